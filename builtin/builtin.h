@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_BUILTIN_BUILTIN_H
+#define AUTOFDO_BUILTIN_BUILTIN_H
+
+#include <subcmd/parse-options.h>
+#include "util/base/debug.h"
+#include "util/base/error.h"
+
+/* Exit status for wrong usage, as in perf. */
+#define EXIT_USAGE 129
+
+/* Each takes its own name in argv[0], and returns the exit status. */
+int cmd_autofdo(int argc, const char **argv);
+int cmd_record(int argc, const char **argv);
+int cmd_convert(int argc, const char **argv);
+int cmd_inspect(int argc, const char **argv);
+int cmd_report(int argc, const char **argv);
+int cmd_merge(int argc, const char **argv);
+int cmd_diff(int argc, const char **argv);
+int cmd_probe(int argc, const char **argv);
+int cmd_stat(int argc, const char **argv);
+int cmd_mem_record_fix(int argc, const char **argv);
+
+/* Stand-ins for google/autofdo's tools and GCC's script. */
+int cmd_create_gcov(int argc, const char **argv);
+int cmd_create_llvm_prof(int argc, const char **argv);
+int cmd_dump_gcov(int argc, const char **argv);
+int cmd_profile_merger(int argc, const char **argv);
+int cmd_profile_diff(int argc, const char **argv);
+int cmd_gcc_auto_profile(int argc, const char **argv);
+
+#define OPTS_VERBOSITY()                                \
+	OPT_INCR('v', "verbose", &verbose, "say more"), \
+		OPT_BOOLEAN('q', "quiet", &quiet, "print only warnings and errors")
+
+/* Print @err, and return the exit status for a failure. */
+static inline int builtin__fail(const struct error *err)
+{
+	pr_err("%s", err->msg);
+	return 1;
+}
+
+/* Run @cmd as a whole program: a failed write ends in a message, never a signal or silence. */
+int builtin__run(int (*cmd)(int, const char **), int argc, const char **argv);
+
+#endif

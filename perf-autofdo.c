@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+#include "builtin/builtin.h"
+
+#pragma weak cmd_record
+#pragma weak cmd_mem_record_fix
+#pragma weak cmd_create_gcov
+#pragma weak cmd_create_llvm_prof
+#pragma weak cmd_dump_gcov
+#pragma weak cmd_profile_merger
+#pragma weak cmd_profile_diff
+#pragma weak cmd_gcc_auto_profile
+
+/* The links that the Makefile makes to this program. */
+static const struct {
+	const char *name;
+	int (*run)(int argc, const char **argv);
+} links[] = {
+	{ "perf-autofdo-record", cmd_record }, { "perf-mem-record-fix", cmd_mem_record_fix },
+	{ "create_gcov", cmd_create_gcov },    { "create_llvm_prof", cmd_create_llvm_prof },
+	{ "dump_gcov", cmd_dump_gcov },	       { "profile_merger", cmd_profile_merger },
+	{ "profile_diff", cmd_profile_diff },  { "gcc-auto-profile", cmd_gcc_auto_profile },
+};
+
+int main(int argc, const char **argv)
+{
+	for (size_t i = 0; argc && i < ARRAY_SIZE(links); i++)
+		if (links[i].run && !strcmp(basename(argv[0]), links[i].name))
+			return builtin__run(links[i].run, argc, argv);
+	return builtin__run(cmd_autofdo, argc, argv);
+}

@@ -1,0 +1,141 @@
+# shellcheck shell=bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# Every shell test starts with:
+#
+#	#!/bin/bash
+#	# autofdo: what it shows
+#	# SPDX-License-Identifier: GPL-2.0
+#	# shellcheck source=lib/common.sh
+#	. "$(dirname "$(readlink -f "$0")")/lib/common.sh"
+#
+# It then runs in an empty scratch folder, $TMP, with perf-autofdo and its links on PATH, and
+# fails at the first command that fails. Its background jobs are ended with it.
+
+set -eEuo pipefail
+export LC_ALL=C
+unset DEBUGINFOD_URLS MAKEFLAGS MAKELEVEL
+
+SRC=$(cd "$(dirname "${BASH_SOURCE[0]}")/../../.." && pwd)
+BUILD=${PERF_AUTOFDO_BUILD:-$SRC}
+# shellcheck disable=SC2034 # for the tests
+PROGRAMS=$SRC/tests/programs TOOLS=$BUILD/obj/tests SHARED=$SRC/../shared
+PATH=$BUILD:$PATH
+
+TMP=$(mktemp -d "${TMPDIR:-/tmp}/autofdo-test.XXXXXX")
+export PERF_BUILDID_DIR=$TMP/.debug
+cd "$TMP"
+
+cleanup() {
+	local status=$? job
+	trap - ERR
+	for job in $(jobs -p); do
+		kill -KILL "$job" 2>/dev/null || true
+	done
+	chmod -R u+rwX "$TMP" 2>/dev/null || true
+	rm -rf "$TMP" || true
+	# Only skip() may exit with 2, though tools such as grep and make fail with it.
+	[ "$status" != 2 ] || [ -n "${skipping:-}" ] || status=1
+	exit "$status"
+}
+trap cleanup EXIT
+trap 'echo "FAILED ${BASH_SOURCE[0]##*/}:$LINENO: $BASH_COMMAND" >&2' ERR
+
+fail() {
+	echo "FAILED ${BASH_SOURCE[-1]##*/}:${BASH_LINENO[-2]}: $*" >&2
+	exit 1
+}
+
+skip() {
+	skipping=1
+	echo "$*" >&2
+	exit 2
+}
+
+need() {
+	local tool
+	for tool; do
+		command -v "$tool" >/dev/null || skip "needs $tool"
+	done
+}
+
+need_long() {
+	[ -n "${PERF_AUTOFDO_LONG:-}" ] || skip "in make test-long"
+}
+
+need_shared() {
+	[ -d "$SHARED/recordings" ] || skip "needs ../shared"
+}
+
+# The real kernel lets this user sample its own processes.
+need_perf_events() {
+	perf-autofdo record --method timer --no-profile -o .trial.data true 2>/dev/null ||
+		skip "perf_event_open is denied"
+	rm -f .trial.data
+}
+
+# need_gcc N: set $GCC and $GXX to that release, as Debian or conda-forge (in $GCC_ROOT/gcc-N)
+# installs it.
+need_gcc() {
+	GCC=$(command -v "gcc-$1" "${GCC_ROOT:-/opt}/gcc-$1/bin/x86_64-conda-linux-gnu-gcc" |
+		sed -n 1p) || true
+	[ -n "$GCC" ] || skip "needs GCC $1"
+	# shellcheck disable=SC2034
+	GXX=${GCC%gcc*}g++${GCC##*gcc}
+}
+
+# as_user CMD...: run without privileges. Under root that is as nobody, who is handed $TMP and
+# a copy of the programs in $TMP/.bin: the checkout may be out of its reach.
+as_user() {
+	if [ "$(id -u)" != 0 ]; then
+		"$@"
+		return
+	fi
+	if [ ! -d "$TMP/.bin" ]; then
+		mkdir "$TMP/.bin"
+		cp -L "$BUILD/perf-autofdo" "$TMP/.bin"
+		ln -s perf-autofdo "$TMP/.bin/perf-autofdo-record"
+		ln -s perf-autofdo "$TMP/.bin/perf-mem-record-fix"
+	fi
+	chown -hR 65534:65534 "$TMP"
+	HOME=$TMP PATH=$TMP/.bin:$PATH setpriv --reuid=65534 --regid=65534 --clear-groups "$@"
+}
+
+# run STATUS CMD...: CMD must exit with STATUS. Its output is left in ./out and ./err.
+run() {
+	local want=$1 status=0
+	shift
+	"$@" >out 2>err || status=$?
+	[ "$status" = "$want" ] || fail "exit status $status, not $want: $*"$'\n'"$(tail -n 30 err)"
+}
+
+# has FILE REGEX, lacks FILE REGEX: by grep -E.
+has() {
+	grep -Eqa -- "$2" "$1" || fail "$1 lacks /$2/:"$'\n'"$(head -n 40 "$1")"
+}
+
+lacks() {
+	[ -e "$1" ] || fail "$1 is missing"
+	! grep -Ea -m5 -- "$2" "$1" >&2 || fail "$1 has /$2/"
+}
+
+# same VALUE EXPECTED
+same() {
+	[ "$1" = "$2" ] || fail "got '$1', not '$2'"
+}
+
+# holds 'EXPRESSION': in awk's arithmetic, such as holds "$overlap >= 0.98".
+holds() {
+	awk "BEGIN { exit !($1) }" || fail "not true: $1"
+}
+
+# wait_for CMD...: until it succeeds, for at most a minute.
+wait_for() {
+	local deadline=$((SECONDS + 60))
+	until "$@"; do
+		[ "$SECONDS" -lt "$deadline" ] || fail "gave up waiting for: $*"
+		sleep 0.02
+	done
+}
+
+[ -x "$BUILD/perf-autofdo" ] || skip "run make first"

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_UTIL_BASE_STRTAB_H
+#define AUTOFDO_UTIL_BASE_STRTAB_H
+
+#include "util/base/hashmap.h"
+#include "util/base/vec.h"
+
+/* Interned strings: equal text gives one pointer, valid until strtab__exit(). Zeroed is empty. */
+struct strtab {
+	VEC(const char *) strings; /* in the order added */
+	struct hashmap index; /* (hash, rank among equal hashes) -> string */
+};
+
+/* The table's copy of the @len bytes at @str, NUL-ended; NULL when out of memory. */
+const char *strtab__intern_len(struct strtab *tab, const char *str, size_t len);
+const char *strtab__intern(struct strtab *tab, const char *str);
+/* The table's copy of @str, or NULL if it has none. */
+const char *strtab__find(const struct strtab *tab, const char *str);
+/* The position in ->strings of a pointer that this table returned. */
+size_t strtab__id(const char *interned);
+void strtab__exit(struct strtab *tab);
+
+#endif

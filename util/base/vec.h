@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_UTIL_BASE_VEC_H
+#define AUTOFDO_UTIL_BASE_VEC_H
+
+#include <stdlib.h>
+#include <string.h>
+#include "util/base/error.h"
+
+/*
+ * A growable array of @type: "VEC(int) list = {};". Growing moves the items.
+ * The macros evaluate @vec more than once.
+ */
+#define VEC(type)               \
+	struct {                \
+		type *v;        \
+		size_t nr, cap; \
+	}
+
+/* Make room for @more items: 0 or -ENOMEM. */
+#define vec__reserve(vec, more)                                                        \
+	({                                                                             \
+		size_t __more = (more);                                                \
+		if (!(vec)->v || __more > (vec)->cap - (vec)->nr)                      \
+			(vec)->v = vec__grow((vec)->v, &(vec)->cap, (vec)->nr, __more, \
+					     sizeof(__typeof__(*(vec)->v)));           \
+		(vec)->v &&__more <= (vec)->cap - (vec)->nr ? 0 : -ENOMEM;             \
+	})
+
+/* Append a value: 0 or -ENOMEM. */
+#define vec__push(vec, ...)                                         \
+	({                                                          \
+		int __ret = vec__reserve(vec, 1);                   \
+		if (!__ret) {                                       \
+			__typeof__(*(vec)->v) __item = __VA_ARGS__; \
+			(vec)->v[(vec)->nr++] = __item;             \
+		}                                                   \
+		__ret;                                              \
+	})
+
+/* Append a zeroed item and return its address, or NULL. */
+#define vec__add(vec)                                                                    \
+	((__typeof__((vec)->v))(vec__reserve(vec, 1) ? NULL :                            \
+						       memset(&(vec)->v[(vec)->nr++], 0, \
+							      sizeof(__typeof__(*(vec)->v)))))
+
+/* Append @n items from @items: 0 or -ENOMEM. */
+#define vec__append(vec, items, n)                                                                \
+	({                                                                                        \
+		size_t __n = (n);                                                                 \
+		int __ret = vec__reserve(vec, __n);                                               \
+		if (!__ret && __n) {                                                              \
+			memcpy((vec)->v + (vec)->nr, items, __n * sizeof(__typeof__(*(vec)->v))); \
+			(vec)->nr += __n;                                                         \
+		}                                                                                 \
+		__ret;                                                                            \
+	})
+
+#define vec__sort(vec, cmp)                                                             \
+	do {                                                                            \
+		if ((vec)->nr > 1)                                                      \
+			qsort((vec)->v, (vec)->nr, sizeof(__typeof__(*(vec)->v)), cmp); \
+	} while (0)
+
+/* Declares @item, a pointer to each item in turn. */
+#define vec__for_each(vec, item) \
+	for (__typeof__(*(vec)->v) *item = (vec)->v; item && item < (vec)->v + (vec)->nr; item++)
+
+#define vec__exit(vec) (free((vec)->v), (vec)->v = NULL, (vec)->nr = (vec)->cap = 0)
+
+/* -1, 0 or 1, for comparison functions. */
+#define compare(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* Returns the array, unchanged if memory ran out. */
+void *vec__grow(void *items, size_t *cap, size_t nr, size_t more, size_t size);
+
+#endif
