@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_UTIL_PROFILE_FORMAT_H
+#define AUTOFDO_UTIL_PROFILE_FORMAT_H
+
+#include <stdio.h>
+#include "util/profile/profile.h"
+
+/* Profiles as files. */
+
+#define PROFILE_MAX_SIZE (1UL << 30) /* of a file, and of its sections once decompressed */
+
+enum profile_format {
+	PROFILE_GCOV1 = 1, /* a gcov format's value is its version */
+	PROFILE_GCOV2,
+	PROFILE_GCOV3,
+	PROFILE_LLVM, /* extensible binary */
+	PROFILE_LLVM_TEXT,
+};
+
+static inline bool profile_format__is_gcov(enum profile_format format)
+{
+	return format <= PROFILE_GCOV3;
+}
+
+/* The only format that GCC @release reads. */
+static inline enum profile_format profile_format__for_gcc(unsigned int release)
+{
+	return release < 12 ? PROFILE_GCOV1 : release < 16 ? PROFILE_GCOV2 : PROFILE_GCOV3;
+}
+
+/* As --format spells it: "gcov", "llvm" or "llvm-text". */
+const char *profile_format__name(enum profile_format format);
+/* For people: "gcov 2, for GCC 12 to 15". */
+const char *profile_format__describe(enum profile_format format);
+
+/*
+ * Read a profile of any format into the empty @profile, and say which in *@format.
+ * "-" is standard input. A failure leaves @profile empty.
+ */
+int profile__read(struct profile *profile, const char *path, enum profile_format *format,
+		  struct error *err);
+/* The same from memory; @path names it in errors. */
+int profile__parse(struct profile *profile, const char *path, const void *data, size_t size,
+		   enum profile_format *format, struct error *err);
+
+/*
+ * Write @profile whole or not at all, with its counts as they are. Equal profiles
+ * give equal bytes. What @format cannot tell apart is added up; a probe profile
+ * cannot be written as gcov. "-" is standard output. May reorder @profile.
+ */
+int profile__write(struct profile *profile, const char *path, enum profile_format format,
+		   struct error *err);
+/* The same to a stream, whose errors the caller checks. */
+int profile__print(struct profile *profile, FILE *fp, enum profile_format format,
+		   struct error *err);
+
+/*
+ * Make @profile safe for the compiler that reads @format: scale all counts down
+ * together if any would overflow there, and cut long target lists to their hottest.
+ * Call it last: sums of fitted profiles are no longer exact.
+ */
+void profile__fit(struct profile *profile, enum profile_format format);
+/* Whether the counts are small enough as they are. */
+bool profile__fits(const struct profile *profile, enum profile_format format);
+
+#endif

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_UTIL_PROFILE_MERGE_H
+#define AUTOFDO_UTIL_PROFILE_MERGE_H
+
+#include "util/profile/profile.h"
+
+/* How to add one profile to another. */
+struct profile_merge {
+	u64 weight; /* multiplies the counts; not 0 */
+	bool drop_files; /* add up functions that differ only in their source file */
+	u32 drop_discriminator; /* bits to clear; lines that then coincide are added up */
+};
+
+/*
+ * Add @src to @dst. The result does not depend on the order or grouping of such calls.
+ * -EINVAL leaves @dst as it was: only one of them has probes, or a function has
+ * another checksum in each.
+ */
+int profile__merge(struct profile *dst, const struct profile *src, const struct profile_merge *how,
+		   struct error *err);
+
+/* Add the whole tree under @src, of any profile, to the node @into of @dst: 0 or -ENOMEM. */
+int profile__merge_func(struct profile *dst, struct profile_func *into,
+			const struct profile_func *src, const struct profile_merge *how);
+
+#endif

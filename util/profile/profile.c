@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "util/profile/profile.h"
+
+static u64 loc_key(struct profile_loc loc)
+{
+	return (u64)loc.offset << 32 | loc.discriminator;
+}
+
+/* A caller, a place and a name need three words, so the name is folded into the caller's. */
+static u64 func_key(const struct profile_func *caller, const struct profile_name *name)
+{
+	return (u64)(caller ? caller->id : 0) << 32 | name->id;
+}
+
+static void *lookup(const struct hashmap *index, u64 a, u64 b)
+{
+	struct hashmap_entry *entry = hashmap__find(index, a, b);
+
+	return entry ? entry->ptr : NULL;
+}
+
+/* A zeroed node, which @index owns. */
+static void *node__new(struct hashmap *index, u64 a, u64 b, size_t size)
+{
+	void *node = index->nr < UINT32_MAX ? calloc(1, size) : NULL;
+	struct hashmap_entry *entry = node ? hashmap__get(index, a, b) : NULL;
+
+	if (!entry) {
+		free(node);
+		return NULL;
+	}
+	entry->ptr = node;
+	return node;
+}
+
+static void index__exit(struct hashmap *index)
+{
+	hashmap__for_each(index, entry)
+		free(entry->ptr);
+	hashmap__exit(index);
+}
+
+void profile__exit(struct profile *profile)
+{
+	profile__for_each_func(profile, func)
+	{
+		vec__for_each(&func->lines, line)
+			vec__exit(&(*line)->targets);
+		vec__exit(&func->lines);
+		vec__exit(&func->inlined);
+	}
+	index__exit(&profile->target_index);
+	index__exit(&profile->line_index);
+	index__exit(&profile->func_index);
+	index__exit(&profile->name_index);
+	vec__exit(&profile->funcs);
+	vec__exit(&profile->names);
+	strtab__exit(&profile->symbols);
+	strtab__exit(&profile->strings);
+	*profile = (struct profile){};
+}
+
+const struct profile_name *profile__find_name(const struct profile *profile, const char *text,
+					      const char *file)
+{
+	const char *own_text = strtab__find(&profile->strings, text);
+	const char *own_file = file ? strtab__find(&profile->strings, file) : NULL;
+
+	if (!own_text || (file && !own_file))
+		return NULL;
+	return lookup(&profile->name_index, (uintptr_t)own_text, (uintptr_t)own_file);
+}
+
+const struct profile_name *profile__name(struct profile *profile, const char *text,
+					 const char *file)
+{
+	const char *own_text = strtab__intern(&profile->strings, text);
+	const char *own_file = file ? strtab__intern(&profile->strings, file) : NULL;
+	struct profile_name *name;
+
+	if (!own_text || (file && !own_file))
+		return NULL;
+	name = lookup(&profile->name_index, (uintptr_t)own_text, (uintptr_t)own_file);
+	if (name || vec__reserve(&profile->names, 1))
+		return name;
+	name = node__new(&profile->name_index, (uintptr_t)own_text, (uintptr_t)own_file,
+			 sizeof(*name));
+	if (name) {
+		*name = (struct profile_name){ own_text, own_file, profile->names.nr };
+		profile->names.v[profile->names.nr++] = name;
+	}
+	return name;
+}
+
+struct profile_func *profile__find_func(const struct profile *profile,
+					const struct profile_func *caller, struct profile_loc loc,
+					const struct profile_name *name)
+{
+	return name ? lookup(&profile->func_index, func_key(caller, name), loc_key(loc)) : NULL;
+}
+
+static struct profile_func *profile__get_func(struct profile *profile, struct profile_func *caller,
+					      struct profile_loc loc,
+					      const struct profile_name *name)
+{
+	struct profile_func *func = profile__find_func(profile, caller, loc, name);
+	struct profile_funcs *siblings = caller ? &caller->inlined : &profile->funcs;
+
+	if (func || !name || vec__reserve(siblings, 1))
+		return func;
+	func = node__new(&profile->func_index, func_key(caller, name), loc_key(loc), sizeof(*func));
+	if (!func)
+		return NULL;
+	func->name = name;
+	func->caller = caller;
+	func->loc = loc;
+	func->depth = caller ? caller->depth + 1 : 0;
+	func->id = profile->func_index.nr;
+	*(profile->last ? &profile->last->next : &profile->first) = func;
+	profile->last = func;
+	siblings->v[siblings->nr++] = func;
+	return func;
+}
+
+struct profile_func *profile__func(struct profile *profile, const struct profile_name *name)
+{
+	return profile__get_func(profile, NULL, (struct profile_loc){}, name);
+}
+
+struct profile_func *profile__inlined(struct profile *profile, struct profile_func *caller,
+				      struct profile_loc loc, const struct profile_name *name)
+{
+	return caller ? profile__get_func(profile, caller, loc, name) : NULL;
+}
+
+struct profile_line *profile__find_line(const struct profile *profile,
+					const struct profile_func *func, struct profile_loc loc)
+{
+	return lookup(&profile->line_index, (uintptr_t)func, loc_key(loc));
+}
+
+struct profile_line *profile__line(struct profile *profile, struct profile_func *func,
+				   struct profile_loc loc)
+{
+	struct profile_line *line = profile__find_line(profile, func, loc);
+
+	if (line || !func || vec__reserve(&func->lines, 1))
+		return line;
+	line = node__new(&profile->line_index, (uintptr_t)func, loc_key(loc), sizeof(*line));
+	if (line) {
+		line->loc = loc;
+		func->lines.v[func->lines.nr++] = line;
+	}
+	return line;
+}
+
+struct profile_target *profile__target(struct profile *profile, struct profile_line *line,
+				       const struct profile_name *name)
+{
+	struct profile_target *target;
+
+	if (!line || !name)
+		return NULL;
+	target = lookup(&profile->target_index, (uintptr_t)line, name->id);
+	if (target || vec__reserve(&line->targets, 1))
+		return target;
+	target = node__new(&profile->target_index, (uintptr_t)line, name->id, sizeof(*target));
+	if (target) {
+		target->name = name;
+		line->targets.v[line->targets.nr++] = target;
+	}
+	return target;
+}
+
+u64 profile_func__own(const struct profile_func *func)
+{
+	u64 sum = 0;
+
+	vec__for_each(&func->lines, line)
+		sum = count__add(sum, (*line)->count);
+	return sum;
+}
+
+u64 profile_func__sum(const struct profile_func *func)
+{
+	u64 sum = profile_func__own(func);
+
+	vec__for_each(&func->inlined, callee)
+		sum = count__add(sum, profile_func__sum(*callee));
+	return sum;
+}
+
+static u64 profile_func__sum_totals(struct profile_func *func)
+{
+	func->total = profile_func__own(func);
+	vec__for_each(&func->inlined, callee)
+		func->total = count__add(func->total, profile_func__sum_totals(*callee));
+	return func->total;
+}
+
+void profile__sum_totals(struct profile *profile)
+{
+	vec__for_each(&profile->funcs, func)
+		profile_func__sum_totals(*func);
+}
+
+int profile_name__compare(const struct profile_name *a, const struct profile_name *b)
+{
+	return strcmp(a->text, b->text) ?: strcmp(a->file ?: "", b->file ?: "");
+}
+
+static int compare_funcs(const void *left, const void *right)
+{
+	const struct profile_func *a = *(void *const *)left, *b = *(void *const *)right;
+
+	return compare(loc_key(a->loc), loc_key(b->loc)) ?: profile_name__compare(a->name, b->name);
+}
+
+static int compare_lines(const void *left, const void *right)
+{
+	const struct profile_line *a = *(void *const *)left, *b = *(void *const *)right;
+
+	return compare(loc_key(a->loc), loc_key(b->loc));
+}
+
+static int compare_targets(const void *left, const void *right)
+{
+	const struct profile_target *a = *(void *const *)left, *b = *(void *const *)right;
+
+	return compare(b->count, a->count) ?: profile_name__compare(a->name, b->name);
+}
+
+void profile__sort(struct profile *profile)
+{
+	vec__sort(&profile->funcs, compare_funcs);
+	profile__for_each_func(profile, func)
+	{
+		vec__sort(&func->inlined, compare_funcs);
+		vec__sort(&func->lines, compare_lines);
+		vec__for_each(&func->lines, line)
+			vec__sort(&(*line)->targets, compare_targets);
+	}
+}

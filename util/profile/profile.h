@@ -1,0 +1,137 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_UTIL_PROFILE_PROFILE_H
+#define AUTOFDO_UTIL_PROFILE_PROFILE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include "util/base/strtab.h"
+
+/*
+ * A source-level profile, whatever its file format: for each function, a tree
+ * of the calls that were inlined into it, with counts by place in the source.
+ *
+ * The calls that return a node find it or add it, empty. They return NULL when
+ * out of memory or given a NULL node or name, so a chain of them needs one
+ * check. Nodes belong to the profile and never move; callers set their counts.
+ */
+
+/* Readers refuse a file past these. Whoever builds a profile keeps within the depth. */
+#define PROFILE_MAX_DEPTH 1000
+#define PROFILE_MAX_NAME (1 << 20)
+
+struct profile_name {
+	const char *text; /* the assembler name */
+	/*
+	 * The source file, or NULL. It keeps static functions of one name apart in
+	 * gcov 3; the other formats add them up as they are written.
+	 */
+	const char *file;
+	u32 id; /* position in profile->names */
+};
+
+struct profile_loc {
+	u32 offset; /* lines after the function's first, modulo 2^16; or a probe's id */
+	u32 discriminator; /* as the compiler will look it up; gcov holds 16 bits */
+};
+
+struct profile_target {
+	const struct profile_name *name;
+	u64 count;
+};
+
+struct profile_line {
+	struct profile_loc loc;
+	u64 count;
+	VEC(struct profile_target *) targets;
+};
+
+/* Used as a VEC. */
+struct profile_funcs {
+	struct profile_func **v;
+	size_t nr, cap;
+};
+
+/* A function, or one inlined copy of it. */
+struct profile_func {
+	const struct profile_name *name;
+	struct profile_func *caller; /* what it is inlined into, or NULL */
+	struct profile_loc loc; /* where in @caller */
+	u32 id; /* from 1, in the order added */
+	u32 depth; /* 0 where @caller is NULL */
+	u32 attributes; /* LLVM's, carried through as read */
+	u64 head; /* times entered; no format holds it for an inlined copy */
+	u64 total; /* LLVM's weight, inlined copies included; gcov files imply the sum of counts */
+	u64 timestamp; /* of the first sample, or 0; gcov 3 */
+	u64 checksum; /* of the control-flow graph, with probes; 0 if unknown */
+	VEC(struct profile_line *) lines;
+	struct profile_funcs inlined;
+	struct profile_func *next; /* private */
+};
+
+/* Zeroed is empty. */
+struct profile {
+	struct profile_funcs funcs;
+	VEC(struct profile_name *) names;
+	/* The strings are the binary's functions, sampled or not: LLVM's profile symbol list. */
+	struct strtab symbols;
+	bool probes; /* offsets are pseudo-probe ids */
+	bool flow_sensitive; /* discriminators are LLVM's flow-sensitive ones */
+	bool partial; /* LLVM: code without samples is not known to be cold */
+	bool preinlined; /* LLVM: @attributes hold inlining decisions */
+
+	/* private */
+	struct profile_func *first, *last;
+	struct strtab strings;
+	struct hashmap name_index, func_index, line_index, target_index;
+};
+
+void profile__exit(struct profile *profile);
+
+/* Both strings are copied. @file may be NULL. */
+const struct profile_name *profile__name(struct profile *profile, const char *text,
+					 const char *file);
+struct profile_func *profile__func(struct profile *profile, const struct profile_name *name);
+struct profile_func *profile__inlined(struct profile *profile, struct profile_func *caller,
+				      struct profile_loc loc, const struct profile_name *name);
+struct profile_line *profile__line(struct profile *profile, struct profile_func *func,
+				   struct profile_loc loc);
+struct profile_target *profile__target(struct profile *profile, struct profile_line *line,
+				       const struct profile_name *name);
+
+/* Look without adding. A NULL @caller, with a zero @loc, finds an outermost function. */
+const struct profile_name *profile__find_name(const struct profile *profile, const char *text,
+					      const char *file);
+struct profile_func *profile__find_func(const struct profile *profile,
+					const struct profile_func *caller, struct profile_loc loc,
+					const struct profile_name *name);
+struct profile_line *profile__find_line(const struct profile *profile,
+					const struct profile_func *func, struct profile_loc loc);
+
+/* Declares @func: each function and inlined copy in turn, callers first, in no other order. */
+#define profile__for_each_func(profile, func) \
+	for (struct profile_func *func = (profile)->first; func; func = func->next)
+
+/* Counts stop at the largest value rather than wrap, which keeps sums associative. */
+static inline u64 count__add(u64 a, u64 b)
+{
+	return a + b < a ? UINT64_MAX : a + b;
+}
+
+static inline u64 count__mul(u64 a, u64 b)
+{
+	u64 product;
+
+	return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
+}
+
+/* The sum of the line counts of @func; and that with all that is inlined into it. */
+u64 profile_func__own(const struct profile_func *func);
+u64 profile_func__sum(const struct profile_func *func);
+/* Set every total to profile_func__sum(). */
+void profile__sum_totals(struct profile *profile);
+
+int profile_name__compare(const struct profile_name *a, const struct profile_name *b);
+/* Order functions by name, lines and inlined copies by place, and targets hottest first. */
+void profile__sort(struct profile *profile);
+
+#endif
