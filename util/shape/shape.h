@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_UTIL_SHAPE_SHAPE_H
+#define AUTOFDO_UTIL_SHAPE_SHAPE_H
+
+#include "util/profile/format.h"
+#include "util/symbol/binary.h"
+
+/* From counts by address to the source-level profile that one compiler wants. */
+
+struct counts;
+
+/* Whom a profile is for. */
+struct shape_target {
+	enum profile_format format; /* 0 asks shape__choose() to pick */
+	unsigned int gcc; /* the release that will read a gcov file; 0 likewise */
+	bool any_gcov; /* for shape__choose(): gcov, in the version that suits */
+	bool raw; /* count as llvm-profgen and create_gcov do, with no shaping for the reader */
+
+	/* How the sampled code was built; set by shape__choose(). */
+	struct shape_build {
+		enum { SHAPE_UNKNOWN, SHAPE_GCC, SHAPE_CLANG, SHAPE_RUSTC } compiler;
+		unsigned int release; /* for rustc, its LLVM's */
+		bool probes, flow_sensitive, unique_names, discriminators, optimized;
+	} build;
+};
+
+/* What became of the counts; in units of count times bytes of code. */
+struct shape_stats {
+	u64 placed;
+	u64 no_debuginfo; /* in code that the debug information does not cover */
+};
+
+/* Strings that the list owns. Zeroed is empty. */
+struct shape_words {
+	VEC(char *) list;
+};
+
+/*
+ * Complete @target, which holds what the user asked for, from the compiler that built
+ * the code with most of @counts (with NULL, the most code). Warns if that compiler will
+ * refuse what was asked for. Loads @binary; fails if it has no debug information.
+ */
+int shape__choose(struct shape_target *target, struct binary *binary, const struct counts *counts,
+		  struct error *err);
+
+/*
+ * Fill the empty @profile from @counts; profile__fit() and profile__write() come next.
+ * Fails, with the cause and the cure, rather than give an empty profile. @stats may be NULL.
+ */
+int shape__profile(struct profile *profile, struct binary *binary, const struct counts *counts,
+		   const struct shape_target *target, struct shape_stats *stats, struct error *err);
+
+/*
+ * Fill the empty @outline with each place that @binary has code for, at count 0, in those
+ * outermost functions that @like has too, keyed as shape__profile() would key them.
+ */
+int shape__outline(struct profile *outline, struct binary *binary, const struct profile *like,
+		   const struct shape_target *target, struct error *err);
+
+/*
+ * Where the source of the function named @name in a profile starts, if @binary has it, be it
+ * only inlined. Knows the functions that shape__outline() met. *@path belongs to @binary.
+ */
+bool shape__source(const struct binary *binary, const struct profile_name *name, const char **path,
+		   unsigned int *line);
+
+/* Rewrite @profile, made for any compiler, for the reader of GCC @release. Idempotent. */
+int shape__for_gcc(struct profile *profile, unsigned int release, struct error *err);
+
+/* The usual ending of the profile's file name: ".afdo" or ".prof". */
+const char *shape__suffix(const struct shape_target *target);
+/* Append the compiler arguments that use the profile at @path, unquoted. 0 or -ENOMEM. */
+int shape__flags(struct shape_words *flags, const struct shape_target *target, const char *path);
+/* Append a sentence for each change to the profiled build that would give a better profile. */
+int shape__advice(struct shape_words *advice, const struct shape_target *target);
+void shape_words__exit(struct shape_words *words);
+
+#endif

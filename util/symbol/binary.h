@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_UTIL_SYMBOL_BINARY_H
+#define AUTOFDO_UTIL_SYMBOL_BINARY_H
+
+#include <gelf.h>
+#include "util/base/vec.h"
+#include "util/symbol/build-id.h"
+
+/*
+ * An ELF executable, library, kernel image or module, with its separate debug file.
+ *
+ * An "address" is a link-time virtual address. A module (ET_REL) has none, so its code
+ * sections are laid out from 0 as the kernel's loader does it: an address is then the
+ * offset from the start of the module's mapping.
+ *
+ * Calls that take a const binary may run in several threads.
+ */
+struct binary {
+	char *path; /* the file that was opened */
+	struct build_id id;
+	int machine; /* EM_* */
+	int type; /* ET_EXEC, ET_DYN or ET_REL */
+
+	/* The rest is for util/symbol. */
+	char *symfs, *origin;
+	struct elf_file *file, *debug_file;
+	bool debug_searched;
+	VEC(struct binary_segment) segments;
+	VEC(struct binary_section) sections;
+	VEC(struct elf_symbol) symbols;
+	struct debuginfo *debuginfo;
+};
+
+/* A function in the symbol table. Aliases have one address; the best name comes first. */
+struct elf_symbol {
+	const char *name;
+	u64 address, size;
+	bool local;
+	u32 index; /* in the ELF table */
+	const char *file; /* a local's STT_FILE, or NULL */
+};
+
+/* What a recording says of a binary, and where to look for it. */
+struct binary_query {
+	const char *path; /* as recorded; may be NULL if @id is given */
+	const struct build_id *id; /* as recorded; may be NULL or empty */
+	const char *symfs; /* the root of the recorded machine's files, or NULL */
+};
+
+/* Open the file that the user named. @symfs, which may be NULL, is searched for its debug file. */
+int binary__open(const char *path, const char *symfs, struct binary **out, struct error *err);
+
+/*
+ * Find a recorded binary: at its path, in the current folder, in perf's build-id cache,
+ * among installed debug files, and by debuginfod where the user has set that up. With
+ * an id, only a file with that id will do: -ESTALE means that the file at the path has
+ * been rebuilt, -ENOENT that there is none. Without one, the caller warns.
+ */
+int binary__find(const struct binary_query *query, struct binary **out, struct error *err);
+void binary__close(struct binary *binary);
+
+/*
+ * Look for the debug file, if the binary needs one, and read the symbols. Call it before
+ * the symbol and code look-ups below; it costs nothing the second time. A binary with
+ * neither symbols nor debug information loads too.
+ */
+int binary__load(struct binary *binary, struct error *err);
+/* After binary__load(): whether there is DWARF. If not, @err (may be NULL) says to add -g. */
+bool binary__has_debuginfo(const struct binary *binary, struct error *err);
+
+/* The address of the code at @offset in the file; false if no executable segment maps it. */
+bool binary__offset_to_address(const struct binary *binary, u64 offset, u64 *address);
+/* The extent of the executable segments. */
+void binary__code_extent(const struct binary *binary, u64 *start, u64 *end);
+/* The code at @address and the *@size bytes left in its section; NULL if the file has none. */
+const u8 *binary__code(const struct binary *binary, u64 address, size_t *size);
+
+/* The function that holds @address, or NULL. ->symbols lists them all, by address. */
+const struct elf_symbol *binary__symbol_at(const struct binary *binary, u64 address);
+/* The address of any symbol, such as "_text", by a linear search. */
+bool binary__lookup(const struct binary *binary, const char *name, u64 *address);
+
+/* The rest is for util/symbol. */
+
+struct binary_segment {
+	u64 address, offset, size;
+};
+
+/* A section of code. */
+struct binary_section {
+	u64 address, size;
+	const u8 *data; /* NULL in a debug file */
+};
+
+#endif
