@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_UTIL_PMU_MACHINE_H
+#define AUTOFDO_UTIL_PMU_MACHINE_H
+
+#include <sys/utsname.h>
+#include "arch/arch.h"
+#include "util/pmu/pmu.h"
+
+/* What sysfs, procfs and uname say of this machine. */
+struct machine {
+	const struct arch *arch;
+	struct utsname uts;
+	struct cpuset online;
+	VEC(struct pmu) pmus; /* core PMUs first, by their first CPU; then the rest, by name */
+	size_t nr_core_pmus;
+
+	/* The first processor in cpuinfo; empty or 0 where it does not say. */
+	char vendor[32], model_name[128];
+	int family, model, stepping;
+	bool guest; /* it runs under a hypervisor */
+
+	/* The sysctls kernel.perf_event_* and kernel.kptr_restrict, or their defaults. */
+	int paranoid, max_sample_rate, mlock_kb, kptr_restrict;
+};
+
+/*
+ * A PMU that cannot be read is left out, and with no sysfs there are no PMUs. After a
+ * failure @machine holds nothing.
+ */
+int machine__init(struct machine *machine, struct error *err);
+void machine__exit(struct machine *machine);
+
+/* NULL if there is none. */
+const struct pmu *machine__find_pmu(const struct machine *machine, const char *name);
+
+/* The CPUs that are online now, which may differ from ->online. */
+int machine__read_online(struct cpuset *online, struct error *err);
+
+/* It has several kinds of core, each with its own PMU. */
+static inline bool machine__is_hybrid(const struct machine *machine)
+{
+	return machine->nr_core_pmus > 1;
+}
+
+#define machine__for_each_core_pmu(machine, pmu)        \
+	for (const struct pmu *pmu = (machine)->pmus.v; \
+	     pmu && pmu < (machine)->pmus.v + (machine)->nr_core_pmus; pmu++)
+
+#endif
