@@ -15,6 +15,8 @@ enum profile_format {
 	PROFILE_GCOV3,
 	PROFILE_LLVM, /* extensible binary */
 	PROFILE_LLVM_TEXT,
+	PROFILE_LLVM_ZLIB, /* extensible binary, compressed */
+	PROFILE_LLVM_RAW, /* the older binary form, with no flags, probes or symbol list */
 };
 
 static inline bool profile_format__is_gcov(enum profile_format format)
@@ -46,7 +48,7 @@ int profile__parse(struct profile *profile, const char *path, const void *data, 
 /*
  * Write @profile whole or not at all, with its counts as they are. Equal profiles
  * give equal bytes. What @format cannot tell apart is added up; a probe profile
- * cannot be written as gcov. "-" is standard output. May reorder @profile.
+ * cannot be gcov or raw. "-" is standard output. May reorder @profile.
  */
 int profile__write(struct profile *profile, const char *path, enum profile_format format,
 		   struct error *err);

@@ -74,11 +74,11 @@ const struct profile_name *profile__find_name(const struct profile *profile, con
 const struct profile_name *profile__name(struct profile *profile, const char *text,
 					 const char *file)
 {
-	const char *own_text = strtab__intern(&profile->strings, text);
-	const char *own_file = file ? strtab__intern(&profile->strings, file) : NULL;
+	const char *own_text = strtab__intern(&profile->strings, *text ? text : "<unnamed>");
+	const char *own_file = file && *file ? strtab__intern(&profile->strings, file) : NULL;
 	struct profile_name *name;
 
-	if (!own_text || (file && !own_file))
+	if (!own_text || (file && *file && !own_file))
 		return NULL;
 	name = lookup(&profile->name_index, (uintptr_t)own_text, (uintptr_t)own_file);
 	if (name || vec__reserve(&profile->names, 1))
@@ -97,6 +97,14 @@ struct profile_func *profile__find_func(const struct profile *profile,
 					const struct profile_name *name)
 {
 	return name ? lookup(&profile->func_index, func_key(caller, name), loc_key(loc)) : NULL;
+}
+
+struct profile_func *profile__find_twin(const struct profile *profile,
+					const struct profile_func *caller,
+					const struct profile_func *other)
+{
+	return profile__find_func(profile, caller, other->loc,
+				  profile__find_name(profile, other->name->text, other->name->file));
 }
 
 static struct profile_func *profile__get_func(struct profile *profile, struct profile_func *caller,
@@ -172,6 +180,16 @@ struct profile_target *profile__target(struct profile *profile, struct profile_l
 	return target;
 }
 
+void profile__cut_targets(struct profile *profile, struct profile_line *line, size_t nr)
+{
+	while (line->targets.nr > nr) {
+		struct profile_target *target = line->targets.v[--line->targets.nr];
+
+		hashmap__remove(&profile->target_index, (uintptr_t)line, target->name->id);
+		free(target);
+	}
+}
+
 u64 profile_func__own(const struct profile_func *func)
 {
 	u64 sum = 0;
@@ -240,4 +258,19 @@ void profile__sort(struct profile *profile)
 		vec__for_each(&func->lines, line)
 			vec__sort(&(*line)->targets, compare_targets);
 	}
+}
+
+static int compare_totals(const void *left, const void *right)
+{
+	const struct profile_func *a = *(void *const *)left, *b = *(void *const *)right;
+
+	return compare(b->total, a->total) ?: profile_name__compare(a->name, b->name);
+}
+
+int profile__hottest_first(const struct profile *profile, struct profile_funcs *funcs)
+{
+	int ret = vec__append(funcs, profile->funcs.v, profile->funcs.nr);
+
+	vec__sort(funcs, compare_totals);
+	return ret;
 }

@@ -17,7 +17,9 @@
 
 /* Readers refuse a file past these. Whoever builds a profile keeps within the depth. */
 #define PROFILE_MAX_DEPTH 1000
-#define PROFILE_MAX_NAME (1 << 20)
+#define PROFILE_MAX_NAME (1 << 20) /* bytes */
+#define PROFILE_MAX_NAMES (1 << 24)
+#define PROFILE_MAX_OFFSET 0xffff
 
 struct profile_name {
 	const char *text; /* the assembler name */
@@ -87,7 +89,7 @@ struct profile {
 
 void profile__exit(struct profile *profile);
 
-/* Both strings are copied. @file may be NULL. */
+/* Both strings are copied. @file may be NULL. An empty @text, which crashes GCC, is replaced. */
 const struct profile_name *profile__name(struct profile *profile, const char *text,
 					 const char *file);
 struct profile_func *profile__func(struct profile *profile, const struct profile_name *name);
@@ -98,12 +100,19 @@ struct profile_line *profile__line(struct profile *profile, struct profile_func 
 struct profile_target *profile__target(struct profile *profile, struct profile_line *line,
 				       const struct profile_name *name);
 
+/* Drop all but the first @nr targets of @line. */
+void profile__cut_targets(struct profile *profile, struct profile_line *line, size_t nr);
+
 /* Look without adding. A NULL @caller, with a zero @loc, finds an outermost function. */
 const struct profile_name *profile__find_name(const struct profile *profile, const char *text,
 					      const char *file);
 struct profile_func *profile__find_func(const struct profile *profile,
 					const struct profile_func *caller, struct profile_loc loc,
 					const struct profile_name *name);
+/* The node under @caller with the name and place of @other, which is of another profile. */
+struct profile_func *profile__find_twin(const struct profile *profile,
+					const struct profile_func *caller,
+					const struct profile_func *other);
 struct profile_line *profile__find_line(const struct profile *profile,
 					const struct profile_func *func, struct profile_loc loc);
 
@@ -124,6 +133,20 @@ static inline u64 count__mul(u64 a, u64 b)
 	return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
 }
 
+/* Keep the earlier timestamp; 0 is none. */
+static inline void profile_func__seen_at(struct profile_func *func, u64 timestamp)
+{
+	if (timestamp && (!func->timestamp || timestamp < func->timestamp))
+		func->timestamp = timestamp;
+}
+
+static inline void profile__add_attributes(struct profile *profile, struct profile_func *func,
+					   u32 attributes)
+{
+	func->attributes |= attributes;
+	profile->preinlined |= attributes != 0;
+}
+
 /* The sum of the line counts of @func; and that with all that is inlined into it. */
 u64 profile_func__own(const struct profile_func *func);
 u64 profile_func__sum(const struct profile_func *func);
@@ -133,5 +156,8 @@ void profile__sum_totals(struct profile *profile);
 int profile_name__compare(const struct profile_name *a, const struct profile_name *b);
 /* Order functions by name, lines and inlined copies by place, and targets hottest first. */
 void profile__sort(struct profile *profile);
+
+/* List the outermost functions by total, largest first, in the empty @funcs: 0 or -ENOMEM. */
+int profile__hottest_first(const struct profile *profile, struct profile_funcs *funcs);
 
 #endif

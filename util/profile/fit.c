@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/kernel.h>
+#include "util/profile/format.h"
+
+/* Clang clips each branch weight to 32 bits, which makes hot branches look even. */
+#define LLVM_MAX_COUNT (1ULL << 31)
+/* GCC's counts have 61 bits, and it adds them up over a function. */
+#define GCC_MAX_COUNT (1ULL << 50)
+#define MAX_SUM (1ULL << 60)
+/* Compilers promote at most three; the rest only set the share that those have. */
+#define MAX_TARGETS 256
+
+/* How many times too large the counts are, or 1. */
+static u64 excess(const struct profile *profile, enum profile_format format)
+{
+	u64 limit = profile_format__is_gcov(format) ? GCC_MAX_COUNT : LLVM_MAX_COUNT;
+	u64 largest = 1;
+	double sum = 0;
+
+	profile__for_each_func(profile, func) {
+		largest = max(largest, func->head);
+		vec__for_each(&func->lines, line) {
+			largest = max(largest, (*line)->count);
+			sum += (*line)->count;
+			vec__for_each(&(*line)->targets, target)
+				largest = max(largest, (*target)->count);
+		}
+	}
+	return max((u64)((largest - 1) / limit), (u64)(sum / MAX_SUM)) + 1;
+}
+
+bool profile__fits(const struct profile *profile, enum profile_format format)
+{
+	return excess(profile, format) == 1;
+}
+
+/* Round up: a count of 0 says that the code never ran. */
+static void divide(u64 *count, u64 divisor)
+{
+	*count = *count / divisor + !!(*count % divisor);
+}
+
+void profile__fit(struct profile *profile, enum profile_format format)
+{
+	u64 divisor = excess(profile, format);
+
+	profile__sort(profile);
+	profile__for_each_func(profile, func) {
+		divide(&func->head, divisor);
+		divide(&func->total, divisor);
+		vec__for_each(&func->lines, line) {
+			divide(&(*line)->count, divisor);
+			profile__cut_targets(profile, *line, MAX_TARGETS);
+			vec__for_each(&(*line)->targets, target)
+				divide(&(*target)->count, divisor);
+		}
+	}
+}

@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fnmatch.h>
+#include <linux/kernel.h>
+#include "util/base/file.h"
+#include "util/base/output.h"
+#include "util/profile/codec.h"
+#include "util/profile/merge.h"
+
+#define GCOV_DISCRIMINATOR_MASK 0xffffU
+#define FLOW_SENSITIVE_BASE_MASK 0xffU
+
+static const struct {
+	const char *name, *description;
+	int (*encode)(struct encoder *enc);
+	bool holds_probes;
+} formats[] = {
+	[PROFILE_GCOV1] = { "gcov", "gcov 1, for GCC up to 11", gcov__encode, false },
+	[PROFILE_GCOV2] = { "gcov", "gcov 2, for GCC 12 to 15", gcov__encode, false },
+	[PROFILE_GCOV3] = { "gcov", "gcov 3, for GCC 16 and later", gcov__encode, false },
+	[PROFILE_LLVM] = { "llvm", "LLVM extensible binary", llvm_binary__encode, true },
+	[PROFILE_LLVM_TEXT] = { "llvm-text", "LLVM text", llvm_text__encode, true },
+	[PROFILE_LLVM_ZLIB] = { "llvm", "LLVM extensible binary, compressed", llvm_binary__encode,
+				true },
+	[PROFILE_LLVM_RAW] = { "llvm", "LLVM raw binary", llvm_binary__encode, false },
+};
+
+#define IS_BOLT "is for BOLT and holds addresses; merge-fdata and llvm-bolt read such files"
+#define IS_INSTRUMENTED "holds the counters of an instrumented build; llvm-profdata reads those"
+#define IS_UTF16 "is UTF-16 text; save it as UTF-8"
+
+/* Files that people may take for a profile, by a pattern for their first line. */
+static const struct {
+	const char *pattern, *what;
+} lookalikes[] = {
+	{ "PERFILE2*", "is a recording; 'perf autofdo convert' makes a profile of it" },
+	{ "\177ELF*", "is a program, not a profile" },
+	{ "\x1f\x8b*", "is compressed; gunzip it first" },
+	{ "\xff\xfe*", IS_UTF16 },
+	{ "\xfe\xff*", IS_UTF16 },
+	{ "\xfflprof*", IS_INSTRUMENTED },
+	{ "\x81rforpl*", IS_INSTRUMENTED },
+	{ "[BFfTRrS] *[0-9a-f] [0-9]*", IS_BOLT },
+	{ "[0-4] * * [0-9]*", IS_BOLT },
+	{ "no_lbr *", IS_BOLT },
+	{ "no_lbr", IS_BOLT },
+	{ "boltedcollection", IS_BOLT },
+};
+
+const char *profile_format__name(enum profile_format format)
+{
+	return formats[format].name;
+}
+
+const char *profile_format__describe(enum profile_format format)
+{
+	return formats[format].description;
+}
+
+static const char *find_lookalike(const struct cursor *cur)
+{
+	char line[1024] = "";
+
+	memcpy(line, cur->data, min(cur->size, sizeof(line) - 1));
+	line[strcspn(line, "\r\n")] = '\0';
+	for (size_t i = 0; i < ARRAY_SIZE(lookalikes); i++)
+		if (!fnmatch(lookalikes[i].pattern, line, 0))
+			return lookalikes[i].what;
+	return NULL;
+}
+
+static int decode(struct decoder *dec)
+{
+	const struct cursor *cur = &dec->cur;
+	const char *what = "is not a gcov or LLVM sample profile";
+	int ret;
+
+	if (gcov__matches(cur))
+		return gcov__decode(dec);
+	if (llvm_binary__matches(cur))
+		return llvm_binary__decode(dec);
+	if (!cur->size)
+		return error__set(dec->err, -EBADMSG, "%s: is empty; copy or make it again",
+				  cur->path);
+
+	/* Text has no magic number: it is what is left. */
+	if (!memchr(cur->data, '\0', cur->size)) {
+		ret = llvm_text__decode(dec);
+		if (dec->profile->funcs.nr || (ret && !find_lookalike(cur)))
+			return ret;
+	}
+	return error__set(dec->err, -EBADMSG, "%s: %s", cur->path, find_lookalike(cur) ?: what);
+}
+
+int profile__parse(struct profile *profile, const char *path, const void *data, size_t size,
+		   enum profile_format *format, struct error *err)
+{
+	struct decoder dec = { .cur = cursor__over(path, data, size), .profile = profile, .err = err };
+	int ret = decode(&dec);
+
+	vec__exit(&dec.names);
+	if (ret)
+		profile__exit(profile);
+	*format = dec.format;
+	return ret;
+}
+
+int profile__read(struct profile *profile, const char *path, enum profile_format *format,
+		  struct error *err)
+{
+	size_t size;
+	char *data;
+	int ret = file__read(strcmp(path, "-") ? path : "/dev/stdin", PROFILE_MAX_SIZE, &data, &size,
+			     err);
+
+	if (ret)
+		return ret;
+	ret = profile__parse(profile, path, data, size, format, err);
+	free(data);
+	return ret;
+}
+
+static int encode(struct profile *profile, FILE *fp, enum profile_format format, struct error *err)
+{
+	struct encoder enc = { .profile = profile, .format = format, .fp = fp, .err = err };
+	int ret;
+
+	profile__sort(profile);
+	ret = encoder__init(&enc) ?: formats[format].encode(&enc);
+	encoder__exit(&enc);
+	return ret;
+}
+
+/* Whether adding @profile up as @how says could change it. */
+static bool needs_folding(const struct profile *profile, const struct profile_merge *how)
+{
+	u32 bits = 0;
+
+	vec__for_each(&profile->names, name)
+		if (how->drop_files && (*name)->file)
+			return true;
+	profile__for_each_func(profile, func) {
+		bits |= func->loc.discriminator;
+		vec__for_each(&func->lines, line)
+			bits |= (*line)->loc.discriminator;
+	}
+	return bits & how->drop_discriminator;
+}
+
+int profile__print(struct profile *profile, FILE *fp, enum profile_format format, struct error *err)
+{
+	struct profile_merge how = { .weight = 1, .drop_files = format != PROFILE_GCOV3 };
+	struct profile folded = {};
+	int ret;
+
+	if (profile->probes && !formats[format].holds_probes)
+		return error__set(err, -EINVAL,
+				  "the profile counts pseudo probes, which only --format llvm and llvm-text can hold");
+	if (profile_format__is_gcov(format))
+		how.drop_discriminator = profile->flow_sensitive ? ~FLOW_SENSITIVE_BASE_MASK :
+								   ~GCOV_DISCRIMINATOR_MASK;
+	if (!needs_folding(profile, &how))
+		return encode(profile, fp, format, err);
+	ret = profile__merge(&folded, profile, &how, err) ?: encode(&folded, fp, format, err);
+	profile__exit(&folded);
+	return ret;
+}
+
+int profile__write(struct profile *profile, const char *path, enum profile_format format,
+		   struct error *err)
+{
+	struct output out;
+	int ret = output__open(&out, path, err);
+
+	if (ret)
+		return ret;
+	ret = profile__print(profile, out.fp, format, err);
+	if (ret) {
+		output__abort(&out);
+		return ret;
+	}
+	return output__commit(&out, err);
+}

@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/kernel.h>
+#include "util/profile/merge.h"
+
+static const struct profile_name *merged_name(struct profile *dst, const struct profile_name *name,
+					      const struct profile_merge *how)
+{
+	return profile__name(dst, name->text, how->drop_files ? NULL : name->file);
+}
+
+static struct profile_loc merged_loc(struct profile_loc loc, const struct profile_merge *how)
+{
+	return (struct profile_loc){ loc.offset, loc.discriminator & ~how->drop_discriminator };
+}
+
+static void add_weighted(u64 *sum, u64 count, const struct profile_merge *how)
+{
+	*sum = count__add(*sum, count__mul(count, how->weight));
+}
+
+static int merge_line(struct profile *dst, struct profile_func *into,
+		      const struct profile_line *src, const struct profile_merge *how)
+{
+	struct profile_line *line = profile__line(dst, into, merged_loc(src->loc, how));
+
+	if (!line)
+		return -ENOMEM;
+	add_weighted(&line->count, src->count, how);
+	vec__for_each(&src->targets, from) {
+		struct profile_target *target =
+			profile__target(dst, line, merged_name(dst, (*from)->name, how));
+
+		if (!target)
+			return -ENOMEM;
+		add_weighted(&target->count, (*from)->count, how);
+	}
+	return 0;
+}
+
+int profile__merge_func(struct profile *dst, struct profile_func *into,
+			const struct profile_func *src, const struct profile_merge *how)
+{
+	if (!into)
+		return -ENOMEM;
+	add_weighted(&into->head, src->head, how);
+	add_weighted(&into->total, src->total, how);
+	into->checksum = max(into->checksum, src->checksum);
+	profile_func__seen_at(into, src->timestamp);
+	profile__add_attributes(dst, into, src->attributes);
+
+	vec__for_each(&src->lines, line)
+		if (merge_line(dst, into, *line, how))
+			return -ENOMEM;
+	vec__for_each(&src->inlined, callee) {
+		struct profile_func *copy = profile__inlined(dst, into, merged_loc((*callee)->loc, how),
+							     merged_name(dst, (*callee)->name, how));
+
+		if (profile__merge_func(dst, copy, *callee, how))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+/* The first of @funcs, or of their callees, that has another checksum under @caller in @dst. */
+static const struct profile_func *find_changed(const struct profile *dst,
+					       const struct profile_func *caller,
+					       const struct profile_funcs *funcs)
+{
+	vec__for_each(funcs, func) {
+		const struct profile_func *changed, *twin = profile__find_twin(dst, caller, *func);
+
+		if (!twin)
+			continue;
+		if (twin->checksum && (*func)->checksum && twin->checksum != (*func)->checksum)
+			return *func;
+		changed = find_changed(dst, twin, &(*func)->inlined);
+		if (changed)
+			return changed;
+	}
+	return NULL;
+}
+
+static int check_probes(const struct profile *dst, const struct profile *src, struct error *err)
+{
+	const struct profile_func *changed;
+
+	if (!dst->funcs.nr || !src->funcs.nr)
+		return 0;
+	if (dst->probes != src->probes)
+		return error__set(err, -EINVAL,
+				  "counts %s, and those before it %s; the two cannot be added up",
+				  src->probes ? "pseudo probes" : "lines",
+				  dst->probes ? "pseudo probes" : "lines");
+	changed = src->probes ? find_changed(dst, NULL, &src->funcs) : NULL;
+	if (changed)
+		return error__set(err, -EINVAL,
+				  "%.200s has another checksum than in those before it; "
+				  "probe profiles add up only when made from the same source",
+				  changed->name->text);
+	return 0;
+}
+
+int profile__merge(struct profile *dst, const struct profile *src, const struct profile_merge *how,
+		   struct error *err)
+{
+	int ret = check_probes(dst, src, err);
+
+	if (ret)
+		return ret;
+	dst->probes |= src->probes && src->funcs.nr;
+	dst->flow_sensitive |= src->flow_sensitive;
+	dst->partial |= src->partial;
+	dst->preinlined |= src->preinlined;
+	vec__for_each(&src->symbols.strings, symbol)
+		if (!strtab__intern(&dst->symbols, *symbol))
+			return error__nomem(err);
+	vec__for_each(&src->funcs, func) {
+		struct profile_func *into = profile__func(dst, merged_name(dst, (*func)->name, how));
+
+		if (profile__merge_func(dst, into, *func, how))
+			return error__nomem(err);
+	}
+	return 0;
+}

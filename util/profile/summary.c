@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/kernel.h>
+#include "util/profile/summary.h"
+
+const u32 summary_cutoffs[NR_SUMMARY_CUTOFFS] = {
+	10000,	100000, 200000, 300000, 400000, 500000, 600000, 700000,
+	800000, 900000, 950000, 990000, 999000, 999900, 999990, 999999,
+};
+
+static int largest_first(const void *a, const void *b)
+{
+	return compare(*(const u64 *)b, *(const u64 *)a);
+}
+
+int summary__init(struct summary *summary, const struct profile *profile)
+{
+	*summary = (struct summary){};
+	profile__for_each_func(profile, func) {
+		if (!func->caller)
+			summary->max_head = max(summary->max_head, func->head);
+		vec__for_each(&func->lines, line) {
+			if (vec__push(&summary->counts, (*line)->count)) {
+				summary__exit(summary);
+				return -ENOMEM;
+			}
+			summary->total = count__add(summary->total, (*line)->count);
+			summary->max_count = max(summary->max_count, (*line)->count);
+		}
+	}
+	vec__sort(&summary->counts, largest_first);
+	return 0;
+}
+
+void summary__exit(struct summary *summary)
+{
+	vec__exit(&summary->counts);
+}
+
+void summary__cut(struct summary *summary, u32 cutoff)
+{
+	u64 wanted = summary->total / SUMMARY_SCALE * cutoff +
+		     summary->total % SUMMARY_SCALE * cutoff / SUMMARY_SCALE;
+
+	if (!cutoff)
+		summary->nr_hot = summary->hot_sum = summary->min_hot = 0;
+	for (; summary->nr_hot < summary->counts.nr; summary->nr_hot++) {
+		u64 count = summary->counts.v[summary->nr_hot];
+
+		if (summary->hot_sum >= wanted && (!count || count != summary->min_hot))
+			break;
+		summary->min_hot = count;
+		summary->hot_sum = count__add(summary->hot_sum, count);
+	}
+}
