@@ -42,8 +42,8 @@ static inline bool machine__is_hybrid(const struct machine *machine)
 	return machine->nr_core_pmus > 1;
 }
 
-#define machine__for_each_core_pmu(machine, pmu)        \
-	for (const struct pmu *pmu = (machine)->pmus.v; \
-	     pmu && pmu < (machine)->pmus.v + (machine)->nr_core_pmus; pmu++)
+#define machine__for_each_core_pmu(machine, item)        \
+	for (const struct pmu *item = (machine)->pmus.v; \
+	     item && item < (machine)->pmus.v + (machine)->nr_core_pmus; item++)
 
 #endif
