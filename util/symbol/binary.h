@@ -24,7 +24,7 @@ struct binary {
 	/* The rest is for util/symbol. */
 	char *symfs, *origin;
 	struct elf_file *file, *debug_file;
-	bool debug_searched;
+	bool loaded;
 	VEC(struct binary_segment) segments;
 	VEC(struct binary_section) sections;
 	VEC(struct elf_symbol) symbols;
@@ -91,5 +91,7 @@ struct binary_section {
 	u64 address, size;
 	const u8 *data; /* NULL in a debug file */
 };
+
+const struct binary_section *binary__section_at(const struct binary *binary, u64 address);
 
 #endif

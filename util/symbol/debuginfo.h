@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_UTIL_SYMBOL_DEBUGINFO_H
+#define AUTOFDO_UTIL_SYMBOL_DEBUGINFO_H
+
+#include "util/symbol/binary.h"
+
+/*
+ * What a binary's DWARF says of its code. Only the units and functions that are asked
+ * for are read. All that is returned lasts as long as the binary. For one thread at a time.
+ */
+
+/* Code that is inlined deeper counts for its caller at this depth. */
+#define SOURCE_MAX_DEPTH 900
+
+/* A function in the source. */
+struct source_decl {
+	const char *name; /* the assembler's, without the suffixes of clones; interned */
+	const char *path; /* may be NULL; interned */
+	u32 line; /* 0 if unknown */
+	bool external;
+};
+
+/* A compiled function, or a call that was inlined into it. */
+struct source_scope {
+	const struct source_decl *decl;
+	u32 parent; /* an earlier scope; the function itself is scope 0 */
+	u32 call_line, call_discriminator;
+	u16 call_column;
+};
+
+/*
+ * The place in the source of @size bytes of code. With a size of 0, it marks a statement
+ * that starts here but has no code of its own; its scope is then only that of the next row.
+ */
+struct source_row {
+	u64 address;
+	u32 size, scope;
+	u32 line, discriminator, file; /* line 0: the compiler gave none */
+	u16 column;
+	bool statement; /* a statement starts at @address */
+};
+
+struct source_function {
+	const struct source_decl *decl;
+	const char *producer; /* may be "" */
+	u64 entry;
+	/* Filled by debuginfo__read(). */
+	VEC(struct source_scope) scopes;
+	VEC(struct source_row) rows; /* by address, those of cold parts too */
+};
+
+/* The binary's DWARF, opened on first use. Loads @binary. */
+int binary__debuginfo(struct binary *binary, struct debuginfo **out, struct error *err);
+void debuginfo__delete(struct debuginfo *info);
+
+/*
+ * Set *@out to the function that has code at @address, or to NULL; and *@end, which
+ * is above @address, to an address up to which the answer stays the same.
+ */
+int debuginfo__function_at(struct debuginfo *info, u64 address, struct source_function **out,
+			   u64 *end, struct error *err);
+/* Read the scopes and rows of @function, unless it has them. */
+int debuginfo__read(struct debuginfo *info, struct source_function *function, struct error *err);
+/* Give back the memory of the scopes and rows. */
+void source_function__forget(struct source_function *function);
+/* The row with code at @address, or NULL. */
+const struct source_row *source_function__row_at(const struct source_function *function,
+						 u64 address);
+
+/* Among those met so far, a function called @name; if @file is given, in a file so named. */
+const struct source_decl *debuginfo__find_decl(const struct debuginfo *info, const char *name,
+					       const char *file);
+
+#endif

@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The name, file and first line of a function, which DWARF spreads over a chain of entries. */
+#include <dwarf.h>
+#include "util/symbol/names.h"
+#include "util/symbol/unit.h"
+
+/* A copy refers to its abstract function, and that to its declaration; LTO adds a link or two. */
+#define MAX_CHAIN 16
+
+static bool follow(Dwarf_Die *die, unsigned int attribute)
+{
+	Dwarf_Attribute attr;
+	Dwarf_Die next;
+
+	if (!dwarf_formref_die(dwarf_attr(die, attribute, &attr), &next))
+		return false;
+	*die = next;
+	return true;
+}
+
+static Dwarf_Die abstract_origin(Dwarf_Die die)
+{
+	for (int i = 0; i < MAX_CHAIN && follow(&die, DW_AT_abstract_origin); i++)
+		;
+	return die;
+}
+
+int unit__note_symbol(struct unit *unit, struct function *function,
+		      const struct elf_symbol *symbol)
+{
+	struct hashmap_entry *entry;
+
+	if (symbol->address != function->source.entry || strncmp(symbol->name, "_Z", 2))
+		return 0;
+	entry = hashmap__get(&unit->symbols, (uintptr_t)abstract_origin(function->die).addr, 0);
+	if (!entry)
+		return -ENOMEM;
+	entry->ptr = (void *)symbol;
+	return 0;
+}
+
+/*
+ * GCC gives no linkage name to C++ functions that are local to their unit. Among aliases, take
+ * the constructor for base objects, which is the one with a body, or the one that bears @bare.
+ */
+static const char *symbol_name(const struct debuginfo *info, struct unit *unit, Dwarf_Die *die,
+			       const char *bare)
+{
+	const struct binary *binary = info->binary;
+	const struct elf_symbol *first, *best;
+	struct hashmap_entry *entry =
+		hashmap__find(&unit->symbols, (uintptr_t)abstract_origin(*die).addr, 0);
+
+	if (!entry)
+		return NULL;
+	first = best = entry->ptr;
+	for (const struct elf_symbol *alias = first + 1;
+	     alias < binary->symbols.v + binary->symbols.nr && alias->address == first->address;
+	     alias++) {
+		if (name__same_structor(best->name, alias->name) ||
+		    (bare && !strstr(best->name, bare) && strstr(alias->name, bare)))
+			best = alias;
+	}
+	return best->name;
+}
+
+static int find_path(struct debuginfo *info, struct unit *unit, Dwarf_Attribute *file,
+		     const char **out, struct error *err)
+{
+	Dwarf *dwarf = dwarf_cu_getdwarf(file->cu);
+	struct hashmap_entry *entry;
+	struct line_table *table;
+	Dwarf_Die top = unit->top;
+	Dwarf_Word index;
+	char *path;
+	int ret;
+
+	if (dwarf_formudata(file, &index))
+		return 0;
+	/* A split unit numbers files as its skeleton does. */
+	if ((dwarf == info->main.dwarf || dwarf == info->shared.dwarf) &&
+	    !dwarf_cu_die(file->cu, &top, NULL, NULL, NULL, NULL, NULL, NULL))
+		return 0;
+	ret = debuginfo__line_table(info, &top, &table, err);
+	if (ret)
+		return ret;
+	entry = hashmap__get(&info->paths, (uintptr_t)table, index);
+	if (!entry)
+		return error__nomem(err);
+	if (!entry->ptr) {
+		path = line_table__path(table, index, die__string(&top, DW_AT_comp_dir) ?:
+				die__string(&unit->top, DW_AT_comp_dir));
+		entry->ptr = path ? (void *)strtab__intern(&info->strings, path) : NULL;
+		free(path);
+	}
+	*out = entry->ptr;
+	return 0;
+}
+
+static int index_by_name(struct debuginfo *info, struct source_decl *decl)
+{
+	for (u64 rank = 0;; rank++) {
+		struct hashmap_entry *entry =
+			hashmap__get(&info->decls_by_name, (uintptr_t)decl->name, rank);
+		const struct source_decl *known;
+
+		if (!entry)
+			return -ENOMEM;
+		known = entry->ptr ?: (entry->ptr = decl);
+		if (known->path == decl->path)
+			return 0;
+	}
+}
+
+static int read_decl(struct debuginfo *info, struct unit *unit, Dwarf_Die *origin,
+		     struct source_decl *decl, struct error *err)
+{
+	const char *linkage = NULL, *bare = NULL;
+	Dwarf_Attribute file = {};
+	Dwarf_Die die = *origin;
+	int links = 0;
+	char *name;
+
+	do {
+		linkage = linkage ?: die__string(&die, DW_AT_linkage_name) ?:
+				     die__string(&die, DW_AT_MIPS_linkage_name);
+		bare = bare ?: die__string(&die, DW_AT_name);
+		decl->line = decl->line ?: die__number(&die, DW_AT_decl_line);
+		decl->external |= dwarf_hasattr(&die, DW_AT_external);
+		if (!file.cu && !dwarf_attr(&die, DW_AT_decl_file, &file))
+			file.cu = NULL;
+	} while (++links < MAX_CHAIN &&
+		 (follow(&die, DW_AT_abstract_origin) || follow(&die, DW_AT_specification)));
+
+	linkage = linkage ?: symbol_name(info, unit, origin, bare) ?: bare ?: "";
+	name = strndup(linkage, name__source_length(linkage));
+	if (name) {
+		name__make_concrete(name);
+		decl->name = strtab__intern(&info->strings, name);
+		free(name);
+	}
+	if (!decl->name)
+		return error__nomem(err);
+	return file.cu ? find_path(info, unit, &file, &decl->path, err) : 0;
+}
+
+int debuginfo__decl(struct debuginfo *info, struct unit *unit, Dwarf_Die *die,
+		    const struct source_decl **out, struct error *err)
+{
+	struct hashmap_entry *entry;
+	struct source_decl *decl;
+	Dwarf_Die origin = *die;
+	int ret;
+
+	if (!dwarf_hasattr(die, DW_AT_linkage_name) && !dwarf_hasattr(die, DW_AT_MIPS_linkage_name))
+		follow(&origin, DW_AT_abstract_origin);
+	entry = hashmap__get(&info->decls, (uintptr_t)origin.addr, 0);
+	if (!entry)
+		return error__nomem(err);
+	if (!entry->ptr) {
+		decl = calloc(1, sizeof(*decl));
+		ret = decl ? read_decl(info, unit, &origin, decl, err) : error__nomem(err);
+		if (!ret && index_by_name(info, decl))
+			ret = error__nomem(err);
+		if (ret) {
+			free(decl);
+			return ret;
+		}
+		entry->ptr = decl;
+	}
+	*out = entry->ptr;
+	return 0;
+}
+
+const struct source_decl *debuginfo__find_decl(const struct debuginfo *info, const char *name,
+					       const char *file)
+{
+	uintptr_t key = (uintptr_t)strtab__find(&info->strings, name);
+	const struct hashmap_entry *entry;
+
+	for (u64 rank = 0; (entry = hashmap__find(&info->decls_by_name, key, rank)); rank++) {
+		const struct source_decl *decl = entry->ptr;
+
+		if (decl->path && (!file || !strcmp(basename(decl->path), basename(file))))
+			return decl;
+	}
+	return NULL;
+}

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_UTIL_SYMBOL_DWARF_FILE_H
+#define AUTOFDO_UTIL_SYMBOL_DWARF_FILE_H
+
+#include <elfutils/libdw.h>
+#include "util/symbol/elf-file.h"
+
+/*
+ * libdw, given only the sections that a profile needs. Left to itself it decompresses them all,
+ * one by one, searches for other files by rules of its own, and cannot read .dwp files
+ * before release 0.191.
+ */
+
+enum dwarf_section {
+	DWARF_INFO,
+	DWARF_ABBREV,
+	DWARF_STR,
+	DWARF_STR_OFFSETS,
+	DWARF_RNGLISTS,
+	DWARF_RANGES,
+	DWARF_ADDR,
+	DWARF_LINE,
+	DWARF_LINE_STR,
+	DWARF_SECTIONS,
+};
+
+/* Zeroed is empty. */
+struct dwarf_file {
+	struct cursor sections[DWARF_SECTIONS];
+	Dwarf *dwarf;
+	Elf *image;
+};
+
+/* Fill @sections from @file, which must outlive them; if @split, from its ".dwo" sections. */
+int dwarf_file__read_sections(struct cursor sections[DWARF_SECTIONS], struct elf_file *file,
+			      bool split, struct error *err);
+/* Start libdw on ->sections, which came from @file. */
+int dwarf_file__begin(struct dwarf_file *dwarf, const struct elf_file *file, struct error *err);
+void dwarf_file__exit(struct dwarf_file *dwarf);
+
+/* An attribute of @die itself: 0 or NULL if it has none. */
+u64 die__number(Dwarf_Die *die, unsigned int attribute);
+const char *die__string(Dwarf_Die *die, unsigned int attribute);
+
+#endif

@@ -1,0 +1,213 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Joins a function's tree of inlined calls with its rows of the line table. */
+#include <dwarf.h>
+#include <linux/kernel.h>
+#include "util/symbol/search.h"
+#include "util/symbol/unit.h"
+
+struct reader {
+	struct debuginfo *info;
+	struct unit *unit;
+	struct source_function *function;
+	struct extents inlined; /* callers first; the order is a scope's number */
+	VEC(struct edge { u64 address; }) edges; /* of those extents, sorted */
+	struct error *err;
+};
+
+static int add_scope(struct reader *reader, Dwarf_Die *die, u32 parent)
+{
+	struct source_function *function = reader->function;
+	size_t first = reader->inlined.nr;
+	struct source_scope scope = {
+		.parent = parent,
+		.call_line = die__number(die, DW_AT_call_line),
+		.call_column = die__number(die, DW_AT_call_column),
+		.call_discriminator = die__number(die, DW_AT_GNU_discriminator),
+	};
+	int ret = debuginfo__decl(reader->info, reader->unit, die, &scope.decl, reader->err);
+
+	if (ret)
+		return ret;
+	if (extents__add(&reader->inlined, reader->info, reader->unit, die, NULL))
+		return error__nomem(reader->err);
+	for (size_t i = first; i < reader->inlined.nr; i++) {
+		struct extent *extent = &reader->inlined.v[i];
+
+		extent->order = function->scopes.nr;
+		if (vec__push(&reader->edges, { extent->start }) ||
+		    vec__push(&reader->edges, { extent->end }))
+			return error__nomem(reader->err);
+	}
+	return vec__push(&function->scopes, scope) ? error__nomem(reader->err) : 0;
+}
+
+static int read_scopes(struct reader *reader, Dwarf_Die *parent, u32 scope, int depth)
+{
+	Dwarf_Die die;
+	int ret = 0;
+
+	if (depth >= SOURCE_MAX_DEPTH || dwarf_child(parent, &die))
+		return 0;
+	do {
+		u32 inner = reader->function->scopes.nr;
+
+		switch (dwarf_tag(&die)) {
+		case DW_TAG_inlined_subroutine:
+			ret = add_scope(reader, &die, scope) ?:
+				      read_scopes(reader, &die, inner, depth + 1);
+			break;
+		case DW_TAG_lexical_block:
+		case DW_TAG_try_block:
+		case DW_TAG_catch_block:
+			ret = read_scopes(reader, &die, scope, depth + 1);
+			break;
+		}
+	} while (!ret && !dwarf_siblingof(&die, &die));
+	return ret;
+}
+
+/* Add [@start, @end) as @line's, cut where an inlined call starts or ends. */
+static int add_rows(struct reader *reader, const struct line_row *line, u64 start, u64 end)
+{
+	size_t next = vec__count_below(&reader->edges, address, start + 1);
+
+	do {
+		u64 cut = end;
+
+		while (next < reader->edges.nr && reader->edges.v[next].address <= start)
+			next++;
+		if (next < reader->edges.nr && reader->edges.v[next].address < end)
+			cut = reader->edges.v[next].address;
+		if (vec__push(&reader->function->rows,
+			      { .address = start,
+				.size = cut - start,
+				.line = line->line,
+				.discriminator = line->discriminator,
+				.file = line->file,
+				.column = line->column,
+				.statement = line->statement && start == line->address }))
+			return -ENOMEM;
+		start = cut;
+	} while (start < end);
+	return 0;
+}
+
+/* Functions that the linker folded into one each keep a sequence: take that of our function. */
+static const struct line_sequence *find_sequence(const struct reader *reader,
+						 const struct line_table *table, u64 address)
+{
+	const struct line_sequence *best = NULL, *each;
+	u32 line = reader->function->decl->line;
+
+	each = vec__last_upto(&table->sequences, start, address);
+	for (; each && (!best || each->start == best->start);
+	     each = each > table->sequences.v ? each - 1 : NULL) {
+		if (address >= each->end || !binary__section_at(reader->info->binary, each->start))
+			break;
+		if (!best || table->rows.v[each->first].line - line <=
+				     table->rows.v[best->first].line - line)
+			best = each;
+	}
+	return best;
+}
+
+static int read_rows(struct reader *reader, const struct line_table *table, u64 start, u64 end)
+{
+	while (start < end) {
+		const struct line_sequence *sequence = find_sequence(reader, table, start);
+		struct {
+			const struct line_row *v;
+			size_t nr;
+		} rows;
+		size_t i;
+
+		if (!sequence) {
+			i = vec__count_below(&table->sequences, start, start + 1);
+			start = i < table->sequences.nr ? table->sequences.v[i].start : end;
+			continue;
+		}
+		rows.v = table->rows.v + sequence->first;
+		rows.nr = sequence->nr;
+		i = vec__count_below(&rows, address, start);
+		if (i && (i == rows.nr || rows.v[i].address > start))
+			i--;
+		for (; i < rows.nr && rows.v[i].address < end; i++) {
+			u64 next = i + 1 < rows.nr ? rows.v[i + 1].address : sequence->end;
+
+			next = next < end ? next : end;
+			if (next < start || (next == start && !rows.v[i].statement))
+				continue;
+			if (add_rows(reader, &rows.v[i], start, next))
+				return -ENOMEM;
+			start = next;
+		}
+		start = sequence->end;
+	}
+	return 0;
+}
+
+static int compare_edges(const void *a, const void *b)
+{
+	return compare(((const struct edge *)a)->address, ((const struct edge *)b)->address);
+}
+
+static int read_function(struct reader *reader, Dwarf_Die *die, struct extents *code)
+{
+	struct source_function *function = reader->function;
+	struct line_table *table;
+	int ret;
+
+	if (vec__push(&function->scopes, { .decl = function->decl }) ||
+	    extents__add(code, reader->info, reader->unit, die, NULL))
+		return error__nomem(reader->err);
+	ret = read_scopes(reader, die, 0, 0);
+	ret = ret ?: debuginfo__line_table(reader->info, &reader->unit->top, &table, reader->err);
+	ret = ret ?: line_table__run(table, reader->err);
+	if (ret)
+		return ret;
+	vec__sort(&reader->edges, compare_edges);
+	extents__sort(code);
+	vec__for_each(code, extent) {
+		if (read_rows(reader, table, extent->start, extent->end))
+			return error__nomem(reader->err);
+	}
+	/* Callees come after their callers, so each row is left with the innermost. */
+	vec__for_each(&reader->inlined, extent) {
+		for (size_t i = vec__count_below(&function->rows, address, extent->start);
+		     i < function->rows.nr && function->rows.v[i].address < extent->end; i++)
+			function->rows.v[i].scope = extent->order;
+	}
+	return 0;
+}
+
+int debuginfo__read(struct debuginfo *info, struct source_function *function, struct error *err)
+{
+	struct function *whole = container_of(function, struct function, source);
+	struct reader reader = { .info = info, .unit = whole->unit, .function = function, .err = err };
+	struct extents code = {};
+	int ret;
+
+	if (function->scopes.nr)
+		return 0;
+	ret = read_function(&reader, &whole->die, &code);
+	if (ret)
+		source_function__forget(function);
+	vec__exit(&code);
+	vec__exit(&reader.inlined);
+	vec__exit(&reader.edges);
+	return ret;
+}
+
+void source_function__forget(struct source_function *function)
+{
+	vec__exit(&function->scopes);
+	vec__exit(&function->rows);
+}
+
+const struct source_row *source_function__row_at(const struct source_function *function,
+						 u64 address)
+{
+	const struct source_row *row = vec__last_upto(&function->rows, address, address);
+
+	return row && address - row->address < row->size ? row : NULL;
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_UTIL_SYMBOL_NAMES_H
+#define AUTOFDO_UTIL_SYMBOL_NAMES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* What compilers add to, and vary in, the assembler name of one source function. */
+
+/* The length of @name without the suffixes of clones and parts: .isra.0, .cold, .llvm.123. */
+size_t name__source_length(const char *name);
+/* Whether @name has the suffix @word, such as "part", with or without a number. */
+bool name__has_suffix(const char *name, const char *word);
+/* Whether @a and @b are one C++ constructor or destructor, for complete and base objects. */
+bool name__same_structor(const char *a, const char *b);
+/* In place, turn GCC's abstract constructor or destructor (C4, D4) into the one it emits. */
+void name__make_concrete(char *name);
+
+#endif

@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_UTIL_SYMBOL_UNIT_H
+#define AUTOFDO_UTIL_SYMBOL_UNIT_H
+
+#include "util/base/strtab.h"
+#include "util/symbol/debuginfo.h"
+#include "util/symbol/lines.h"
+#include "util/symbol/split.h"
+
+/* What the files behind debuginfo.h share. */
+
+/* Code in [start, end), and whose it is. */
+struct extent {
+	u64 start, end;
+	void *owner;
+	size_t order; /* as found, to break ties */
+};
+
+struct extents {
+	struct extent *v;
+	size_t nr, cap;
+};
+
+struct unit {
+	Dwarf_Die top; /* in the binary; a skeleton, if the unit is split */
+	struct split_unit *split;
+	const char *producer;
+	enum { UNIT_UNREAD, UNIT_OUTLINED, UNIT_SEARCHED } state;
+	struct extents code; /* of its functions */
+	VEC(struct function *) functions;
+	struct hashmap symbols; /* an abstract function's DIE -> the symbol of a compiled copy */
+};
+
+struct function {
+	struct source_function source;
+	struct unit *unit;
+	Dwarf_Die die;
+};
+
+struct debuginfo {
+	const struct binary *binary;
+	struct dwarf_file main, shared; /* the latter is dwz's */
+	struct elf_file *shared_file;
+	struct split_package package;
+	VEC(struct unit *) units;
+	struct extents code; /* of the units */
+	struct hashmap tables; /* a unit's DIE -> struct line_table */
+	struct hashmap paths; /* (struct line_table, file) -> path */
+	struct hashmap decls; /* DIE -> struct source_decl */
+	struct hashmap decls_by_name; /* (name, rank) -> the same */
+	struct strtab strings;
+};
+
+/* Append the live code of @die, which is in @unit. 0 or -ENOMEM. */
+int extents__add(struct extents *extents, const struct debuginfo *info, struct unit *unit,
+		 Dwarf_Die *die, void *owner);
+void extents__sort(struct extents *extents);
+
+/* The line table, with its header read, of the unit whose DIE in the binary is @top. */
+int debuginfo__line_table(struct debuginfo *info, Dwarf_Die *top, struct line_table **out,
+			  struct error *err);
+/* The function in the source that @die, in @unit, is a compiled or inlined copy of. */
+int debuginfo__decl(struct debuginfo *info, struct unit *unit, Dwarf_Die *die,
+		    const struct source_decl **out, struct error *err);
+/* Note that @function is compiled as @symbol, for the name that its DIE may lack. */
+int unit__note_symbol(struct unit *unit, struct function *function,
+		      const struct elf_symbol *symbol);
+
+#endif
