@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_BUILTIN_RECORDER_H
+#define AUTOFDO_BUILTIN_RECORDER_H
+
+#include "builtin/builtin.h"
+#include "util/base/json.h"
+#include "util/record/recorder.h"
+
+/* What the commands that record have in common. */
+
+/* Option callbacks, with the type that the option's value points to. */
+int parse_frequency(const struct option *opt, const char *arg, int unset); /* unsigned int */
+int parse_period(const struct option *opt, const char *arg, int unset); /* u64 */
+int parse_pages(const struct option *opt, const char *arg, int unset); /* unsigned int */
+int parse_size(const struct option *opt, const char *arg, int unset); /* u64 */
+int parse_seconds(const struct option *opt, const char *arg, int unset); /* double */
+
+#define OPT_VALUE(s, l, v, a, h, f)                                                         \
+	{                                                                                   \
+		.type = OPTION_CALLBACK, .short_name = (s), .long_name = (l), .value = (v), \
+		.argh = (a), .help = (h), .callback = (f), .flags = PARSE_OPT_NONEG         \
+	}
+
+#define OPTS_RATE(freq, period, pages)                                                        \
+	OPT_VALUE('F', "freq", freq, "hz|max", "samples a second", parse_frequency),          \
+		OPT_VALUE('c', "count", period, "n", "events between samples", parse_period), \
+		OPT_VALUE('m', "mmap-pages", pages, "pages|size", "size of each ring buffer", \
+			  parse_pages)
+
+/* All but -p and -t, whose letters `perf mem` uses otherwise. */
+#define OPTS_RECORDER(recorder)                                                             \
+	OPT_BOOLEAN('a', "all-cpus", &(recorder)->target.system_wide, "record every task"), \
+		OPT_STRING('C', "cpu", &(recorder)->target.cpu_text, "list",                \
+			   "record on these CPUs only"),                                    \
+		OPT_STRING('o', "output", &(recorder)->path, "file",                        \
+			   "the recording (default: perf.data)"),                           \
+		OPT_VALUE(0, "duration", &(recorder)->duration, "seconds",                  \
+			  "stop recording after this time", parse_seconds),                 \
+		OPT_VALUE(0, "max-size", &(recorder)->max_size, "size",                     \
+			  "stop recording at this file size, as in 200M", parse_size)
+
+/* Parse the options, keeping the command line for the file's header. Leaves the workload in @argv. */
+int recorder__parse_options(struct recorder *recorder, int argc, const char **argv,
+			    const struct option *options, const char *const usage[], int flags);
+
+void recorder__print_summary(const struct recorder *recorder, const char *how);
+/* The keys data, samples, branches and lost. */
+void recorder__json(const struct recorder *recorder, struct json *json);
+
+#endif

@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_UTIL_DATA_WRITER_H
+#define AUTOFDO_UTIL_DATA_WRITER_H
+
+#include <stdbool.h>
+#include <linux/perf_event.h>
+#include "util/base/vec.h"
+
+/*
+ * Writes a perf.data file, mode 0600. It starts under a hidden name, and from
+ * writer__publish() on has its own, so a killed writer leaves a file that can be read
+ * up to its last flush. A lock keeps a second writer off the same name.
+ */
+struct writer {
+	const char *path;
+	char *temp; /* NULL once published */
+	int fd;
+	u64 max_size;
+	u32 attr_size; /* of each attribute in the file */
+	u64 attrs_offset, data_offset;
+	u64 end; /* of what is in the file */
+	bool torn; /* some records that were added are not in the file */
+	VEC(char) pending;
+};
+
+struct writer_event {
+	const struct perf_event_attr *attr;
+	const u64 *ids;
+	size_t nr_ids;
+};
+
+/* A section of the header. Give them in the order of ->id. */
+struct writer_feature {
+	int id;
+	char *data;
+	size_t size;
+};
+
+/* Borrows @path. @max_size bounds the finished file; 0 means no bound. */
+int writer__init(struct writer *writer, const char *path, const struct writer_event *events,
+		 size_t nr_events, u64 max_size, struct error *err);
+/* Removes the file if it was never published. */
+void writer__exit(struct writer *writer);
+
+/* Take the file's name. An older file there becomes PATH.old. */
+int writer__publish(struct writer *writer, struct error *err);
+
+/* -ERANGE means that the file has reached @max_size. */
+int writer__add(struct writer *writer, const struct perf_event_header *record, struct error *err);
+int writer__flush(struct writer *writer, struct error *err);
+
+/* Pass the whole records that end by offset @limit to @visit (may be NULL); returns their end. */
+u64 writer__walk(struct writer *writer, u64 limit,
+		 void (*visit)(void *ctx, const struct perf_event_header *record), void *ctx);
+
+/*
+ * Complete the header, also after a failed write. Where there is no room for it, the
+ * last records give way.
+ */
+int writer__finish(struct writer *writer, const struct writer_feature *features, size_t nr,
+		   struct error *err);
+
+#endif

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_UTIL_RECORD_BINARIES_H
+#define AUTOFDO_UTIL_RECORD_BINARIES_H
+
+#include <stdio.h>
+#include <perf/event.h>
+#include "util/base/strtab.h"
+#include "util/symbol/build-id.h"
+
+/* The binaries that a recording's tasks have mapped, and their build ids. Zeroed is empty. */
+struct binaries {
+	struct strtab paths;
+	VEC(struct mapped_binary) list;
+	struct hashmap seen; /* (path, a hash of the build id or inode) */
+	unsigned int nr_held;
+};
+
+/* Note the file of an executable mapping, while it is still likely to be the one mapped. */
+void binaries__add_mapping(struct binaries *binaries, const struct perf_record_mmap2 *map);
+/* Note the kernel or a module, whose ELF notes are in the sysfs file @notes. */
+void binaries__add_kernel(struct binaries *binaries, const char *name, const char *notes);
+
+/* Write the BUILD_ID section of the header. */
+void binaries__write_ids(const struct binaries *binaries, FILE *fp);
+/*
+ * Copy the binaries that were replaced or deleted since they were mapped into perf's
+ * build-id cache, where the converter and perf look for them.
+ */
+void binaries__rescue(const struct binaries *binaries);
+void binaries__exit(struct binaries *binaries);
+
+#endif

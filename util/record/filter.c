@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "util/record/filter.h"
+
+/* Beyond this much waiting, order is given up for the sake of memory. */
+#define QUEUE_LIMIT (64 << 20)
+
+static bool filter__is_attached(const struct filter *filter, pid_t pid)
+{
+	vec__for_each(&filter->target->pids, attached)
+		if (*attached == pid)
+			return true;
+	return false;
+}
+
+static bool filter__has(const struct filter *filter, pid_t pid, pid_t tid)
+{
+	return hashmap__find(&filter->tasks, tid, 0) || filter__is_attached(filter, pid);
+}
+
+static int filter__add(struct filter *filter, pid_t pid, pid_t tid)
+{
+	struct hashmap_entry *task = hashmap__get(&filter->tasks, tid, 0);
+
+	if (task)
+		task->val = pid;
+	return task ? 0 : -ENOMEM;
+}
+
+/* Whichever thread of @pid has called exec now has the main thread's id. */
+static int filter__exec(struct filter *filter, pid_t pid)
+{
+	if (pid == filter->awaited) {
+		filter->awaited = 0;
+		return filter__add(filter, pid, pid);
+	}
+	if (hashmap__find(&filter->tasks, pid, 0))
+		return 0;
+	hashmap__for_each(&filter->tasks, task) {
+		if (task->val == (u64)pid) {
+			hashmap__remove(&filter->tasks, task->a, 0);
+			return filter__add(filter, pid, pid);
+		}
+	}
+	return 0;
+}
+
+static int filter__deliver(void *ctx, void *record, size_t size __maybe_unused, struct error *err)
+{
+	const struct sample_head *sample = record;
+	const union perf_event *event = record;
+	struct filter *filter = ctx;
+	bool keep = false;
+
+	switch (event->header.type) {
+	case PERF_RECORD_SAMPLE:
+		keep = filter__has(filter, sample->pid, sample->tid);
+		break;
+	case PERF_RECORD_FORK:
+		keep = filter__has(filter, event->fork.ppid, event->fork.ptid);
+		hashmap__remove(&filter->tasks, event->fork.tid, 0);
+		if (keep && filter__add(filter, event->fork.pid, event->fork.tid))
+			return error__nomem(err);
+		break;
+	case PERF_RECORD_EXIT:
+		keep = filter__has(filter, event->fork.pid, event->fork.tid);
+		hashmap__remove(&filter->tasks, event->fork.tid, 0);
+		break;
+	case PERF_RECORD_COMM:
+		if ((event->header.misc & PERF_RECORD_MISC_COMM_EXEC) &&
+		    filter__exec(filter, event->comm.pid))
+			return error__nomem(err);
+		keep = filter__has(filter, event->comm.pid, event->comm.tid);
+		break;
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		keep = filter__has(filter, event->mmap.pid, event->mmap.tid);
+		break;
+	case PERF_RECORD_LOST:
+		/* Its trailer names whichever task was running. */
+		recording__synthesize(filter->rec, PERF_RECORD_LOST, 0, &event->lost.id,
+				      2 * sizeof(u64), -1, -1, 0);
+		break;
+	}
+	if (keep)
+		recording__write(filter->rec, record);
+	return 0;
+}
+
+int filter__init(struct filter *filter, const struct target *target, struct recording *rec,
+		 struct error *err)
+{
+	*filter = (struct filter){
+		.order = { .deliver = filter__deliver, .ctx = filter, .limit = QUEUE_LIMIT },
+		.rec = rec,
+		.target = target,
+		.awaited = target->workload,
+	};
+	vec__for_each(&target->tids, tid)
+		if (filter__add(filter, task__status(*tid, "Tgid", 10), *tid))
+			return error__nomem(err);
+	return 0;
+}
+
+void filter__exit(struct filter *filter)
+{
+	order__exit(&filter->order);
+	hashmap__exit(&filter->tasks);
+}
+
+int filter__push(struct filter *filter, const struct perf_event_attr *attr,
+		 const struct perf_event_header *record, struct error *err)
+{
+	const u64 after_time = PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |
+			       PERF_SAMPLE_IDENTIFIER;
+	const u64 *end = (const void *)record + record->size;
+	u64 time = record->type == PERF_RECORD_SAMPLE ?
+			   ((const struct sample_head *)record)->time :
+			   end[-1 - __builtin_popcountll(attr->sample_type & after_time)];
+
+	return order__push(&filter->order, time, record, record->size, err);
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_UTIL_RECORD_METHOD_H
+#define AUTOFDO_UTIL_RECORD_METHOD_H
+
+#include "util/plan/record.h"
+#include "util/record/source.h"
+
+/*
+ * Open the source for the method that @request names or, for auto, for the best one
+ * that works. Borrows its arguments for as long as the source lives.
+ */
+int method__open(struct source **out, const struct machine *machine,
+		 const struct record_request *request, const struct target *target,
+		 struct error *err);
+
+#endif

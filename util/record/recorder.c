@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+#include <unistd.h>
+#include <linux/kernel.h>
+#include "util/base/clock.h"
+#include "util/base/debug.h"
+#include "util/record/recorder.h"
+#include "util/record/synth.h"
+
+#define TICK_MS 100
+/* After an ending signal, how long the workload's last words may hold up ours. */
+#define LAST_WORDS_MS 1000
+
+int recorder__init(struct recorder *recorder, const char **command, int *status, struct error *err)
+{
+	struct target *target = &recorder->target;
+	int ret;
+
+	recorder->signals.fd = -1;
+	ret = target__parse(target, err) ?: signals__init(&recorder->signals, err);
+	ret = ret ?: signals__fork_front(&recorder->signals, status, err);
+	if (ret)
+		return ret;
+
+	if (*command) {
+		ret = workload__prepare(&recorder->workload, command, &recorder->signals, err);
+		if (!target->system_wide && !target__attaches(target))
+			target->workload = recorder->workload.pid;
+	}
+	/* With autogroup, a session has its own share of the CPU however many threads are busy. */
+	setsid();
+	return ret ?: machine__init(&recorder->machine, err);
+}
+
+void recorder__exit(struct recorder *recorder)
+{
+	workload__cancel(&recorder->workload);
+	if (recorder->rec_ready)
+		recording__exit(&recorder->rec);
+	machine__exit(&recorder->machine);
+	signals__exit(&recorder->signals);
+	vec__exit(&recorder->cmdline);
+	target__exit(&recorder->target);
+}
+
+static bool samples_kernel(const struct plan *plan)
+{
+	vec__for_each(&plan->events, event)
+		if (event->attr.sample_period && !event->attr.exclude_kernel && !event->drop_kernel)
+			return true;
+	return false;
+}
+
+static int recorder__describe_kernel(struct recorder *recorder, struct error *err)
+{
+	int ret = samples_kernel(recorder->rec.plan) ? synth__kernel(&recorder->rec, err) : 0;
+
+	if (ret && !recorder->needs_kernel) {
+		pr_debug("%s", err->msg);
+		return 0;
+	}
+	return ret;
+}
+
+static int recorder__describe_tasks(struct recorder *recorder, struct error *err)
+{
+	const struct target *target = &recorder->target;
+	pid_list pids = {};
+	int ret = target->system_wide ? task__list(0, &pids) :
+					vec__append(&pids, target->pids.v, target->pids.nr);
+
+	vec__for_each(&target->tids, tid)
+		ret = ret ?: vec__push(&pids, task__status(*tid, "Tgid", 10));
+	vec__for_each(&pids, pid)
+		if (*pid > 0)
+			synth__process(&recorder->rec, *pid, 0);
+	vec__exit(&pids);
+	return ret ? error__nomem(err) : 0;
+}
+
+static bool recorder__is_over(struct recorder *recorder)
+{
+	if (recorder->signals.ending || recorder->signals.abandoned)
+		return true;
+	if (recorder->workload.argv)
+		return !workload__runs(&recorder->workload);
+	return target__attaches(&recorder->target) && !target__alive(&recorder->target);
+}
+
+static int recorder__loop(struct recorder *recorder, struct source *source, struct error *err)
+{
+	u64 end = recorder->duration ? clock__now() + (u64)(recorder->duration * 1e9) : ~0ULL, now;
+	int ret = 0;
+
+	if (!recorder->workload.argv && !recorder->duration)
+		pr_info("recording; Ctrl-C ends it");
+	while (!ret && !recorder__is_over(recorder) && (now = clock__now()) < end) {
+		signals__wait(&recorder->signals, source->fds.v, source->fds.nr,
+			      min_t(u64, TICK_MS, (end - now) / NSEC_PER_MSEC + 1));
+		ret = source->ops->drain(source, err) ?: recording__flush(&recorder->rec, err);
+	}
+	return ret;
+}
+
+static int recorder__sample(struct recorder *recorder, struct source *source, struct error *err)
+{
+	struct error stop_err;
+	int ret = source->ops->start(source, &recorder->rec, err);
+
+	if (ret)
+		return ret;
+	ret = recorder__describe_tasks(recorder, err);
+	if (!ret && recorder->workload.argv)
+		ret = workload__start(&recorder->workload, err);
+	/* Only now, so that a mistyped command displaces no older recording. */
+	ret = ret ?: writer__publish(&recorder->rec.writer, err);
+	recorder->has_file = !ret;
+	ret = ret ?: recorder__loop(recorder, source, err);
+
+	if (source->ops->stop(source, &stop_err) && !ret) {
+		*err = stop_err;
+		return err->code;
+	}
+	return ret ?: recording__flush(&recorder->rec, err);
+}
+
+int recorder__run(struct recorder *recorder, struct source *source, struct error *err)
+{
+	struct recording *rec = &recorder->rec;
+	int ret = recording__init(rec, source->plan, &recorder->machine, recorder->path,
+				  recorder->max_size, err);
+
+	recorder->rec_ready = !ret;
+	ret = ret					       ?:
+		      recorder__describe_kernel(recorder, err) ?:
+		      recorder__sample(recorder, source, err);
+	if (!recorder->has_file) {
+		workload__cancel(&recorder->workload);
+		return ret;
+	}
+	if (ret == -ERANGE) {
+		pr_info("%s, so recording stops here", err->msg);
+		ret = 0;
+	}
+	ret = recording__finish(rec, recorder->cmdline.v, ret ? NULL : err) ?: ret;
+
+	if (recorder->signals.abandoned)
+		return error__set(
+			err, -EINTR,
+			"the recorder was killed; %s is whole, and 'perf autofdo convert' can use it",
+			recorder->path);
+	if (recorder->signals.ending)
+		workload__wait(&recorder->workload, LAST_WORDS_MS);
+	if (rec->lost)
+		pr_warning(
+			"%" PRIu64
+			" samples were lost, as the ring buffers overflowed; sample less often (-F), or give them more pages (-m)",
+			rec->lost);
+	return ret;
+}
+
+int recorder__wait(struct recorder *recorder)
+{
+	struct workload *workload = &recorder->workload;
+
+	workload__cancel(workload);
+	if (workload->pid && !recorder->signals.abandoned && !workload__wait(workload, 0)) {
+		pr_info("%s runs on unrecorded; waiting for it to end", workload->argv[0]);
+		workload__wait(workload, -1);
+	}
+	return workload->status;
+}

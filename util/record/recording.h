@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_UTIL_RECORD_RECORDING_H
+#define AUTOFDO_UTIL_RECORD_RECORDING_H
+
+#include <pthread.h>
+#include "util/data/writer.h"
+#include "util/plan/plan.h"
+#include "util/pmu/machine.h"
+#include "util/record/binaries.h"
+
+/* A perf.data file being recorded, and what its header will say. */
+struct recording {
+	const struct plan *plan;
+	const struct machine *machine;
+	u64 samples, branches;
+	u64 lost; /* as the kernel reported it */
+
+	pthread_mutex_t lock;
+	struct writer writer;
+	struct binaries binaries;
+	struct hashmap event_of_id;
+	struct error failure; /* the first; nothing is written after it */
+	u64 first_time, last_time;
+	bool round_open;
+};
+
+/* Borrows its arguments. @max_size is 0 for no limit. Nothing at @path changes yet. */
+int recording__init(struct recording *rec, const struct plan *plan, const struct machine *machine,
+		    const char *path, u64 max_size, struct error *err);
+void recording__exit(struct recording *rec);
+
+/*
+ * These may be called from any thread. A failure, such as a full disk, is kept for
+ * recording__flush(), and later records are dropped.
+ */
+void recording__write(struct recording *rec, const struct perf_event_header *record);
+/*
+ * Write a record of our own making, with the trailer that sample_id_all calls for.
+ * @size is that of @body, which follows the header; it is padded with zeros.
+ */
+void recording__synthesize(struct recording *rec, u32 type, u16 misc, const void *body, size_t size,
+			   pid_t pid, pid_t tid, u64 time);
+/*
+ * The kernel reports a loss with the next record that fits, so never a loss at the
+ * end. Given the events' own @total, write a record for what is unreported.
+ */
+void recording__note_lost(struct recording *rec, u64 total);
+/* Promise that no later record is older than any written before the previous call. */
+void recording__end_round(struct recording *rec);
+
+/* Put the records so far in the file. Fails once writing has; -ERANGE is for --max-size. */
+int recording__flush(struct recording *rec, struct error *err);
+/* Write the header, with @argv as the command line. The file stays locked until the exit. */
+int recording__finish(struct recording *rec, const char **argv, struct error *err);
+
+#endif

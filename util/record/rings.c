@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/kernel.h>
+#include "util/plan/evlist.h"
+#include "util/record/filter.h"
+#include "util/record/rings.h"
+
+struct rings {
+	struct source source;
+	struct plan plan;
+	const struct target *target;
+	struct evlist *evlist;
+	struct recording *rec;
+	bool filtered;
+	struct filter filter;
+};
+
+static struct rings *rings_of(struct source *source)
+{
+	return container_of(source, struct rings, source);
+}
+
+static int rings__start(struct source *source, struct recording *rec, struct error *err)
+{
+	struct rings *rings = rings_of(source);
+
+	rings->rec = rec;
+	evlist__enable(rings->evlist);
+	vec__for_each(&rings->plan.events, event)
+		rings->filtered |= event->all_tasks && !rings->target->system_wide;
+	return rings->filtered ? filter__init(&rings->filter, rings->target, rec, err) : 0;
+}
+
+static int rings__take(struct rings *rings, const struct perf_event_header *record,
+		       struct error *err)
+{
+	bool is_sample = record->type == PERF_RECORD_SAMPLE;
+	const u64 *id = is_sample ? (const void *)(record + 1) :
+				    (const void *)record + record->size - sizeof(u64);
+	const struct plan_event *event =
+		&rings->plan.events.v[max(evlist__event_of(rings->evlist, *id), 0)];
+	bool in_user = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
+
+	if (is_sample && (in_user ? event->drop_user : event->drop_kernel))
+		return 0;
+	if (rings->filtered)
+		return filter__push(&rings->filter, &event->attr, record, err);
+	recording__write(rings->rec, record);
+	return 0;
+}
+
+static int rings__drain(struct source *source, struct error *err)
+{
+	struct rings *rings = rings_of(source);
+	const struct perf_event_header *record;
+	int ret = 0;
+
+	for (size_t i = 0; i < evlist__nr_rings(rings->evlist); i++) {
+		struct ring *ring = evlist__ring(rings->evlist, i);
+
+		while (!ret && (record = ring__next(ring)))
+			ret = rings__take(rings, record, err);
+	}
+	if (!ret && rings->filtered)
+		ret = order__round(&rings->filter.order, err);
+	recording__end_round(rings->rec);
+	return ret;
+}
+
+static int rings__stop(struct source *source, struct error *err)
+{
+	struct rings *rings = rings_of(source);
+	int ret;
+
+	evlist__disable(rings->evlist);
+	ret = rings__drain(source, err);
+	if (!ret && rings->filtered)
+		ret = order__flush(&rings->filter.order, err);
+	recording__note_lost(rings->rec, evlist__lost(rings->evlist));
+	return ret;
+}
+
+static void rings__delete(struct source *source)
+{
+	struct rings *rings = rings_of(source);
+
+	vec__exit(&source->fds);
+	filter__exit(&rings->filter);
+	evlist__delete(rings->evlist);
+	plan__exit(&rings->plan);
+	free(rings);
+}
+
+static const struct source_ops rings_ops = { rings__start, rings__drain, rings__stop,
+					     rings__delete };
+
+static int rings__watch(struct rings *rings, struct error *err)
+{
+	for (size_t i = 0; i < evlist__nr_rings(rings->evlist); i++)
+		if (vec__push(&rings->source.fds, ring__fd(evlist__ring(rings->evlist, i))))
+			return error__nomem(err);
+	return 0;
+}
+
+int rings__open(struct source **out, struct plan *plan, const struct target *target,
+		unsigned int pages, struct error *err)
+{
+	struct rings *rings = calloc(1, sizeof(*rings));
+	int ret;
+
+	if (!rings) {
+		plan__exit(plan);
+		return error__nomem(err);
+	}
+	rings->source = (struct source){ .ops = &rings_ops, .plan = &rings->plan };
+	rings->plan = *plan;
+	*plan = (struct plan){};
+	rings->target = target;
+	ret = evlist__open(&rings->evlist, &rings->plan, target, NULL, err) ?:
+		      evlist__mmap(rings->evlist, pages, err)		    ?:
+		      rings__watch(rings, err);
+	if (ret)
+		rings__delete(&rings->source);
+	else
+		*out = &rings->source;
+	return ret;
+}

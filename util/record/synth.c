@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+#include <sys/mman.h>
+#include "util/base/file.h"
+#include "util/plan/target.h"
+#include "util/record/synth.h"
+
+/* Write @record, which ends in the string @last. */
+#define synthesize(rec, type, misc, record, last, pid, tid, time)         \
+	recording__synthesize(rec, type, misc, &(record).header + 1,      \
+			      (record).last + strlen((record).last) + 1 - \
+				      (char *)(&(record).header + 1),     \
+			      pid, tid, time)
+
+void synth__comm(struct recording *rec, pid_t pid, pid_t tid, u64 time, bool exec)
+{
+	struct perf_record_comm comm = { .pid = pid, .tid = tid };
+	char *name = file__read_text("/proc/%d/task/%d/comm", pid, tid);
+
+	if (!name)
+		return;
+	snprintf(comm.comm, sizeof(comm.comm), "%s", name);
+	free(name);
+	synthesize(rec, PERF_RECORD_COMM, exec ? PERF_RECORD_MISC_COMM_EXEC : 0, comm, comm, pid,
+		   tid, time);
+}
+
+static bool wants_data_mappings(const struct plan *plan)
+{
+	vec__for_each(&plan->events, event)
+		if (event->attr.mmap_data)
+			return true;
+	return false;
+}
+
+void synth__mmap(struct recording *rec, pid_t pid, u64 time, const char *maps_line)
+{
+	struct perf_record_mmap2 map = { .pid = pid, .tid = pid };
+	u16 misc = PERF_RECORD_MISC_USER;
+	unsigned long long end;
+	const char *name;
+	char perms[5];
+	int len = 0;
+
+	if (sscanf(maps_line, "%llx-%llx %4c %llx %x:%x %llu%n", &map.start, &end, perms,
+		   &map.pgoff, &map.maj, &map.min, &map.ino, &len) != 7)
+		return;
+	map.len = end - map.start;
+	map.prot = (perms[0] == 'r' ? PROT_READ : 0) | (perms[1] == 'w' ? PROT_WRITE : 0) |
+		   (perms[2] == 'x' ? PROT_EXEC : 0);
+	map.flags = perms[3] == 's' ? MAP_SHARED : MAP_PRIVATE;
+	if (!(map.prot & PROT_EXEC)) {
+		if (!(map.prot & PROT_READ) || !wants_data_mappings(rec->plan))
+			return;
+		misc |= PERF_RECORD_MISC_MMAP_DATA;
+	}
+
+	name = maps_line + len + strspn(maps_line + len, " ");
+	len = strcspn(name, "\n");
+	/* The build id, not this mark, tells a file from its replacement. */
+	if (len > 10 && !strncmp(name + len - 10, " (deleted)", 10) &&
+	    strncmp(name, "/anon_hugepage", 14))
+		len -= 10;
+	snprintf(map.filename, sizeof(map.filename), "%.*s", len ?: 6, len ? name : "//anon");
+	synthesize(rec, PERF_RECORD_MMAP2, misc, map, filename, pid, pid, time);
+}
+
+void synth__process(struct recording *rec, pid_t pid, u64 time)
+{
+	char *maps = NULL, *rest;
+	pid_list tids = {};
+
+	task__list(pid, &tids);
+	vec__for_each(&tids, tid) {
+		synth__comm(rec, pid, *tid, time, false);
+		/* A main thread that has exited shows no mappings. */
+		if (!maps || !*maps) {
+			free(maps);
+			maps = file__read_text("/proc/%d/task/%d/maps", pid, *tid);
+		}
+	}
+	for (rest = maps; rest;)
+		synth__mmap(rec, pid, time, strsep(&rest, "\n"));
+	vec__exit(&tids);
+	free(maps);
+}
+
+static void synth__kernel_mapping(struct recording *rec, const char *name, u64 start, u64 len,
+				  u64 pgoff)
+{
+	struct perf_record_mmap map = { .pid = -1, .start = start, .len = len, .pgoff = pgoff };
+
+	snprintf(map.filename, sizeof(map.filename), "%s", name);
+	synthesize(rec, PERF_RECORD_MMAP, PERF_RECORD_MISC_KERNEL, map, filename, -1, 0, 0);
+}
+
+static void synth__modules(struct recording *rec)
+{
+	char *modules = file__read_text("%s/modules", procfs__root());
+
+	for (char *rest = modules; rest;) {
+		char module[128], name[sizeof(module) + 2], notes[PATH_MAX];
+		u64 size, start;
+
+		if (sscanf(strsep(&rest, "\n"), "%127s %" SCNu64 " %*s %*s %*s %" SCNx64, module,
+			   &size, &start) != 3 ||
+		    !start)
+			continue;
+		snprintf(name, sizeof(name), "[%s]", module);
+		snprintf(notes, sizeof(notes), "%s/module/%s/notes/.note.gnu.build-id",
+			 sysfs__root(), module);
+		synth__kernel_mapping(rec, name, start, size, 0);
+		binaries__add_kernel(&rec->binaries, name, notes);
+	}
+	free(modules);
+}
+
+static u64 kernel_symbol(const char *kallsyms, const char *name_and_newline)
+{
+	const char *line = kallsyms ? strstr(kallsyms, name_and_newline) : NULL;
+
+	while (line && line > kallsyms && line[-1] != '\n')
+		line--;
+	return line ? strtoull(line, NULL, 16) : 0;
+}
+
+int synth__kernel(struct recording *rec, struct error *err)
+{
+	char notes[PATH_MAX], *kallsyms = NULL;
+	const char *name = "[kernel.kallsyms]_text";
+	u64 start, end;
+	size_t size;
+
+	snprintf(notes, sizeof(notes), "%s/kallsyms", procfs__root());
+	file__read(notes, 1 << 30, &kallsyms, &size, NULL);
+	start = kernel_symbol(kallsyms, " _text\n");
+	if (!start) {
+		name = "[kernel.kallsyms]_stext";
+		start = kernel_symbol(kallsyms, " _stext\n");
+	}
+	end = kernel_symbol(kallsyms, " _etext\n");
+	free(kallsyms);
+	if (!start || end <= start)
+		return error__set(
+			err, -EACCES,
+			"%s hides the kernel's addresses (kernel.kptr_restrict is %d, kernel.perf_event_paranoid is %d); they show to root at kptr_restrict 0 or 1, and to others at kptr_restrict 0 with perf_event_paranoid 1 or less",
+			notes, rec->machine->kptr_restrict, rec->machine->paranoid);
+
+	/* The offset field holds the named symbol's address, which gives away KASLR's shift. */
+	synth__kernel_mapping(rec, name, start, end - start, start);
+	snprintf(notes, sizeof(notes), "%s/kernel/notes", sysfs__root());
+	binaries__add_kernel(&rec->binaries, "[kernel.kallsyms]", notes);
+	synth__modules(rec);
+	return 0;
+}

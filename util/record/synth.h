@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_UTIL_RECORD_SYNTH_H
+#define AUTOFDO_UTIL_RECORD_SYNTH_H
+
+#include "util/record/recording.h"
+
+/* Records for what existed before the kernel began to report, or where it cannot. */
+
+/*
+ * The names of @pid's threads and its mappings (executable ones, or all if the plan
+ * has mmap_data), from /proc, as of @time. A process that is gone or hidden gives none.
+ */
+void synth__process(struct recording *rec, pid_t pid, u64 time);
+void synth__mmap(struct recording *rec, pid_t pid, u64 time, const char *maps_line);
+void synth__comm(struct recording *rec, pid_t pid, pid_t tid, u64 time, bool exec);
+
+/* Where the kernel and its modules are loaded. Fails if their addresses are hidden. */
+int synth__kernel(struct recording *rec, struct error *err);
+
+#endif
