@@ -1,73 +1,99 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
+#include <stdarg.h>
 #include "util/profile/codec.h"
 
-int decoder__check_names(struct decoder *dec, u64 nr)
+void decoder__fail(struct decoder *dec, const char *fmt, ...)
+{
+	char what[256];
+	va_list args;
+
+	if (dec->ret)
+		return;
+	va_start(args, fmt);
+	vsnprintf(what, sizeof(what), fmt, args);
+	va_end(args);
+	if (dec->line_number)
+		dec->ret = error__set(dec->err, -EBADMSG, "%s:%zu: %s", dec->cur.path,
+				      dec->line_number, what);
+	else
+		dec->ret = cursor__fail(&dec->cur, dec->err, "%s", what);
+}
+
+void decoder__refuse(struct decoder *dec, const char *why)
+{
+	dec->ret = dec->ret ?: error__set(dec->err, -EBADMSG, "%s: %s", dec->cur.path, why);
+}
+
+void *decoder__need(struct decoder *dec, const void *allocated)
+{
+	if (!allocated && !dec->ret)
+		dec->ret = error__nomem(dec->err);
+	return (void *)allocated;
+}
+
+u64 decoder__limit_names(struct decoder *dec, u64 nr)
 {
 	if (nr > PROFILE_MAX_NAMES)
-		return cursor__fail(&dec->cur, dec->err,
-				    "a table of %" PRIu64 " names is past the limit of %d", nr,
-				    PROFILE_MAX_NAMES);
-	return 0;
+		decoder__fail(dec, "%" PRIu64 " names are past the limit of %d", nr,
+			      PROFILE_MAX_NAMES);
+	return nr;
 }
 
-int decoder__add_name(struct decoder *dec, const char *text, const char *file)
+const struct profile_name *decoder__name(struct decoder *dec, const char *text, const char *file)
 {
-	const struct profile_name *name;
-
-	if (strnlen(text, PROFILE_MAX_NAME + 1) > PROFILE_MAX_NAME)
-		return cursor__fail(&dec->cur, dec->err, "a name is past the limit of %d bytes",
-				    PROFILE_MAX_NAME);
-	name = profile__name(dec->profile, text, file);
-	return name && !vec__push(&dec->names, name) ? 0 : error__nomem(dec->err);
+	if (!dec->ret && strlen(text) > PROFILE_MAX_NAME)
+		decoder__fail(dec, "a name is past the limit of %d bytes", PROFILE_MAX_NAME);
+	decoder__limit_names(dec, dec->profile->names.nr);
+	return dec->ret ? NULL : decoder__need(dec, profile__name(dec->profile, text, file));
 }
 
-static int decoder__check_index(struct decoder *dec, u64 index)
+void decoder__list_name(struct decoder *dec, const char *text, const char *file)
 {
-	if (index >= dec->names.nr)
-		return cursor__fail(&dec->cur, dec->err,
-				    "name %" PRIu64 " is not among its %zu; the file is damaged",
-				    index, dec->names.nr);
-	return 0;
+	const struct profile_name *name = decoder__name(dec, text, file);
+
+	if (name && vec__push(&dec->names, name))
+		dec->ret = error__nomem(dec->err);
 }
 
-int decoder__func(struct decoder *dec, struct profile_func *caller, struct profile_loc loc,
-		  u64 index, struct profile_func **func)
+const struct profile_name *decoder__listed_name(struct decoder *dec, u64 index)
 {
-	int ret = decoder__check_index(dec, index);
+	if (index < dec->names.nr)
+		return dec->names.v[index];
+	decoder__fail(dec, "name %" PRIu64 " is not among its %zu; the file is damaged", index,
+		      dec->names.nr);
+	return NULL;
+}
 
-	if (ret)
-		return ret;
+struct profile_func *decoder__func(struct decoder *dec, struct profile_func *caller,
+				   struct profile_loc loc, const struct profile_name *name)
+{
 	if (caller && caller->depth >= PROFILE_MAX_DEPTH)
-		return cursor__fail(&dec->cur, dec->err, "inlining is past the limit of %d levels",
-				    PROFILE_MAX_DEPTH);
-	*func = caller ? profile__inlined(dec->profile, caller, loc, dec->names.v[index]) :
-			 profile__func(dec->profile, dec->names.v[index]);
-	return *func ? 0 : error__nomem(dec->err);
+		decoder__fail(dec, "inlining is past the limit of %d levels", PROFILE_MAX_DEPTH);
+	if (dec->ret)
+		return NULL;
+	return decoder__need(dec, caller ? profile__inlined(dec->profile, caller, loc, name) :
+					   profile__func(dec->profile, name));
 }
 
-int decoder__line(struct decoder *dec, struct profile_func *func, struct profile_loc loc, u64 count,
-		  struct profile_line **line)
+struct profile_line *decoder__line(struct decoder *dec, struct profile_func *func,
+				   struct profile_loc loc, u64 count)
 {
-	*line = profile__line(dec->profile, func, loc);
-	if (!*line)
-		return error__nomem(dec->err);
-	(*line)->count = count__add((*line)->count, count);
-	return 0;
+	struct profile_line *line = dec->ret ? NULL : profile__line(dec->profile, func, loc);
+
+	if (line)
+		line->count = count__add(line->count, count);
+	return decoder__need(dec, line);
 }
 
-int decoder__target(struct decoder *dec, struct profile_line *line, u64 index, u64 count)
+void decoder__target(struct decoder *dec, struct profile_line *line,
+		     const struct profile_name *name, u64 count)
 {
-	int ret = decoder__check_index(dec, index);
-	struct profile_target *target;
+	struct profile_target *target = dec->ret ? NULL : profile__target(dec->profile, line, name);
 
-	if (ret)
-		return ret;
-	target = profile__target(dec->profile, line, dec->names.v[index]);
-	if (!target)
-		return error__nomem(dec->err);
-	target->count = count__add(target->count, count);
-	return 0;
+	if (target)
+		target->count = count__add(target->count, count);
+	decoder__need(dec, target);
 }
 
 void bytes__add(struct bytes *bytes, const void *data, size_t size)
@@ -89,7 +115,8 @@ int encoder__init(struct encoder *enc)
 	if (!enc->positions || vec__reserve(&enc->names, profile->names.nr))
 		return error__nomem(enc->err);
 
-	profile__for_each_func(profile, func) {
+	profile__for_each_func(profile, func)
+	{
 		enc->positions[func->name->id] = true;
 		vec__for_each(&func->lines, line)
 			vec__for_each(&(*line)->targets, target)

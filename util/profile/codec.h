@@ -7,24 +7,48 @@
 
 /* What the file formats share; for util/profile alone. */
 
+/*
+ * The first failure sticks: after it, reading gives 0 or NULL and adding does nothing,
+ * so only loops need to look at @ret.
+ */
 struct decoder {
 	struct cursor cur;
 	struct profile *profile;
 	enum profile_format format; /* what the file turned out to be */
 	VEC(const struct profile_name *) names; /* the file's name table */
+	size_t line_number; /* in text; else 0 */
+	int ret;
 	struct error *err;
 };
 
-/* Refuse a name table of @nr entries that is past the limit. */
-int decoder__check_names(struct decoder *dec, u64 nr);
-int decoder__add_name(struct decoder *dec, const char *text, const char *file);
-/* The function named by entry @index, inlined at @loc in @caller unless that is NULL. */
-int decoder__func(struct decoder *dec, struct profile_func *caller, struct profile_loc loc,
-		  u64 index, struct profile_func **func);
-/* These add to what the file has said of the same place before. */
-int decoder__line(struct decoder *dec, struct profile_func *func, struct profile_loc loc, u64 count,
-		  struct profile_line **line);
-int decoder__target(struct decoder *dec, struct profile_line *line, u64 index, u64 count);
+/* Fail with the file's name, the place in it, and this. */
+void decoder__fail(struct decoder *dec, const char *fmt, ...) __printf(2, 3);
+/* The same for what concerns the whole file. */
+void decoder__refuse(struct decoder *dec, const char *why);
+/* Returns @allocated, and fails if that is NULL. */
+void *decoder__need(struct decoder *dec, const void *allocated);
+
+/* Call a cursor function, unless there has been a failure. */
+#define decoder__read(dec, verb, ...) \
+	((dec)->ret = (dec)->ret ?: cursor__##verb(&(dec)->cur, __VA_ARGS__, (dec)->err))
+
+/* Returns @nr, the size of a table of names, and fails if that is past the limit. */
+u64 decoder__limit_names(struct decoder *dec, u64 nr);
+const struct profile_name *decoder__name(struct decoder *dec, const char *text, const char *file);
+/* Append to the name table, and look in it. */
+void decoder__list_name(struct decoder *dec, const char *text, const char *file);
+const struct profile_name *decoder__listed_name(struct decoder *dec, u64 index);
+
+/*
+ * These add to what the file has said of the same place before.
+ * A function is inlined at @loc in @caller, unless that is NULL.
+ */
+struct profile_func *decoder__func(struct decoder *dec, struct profile_func *caller,
+				   struct profile_loc loc, const struct profile_name *name);
+struct profile_line *decoder__line(struct decoder *dec, struct profile_func *func,
+				   struct profile_loc loc, u64 count);
+void decoder__target(struct decoder *dec, struct profile_line *line,
+		     const struct profile_name *name, u64 count);
 
 /* Bytes in the making. Running out of memory sets @failed, for one check at the end. */
 struct bytes {
@@ -44,7 +68,7 @@ struct encoder {
 	struct error *err;
 };
 
-/* List the names in use: 0 or -ENOMEM. */
+/* List the names in use. */
 int encoder__init(struct encoder *enc);
 void encoder__exit(struct encoder *enc);
 /* Write @bytes to the file and free them. */
@@ -52,18 +76,18 @@ int encoder__flush(struct encoder *enc, struct bytes *bytes);
 
 /* Each format, or family of formats, has these in a file of its own. */
 bool gcov__matches(const struct cursor *cur);
-int gcov__decode(struct decoder *dec);
+void gcov__decode(struct decoder *dec);
 int gcov__encode(struct encoder *enc);
 
 bool llvm_binary__matches(const struct cursor *cur);
-int llvm_binary__decode(struct decoder *dec);
+void llvm_binary__decode(struct decoder *dec);
 int llvm_binary__encode(struct encoder *enc);
 
-int llvm_text__decode(struct decoder *dec);
+void llvm_text__decode(struct decoder *dec);
 int llvm_text__encode(struct encoder *enc);
 
 /* Both LLVM readers refuse profiles that are keyed by calling context, in these words. */
-#define CONTEXT_ADVICE                                                         \
+#define CONTEXT_ADVICE                                                           \
 	"the profile is context-sensitive; change it with 'llvm-profdata merge " \
 	"--sample --convert-sample-profile-layout=nest'"
 

@@ -56,6 +56,15 @@ const char *profile_format__describe(enum profile_format format)
 	return formats[format].description;
 }
 
+enum profile_format profile_format__common(unsigned int set)
+{
+	enum profile_format first = ffs(set) - 1;
+
+	if (set == 1U << first)
+		return first;
+	return profile_format__is_gcov(first) ? 0 : PROFILE_LLVM;
+}
+
 static const char *find_lookalike(const struct cursor *cur)
 {
 	char line[1024] = "";
@@ -68,40 +77,44 @@ static const char *find_lookalike(const struct cursor *cur)
 	return NULL;
 }
 
-static int decode(struct decoder *dec)
+static void decode_text(struct decoder *dec)
 {
-	const struct cursor *cur = &dec->cur;
-	const char *what = "is not a gcov or LLVM sample profile";
-	int ret;
+	const char *lookalike;
 
-	if (gcov__matches(cur))
-		return gcov__decode(dec);
-	if (llvm_binary__matches(cur))
-		return llvm_binary__decode(dec);
-	if (!cur->size)
-		return error__set(dec->err, -EBADMSG, "%s: is empty; copy or make it again",
-				  cur->path);
-
-	/* Text has no magic number: it is what is left. */
-	if (!memchr(cur->data, '\0', cur->size)) {
-		ret = llvm_text__decode(dec);
-		if (dec->profile->funcs.nr || (ret && !find_lookalike(cur)))
-			return ret;
-	}
-	return error__set(dec->err, -EBADMSG, "%s: %s", cur->path, find_lookalike(cur) ?: what);
+	if (!memchr(dec->cur.data, '\0', dec->cur.size))
+		llvm_text__decode(dec);
+	if (dec->profile->funcs.nr)
+		return;
+	/* Text has no magic number, so without one good line it may be anything. */
+	lookalike = find_lookalike(&dec->cur);
+	if (lookalike)
+		dec->ret = error__set(dec->err, -EBADMSG, "%s: %s", dec->cur.path, lookalike);
+	else if (dec->ret)
+		error__append(dec->err, "; is it a gcov or LLVM sample profile?");
+	else
+		decoder__refuse(dec, "is not a gcov or LLVM sample profile");
 }
 
 int profile__parse(struct profile *profile, const char *path, const void *data, size_t size,
 		   enum profile_format *format, struct error *err)
 {
-	struct decoder dec = { .cur = cursor__over(path, data, size), .profile = profile, .err = err };
-	int ret = decode(&dec);
+	struct decoder dec = { .cur = cursor__over(path, data, size),
+			       .profile = profile,
+			       .err = err };
 
+	if (!size)
+		decoder__refuse(&dec, "is empty; copy or make it again");
+	else if (gcov__matches(&dec.cur))
+		gcov__decode(&dec);
+	else if (llvm_binary__matches(&dec.cur))
+		llvm_binary__decode(&dec);
+	else
+		decode_text(&dec);
 	vec__exit(&dec.names);
-	if (ret)
+	if (dec.ret)
 		profile__exit(profile);
 	*format = dec.format;
-	return ret;
+	return dec.ret;
 }
 
 int profile__read(struct profile *profile, const char *path, enum profile_format *format,
@@ -109,14 +122,28 @@ int profile__read(struct profile *profile, const char *path, enum profile_format
 {
 	size_t size;
 	char *data;
-	int ret = file__read(strcmp(path, "-") ? path : "/dev/stdin", PROFILE_MAX_SIZE, &data, &size,
-			     err);
+	int ret = file__read(strcmp(path, "-") ? path : "/dev/stdin", PROFILE_MAX_SIZE, &data,
+			     &size, err);
 
 	if (ret)
 		return ret;
 	ret = profile__parse(profile, path, data, size, format, err);
 	free(data);
 	return ret;
+}
+
+int profile__read_counted(struct profile *profile, const char *path, enum profile_format *format,
+			  struct error *err)
+{
+	int ret = profile__read(profile, path, format, err);
+
+	if (ret)
+		return ret;
+	vec__for_each(&profile->funcs, func)
+		if (profile_func__sum(*func))
+			return 0;
+	profile__exit(profile);
+	return error__set(err, -ENODATA, "%s: holds no counts; record and convert it again", path);
 }
 
 static int encode(struct profile *profile, FILE *fp, enum profile_format format, struct error *err)
@@ -138,7 +165,8 @@ static bool needs_folding(const struct profile *profile, const struct profile_me
 	vec__for_each(&profile->names, name)
 		if (how->drop_files && (*name)->file)
 			return true;
-	profile__for_each_func(profile, func) {
+	profile__for_each_func(profile, func)
+	{
 		bits |= func->loc.discriminator;
 		vec__for_each(&func->lines, line)
 			bits |= (*line)->loc.discriminator;
@@ -153,8 +181,9 @@ int profile__print(struct profile *profile, FILE *fp, enum profile_format format
 	int ret;
 
 	if (profile->probes && !formats[format].holds_probes)
-		return error__set(err, -EINVAL,
-				  "the profile counts pseudo probes, which only --format llvm and llvm-text can hold");
+		return error__set(
+			err, -EINVAL,
+			"the profile counts pseudo probes, which only --format llvm and llvm-text can hold");
 	if (profile_format__is_gcov(format))
 		how.drop_discriminator = profile->flow_sensitive ? ~FLOW_SENSITIVE_BASE_MASK :
 								   ~GCOV_DISCRIMINATOR_MASK;

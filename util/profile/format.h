@@ -36,12 +36,21 @@ const char *profile_format__name(enum profile_format format);
 const char *profile_format__describe(enum profile_format format);
 
 /*
+ * The format for the sum of profiles whose formats are the bits of @set, or 0 if only
+ * the user can choose: they are for different compilers.
+ */
+enum profile_format profile_format__common(unsigned int set);
+
+/*
  * Read a profile of any format into the empty @profile, and say which in *@format.
  * "-" is standard input. A failure leaves @profile empty.
  */
 int profile__read(struct profile *profile, const char *path, enum profile_format *format,
 		  struct error *err);
-/* The same from memory; @path names it in errors. */
+/* The same, but refuse a profile that holds no count. */
+int profile__read_counted(struct profile *profile, const char *path, enum profile_format *format,
+			  struct error *err);
+/* Read from memory; @path names it in errors. */
 int profile__parse(struct profile *profile, const char *path, const void *data, size_t size,
 		   enum profile_format *format, struct error *err);
 

@@ -37,63 +37,58 @@ bool gcov__matches(const struct cursor *cur)
 	return peek(cur, 0) == GCOV_MAGIC || peek(cur, 0) == bswap_32(GCOV_MAGIC);
 }
 
-static int read_word(struct decoder *dec, u32 *word)
-{
-	return cursor__u32(&dec->cur, word, dec->err);
-}
-
-static int read_counter(struct decoder *dec, u64 *counter)
-{
-	u32 low = 0, high = 0;
-	int ret = read_word(dec, &low) ?: read_word(dec, &high);
-
-	*counter = (u64)high << 32 | low;
-	return ret;
-}
-
-static int read_loc(struct decoder *dec, struct profile_loc *loc)
+static u32 read_word(struct decoder *dec)
 {
 	u32 word = 0;
-	int ret = read_word(dec, &word);
 
-	*loc = (struct profile_loc){ word >> 16, word & 0xffff };
-	return ret;
+	decoder__read(dec, u32, &word);
+	return word;
 }
 
-/* Writers disagree on a section's length, and GCC ignores it. */
-static int read_section(struct decoder *dec, u32 tag, const char *what)
+static u64 read_counter(struct decoder *dec)
 {
-	if (cursor__left(&dec->cur) >= sizeof(tag) && peek(&dec->cur, 0) != tag)
-		return cursor__fail(&dec->cur, dec->err, "no %s section here; the file is damaged",
-				    what);
-	return cursor__skip(&dec->cur, 2 * sizeof(tag), dec->err);
+	u32 low = read_word(dec);
+
+	return (u64)read_word(dec) << 32 | low;
+}
+
+static struct profile_loc read_loc(struct decoder *dec)
+{
+	u32 word = read_word(dec);
+
+	return (struct profile_loc){ word >> 16, word & 0xffff };
+}
+
+static void read_section(struct decoder *dec, u32 tag, const char *what)
+{
+	if (read_word(dec) != tag)
+		decoder__fail(dec, "no %s section here; the file is damaged", what);
+	/* Writers disagree on the length, and GCC ignores it. */
+	read_word(dec);
 }
 
 /* @unit is the size of what the length counts. */
-static int read_string(struct decoder *dec, size_t unit, const char **text)
+static const char *read_string(struct decoder *dec, size_t unit)
 {
-	u32 len;
-	int ret = read_word(dec, &len) ?:
-			  cursor__take(&dec->cur, len, unit, (const void **)text, dec->err);
+	u32 len = read_word(dec);
+	const void *text;
 
-	if (ret)
-		return ret;
-	if (!len)
-		*text = "";
-	else if (!memchr(*text, '\0', len * unit))
-		return cursor__fail(&dec->cur, dec->err, "a name has no end; the file is damaged");
-	return 0;
+	if (!len || decoder__read(dec, take, len, unit, &text))
+		return "";
+	if (memchr(text, '\0', len * unit))
+		return text;
+	decoder__fail(dec, "a name has no end; the file is damaged");
+	return "";
 }
 
-static int skip_summary(struct decoder *dec)
+static void skip_summary(struct decoder *dec)
 {
-	const size_t entry_size = sizeof(u32) + 2 * sizeof(u64);
-	const void *entries;
+	const void *cutoffs;
 	u64 nr;
 
-	return cursor__skip(&dec->cur, sizeof(u32) + 5 * sizeof(u64), dec->err) ?:
-		       read_counter(dec, &nr)					 ?:
-			      cursor__take(&dec->cur, nr, entry_size, &entries, dec->err);
+	decoder__read(dec, skip, sizeof(u32) + 5 * sizeof(u64));
+	nr = read_counter(dec);
+	decoder__read(dec, take, nr, sizeof(u32) + 2 * sizeof(u64), &cutoffs);
 }
 
 /* The length of @text without the suffixes that keep static functions apart. */
@@ -114,147 +109,123 @@ static size_t plain_length(const char *text)
 	}
 }
 
-static int add_name_in_file(struct decoder *dec, const char *text, const char *file)
-{
-	char *plain = strndup(text, *file ? plain_length(text) : strlen(text));
-	int ret = plain ? decoder__add_name(dec, plain, file) : error__nomem(dec->err);
-
-	free(plain);
-	return ret;
-}
-
-static int read_names_and_files(struct decoder *dec)
+static void read_names_and_files(struct decoder *dec)
 {
 	VEC(const char *) files = {};
-	const char *text;
-	u32 nr = 0, file;
-	int ret = read_word(dec, &nr) ?: decoder__check_names(dec, nr);
 
-	while (!ret && nr--) {
-		ret = read_string(dec, 1, &text);
-		/* Every name may cite this file, so its length multiplies. */
-		if (!ret && strlen(text) > PATH_MAX)
-			ret = cursor__fail(&dec->cur, dec->err,
-					   "a file name is past the limit of %d bytes", PATH_MAX);
-		if (!ret && vec__push(&files, text))
-			ret = error__nomem(dec->err);
+	for (u32 nr = decoder__limit_names(dec, read_word(dec)); nr && !dec->ret; nr--) {
+		const char *file = read_string(dec, 1);
+
+		if (strlen(file) > PATH_MAX)
+			decoder__fail(dec, "a file name is past the limit of %d bytes", PATH_MAX);
+		else if (vec__push(&files, file))
+			dec->ret = error__nomem(dec->err);
 	}
-	ret = ret ?: read_word(dec, &nr) ?: decoder__check_names(dec, nr);
-	while (!ret && nr--)
-		ret = read_string(dec, 1, &text) ?:
-			      read_word(dec, &file) ?:
-			      add_name_in_file(dec, text, file < files.nr ? files.v[file] : "");
+	for (u32 nr = decoder__limit_names(dec, read_word(dec)); nr && !dec->ret; nr--) {
+		const char *text = read_string(dec, 1);
+		u32 index = read_word(dec);
+		const char *file = index < files.nr ? files.v[index] : "";
+		char *plain = strndup(text, *file ? plain_length(text) : strlen(text));
+
+		decoder__list_name(dec, decoder__need(dec, plain), file);
+		free(plain);
+	}
 	vec__exit(&files);
-	return ret;
 }
 
-static int read_names(struct decoder *dec)
+static void read_names(struct decoder *dec)
 {
-	const char *text;
-	size_t unit;
-	u32 nr = 0;
-	int ret = read_word(dec, &nr) ?: decoder__check_names(dec, nr);
+	u32 nr = decoder__limit_names(dec, read_word(dec));
+	size_t unit = dec->format == PROFILE_GCOV1 ? 4 : 1;
 
 	/*
 	 * google/autofdo 0.19 pads strings to words under any version number. Name 0 is empty,
 	 * so its one byte or four tell which layout this is.
 	 */
-	unit = dec->format == PROFILE_GCOV1 ? 4 : 1;
 	if (peek(&dec->cur, 0) == 1 && !peek(&dec->cur, 4) && peek(&dec->cur, 5) != TAG_FUNCTIONS)
 		unit = 4;
-	while (!ret && nr--)
-		ret = read_string(dec, unit, &text) ?: decoder__add_name(dec, text, NULL);
-	return ret;
+	for (; nr && !dec->ret; nr--)
+		decoder__list_name(dec, read_string(dec, unit), NULL);
 }
 
-static int read_line(struct decoder *dec, struct profile_func *func)
+static void read_line(struct decoder *dec, struct profile_func *func)
 {
-	struct profile_line *line;
-	struct profile_loc loc;
-	u32 nr_targets = 0, kind;
-	u64 count, name;
-	int ret = read_loc(dec, &loc) ?: read_word(dec, &nr_targets) ?: read_counter(dec, &count) ?:
-		  decoder__line(dec, func, loc, count, &line);
+	struct profile_loc loc = read_loc(dec);
+	u32 nr_targets = read_word(dec);
+	struct profile_line *line = decoder__line(dec, func, loc, read_counter(dec));
 
-	while (!ret && nr_targets--)
-		ret = read_word(dec, &kind) ?: read_counter(dec, &name) ?:
-		      read_counter(dec, &count) ?: decoder__target(dec, line, name, count);
-	return ret;
+	for (; nr_targets && !dec->ret; nr_targets--) {
+		const struct profile_name *name;
+
+		if (read_word(dec) != HISTOGRAM_CALL_TARGET)
+			decoder__fail(dec, "no call target here; the file is damaged");
+		name = decoder__listed_name(dec, read_counter(dec));
+		decoder__target(dec, line, name, read_counter(dec));
+	}
 }
 
-static int read_body(struct decoder *dec, struct profile_func *caller, struct profile_loc loc,
-		     struct profile_func **func)
+static struct profile_func *read_body(struct decoder *dec, struct profile_func *caller,
+				      struct profile_loc loc)
 {
-	u32 name, nr_lines = 0, nr_inlined = 0;
-	struct profile_func *callee;
-	int ret = read_word(dec, &name) ?: decoder__func(dec, caller, loc, name, func) ?:
-		  read_word(dec, &nr_lines) ?: read_word(dec, &nr_inlined);
+	const struct profile_name *name = decoder__listed_name(dec, read_word(dec));
+	struct profile_func *func = decoder__func(dec, caller, loc, name);
+	u32 nr_lines = read_word(dec), nr_inlined = read_word(dec);
 
-	while (!ret && nr_lines--)
-		ret = read_line(dec, *func);
-	while (!ret && nr_inlined--)
-		ret = read_loc(dec, &loc) ?: read_body(dec, *func, loc, &callee);
-	return ret;
+	for (; nr_lines && !dec->ret; nr_lines--)
+		read_line(dec, func);
+	for (; nr_inlined && !dec->ret; nr_inlined--)
+		read_body(dec, func, read_loc(dec));
+	return func;
 }
 
-static int read_function(struct decoder *dec)
+static void read_function(struct decoder *dec)
 {
-	struct profile_func *func;
-	u64 head, timestamp = 0;
-	int ret = read_counter(dec, &head);
+	u64 head = read_counter(dec);
+	u64 timestamp = dec->format == PROFILE_GCOV3 ? read_counter(dec) : 0;
+	struct profile_func *func = read_body(dec, NULL, (struct profile_loc){});
 
-	if (!ret && dec->format == PROFILE_GCOV3)
-		ret = read_counter(dec, &timestamp);
-	ret = ret ?: read_body(dec, NULL, (struct profile_loc){}, &func);
-	if (ret)
-		return ret;
-	func->head = count__add(func->head, head);
-	profile_func__seen_at(func, timestamp);
-	return 0;
+	if (func) {
+		func->head = count__add(func->head, head);
+		profile_func__seen_at(func, timestamp);
+	}
 }
 
-static int read_header(struct decoder *dec)
+static void read_header(struct decoder *dec)
 {
 	u32 version;
-	int ret;
 
-	dec->cur.swap = peek(&dec->cur, 0) != GCOV_MAGIC;
-	version = peek(&dec->cur, sizeof(u32));
-	ret = cursor__skip(&dec->cur, 3 * sizeof(u32), dec->err);
-	if (ret)
-		return ret;
-
-	if (peek(&dec->cur, 0) == TAG_SUMMARY &&
-	    (version == PROFILE_GCOV3 || version == GCOV_VERSION_GOOGLE)) {
-		dec->format = PROFILE_GCOV3;
-		return skip_summary(dec);
-	}
+	dec->cur.swap = read_word(dec) != GCOV_MAGIC;
+	version = read_word(dec);
+	read_word(dec);
 	if (version == GCOV_VERSION_GOOGLE)
-		version = PROFILE_GCOV1;
+		version = peek(&dec->cur, 0) == TAG_SUMMARY ? PROFILE_GCOV3 : PROFILE_GCOV1;
+	/* There the version spells GCC's release in letters. */
 	if (version > 0xffff)
-		return error__set(dec->err, -EBADMSG,
-				  "%s: holds the counters of an instrumented build, not an AutoFDO profile; gcov-tool reads those",
-				  dec->cur.path);
-	if (version < PROFILE_GCOV1 || version > PROFILE_GCOV3)
-		return error__set(dec->err, -EBADMSG, "%s: is gcov version %u; only 1 to 3 are known",
-				  dec->cur.path, version);
-	dec->format = version;
-	return 0;
+		decoder__refuse(
+			dec, "holds the counters of an instrumented build; gcov-tool reads those");
+	else if (version < PROFILE_GCOV1 || version > PROFILE_GCOV3)
+		decoder__fail(dec, "this is gcov version %u; only 1 to 3 are known", version);
+	else
+		dec->format = version;
+	if (dec->format == PROFILE_GCOV3 && peek(&dec->cur, 0) == TAG_SUMMARY)
+		skip_summary(dec);
 }
 
-int gcov__decode(struct decoder *dec)
+void gcov__decode(struct decoder *dec)
 {
-	u32 nr = 0;
-	int ret = read_header(dec) ?: read_section(dec, TAG_NAMES, "names");
-
-	if (!ret)
-		ret = dec->format == PROFILE_GCOV3 ? read_names_and_files(dec) : read_names(dec);
-	ret = ret ?: read_section(dec, TAG_FUNCTIONS, "functions") ?: read_word(dec, &nr);
-	while (!ret && nr--)
-		ret = read_function(dec);
+	read_header(dec);
+	read_section(dec, TAG_NAMES, "names");
+	if (dec->format == PROFILE_GCOV3)
+		read_names_and_files(dec);
+	else
+		read_names(dec);
+	read_section(dec, TAG_FUNCTIONS, "functions");
+	for (u32 nr = read_word(dec); nr && !dec->ret; nr--)
+		read_function(dec);
 	profile__sum_totals(dec->profile);
 	/* Like GCC, read no further than the number of modules. */
-	return ret ?: read_section(dec, TAG_MODULES, "modules") ?: read_word(dec, &nr);
+	read_section(dec, TAG_MODULES, "modules");
+	read_word(dec);
 }
 
 static void put_word(struct bytes *out, u32 word)

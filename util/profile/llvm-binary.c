@@ -49,240 +49,236 @@ bool llvm_binary__matches(const struct cursor *cur)
 	return !cursor__uleb(&copy, &magic, NULL) && (magic & ~0xffULL) == MAGIC;
 }
 
-static int read_number(struct decoder *dec, u64 *number)
+static u64 read_number(struct decoder *dec)
 {
-	return cursor__uleb(&dec->cur, number, dec->err);
+	u64 number = 0;
+
+	decoder__read(dec, uleb, &number);
+	return number;
 }
 
-static int read_loc(struct decoder *dec, struct profile_loc *loc)
+static u64 read_fixed(struct decoder *dec)
 {
-	u64 offset = 0, discriminator = 0;
-	int ret = read_number(dec, &offset) ?: read_number(dec, &discriminator);
+	u64 number = 0;
 
-	if (!ret && (offset > PROFILE_MAX_OFFSET || discriminator > UINT32_MAX))
-		return cursor__fail(&dec->cur, dec->err,
-				    "a line offset or discriminator is too large; the file is damaged");
-	*loc = (struct profile_loc){ offset, discriminator };
-	return ret;
+	decoder__read(dec, u64, &number);
+	return le64toh(number);
 }
 
-static int read_names(struct decoder *dec)
+static const char *read_string(struct decoder *dec)
 {
-	const char *text;
-	u64 nr = 0;
-	int ret = read_number(dec, &nr) ?: decoder__check_names(dec, nr);
+	const char *text = "";
 
+	decoder__read(dec, string, &text);
+	return text;
+}
+
+static const struct profile_name *read_name(struct decoder *dec)
+{
+	return decoder__listed_name(dec, read_number(dec));
+}
+
+static struct profile_loc read_loc(struct decoder *dec)
+{
+	u64 offset = read_number(dec), discriminator = read_number(dec);
+
+	if (offset > PROFILE_MAX_OFFSET || discriminator > UINT32_MAX)
+		decoder__fail(dec, "an offset or discriminator is too large; the file is damaged");
+	return (struct profile_loc){ offset, discriminator };
+}
+
+static void read_names(struct decoder *dec)
+{
 	dec->names.nr = 0;
-	while (!ret && nr--)
-		ret = cursor__string(&dec->cur, &text, dec->err) ?:
-		      decoder__add_name(dec, text, NULL);
-	return ret;
+	for (u64 nr = decoder__limit_names(dec, read_number(dec)); nr && !dec->ret; nr--)
+		decoder__list_name(dec, read_string(dec), NULL);
 }
 
-static int read_line(struct decoder *dec, struct profile_func *func)
+static void read_line(struct decoder *dec, struct profile_func *func)
 {
-	u64 count, name, nr_targets = 0;
-	struct profile_line *line;
-	struct profile_loc loc;
-	int ret = read_loc(dec, &loc) ?: read_number(dec, &count) ?: read_number(dec, &nr_targets) ?:
-		  decoder__line(dec, func, loc, count, &line);
+	struct profile_loc loc = read_loc(dec);
+	struct profile_line *line = decoder__line(dec, func, loc, read_number(dec));
 
-	while (!ret && nr_targets--)
-		ret = read_number(dec, &name) ?: read_number(dec, &count) ?:
-		      decoder__target(dec, line, name, count);
-	return ret;
-}
+	for (u64 nr = read_number(dec); nr && !dec->ret; nr--) {
+		const struct profile_name *name = read_name(dec);
 
-static int read_body(struct decoder *dec, struct profile_func *caller, struct profile_loc loc,
-		     u64 head)
-{
-	struct profile_func *func;
-	u64 name, total, nr;
-	int ret = read_number(dec, &name) ?: decoder__func(dec, caller, loc, name, &func) ?:
-		  read_number(dec, &total) ?: read_number(dec, &nr);
-
-	if (ret)
-		return ret;
-	func->head = count__add(func->head, head);
-	func->total = count__add(func->total, total);
-	while (!ret && nr--)
-		ret = read_line(dec, func);
-	ret = ret ?: read_number(dec, &nr);
-	while (!ret && nr--)
-		ret = read_loc(dec, &loc) ?: read_body(dec, func, loc, 0);
-	return ret;
-}
-
-static int read_function(struct decoder *dec)
-{
-	u64 head;
-
-	return read_number(dec, &head) ?: read_body(dec, NULL, (struct profile_loc){}, head);
-}
-
-static int read_metadata(struct decoder *dec, u64 flags, struct profile_func *caller,
-			 struct profile_loc loc)
-{
-	u64 name, attributes = 0, nr = 0;
-	struct profile_func *func;
-	int ret = read_number(dec, &name) ?: decoder__func(dec, caller, loc, name, &func);
-
-	if (!ret && (flags & METADATA_PROBES))
-		ret = read_number(dec, &func->checksum);
-	if (!ret && (flags & METADATA_ATTRIBUTES)) {
-		ret = read_number(dec, &attributes);
-		profile__add_attributes(dec->profile, func, attributes);
+		decoder__target(dec, line, name, read_number(dec));
 	}
-	ret = ret ?: read_number(dec, &nr);
-	while (!ret && nr--)
-		ret = read_loc(dec, &loc) ?: read_metadata(dec, flags, func, loc);
-	return ret;
 }
 
-static int read_symbol(struct decoder *dec)
+static void read_body(struct decoder *dec, struct profile_func *caller, struct profile_loc loc,
+		      u64 head)
+{
+	struct profile_func *func = decoder__func(dec, caller, loc, read_name(dec));
+
+	if (!func)
+		return;
+	func->head = count__add(func->head, head);
+	func->total = count__add(func->total, read_number(dec));
+	for (u64 nr = read_number(dec); nr && !dec->ret; nr--)
+		read_line(dec, func);
+	for (u64 nr = read_number(dec); nr && !dec->ret; nr--)
+		read_body(dec, func, read_loc(dec), 0);
+}
+
+static void read_function(struct decoder *dec)
+{
+	read_body(dec, NULL, (struct profile_loc){}, read_number(dec));
+}
+
+static void read_metadata(struct decoder *dec, u64 flags, struct profile_func *caller,
+			  struct profile_loc loc)
+{
+	struct profile_func *func = decoder__func(dec, caller, loc, read_name(dec));
+
+	if (!func)
+		return;
+	if (flags & METADATA_PROBES)
+		func->checksum = read_number(dec);
+	if (flags & METADATA_ATTRIBUTES)
+		profile__add_attributes(dec->profile, func, read_number(dec));
+	for (u64 nr = read_number(dec); nr && !dec->ret; nr--)
+		read_metadata(dec, flags, func, read_loc(dec));
+}
+
+static void read_symbol(struct decoder *dec)
 {
 	struct strtab *symbols = &dec->profile->symbols;
-	const char *text;
-	int ret = decoder__check_names(dec, symbols->strings.nr) ?:
-		  cursor__string(&dec->cur, &text, dec->err);
 
-	if (ret)
-		return ret;
-	return strtab__intern(symbols, text) ? 0 : error__nomem(dec->err);
+	decoder__need(dec, strtab__intern(symbols, read_string(dec)));
+	decoder__limit_names(dec, symbols->strings.nr);
 }
 
-static int refuse(struct decoder *dec, const char *why)
+/* The rest of the summary, like the table of offsets, follows from the functions. */
+static void read_summary_flags(struct decoder *dec, u64 flags)
 {
-	return error__set(dec->err, -ENOTSUP, "%s: %s", dec->cur.path, why);
+	if (flags & SUMMARY_CONTEXT)
+		decoder__refuse(dec, CONTEXT_ADVICE);
+	if (flags & SUMMARY_VTABLES)
+		decoder__refuse(dec, "the profile counts vtable types; write it without them");
+	dec->profile->partial |= !!(flags & SUMMARY_PARTIAL);
+	dec->profile->flow_sensitive |= !!(flags & SUMMARY_FLOW_SENSITIVE);
+	dec->profile->preinlined |= !!(flags & SUMMARY_PREINLINED);
 }
 
-/* The summary and the offsets follow from the functions, so only the former's flags are read. */
-static int read_contents(struct decoder *dec, const struct section_header *section)
+static void read_contents(struct decoder *dec, const struct section_header *section)
 {
-	struct profile *profile = dec->profile;
-	u64 flags = section->flags;
-	int ret = 0;
-
 	switch (section->type) {
 	case SECTION_SUMMARY:
-		if (flags & SUMMARY_CONTEXT)
-			return refuse(dec, CONTEXT_ADVICE);
-		if (flags & SUMMARY_VTABLES)
-			return refuse(dec, "the profile counts vtable types; write it without them");
-		profile->partial = flags & SUMMARY_PARTIAL;
-		profile->flow_sensitive = flags & SUMMARY_FLOW_SENSITIVE;
-		profile->preinlined = flags & SUMMARY_PREINLINED;
-		return 0;
+		read_summary_flags(dec, section->flags);
+		break;
 	case SECTION_NAMES:
-		if (flags & NAMES_MD5)
-			return refuse(dec, "its names are MD5 hashes; write it without --use-md5");
-		return read_names(dec);
+		if (section->flags & NAMES_MD5)
+			decoder__refuse(dec,
+					"its names are MD5 hashes; write it without --use-md5");
+		read_names(dec);
+		break;
 	case SECTION_FUNCTIONS:
-		while (!ret && cursor__left(&dec->cur))
-			ret = read_function(dec);
-		return ret;
+		while (!dec->ret && cursor__left(&dec->cur))
+			read_function(dec);
+		break;
 	case SECTION_SYMBOLS:
-		while (!ret && cursor__left(&dec->cur))
-			ret = read_symbol(dec);
-		return ret;
+		while (!dec->ret && cursor__left(&dec->cur))
+			read_symbol(dec);
+		break;
 	case SECTION_METADATA:
-		profile->probes |= !!(flags & METADATA_PROBES);
-		while (!ret && cursor__left(&dec->cur))
-			ret = read_metadata(dec, flags, NULL, (struct profile_loc){});
-		return ret;
+		dec->profile->probes |= !!(section->flags & METADATA_PROBES);
+		while (!dec->ret && cursor__left(&dec->cur))
+			read_metadata(dec, section->flags, NULL, (struct profile_loc){});
+		break;
 	default:
-		return 0;
+		break;
 	}
 }
 
-/* Move the cursor to the decompressed bytes, which the caller frees; *@room shrinks by as much. */
-static int decompress(struct decoder *dec, void **raw, u64 *room)
+/* Take @size from the *@room that all sections share: they may overlap in the file. */
+static void take_room(struct decoder *dec, u64 *room, u64 size)
 {
-	u64 raw_size, packed_size;
+	if (size > *room)
+		decoder__fail(dec, "the decompressed size is past the limit of %lu bytes",
+			      PROFILE_MAX_SIZE);
+	*room -= size;
+}
+
+/* Move the cursor to the decompressed bytes, and return them for the caller to free. */
+static void *decompress(struct decoder *dec, u64 *room)
+{
+	u64 raw_size = read_number(dec), packed_size = read_number(dec);
 	const void *packed;
 	uLongf got;
-	int ret = read_number(dec, &raw_size) ?: read_number(dec, &packed_size) ?:
-		  cursor__take(&dec->cur, packed_size, 1, &packed, dec->err);
+	void *raw;
 
-	if (ret)
-		return ret;
-	if (raw_size > *room)
-		return cursor__fail(&dec->cur, dec->err,
-				    "the decompressed size is past the limit of %lu bytes",
-				    PROFILE_MAX_SIZE);
-	*room -= raw_size;
+	take_room(dec, room, raw_size);
+	if (decoder__read(dec, take, packed_size, 1, &packed))
+		return NULL;
 	got = min(raw_size, packed_size * ZLIB_MAX_RATIO);
-	*raw = malloc(got + 1);
-	if (!*raw)
-		return error__nomem(dec->err);
-	if (uncompress(*raw, &got, packed, packed_size) != Z_OK || got != raw_size)
-		return cursor__fail(&dec->cur, dec->err,
-				    "a section does not decompress; the file is damaged");
-	dec->cur = cursor__over(dec->cur.path, *raw, raw_size);
+	raw = decoder__need(dec, malloc(got + 1));
+	if (raw && uncompress(raw, &got, packed, packed_size) == Z_OK && got == raw_size)
+		dec->cur = cursor__over(dec->cur.path, raw, raw_size);
+	else
+		decoder__fail(dec, "a section does not decompress; the file is damaged");
 	dec->format = PROFILE_LLVM_ZLIB;
-	return 0;
+	return raw;
 }
 
-static int read_sections(struct decoder *dec)
+static void read_sections(struct decoder *dec)
 {
-	u64 nr = 0, room = PROFILE_MAX_SIZE;
-	struct cursor table = dec->cur;
-	int ret;
+	u64 nr = read_fixed(dec), room = PROFILE_MAX_SIZE;
 
-	table.swap = __BYTE_ORDER == __BIG_ENDIAN;
-	ret = cursor__u64(&table, &nr, dec->err);
 	if (nr > MAX_SECTIONS)
-		return cursor__fail(&table, dec->err, "%" PRIu64 " sections are past the limit of %d",
-				    nr, MAX_SECTIONS);
-	while (!ret && nr--) {
+		decoder__fail(dec, "%" PRIu64 " sections are past the limit of %d", nr,
+			      MAX_SECTIONS);
+	for (; nr && !dec->ret; nr--) {
 		struct section_header section;
+		struct cursor table, contents;
 		void *raw = NULL;
 
-		ret = cursor__u64(&table, &section.type, dec->err) ?:
-		      cursor__u64(&table, &section.flags, dec->err) ?:
-		      cursor__u64(&table, &section.offset, dec->err) ?:
-		      cursor__u64(&table, &section.size, dec->err) ?:
-		      cursor__slice(&table, section.offset, section.size, &dec->cur, dec->err);
-		if (ret || !section.size)
+		section.type = read_fixed(dec);
+		section.flags = read_fixed(dec);
+		section.offset = read_fixed(dec);
+		section.size = read_fixed(dec);
+		if (decoder__read(dec, slice, section.offset, section.size, &contents) ||
+		    !section.size)
 			continue;
+		table = dec->cur;
+		dec->cur = contents;
 		if (section.flags & FLAG_COMPRESSED)
-			ret = decompress(dec, &raw, &room);
-		ret = ret ?: read_contents(dec, &section);
+			raw = decompress(dec, &room);
+		else
+			take_room(dec, &room, section.size);
+		read_contents(dec, &section);
 		free(raw);
+		dec->cur = table;
 	}
-	return ret;
 }
 
-/* Nothing marks the end of the file but the number of functions in the summary. */
-static int read_raw(struct decoder *dec)
+/* Only the number of functions in the summary shows that such a file is whole. */
+static void read_raw(struct decoder *dec)
 {
-	u64 ignored, nr_funcs = 0, nr_cutoffs = 0;
-	int ret = 0;
+	u64 nr_funcs;
 
-	for (int i = 0; !ret && i < 4; i++)
-		ret = read_number(dec, &ignored);
-	ret = ret ?: read_number(dec, &nr_funcs) ?: read_number(dec, &nr_cutoffs);
-	while (!ret && nr_cutoffs--)
-		ret = read_number(dec, &ignored) ?: read_number(dec, &ignored) ?:
-		      read_number(dec, &ignored);
-	ret = ret ?: read_names(dec);
-	for (u64 i = 0; !ret && (i < nr_funcs || cursor__left(&dec->cur)); i++)
-		ret = read_function(dec);
-	return ret;
+	for (int i = 0; i < 4; i++)
+		read_number(dec);
+	nr_funcs = read_number(dec);
+	for (u64 nr = count__mul(read_number(dec), 3); nr && !dec->ret; nr--)
+		read_number(dec);
+	read_names(dec);
+	for (u64 i = 0; !dec->ret && (i < nr_funcs || cursor__left(&dec->cur)); i++)
+		read_function(dec);
 }
 
-int llvm_binary__decode(struct decoder *dec)
+void llvm_binary__decode(struct decoder *dec)
 {
-	u64 magic, version;
-	int ret = read_number(dec, &magic) ?: read_number(dec, &version);
+	u64 form = read_number(dec) - MAGIC;
 
-	if (ret)
-		return ret;
-	if (version != VERSION || (magic != MAGIC + FORM_RAW && magic != MAGIC + FORM_EXTENSIBLE))
-		return refuse(dec, "an unknown form or version of LLVM's profile; "
-				   "change it with 'llvm-profdata merge --sample --text'");
-	dec->format = magic == MAGIC + FORM_RAW ? PROFILE_LLVM_RAW : PROFILE_LLVM;
-	return dec->format == PROFILE_LLVM_RAW ? read_raw(dec) : read_sections(dec);
+	if (read_number(dec) != VERSION || (form != FORM_RAW && form != FORM_EXTENSIBLE))
+		decoder__refuse(dec, "is an unknown form or version of LLVM's profile; "
+				     "change it with 'llvm-profdata merge --sample --text'");
+	dec->format = form == FORM_RAW ? PROFILE_LLVM_RAW : PROFILE_LLVM;
+	if (form == FORM_RAW)
+		read_raw(dec);
+	else
+		read_sections(dec);
 }
 
 static void put_number(struct bytes *out, u64 number)
@@ -433,7 +429,15 @@ static bool has_unique_names(const struct encoder *enc)
 static int write_sections(struct encoder *enc, struct bytes *header)
 {
 	const struct profile *profile = enc->profile;
-	enum { SUMMARY, NAMES, OFFSETS, FUNCTIONS, SYMBOLS, METADATA, NR };
+	enum {
+		SUMMARY,
+		NAMES,
+		OFFSETS,
+		FUNCTIONS,
+		SYMBOLS,
+		METADATA,
+		NR
+	};
 	struct {
 		enum section_type type;
 		u64 flags;

@@ -52,8 +52,9 @@ int profile__merge_func(struct profile *dst, struct profile_func *into,
 		if (merge_line(dst, into, *line, how))
 			return -ENOMEM;
 	vec__for_each(&src->inlined, callee) {
-		struct profile_func *copy = profile__inlined(dst, into, merged_loc((*callee)->loc, how),
-							     merged_name(dst, (*callee)->name, how));
+		struct profile_func *copy =
+			profile__inlined(dst, into, merged_loc((*callee)->loc, how),
+					 merged_name(dst, (*callee)->name, how));
 
 		if (profile__merge_func(dst, copy, *callee, how))
 			return -ENOMEM;
@@ -115,10 +116,22 @@ int profile__merge(struct profile *dst, const struct profile *src, const struct 
 		if (!strtab__intern(&dst->symbols, *symbol))
 			return error__nomem(err);
 	vec__for_each(&src->funcs, func) {
-		struct profile_func *into = profile__func(dst, merged_name(dst, (*func)->name, how));
+		struct profile_func *into = profile__func(dst,
+							  merged_name(dst, (*func)->name, how));
 
 		if (profile__merge_func(dst, into, *func, how))
 			return error__nomem(err);
 	}
 	return 0;
+}
+
+int profile__fold(struct profile *profile, const struct profile_merge *how, struct error *err)
+{
+	struct profile folded = {};
+	int ret = profile__merge(&folded, profile, how, err);
+
+	profile__exit(ret ? &folded : profile);
+	if (!ret)
+		*profile = folded;
+	return ret;
 }

@@ -19,6 +19,9 @@ struct profile_merge {
 int profile__merge(struct profile *dst, const struct profile *src, const struct profile_merge *how,
 		   struct error *err);
 
+/* Replace @profile by itself added, as @how says, to an empty one. */
+int profile__fold(struct profile *profile, const struct profile_merge *how, struct error *err);
+
 /* Add the whole tree under @src, of any profile, to the node @into of @dst: 0 or -ENOMEM. */
 int profile__merge_func(struct profile *dst, struct profile_func *into,
 			const struct profile_func *src, const struct profile_merge *how);

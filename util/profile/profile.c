@@ -104,7 +104,8 @@ struct profile_func *profile__find_twin(const struct profile *profile,
 					const struct profile_func *other)
 {
 	return profile__find_func(profile, caller, other->loc,
-				  profile__find_name(profile, other->name->text, other->name->file));
+				  profile__find_name(profile, other->name->text,
+						     other->name->file));
 }
 
 static struct profile_func *profile__get_func(struct profile *profile, struct profile_func *caller,

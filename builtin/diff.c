@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/kernel.h>
+#include "builtin/builtin.h"
+#include "util/profile/format.h"
+#include "util/profile/merge.h"
+#include "util/profile/overlap.h"
+#include "util/report/names.h"
+
+/* Differences below this print as 0.00%. */
+#define NOTICEABLE 0.00005
+
+static int read_both(struct profile profiles[2], const char **paths, bool by_line,
+		     struct error *err)
+{
+	struct profile_merge how = { .weight = 1 };
+	enum profile_format format;
+
+	for (int i = 0; i < 2; i++) {
+		int ret = profile__read_counted(&profiles[i], paths[i], &format, err);
+
+		if (ret)
+			return ret;
+		how.drop_files |= format != PROFILE_GCOV3;
+	}
+	if (profiles[0].probes != profiles[1].probes)
+		return error__set(
+			err, -EINVAL,
+			"%s counts pseudo probes and %s lines; the two cannot be compared",
+			paths[profiles[1].probes], paths[profiles[0].probes]);
+	how.drop_discriminator = by_line ? UINT32_MAX : 0;
+	return profile__fold(&profiles[0], &how, err) ?: profile__fold(&profiles[1], &how, err);
+}
+
+static void print_text(const struct overlap *overlap, size_t nr)
+{
+	printf("Overlap: %.4f\n", overlap->common);
+	if (nr)
+		printf("\n%10s %8s %8s  %s\n", "Difference", "In A", "In B", "Function");
+	for (const struct overlap_func *func = overlap->funcs.v; nr--; func++) {
+		printf("%9.2f%% %7.2f%% %7.2f%%  ", 100 * overlap_func__difference(func),
+		       100 * func->share[0], 100 * func->share[1]);
+		profile_name__print(func->name, stdout);
+		putchar('\n');
+	}
+}
+
+static void print_json(const struct overlap *overlap, size_t nr)
+{
+	struct json json = { .fp = stdout };
+
+	json__begin_object(&json, NULL);
+	json__double(&json, "overlap", overlap->common);
+	json__begin_array(&json, "functions");
+	for (const struct overlap_func *func = overlap->funcs.v; nr--; func++) {
+		json__begin_object(&json, NULL);
+		profile_name__json(func->name, &json);
+		json__double(&json, "difference", overlap_func__difference(func));
+		json__double(&json, "share_a", func->share[0]);
+		json__double(&json, "share_b", func->share[1]);
+		json__end_object(&json);
+	}
+	json__end_array(&json);
+	json__end_object(&json);
+}
+
+int cmd_diff(int argc, const char **argv)
+{
+	static const char *const usage[] = { "perf autofdo diff [<options>] A B", NULL };
+	bool json = false, by_line = false;
+	unsigned int top = 20;
+	const struct option options[] = {
+		OPT_UINTEGER('n', "top", &top, "list this many functions (default 20; 0 for all)"),
+		OPT_BOOLEAN(0, "by-line", &by_line, "add up the discriminators of each line"),
+		OPT_BOOLEAN(0, "json", &json, "print one JSON object"),
+		OPTS_VERBOSITY(),
+		OPT_END(),
+	};
+	struct profile profiles[2] = {};
+	struct overlap overlap = {};
+	struct error err;
+	size_t nr = 0;
+	int ret;
+
+	argc = parse_options(argc, argv, options, usage, 0);
+	if (argc != 2)
+		usage_with_options_msg(usage, options, "name two profiles");
+	ret = read_both(profiles, argv, by_line, &err);
+	if (!ret && overlap__init(&overlap, &profiles[0], &profiles[1]))
+		ret = error__nomem(&err);
+	while (nr < overlap.funcs.nr && (!top || nr < top) &&
+	       overlap_func__difference(&overlap.funcs.v[nr]) >= NOTICEABLE)
+		nr++;
+	if (!ret)
+		(json ? print_json : print_text)(&overlap, nr);
+	overlap__exit(&overlap);
+	profile__exit(&profiles[0]);
+	profile__exit(&profiles[1]);
+	return ret ? builtin__fail(&err) : 0;
+}
