@@ -1,0 +1,294 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A run: start translated code, and serve its requests until one ends it. */
+#include <linux/kernel.h>
+#include "arch/x86/model/model.h"
+
+/* A run may cover this many bytes of code for each branch asked for, and a little more. */
+#define WORK_PER_BRANCH 256
+#define WORK_FLOOR (256 << 10)
+/* With less room than this for translations, all are dropped before a run. */
+#define CODE_RESERVE (2 << 20)
+
+/* As HELPER_JUMP computes it. */
+static struct slot *jump_slot(struct core *core, u64 addr)
+{
+	return &core->jumps[(u32)addr * 0x61c88647U >> 20];
+}
+
+static void forget_jumps(struct core *core)
+{
+	/* An address that belongs in another slot never matches. */
+	for (size_t i = 0; i < JUMPS_SIZE; i++)
+		core->jumps[i].addr = !i;
+}
+
+static void forget_page(struct core *core, u64 addr)
+{
+	size_t i = addr / MODEL_PAGE % TLB_SIZE;
+
+	core->loads[i].addr = core->stores[i].addr = (i ^ 1) * MODEL_PAGE;
+}
+
+static void forget_code(struct model *model)
+{
+	model->code_next = x86_host__first_block(model);
+	model->edges.nr = 0;
+	hashmap__clear(&model->blocks);
+	forget_jumps(model->core);
+}
+
+void *x86_model__access(struct model *model, u64 addr, size_t size, bool write)
+{
+	struct model_memory *memory = model->run->memory;
+	size_t i = addr / MODEL_PAGE % TLB_SIZE, offset = addr % MODEL_PAGE;
+	struct core *core = model->core;
+	u8 *at = memory->data(memory, addr, size, write);
+
+	if (!at) {
+		model->run->end = memory->failure;
+		return NULL;
+	}
+	if (offset + size > MODEL_PAGE) {
+		forget_page(core, addr);
+		forget_page(core, addr + MODEL_PAGE);
+	}
+	core->loads[i] = (struct slot){ addr - offset, at - offset };
+	if (write)
+		core->stores[i] = core->loads[i];
+	return at;
+}
+
+bool x86_model__spend(struct model *model, u64 work)
+{
+	if (work > model->work_left) {
+		model->run->end = MODEL_LIMIT;
+		return false;
+	}
+	model->work_left -= work;
+	return true;
+}
+
+static u8 *find_block(const struct model *model, u64 addr)
+{
+	struct hashmap_entry *entry = hashmap__find(&model->blocks, model->code_version, addr);
+
+	return entry ? entry->ptr : NULL;
+}
+
+/* On NULL the run's ->end is set. */
+static u8 *get_block(struct model *model, u64 addr)
+{
+	u8 *block = find_block(model, addr);
+	struct hashmap_entry *entry;
+
+	if (block)
+		return block;
+	block = x86_model__translate(model, addr);
+	entry = block ? hashmap__get(&model->blocks, model->code_version, addr) : NULL;
+	if (entry)
+		entry->ptr = block;
+	return block;
+}
+
+static size_t trace_room(const struct model_run *run)
+{
+	return min(run->depth - run->nr, (size_t)TRACE_SIZE);
+}
+
+/* Move the trace to the run's branches. Returns the bytes of code between them. */
+static u64 collect_trace(struct model *model)
+{
+	struct model_run *run = model->run;
+	struct model_branch *branch = run->branches + run->nr;
+	u64 at = run->nr ? branch[-1].to : run->start, bytes = 0;
+	struct core *core = model->core;
+
+	for (size_t i = trace_room(run); i > core->left; i--, branch++) {
+		*branch = model->edges.v[core->trace[i].edge];
+		branch->to = branch->to ?: core->trace[i].target;
+		bytes += branch->from - at;
+		at = branch->to;
+	}
+	run->nr = branch - run->branches;
+	core->left = trace_room(run);
+	return bytes;
+}
+
+/* Each of these returns whether the run goes on, and sets its ->end if not. */
+static bool end_run(struct model *model, enum model_end why)
+{
+	model->run->end = why;
+	return false;
+}
+
+static bool serve_trace(struct model *model)
+{
+	u64 bytes;
+
+	if (model->core->left)
+		return true;
+	bytes = collect_trace(model);
+	return model->core->left ? x86_model__spend(model, bytes) : end_run(model, MODEL_DEPTH);
+}
+
+static bool serve_jump(struct model *model)
+{
+	struct core *core = model->core;
+
+	core->next = get_block(model, core->target);
+	if (!core->next)
+		return false;
+	*jump_slot(core, core->target) = (struct slot){ core->target, core->next };
+	return true;
+}
+
+static bool serve_link(struct model *model, struct frame *frame)
+{
+	u64 addr = model->edges.v[frame->argument].to;
+	u8 *end = model->code_next, *site = frame->caller - LINK_SIZE, *block;
+
+	/* The newest block can simply grow into its successor. */
+	if (frame->caller == end && !find_block(model, addr))
+		model->code_next = site;
+	block = get_block(model, addr);
+	if (!block) {
+		model->code_next = end;
+		return false;
+	}
+	if (block != site)
+		x86_model__link(site, block);
+	frame->caller = block;
+	return true;
+}
+
+static bool serve_access(struct model *model, struct frame *frame, unsigned int helper)
+{
+	bool write = helper >= HELPER_STORE;
+	size_t size = 1 << (helper - (write ? HELPER_STORE : HELPER_LOAD));
+
+	frame->regs[RSI] = (uintptr_t)x86_model__access(model, frame->regs[RSI], size, write);
+	return frame->regs[RSI];
+}
+
+static bool serve(struct model *model)
+{
+	struct core *core = model->core;
+	struct frame *frame = core->frame;
+
+	switch (core->request) {
+	case HELPER_TLS:
+		core->thread_pointer = x86_thread__pointer(model);
+		frame->regs[RSI] += core->thread_pointer;
+		if (core->thread_pointer)
+			return true;
+		return end_run(model, model->start.complete ? MODEL_FAULT : MODEL_NEEDS_STOP);
+	case HELPER_NEED:
+		return end_run(model, MODEL_NEEDS_STOP);
+	case HELPER_NOTE:
+		return serve_trace(model);
+	case HELPER_JUMP:
+		return serve_trace(model) && serve_jump(model);
+	case HELPER_LINK:
+		return serve_link(model, frame);
+	case HELPER_STRING:
+		return x86_model__string(model, frame->argument);
+	case HELPER_END:
+		return end_run(model, frame->argument);
+	case HELPER_FAULT:
+		return end_run(model, MODEL_FAULT);
+	default:
+		return serve_access(model, frame, core->request);
+	}
+}
+
+/* Have the core resume at @block, with the starting state. */
+static void prepare_core(struct model *model, u8 *block)
+{
+	const struct start *start = &model->start;
+	struct core *core = model->core;
+	/* Only the members up to ->resume are popped. */
+	struct frame *frame = (void *)((u8 *)core - offsetof(struct frame, caller));
+
+	memcpy(frame->regs, start->regs, sizeof(frame->regs));
+	frame->flags = start->flags & FLAGS_ARITHMETIC;
+	frame->resume = block;
+	core->frame = frame;
+	core->sp = start->regs[RSP];
+	core->left = trace_room(model->run);
+
+	memset(core->known, start->complete, sizeof(core->known));
+	core->known[PIECE_ROUNDING] |= start->usual_rounding;
+	core->thread_pointer = start->complete ? start->thread_pointer : 0;
+	if (start->complete)
+		core->xstate = start->xstate;
+	else
+		memcpy(&core->xstate, &core->host_xstate, offsetof(struct xstate, extended));
+	for (size_t i = 0; i < TLB_SIZE; i++)
+		forget_page(core, i * MODEL_PAGE);
+}
+
+static void x86_model__run(struct model *model, struct model_run *run)
+{
+	u8 *block;
+
+	model->run = run;
+	model->work_left = WORK_FLOOR + run->depth * WORK_PER_BRANCH;
+	run->nr = 0;
+	run->start = model->start.ip;
+	if (model->code_end - model->code_next < CODE_RESERVE)
+		forget_code(model);
+	if (model->code_version != run->code_version)
+		forget_jumps(model->core);
+	model->code_version = run->code_version;
+
+	block = get_block(model, run->start);
+	if (!block)
+		return;
+	prepare_core(model, block);
+	do
+		x86_host__resume(model);
+	while (serve(model));
+	collect_trace(model);
+}
+
+static void x86_model__delete(struct model *model)
+{
+	if (!model)
+		return;
+	x86_host__exit(model);
+	hashmap__exit(&model->blocks);
+	vec__exit(&model->edges);
+	free(model);
+}
+
+static int x86_model__create(struct model **out, struct error *err)
+{
+	struct model *model = aligned_alloc(__alignof__(*model), sizeof(*model));
+	int ret;
+
+	if (!model)
+		return error__nomem(err);
+	memset(model, 0, sizeof(*model));
+	ret = x86_host__init(model, err);
+	if (ret) {
+		x86_model__delete(model);
+		return ret;
+	}
+	ZydisDecoderInit(&model->decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+	/* Without shadow stacks or MPX, their instructions are the no-ops that they are encoded as. */
+	ZydisDecoderEnableMode(&model->decoder, ZYDIS_DECODER_MODE_CET, false);
+	ZydisDecoderEnableMode(&model->decoder, ZYDIS_DECODER_MODE_MPX, false);
+	forget_code(model);
+	*out = model;
+	return 0;
+}
+
+const struct arch_model_ops x86_model_ops = {
+	.sample_regs = X86_SAMPLE_REGS,
+	.create = x86_model__create,
+	.delete = x86_model__delete,
+	.load_sample = x86_thread__load_sample,
+	.load_stopped = x86_thread__load_stopped,
+	.run = x86_model__run,
+	.restart_call = x86_thread__restart_call,
+};

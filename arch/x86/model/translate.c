@@ -1,0 +1,614 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Turns a thread's code, a basic block at a time, into code that is safe to run here.
+ * An instruction that only computes is copied, with its memory operand pointed at our copy
+ * of memory. Those that use the stack or branch become calls of the helpers in runtime.S.
+ */
+#include <linux/kernel.h>
+#include "arch/x86/model/model.h"
+
+#define BLOCK_INSNS 64
+#define BLOCK_BYTES (BLOCK_INSNS * 320)
+
+enum { OP_STORE = 0x89, OP_LOAD = 0x8b, OP_LEA = 0x8d };
+
+struct block {
+	struct model *model;
+	/* Built apart and copied: each store near running code would flush the CPU's pipeline. */
+	u8 bytes[BLOCK_BYTES];
+	size_t size;
+	bool known[NR_PIECES]; /* for certain, by this point */
+	/* The ends of the calls of memory helpers since the flags were last read. */
+	u16 flag_savers[2 * BLOCK_INSNS];
+	size_t nr_flag_savers;
+};
+
+static void put(struct block *b, const void *bytes, size_t size)
+{
+	memcpy(b->bytes + b->size, bytes, size);
+	b->size += size;
+}
+
+#define PUT(b, ...) put(b, (const u8[]){ __VA_ARGS__ }, sizeof((const u8[]){ __VA_ARGS__ }))
+
+static void put32(struct block *b, u32 value)
+{
+	put(b, &value, sizeof(value));
+}
+
+static u8 modrm(int mod, int reg, int rm)
+{
+	return mod << 6 | (reg & 7) << 3 | (rm & 7);
+}
+
+/* The only registers that we borrow are among the first eight. */
+static void borrow(struct block *b, int reg)
+{
+	PUT(b, 0x50 + reg);
+}
+
+static void give_back(struct block *b, int reg)
+{
+	PUT(b, 0x58 + reg);
+}
+
+static void put_constant(struct block *b, int reg, u64 value)
+{
+	if (value >> 32)
+		PUT(b, 0x48);
+	PUT(b, 0xb8 + reg);
+	put(b, &value, value >> 32 ? 8 : 4);
+}
+
+/* Load or store @reg at @member of the core, with @pushed words on our stack. */
+static void put_core(struct block *b, u8 op, int reg, int member, int pushed)
+{
+	PUT(b, 0x48 | (reg >> 3) << 2, op, modrm(1, reg, RSP), 0x24, member + 8 * pushed);
+}
+
+/* Load or store @reg where @pointer points. */
+static void put_indirect(struct block *b, u8 op, int reg, int pointer)
+{
+	PUT(b, 0x48 | (reg >> 3) << 2, op, modrm(0, reg, pointer));
+}
+
+static void call(struct block *b, int helper)
+{
+	const struct model *model = b->model;
+
+	PUT(b, 0xe8);
+	put32(b, model->code + helper * HELPER_SIZE - (model->code_next + b->size + 4));
+	if (helper <= HELPER_POP)
+		b->flag_savers[b->nr_flag_savers++] = b->size;
+}
+
+static void call_with(struct block *b, int helper, u32 argument)
+{
+	PUT(b, 0x68);
+	put32(b, argument);
+	call(b, helper);
+}
+
+/* Call a helper that works on %rsi, for @reg. */
+static void call_on(struct block *b, int helper, int reg)
+{
+	if (reg != RSI)
+		PUT(b, 0x48, 0x87, modrm(3, reg, RSI));
+	call(b, helper);
+	if (reg != RSI)
+		PUT(b, 0x48, 0x87, modrm(3, reg, RSI));
+}
+
+/* Once an instruction sets all flags before any has read them, no helper need keep them. */
+static void follow_flags(struct block *b, const ZydisDecodedInstruction *info)
+{
+	switch (info->mnemonic) {
+	case ZYDIS_MNEMONIC_ADD:
+	case ZYDIS_MNEMONIC_AND:
+	case ZYDIS_MNEMONIC_CMP:
+	case ZYDIS_MNEMONIC_OR:
+	case ZYDIS_MNEMONIC_SUB:
+	case ZYDIS_MNEMONIC_TEST:
+	case ZYDIS_MNEMONIC_XOR:
+		while (b->nr_flag_savers) {
+			u8 *field = b->bytes + b->flag_savers[--b->nr_flag_savers] - 4;
+			u32 distance;
+
+			memcpy(&distance, field, 4);
+			distance += HELPER_FLAGS_DEAD * HELPER_SIZE;
+			memcpy(field, &distance, 4);
+		}
+		break;
+	default:
+		if (info->cpu_flags && info->cpu_flags->tested)
+			b->nr_flag_savers = 0;
+	}
+}
+
+/* These return whether the block goes on. */
+static bool end_run(struct block *b, enum model_end why)
+{
+	call_with(b, HELPER_END, why);
+	return false;
+}
+
+/* x86_model__translate() has made room. */
+static u32 add_edge(struct block *b, u64 from, u64 to)
+{
+	struct model *model = b->model;
+
+	model->edges.v[model->edges.nr] = (struct model_branch){ from, to };
+	return model->edges.nr++;
+}
+
+static bool fall_through(struct block *b, u64 to)
+{
+	call_with(b, HELPER_LINK, add_edge(b, 0, to));
+	return false;
+}
+
+static u64 next_addr(const struct insn *insn)
+{
+	return insn->addr + insn->info.length;
+}
+
+static bool take_direct(struct block *b, const struct insn *insn)
+{
+	u64 to = next_addr(insn) + insn->operands[0].imm.value.s;
+	u32 edge;
+
+	if (!to)
+		return end_run(b, MODEL_FAULT);
+	edge = add_edge(b, insn->addr, to);
+	call_with(b, HELPER_NOTE, edge);
+	call_with(b, HELPER_LINK, edge);
+	return false;
+}
+
+/* To core.target. Each site has its own jump, so that the CPU can predict it. */
+static bool take_indirect(struct block *b, const struct insn *insn)
+{
+	call_with(b, HELPER_JUMP, add_edge(b, insn->addr, 0));
+	PUT(b, 0xff, modrm(1, 4, RSP), 0x24, CORE_NEXT);
+	return false;
+}
+
+/* A register to borrow that is none of @busy, or -1. */
+static int pick(unsigned int busy)
+{
+	static const u8 choices[] = { RSI, RDI, RBX, RCX, RDX, RAX };
+
+	for (size_t i = 0; i < ARRAY_SIZE(choices); i++)
+		if (!(busy & 1U << choices[i]))
+			return choices[i];
+	return -1;
+}
+
+/* The thread's %rsp is fetched into the borrowed register, which thus cannot be the index. */
+static unsigned int busy_for_address(const ZydisDecodedOperand *op)
+{
+	int index = x86_gpr(op->mem.index);
+
+	return x86_gpr(op->mem.base) == RSP && index >= 0 ? 1U << index : 0;
+}
+
+static bool is_ip_relative(const ZydisDecodedOperand *op)
+{
+	return op->mem.base == ZYDIS_REGISTER_RIP || op->mem.base == ZYDIS_REGISTER_EIP;
+}
+
+/* Leave the effective address of @op in @reg, which has been borrowed. */
+static void put_address(struct block *b, const struct insn *insn, const ZydisDecodedOperand *op,
+			int reg)
+{
+	int base = x86_gpr(op->mem.base), index = x86_gpr(op->mem.index);
+	bool wide = insn->info.address_width == 64;
+	s64 disp = op->mem.disp.value;
+	int mod = base < 0 ? 0 : disp == (s8)disp ? 1 : 2;
+
+	if (is_ip_relative(op)) {
+		u64 addr = next_addr(insn) + disp;
+
+		put_constant(b, reg, wide ? addr : (u32)addr);
+		return;
+	}
+	if (base == RSP) {
+		put_core(b, OP_LOAD, reg, CORE_SP, 1);
+		base = reg;
+	}
+	PUT(b, 0x40 | wide << 3 | (index >= 8) << 1 | (base >= 8), OP_LEA);
+	if (index < 0 && base >= 0 && (base & 7) != RSP)
+		PUT(b, modrm(mod, reg, base));
+	else
+		PUT(b, modrm(mod, reg, RSP),
+		    modrm(index < 0 ? 0 : __builtin_ctz(op->mem.scale), index < 0 ? RSP : index,
+			  base < 0 ? RBP : base));
+	if (mod == 1)
+		PUT(b, disp);
+	else
+		put32(b, disp);
+}
+
+/* The same, but a pointer into our copy. */
+static void put_pointer(struct block *b, const struct insn *insn, const ZydisDecodedOperand *op,
+			int reg)
+{
+	int helper = op->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE ? HELPER_STORE : HELPER_LOAD;
+
+	put_address(b, insn, op, reg);
+	if (op->mem.segment == ZYDIS_REGISTER_FS)
+		call_on(b, HELPER_TLS, reg);
+	for (unsigned int bits = 8; bits < op->size; bits *= 2)
+		helper++;
+	call_on(b, helper, reg);
+}
+
+/* Copy @insn with its memory operand at @pointer, and with @sp for %rsp. Either may be -1. */
+static void put_rewritten(struct block *b, const struct insn *insn, int pointer, int sp)
+{
+	const ZydisDecodedInstruction *info = &insn->info;
+	size_t start = info->raw.prefix_count, tail = info->length;
+	u8 byte = insn->bytes[info->raw.modrm.offset], keep = pointer < 0 ? 0xff : 0xfc, *opcode;
+
+	/* Segment, address-size and LOCK prefixes have no more work to do. */
+	for (size_t i = 0; i < start; i++)
+		if (insn->bytes[i] == 0x66 || insn->bytes[i] == 0xf2 || insn->bytes[i] == 0xf3)
+			PUT(b, insn->bytes[i]);
+	if (start && (insn->bytes[start - 1] & 0xf0) == 0x40)
+		PUT(b, insn->bytes[start - 1] & keep);
+	opcode = b->bytes + b->size;
+	put(b, insn->bytes + start, info->raw.modrm.offset - start);
+	/* Three-byte VEX and EVEX hold REX.X and REX.B too, inverted. */
+	if (pointer >= 0 && (opcode[0] == 0xc4 || opcode[0] == 0x62))
+		opcode[1] |= 0x60;
+
+	for (size_t i = 0; sp >= 0 && i < info->operand_count; i++) {
+		const ZydisDecodedOperand *op = &insn->operands[i];
+
+		if (op->type != ZYDIS_OPERAND_TYPE_REGISTER || x86_gpr(op->reg.value) != RSP)
+			continue;
+		if (op->encoding == ZYDIS_OPERAND_ENCODING_MODRM_REG)
+			byte = modrm(byte >> 6, sp, byte);
+		else
+			byte = modrm(3, byte >> 3, sp);
+	}
+	PUT(b, pointer < 0 ? byte : modrm(0, byte >> 3, pointer));
+
+	/* What follows the addressing bytes is immediate. */
+	start = info->raw.modrm.offset + 1 + !!(info->attributes & ZYDIS_ATTRIB_HAS_SIB) +
+		info->raw.disp.size / 8;
+	put(b, insn->bytes + start, tail - start);
+}
+
+static void put_knowledge(struct block *b, const struct usage *usage)
+{
+	for (size_t i = 0; i < usage->nr_needs; i++) {
+		if (!b->known[usage->needs[i]]) {
+			PUT(b, 0x6a, usage->needs[i]);
+			call(b, HELPER_NEED);
+		}
+		b->known[usage->needs[i]] = true;
+	}
+	for (size_t i = 0; i < usage->nr_defines; i++) {
+		if (!b->known[usage->defines[i]]) {
+			PUT(b, 0xc6, modrm(2, 0, RSP), 0x24);
+			put32(b, CORE_KNOWN + usage->defines[i]);
+			PUT(b, 1);
+		}
+		b->known[usage->defines[i]] = true;
+	}
+}
+
+static bool translate_computation(struct block *b, const struct insn *insn)
+{
+	const ZydisDecodedOperand *memory;
+	int pointer = -1, sp = -1, pushed = 0;
+	struct usage usage;
+
+	if (!x86_insn__usage(insn, &usage))
+		return end_run(b, MODEL_UNMODELLED);
+	memory = usage.memory;
+	put_knowledge(b, &usage);
+	if (memory && memory->mem.type == ZYDIS_MEMOP_TYPE_AGEN && !is_ip_relative(memory) &&
+	    x86_gpr(memory->mem.base) != RSP && !(usage.gprs & 1U << RSP))
+		memory = NULL;
+	if (!memory && !(usage.gprs & 1U << RSP)) {
+		put(b, insn->bytes, insn->info.length);
+		return true;
+	}
+
+	if (memory) {
+		pointer = pick(usage.gprs | busy_for_address(memory));
+		if (pointer < 0)
+			return end_run(b, MODEL_UNMODELLED);
+		usage.gprs |= 1U << pointer;
+		borrow(b, pointer);
+		pushed++;
+		if (memory->mem.type == ZYDIS_MEMOP_TYPE_AGEN)
+			put_address(b, insn, memory, pointer);
+		else
+			put_pointer(b, insn, memory, pointer);
+	}
+	if (usage.gprs & 1U << RSP) {
+		sp = pick(usage.gprs);
+		if (sp < 0)
+			return end_run(b, MODEL_UNMODELLED);
+		borrow(b, sp);
+		put_core(b, OP_LOAD, sp, CORE_SP, ++pushed);
+	}
+	put_rewritten(b, insn, pointer, sp);
+	if (sp >= 0) {
+		put_core(b, OP_STORE, sp, CORE_SP, pushed);
+		give_back(b, sp);
+	}
+	if (memory)
+		give_back(b, pointer);
+	return true;
+}
+
+/* Copy the 64-bit register or memory operand @op to @member of the core. */
+static bool put_fetch(struct block *b, const struct insn *insn, const ZydisDecodedOperand *op,
+		      int member)
+{
+	int reg;
+
+	if (op->size != 64)
+		return false;
+	if (op->type == ZYDIS_OPERAND_TYPE_REGISTER) {
+		reg = x86_gpr(op->reg.value);
+		if (reg < 0 || reg == RSP)
+			return false;
+		put_core(b, OP_STORE, reg, member, 0);
+		return true;
+	}
+	if (op->type != ZYDIS_OPERAND_TYPE_MEMORY || op->mem.segment == ZYDIS_REGISTER_GS)
+		return false;
+	reg = pick(busy_for_address(op));
+	borrow(b, reg);
+	put_pointer(b, insn, op, reg);
+	put_indirect(b, OP_LOAD, reg, reg);
+	put_core(b, OP_STORE, reg, member, 1);
+	give_back(b, reg);
+	return true;
+}
+
+/* Push or pop the thread's register @reg. */
+static void put_stack(struct block *b, int helper, int reg)
+{
+	int pointer = pick(1U << reg);
+
+	borrow(b, pointer);
+	call_on(b, helper, pointer);
+	put_indirect(b, helper == HELPER_PUSH ? OP_STORE : OP_LOAD, reg, pointer);
+	give_back(b, pointer);
+}
+
+/* Push *@constant or, without one, core.spare. */
+static void put_push_value(struct block *b, const u64 *constant)
+{
+	borrow(b, RSI);
+	call(b, HELPER_PUSH);
+	borrow(b, RAX);
+	if (constant)
+		put_constant(b, RAX, *constant);
+	else
+		put_core(b, OP_LOAD, RAX, CORE_SPARE, 2);
+	put_indirect(b, OP_STORE, RAX, RSI);
+	give_back(b, RAX);
+	give_back(b, RSI);
+}
+
+static bool translate_stack(struct block *b, const struct insn *insn)
+{
+	const ZydisDecodedOperand *op = &insn->operands[0];
+	int reg = op->type == ZYDIS_OPERAND_TYPE_REGISTER ? x86_gpr(op->reg.value) : -1;
+	bool pushes = insn->info.mnemonic == ZYDIS_MNEMONIC_PUSH;
+
+	if (insn->info.operand_width != 64)
+		return end_run(b, MODEL_UNMODELLED);
+	if (insn->info.mnemonic == ZYDIS_MNEMONIC_LEAVE) {
+		put_core(b, OP_STORE, RBP, CORE_SP, 0);
+		put_stack(b, HELPER_POP, RBP);
+	} else if (reg >= 0 && reg != RSP) {
+		put_stack(b, pushes ? HELPER_PUSH : HELPER_POP, reg);
+	} else if (pushes && op->type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
+		put_push_value(b, &(u64){ op->imm.value.u });
+	} else if (pushes && put_fetch(b, insn, op, CORE_SPARE)) {
+		put_push_value(b, NULL);
+	} else {
+		return end_run(b, MODEL_UNMODELLED);
+	}
+	return true;
+}
+
+static bool translate_jump(struct block *b, const struct insn *insn)
+{
+	bool direct = insn->operands[0].type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
+
+	if (!direct && !put_fetch(b, insn, &insn->operands[0], CORE_TARGET))
+		return end_run(b, MODEL_UNMODELLED);
+	if (insn->info.mnemonic == ZYDIS_MNEMONIC_CALL)
+		put_push_value(b, &(u64){ next_addr(insn) });
+	return direct ? take_direct(b, insn) : take_indirect(b, insn);
+}
+
+static bool translate_return(struct block *b, const struct insn *insn)
+{
+	if (insn->info.operand_count_visible)
+		return end_run(b, MODEL_UNMODELLED);
+	borrow(b, RSI);
+	call(b, HELPER_POP);
+	put_indirect(b, OP_LOAD, RSI, RSI);
+	put_core(b, OP_STORE, RSI, CORE_TARGET, 1);
+	give_back(b, RSI);
+	return take_indirect(b, insn);
+}
+
+static bool translate_conditional(struct block *b, const struct insn *insn)
+{
+	const ZydisDecodedInstruction *info = &insn->info;
+	size_t taken;
+
+	if (info->opcode >= 0x70 && info->opcode <= 0x8f) {
+		PUT(b, 0x70 | ((info->opcode & 0xf) ^ 1), 0);
+	} else if (info->opcode >= 0xe0 && info->opcode <= 0xe3 && info->address_width == 64) {
+		/* LOOP and JRCXZ have no opposites. */
+		PUT(b, info->opcode, 2, 0xeb, 0);
+	} else {
+		return end_run(b, MODEL_UNMODELLED);
+	}
+	taken = b->size;
+	take_direct(b, insn);
+	b->bytes[taken - 1] = b->size - taken;
+	return fall_through(b, next_addr(insn));
+}
+
+static bool translate_string(struct block *b, const struct insn *insn)
+{
+	const ZydisDecodedInstruction *info = &insn->info;
+	unsigned int kind = info->operand_width / 8;
+
+	if (info->address_width != 64 || info->attributes & ZYDIS_ATTRIB_HAS_SEGMENT)
+		return end_run(b, MODEL_UNMODELLED);
+	switch (info->opcode) {
+	case 0xa4 ... 0xa5: /* MOVS */
+		kind |= STRING_READS;
+		break;
+	case 0xaa ... 0xab: /* STOS */
+		break;
+	case 0xa6: /* CMPSB */
+		kind |= STRING_READS | STRING_COMPARES;
+		break;
+	case 0xae: /* SCASB */
+		kind |= STRING_COMPARES;
+		break;
+	default:
+		return end_run(b, MODEL_UNMODELLED);
+	}
+	if (info->attributes & (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE))
+		kind |= STRING_REPEATS;
+	if (info->attributes & ZYDIS_ATTRIB_HAS_REPNE)
+		kind |= STRING_REPEATS | STRING_UNTIL_EQUAL;
+	call_with(b, HELPER_STRING, kind);
+	return true;
+}
+
+static bool translate_insn(struct block *b, const struct insn *insn)
+{
+	const ZydisDecodedInstruction *info = &insn->info;
+
+	/* Vendors disagree on a branch with an operand-size prefix, unless REX.W overrides it. */
+	if (info->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR ||
+	    (info->meta.branch_type && info->attributes & ZYDIS_ATTRIB_HAS_OPERANDSIZE &&
+	     !info->raw.rex.W))
+		return end_run(b, MODEL_UNMODELLED);
+
+	switch (info->mnemonic) {
+	case ZYDIS_MNEMONIC_PUSH:
+	case ZYDIS_MNEMONIC_POP:
+	case ZYDIS_MNEMONIC_LEAVE:
+		return translate_stack(b, insn);
+	case ZYDIS_MNEMONIC_JMP:
+	case ZYDIS_MNEMONIC_CALL:
+		return translate_jump(b, insn);
+	case ZYDIS_MNEMONIC_RET:
+		return translate_return(b, insn);
+	case ZYDIS_MNEMONIC_SYSCALL:
+		return end_run(b, MODEL_SYSCALL);
+	case ZYDIS_MNEMONIC_PAUSE:
+		return end_run(b, MODEL_SPINS);
+	case ZYDIS_MNEMONIC_UD2:
+	case ZYDIS_MNEMONIC_INT3:
+	case ZYDIS_MNEMONIC_HLT:
+		return end_run(b, MODEL_FAULT);
+	case ZYDIS_MNEMONIC_NOP:
+	case ZYDIS_MNEMONIC_LFENCE:
+	case ZYDIS_MNEMONIC_MFENCE:
+	case ZYDIS_MNEMONIC_SFENCE:
+		return true;
+	default:
+		break;
+	}
+	switch (info->meta.category) {
+	case ZYDIS_CATEGORY_COND_BR:
+		return translate_conditional(b, insn);
+	case ZYDIS_CATEGORY_STRINGOP:
+		return translate_string(b, insn);
+	case ZYDIS_CATEGORY_PREFETCH:
+		return true;
+	default:
+		return translate_computation(b, insn);
+	}
+}
+
+/* Decode at @insn->addr. The next page is asked for only if the instruction runs into it. */
+static bool decode(struct model *model, struct insn *insn, enum model_end *why)
+{
+	struct model_memory *memory = model->run->memory;
+	ZyanStatus status = ZYDIS_STATUS_NO_MORE_DATA;
+	ZydisDecoderContext context;
+
+	for (size_t have = 0; status == ZYDIS_STATUS_NO_MORE_DATA && have < sizeof(insn->bytes);) {
+		u64 addr = insn->addr + have;
+		const u8 *page = memory->code(memory, model__page_of(addr));
+		size_t size = min(sizeof(insn->bytes) - have, (size_t)(MODEL_PAGE - addr % MODEL_PAGE));
+
+		if (!page) {
+			*why = memory->failure;
+			return false;
+		}
+		memcpy(insn->bytes + have, page + addr % MODEL_PAGE, size);
+		have += size;
+		status = ZydisDecoderDecodeInstruction(&model->decoder, &context, insn->bytes, have,
+						       &insn->info);
+	}
+	*why = MODEL_UNMODELLED;
+	insn->operands[0].type = ZYDIS_OPERAND_TYPE_UNUSED;
+	return ZYAN_SUCCESS(status) &&
+	       (!insn->info.operand_count ||
+		ZYAN_SUCCESS(ZydisDecoderDecodeOperands(&model->decoder, &context, &insn->info,
+							insn->operands, insn->info.operand_count)));
+}
+
+u8 *x86_model__translate(struct model *model, u64 addr)
+{
+	u8 *start = model->code_next;
+	struct insn insn;
+	struct block b;
+
+	model->run->end = MODEL_LIMIT;
+	if (model->code_end - start < BLOCK_BYTES || vec__reserve(&model->edges, 2))
+		return NULL;
+	b.model = model;
+	b.size = b.nr_flag_savers = 0;
+	memset(b.known, 0, sizeof(b.known));
+
+	insn.addr = addr;
+	for (size_t nr = 0;; nr++) {
+		enum model_end why = MODEL_LIMIT;
+
+		if (nr == BLOCK_INSNS || !decode(model, &insn, &why)) {
+			/* Code may be mapped there later, so the failure is not kept. */
+			model->run->end = why;
+			if (!nr)
+				return NULL;
+			fall_through(&b, insn.addr);
+			break;
+		}
+		if (!translate_insn(&b, &insn))
+			break;
+		follow_flags(&b, &insn.info);
+		insn.addr = next_addr(&insn);
+	}
+	memcpy(start, b.bytes, b.size);
+	model->code_next += b.size;
+	return start;
+}
+
+void x86_model__link(u8 *site, const u8 *block)
+{
+	s32 distance = block - (site + 5);
+
+	site[0] = 0xe9;
+	memcpy(site + 1, &distance, sizeof(distance));
+}
