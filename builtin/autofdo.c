@@ -47,6 +47,11 @@ int cmd_autofdo(int argc, const char **argv)
 		if (commands[i].run && !strcmp(name, commands[i].name))
 			return commands[i].run(argc - 1, argv + 1);
 
+	if (!strcmp(name, "--list-cmds")) {
+		for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+			puts(commands[i].name);
+		return 0;
+	}
 	if (!strcmp(name, "--version") || !strcmp(name, "version")) {
 		puts("perf-autofdo version " AUTOFDO_VERSION);
 		return 0;

@@ -124,6 +124,17 @@ static int recorder__sample(struct recorder *recorder, struct source *source, st
 	return ret ?: recording__flush(&recorder->rec, err);
 }
 
+static void recorder__warn_offline(const struct recorder *recorder)
+{
+	struct cpuset gone = recorder->machine.online, online;
+
+	if (machine__read_online(&online, NULL))
+		return;
+	cpuset__subtract(&gone, &online);
+	if (cpuset__count(&gone))
+		pr_warning("CPU %s went offline during the run; the other CPUs were still recorded", cpuset__text(&gone).str);
+}
+
 int recorder__run(struct recorder *recorder, struct source *source, struct error *err)
 {
 	struct recording *rec = &recorder->rec;
@@ -151,6 +162,7 @@ int recorder__run(struct recorder *recorder, struct source *source, struct error
 			recorder->path);
 	if (recorder->signals.ending)
 		workload__wait(&recorder->workload, LAST_WORDS_MS);
+	recorder__warn_offline(recorder);
 	if (rec->lost)
 		pr_warning(
 			"%" PRIu64
