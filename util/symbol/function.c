@@ -5,6 +5,9 @@
 #include "util/symbol/search.h"
 #include "util/symbol/unit.h"
 
+/* <dwarf.h> lacks it. */
+#define AT_GNU_DISCRIMINATOR 0x2136
+
 struct reader {
 	struct debuginfo *info;
 	struct unit *unit;
@@ -22,7 +25,7 @@ static int add_scope(struct reader *reader, Dwarf_Die *die, u32 parent)
 		.parent = parent,
 		.call_line = die__number(die, DW_AT_call_line),
 		.call_column = die__number(die, DW_AT_call_column),
-		.call_discriminator = die__number(die, DW_AT_GNU_discriminator),
+		.call_discriminator = die__number(die, AT_GNU_DISCRIMINATOR),
 	};
 	int ret = debuginfo__decl(reader->info, reader->unit, die, &scope.decl, reader->err);
 

@@ -17,15 +17,31 @@ static bool is_word(const char *text, const char *word)
 	return !strncmp(text, word, len) && (text[len] == '.' || !text[len]);
 }
 
+static bool is_clone_word(const char *text)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(clone_words); i++) {
+		if (is_word(text, clone_words[i]))
+			return true;
+	}
+	return false;
+}
+
+/* From the end, since Rust's names hold paths such as "..llvm..ffi". */
 size_t name__source_length(const char *name)
 {
-	for (const char *dot = strchr(name, '.'); dot; dot = strchr(dot + 1, '.')) {
-		for (size_t i = 0; dot > name && i < ARRAY_SIZE(clone_words); i++) {
-			if (is_word(dot + 1, clone_words[i]))
-				return dot - name;
-		}
+	size_t len = strlen(name), end = len;
+	const char *dot;
+
+	while ((dot = memrchr(name, '.', end)) && dot > name) {
+		size_t word = end - (dot + 1 - name);
+
+		end = dot - name;
+		if (is_clone_word(dot + 1))
+			len = end;
+		else if (!word || strspn(dot + 1, "0123456789") != word)
+			break;
 	}
-	return strlen(name);
+	return len;
 }
 
 bool name__has_suffix(const char *name, const char *word)
