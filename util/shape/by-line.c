@@ -1,0 +1,315 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "util/shape/discriminator.h"
+#include "util/shape/placer.h"
+#include "util/symbol/debuginfo.h"
+#include "util/symbol/names.h"
+#include "util/symbol/search.h"
+
+/* What one row of the line table says of how often a place in the source ran. */
+struct vote {
+	struct profile_line *line;
+	u64 copy; /* votes of one copy of the code are rivals; those of different copies add up */
+	u64 count;
+};
+
+/* The state for placing one compiled function after another. */
+struct line_placer {
+	struct placer *job;
+	struct debuginfo *info;
+	bool gcov;
+	struct hashmap done; /* functions */
+	struct source_function *function;
+	VEC(struct profile_func *) nodes; /* by scope; NULL until needed */
+	VEC(struct vote) votes;
+};
+
+static const struct profile_name *decl_name(struct line_placer *placer,
+					    const struct source_decl *decl)
+{
+	bool with_file = placer->job->target->format == PROFILE_GCOV3 && !decl->external;
+
+	return profile__name(placer->job->profile, decl->name,
+			     with_file && decl->path ? basename(decl->path) : NULL);
+}
+
+/* Clang looks up code that has no line at line 0, which wraps to an offset near 65535. */
+static struct profile_loc locate(const struct source_decl *decl, u32 line, u32 discriminator)
+{
+	return (struct profile_loc){ (line - decl->line) & 0xffff, discriminator };
+}
+
+/* GCC can split a function's body off as a ".part", and inline that back at its first line. */
+static bool is_rejoined_part(const struct line_placer *placer, const struct source_scope *scope)
+{
+	const struct source_decl *caller = placer->function->scopes.v[scope->parent].decl;
+
+	return placer->job->target->build.compiler == SHAPE_GCC && !placer->job->target->raw &&
+	       caller->name == scope->decl->name &&
+	       (scope->call_line == caller->line || !scope->call_line);
+}
+
+static struct profile_func *scope_node(struct line_placer *placer, u32 index)
+{
+	const struct source_scope *scopes = placer->function->scopes.v, *scope = &scopes[index];
+	struct profile_func **node = &placer->nodes.v[index], *caller;
+	struct profile *profile = placer->job->profile;
+	struct discriminator parts;
+
+	if (*node)
+		return *node;
+	if (!index)
+		return *node = profile__func(profile, decl_name(placer, scope->decl));
+	caller = scope_node(placer, scope->parent);
+	if (is_rejoined_part(placer, scope))
+		return *node = caller;
+	parts = discriminator__decode(scope->call_discriminator, placer->job->target);
+	return *node = profile__inlined(profile, caller,
+					locate(scopes[scope->parent].decl, scope->call_line, parts.base),
+					decl_name(placer, scope->decl));
+}
+
+static struct profile_line *row_line(struct line_placer *placer, const struct source_row *row)
+{
+	struct discriminator parts = discriminator__decode(row->discriminator, placer->job->target);
+
+	return profile__line(placer->job->profile, scope_node(placer, row->scope),
+			     locate(placer->function->scopes.v[row->scope].decl, row->line,
+				    parts.base));
+}
+
+/* The largest count within @row; *@weight gets the sum over its bytes. */
+static u64 row_count(const struct counts *counts, const struct source_row *row, u64 *weight)
+{
+	const struct span *span = counts__span_from(counts, row->address);
+	u64 end = row->address + row->size, most = 0;
+
+	*weight = 0;
+	for (; span < counts->spans.v + counts->spans.nr && span->start < end; span++) {
+		u64 from = span->start > row->address ? span->start : row->address;
+		u64 to = span->end < end ? span->end : end;
+
+		*weight = count__add(*weight, count__mul(span->count, to - from));
+		if (span->count > most)
+			most = span->count;
+	}
+	return most;
+}
+
+/* Whether code without counts is written as 0, rather than left to the compiler's guess. */
+static bool writes_zeros(const struct line_placer *placer)
+{
+	const struct placer *job = placer->job;
+
+	return job->wanted ||
+	       (job->counts->kind != COUNTS_SAMPLED && !(job->target->raw && placer->gcov));
+}
+
+static int place_row(struct line_placer *placer, const struct source_row *row)
+{
+	struct placer *job = placer->job;
+	struct discriminator parts = discriminator__decode(row->discriminator, job->target);
+	u64 weight, count = row_count(job->counts, row, &weight);
+	struct vote vote = { .count = count__mul(count, parts.factor) };
+
+	job->stats.placed = count__add(job->stats.placed, weight);
+	if (!row->size || (!count && !writes_zeros(placer)) || (!row->line && placer->gcov))
+		return 0;
+	vote.line = row_line(placer, row);
+	if (!vote.line)
+		return -ENOMEM;
+	if (!job->target->raw)
+		vote.copy = (u64)row->scope << 32 | parts.copy;
+	for (struct profile_func *node = placer->nodes.v[row->scope]; weight && node;
+	     node = node->caller)
+		node->total = count__add(node->total, weight);
+	return count ? vec__push(&placer->votes, vote) : 0;
+}
+
+static int compare_votes(const void *a, const void *b)
+{
+	const struct vote *x = a, *y = b;
+
+	return compare(x->line, y->line) ?: compare(x->copy, y->copy) ?: compare(y->count, x->count);
+}
+
+static void count_votes(struct line_placer *placer)
+{
+	vec__sort(&placer->votes, compare_votes);
+	vec__for_each(&placer->votes, vote) {
+		if (vote == placer->votes.v || vote[-1].line != vote->line ||
+		    vote[-1].copy != vote->copy)
+			vote->line->count = count__add(vote->line->count, vote->count);
+	}
+	placer->votes.nr = 0;
+}
+
+/* Set *@out to the function that starts at @address, if that is where calls enter it. */
+static int callee_at(struct line_placer *placer, u64 address, const struct profile_name **out)
+{
+	const struct elf_symbol *symbol = binary__symbol_at(placer->job->binary, address);
+	struct source_function *callee;
+	u64 end;
+	int ret;
+
+	*out = NULL;
+	if (symbol && (symbol->address != address || name__has_suffix(symbol->name, "cold")))
+		return 0;
+	ret = debuginfo__function_at(placer->info, address, &callee, &end, placer->job->err);
+	if (ret || !callee || !*callee->decl->name || callee->entry != address)
+		return ret;
+	*out = decl_name(placer, callee->decl);
+	return *out ? 0 : error__nomem(placer->job->err);
+}
+
+static int place_call(struct line_placer *placer, const struct branch *branch,
+		      const struct source_row *row)
+{
+	const struct profile_name *callee = NULL;
+	struct profile_target *target;
+	struct profile_line *line;
+	int ret = branch->to == COUNTS_FOREIGN ? 0 : callee_at(placer, branch->to, &callee);
+
+	if (ret || !callee)
+		return ret;
+	line = row_line(placer, row);
+	target = profile__target(placer->job->profile, line, callee);
+	if (!target)
+		return error__nomem(placer->job->err);
+	target->count = count__add(target->count, branch->count);
+	return 0;
+}
+
+static int place_calls(struct line_placer *placer)
+{
+	const struct counts *counts = placer->job->counts;
+	const struct source_function *function = placer->function;
+	size_t next = 0;
+	u64 end = 0;
+	int ret = 0;
+
+	vec__for_each(&function->rows, row) {
+		if (row->address != end)
+			next = vec__count_below(&counts->branches, from, row->address);
+		end = row->address + row->size;
+		for (; !ret && next < counts->branches.nr && counts->branches.v[next].from < end; next++)
+			ret = place_call(placer, &counts->branches.v[next], row);
+	}
+	return ret;
+}
+
+/* Addresses alone rarely fall on the first instruction: take the first code that they hit. */
+static u64 estimate_head(const struct line_placer *placer)
+{
+	const struct source_function *function = placer->function;
+	const struct counts *counts = placer->job->counts;
+	u64 weight, count = 0;
+
+	for (size_t i = vec__count_below(&function->rows, address, function->entry);
+	     !count && i < function->rows.nr; i++)
+		count = row_count(counts, &function->rows.v[i], &weight);
+	return count ?: 1;
+}
+
+static void place_entry(struct line_placer *placer, struct profile_func *root, u64 first_time)
+{
+	const struct placer *job = placer->job;
+	const struct elf_symbol *symbol = binary__symbol_at(job->binary, placer->function->entry);
+
+	if (first_time && (!root->timestamp || first_time < root->timestamp))
+		root->timestamp = first_time;
+	/* Entering the part that GCC split off is not another call of the function. */
+	if (job->wanted || job->target->raw || (symbol && name__has_suffix(symbol->name, "part")))
+		return;
+	root->head = count__add(root->head, job->counts->kind == COUNTS_SAMPLED ?
+						    estimate_head(placer) :
+						    counts__at(job->counts, placer->function->entry));
+}
+
+static int place_function(struct line_placer *placer, struct source_function *function,
+			  u64 first_time)
+{
+	struct placer *job = placer->job;
+	int ret = debuginfo__read(placer->info, function, job->err);
+
+	if (ret)
+		return ret;
+	placer->function = function;
+	placer->nodes.nr = 0;
+	for (size_t i = 0; !ret && i < function->scopes.nr; i++)
+		ret = vec__push(&placer->nodes, NULL);
+	vec__for_each(&function->rows, row)
+		ret = ret ?: place_row(placer, row);
+	if (ret)
+		return error__nomem(job->err);
+	count_votes(placer);
+	if (placer->nodes.v[0])
+		place_entry(placer, placer->nodes.v[0], first_time);
+	ret = place_calls(placer);
+	source_function__forget(function);
+	return ret;
+}
+
+/* Place each function with code in [@address, @end) that has not had its turn. */
+static int place_stretch(struct line_placer *placer, u64 address, u64 end, u64 first_time)
+{
+	const struct strtab *wanted = placer->job->wanted;
+
+	while (address < end) {
+		struct source_function *function;
+		int ret = debuginfo__function_at(placer->info, address, &function, &address,
+						 placer->job->err);
+
+		if (ret)
+			return ret;
+		if (!function || !*function->decl->name ||
+		    hashmap__find(&placer->done, (uintptr_t)function, 0) ||
+		    (wanted && !strtab__find(wanted, function->decl->name)))
+			continue;
+		if (!hashmap__get(&placer->done, (uintptr_t)function, 0))
+			return error__nomem(placer->job->err);
+		ret = place_function(placer, function, first_time);
+		if (ret)
+			return ret;
+	}
+	return 0;
+}
+
+/* As llvm-profgen and create_gcov have it, a head is the sum of the branches to the entry. */
+static int count_raw_heads(struct line_placer *placer)
+{
+	vec__for_each(&placer->job->counts->branches, branch) {
+		const struct profile_name *callee = NULL;
+		struct profile_func *func;
+		int ret = branch->to == COUNTS_FOREIGN ? 0 : callee_at(placer, branch->to, &callee);
+
+		if (ret)
+			return ret;
+		func = callee ? profile__find_func(placer->job->profile, NULL,
+						   (struct profile_loc){}, callee) :
+				NULL;
+		if (func)
+			func->head = count__add(func->head, branch->count);
+	}
+	return 0;
+}
+
+int placer__by_line(struct placer *job)
+{
+	struct line_placer placer = { .job = job,
+				      .gcov = profile_format__is_gcov(job->target->format) };
+	int ret = binary__debuginfo(job->binary, &placer.info, job->err);
+
+	if (job->wanted) {
+		vec__for_each(&job->binary->sections, section)
+			ret = ret ?: place_stretch(&placer, section->address,
+						   section->address + section->size, 0);
+	}
+	vec__for_each(&job->counts->spans, span)
+		ret = ret ?: place_stretch(&placer, span->start, span->end, span->first_time);
+	if (!ret && job->target->raw)
+		ret = count_raw_heads(&placer);
+	hashmap__exit(&placer.done);
+	vec__exit(&placer.nodes);
+	vec__exit(&placer.votes);
+	return ret;
+}

@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Each GCC release reads a profile in its own way, and loses what is not where it looks. */
+#include "util/shape/shape.h"
+#include "util/symbol/names.h"
+
+/* Up to GCC 15, anything with this count is hot. */
+#define HOT_COUNT 2
+/* The lowest discriminators that a call can have, which always get a stand-in. */
+#define STAND_INS 8
+#define MAX_STAND_INS 64
+/* The only line of a stand-in; no statement is there. */
+static const struct profile_loc stand_in_loc = { 0xffff, 0xffff };
+
+struct rewrite {
+	struct profile out;
+	unsigned int release;
+};
+
+/* The readers cut names short, and up to 15 let the last of equal ones replace the rest. */
+static const struct profile_name *rewrite_name(struct rewrite *rewrite,
+					       const struct profile_name *name)
+{
+	size_t len = rewrite->release < 16 ? strcspn(name->text, ".") : 0;
+	char *text = strndup(name->text, len ?: name__source_length(name->text));
+
+	name = profile__name(&rewrite->out, text, rewrite->release < 16 ? NULL : name->file);
+	free(text);
+	return name;
+}
+
+static bool is_stand_in(const struct profile_func *func)
+{
+	return func->caller && func->lines.nr == 1 && !func->inlined.nr &&
+	       !memcmp(&func->lines.v[0]->loc, &stand_in_loc, sizeof(stand_in_loc));
+}
+
+static int copy_targets(struct rewrite *rewrite, struct profile_line *to,
+			const struct profile_line *from)
+{
+	vec__for_each(&from->targets, each) {
+		struct profile_target *target =
+			profile__target(&rewrite->out, to, rewrite_name(rewrite, (*each)->name));
+
+		if (!target)
+			return -ENOMEM;
+		target->count = count__add(target->count, (*each)->count);
+	}
+	return 0;
+}
+
+/* GCC 12 has one count for a line; its blocks take the largest. Lines must be sorted. */
+static int copy_lines(struct rewrite *rewrite, struct profile_func *to,
+		      const struct profile_func *from)
+{
+	struct profile_line *last = NULL;
+	u64 added = 0;
+
+	vec__for_each(&from->lines, each) {
+		struct profile_loc loc = (*each)->loc;
+		struct profile_line *line;
+
+		if (rewrite->release <= 12)
+			loc.discriminator = 0;
+		line = profile__line(&rewrite->out, to, loc);
+		if (!line || copy_targets(rewrite, line, *each))
+			return -ENOMEM;
+		if (line != last)
+			added = 0;
+		if ((*each)->count > added) {
+			line->count = count__add(line->count, (*each)->count - added);
+			added = (*each)->count;
+		}
+		last = line;
+	}
+	return 0;
+}
+
+static int copy_func(struct rewrite *rewrite, struct profile_func *to,
+		     const struct profile_func *from)
+{
+	int ret = to ? copy_lines(rewrite, to, from) : -ENOMEM;
+
+	vec__for_each(&from->inlined, each) {
+		struct profile_loc loc = (*each)->loc;
+
+		if (ret || is_stand_in(*each))
+			continue;
+		if (rewrite->release < 16)
+			loc.discriminator = 0;
+		ret = copy_func(rewrite,
+				profile__inlined(&rewrite->out, to, loc,
+						 rewrite_name(rewrite, (*each)->name)),
+				*each);
+	}
+	return ret;
+}
+
+/*
+ * GCC 13 to 15 decide to inline by looking under the call's discriminator, which their DWARF
+ * does not give, and then take the counts from under 0. A stand-in at each likely discriminator
+ * wins the decision; whole copies would multiply at each level of inlining.
+ */
+static int add_stand_ins(struct profile *profile, struct profile_func *func)
+{
+	u32 nr = STAND_INS;
+
+	if (profile_func__sum(func) < HOT_COUNT)
+		return 0;
+	vec__for_each(&func->caller->lines, each) {
+		struct profile_loc loc = (*each)->loc;
+
+		if (loc.offset == func->loc.offset && loc.discriminator + STAND_INS / 2 > nr)
+			nr = loc.discriminator + STAND_INS / 2;
+	}
+	for (u32 i = 1; i < nr && i < MAX_STAND_INS; i++) {
+		struct profile_loc loc = { func->loc.offset, i };
+		struct profile_line *line = profile__line(
+			profile, profile__inlined(profile, func->caller, loc, func->name),
+			stand_in_loc);
+
+		if (!line)
+			return -ENOMEM;
+		line->count = HOT_COUNT;
+	}
+	return 0;
+}
+
+/* How often a function was entered, going by the first of its lines and calls that ran. */
+static u64 first_count(const struct profile_func *func)
+{
+	u32 offset = UINT32_MAX;
+	u64 count = 0;
+
+	vec__for_each(&func->lines, line) {
+		if ((*line)->count && (*line)->loc.offset < offset) {
+			offset = (*line)->loc.offset;
+			count = (*line)->count;
+		}
+	}
+	vec__for_each(&func->inlined, callee) {
+		u64 entered = (*callee)->loc.offset < offset ? first_count(*callee) : 0;
+
+		if (entered) {
+			offset = (*callee)->loc.offset;
+			count = entered;
+		}
+	}
+	return count;
+}
+
+static int rewrite_funcs(struct rewrite *rewrite, const struct profile *profile)
+{
+	struct profile *out = &rewrite->out;
+
+	vec__for_each(&profile->funcs, each) {
+		const struct profile_func *from = *each;
+		struct profile_func *to = profile__func(out, rewrite_name(rewrite, from->name));
+
+		if (copy_func(rewrite, to, from))
+			return -ENOMEM;
+		to->head = count__add(to->head, from->head);
+		if (from->timestamp && (!to->timestamp || from->timestamp < to->timestamp))
+			to->timestamp = from->timestamp;
+	}
+	profile__sort(out);
+	/* GCC 12 scales a function to its head, so one without a head would lose all its counts. */
+	vec__for_each(&out->funcs, func)
+		(*func)->head = (*func)->head ?: first_count(*func);
+	profile__for_each_func(out, func) {
+		if (rewrite->release >= 13 && rewrite->release < 16 && func->caller &&
+		    !func->loc.discriminator && add_stand_ins(out, func))
+			return -ENOMEM;
+	}
+	profile__sum_totals(out);
+	return 0;
+}
+
+int shape__for_gcc(struct profile *profile, unsigned int release, struct error *err)
+{
+	struct rewrite rewrite = { .release = release };
+
+	if (profile->probes)
+		return error__set(err, -EINVAL,
+				  "GCC cannot use a pseudo-probe profile; write it with --format llvm");
+	profile__sort(profile);
+	if (rewrite_funcs(&rewrite, profile)) {
+		profile__exit(&rewrite.out);
+		return error__nomem(err);
+	}
+	profile__exit(profile);
+	*profile = rewrite.out;
+	return 0;
+}

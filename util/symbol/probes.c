@@ -1,0 +1,241 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <endian.h>
+#include "util/symbol/elf-file.h"
+#include "util/symbol/probes.h"
+
+/* In libiberty, whose package leaves out the header. */
+void *md5_buffer(const char *buffer, size_t len, void *digest);
+
+/* The byte that follows a probe's id. */
+#define PROBE_TYPE 0x0f /* 0 for a block, else a kind of call */
+#define PROBE_SENTINEL 0x20 /* not a probe: it names the symbol that the next ones count from */
+#define PROBE_HAS_DISCRIMINATOR 0x40
+#define PROBE_RELATIVE 0x80
+
+#define NOWHERE UINT64_MAX
+
+struct parser {
+	struct probes *probes;
+	struct cursor *cur;
+	struct hashmap functions; /* GUID -> index */
+	struct hashmap starts; /* (GUID of a symbol, rank among those of its name) -> address */
+	struct hashmap claimed; /* GUID -> how many of those have had their record */
+	u64 address; /* of the last probe; NOWHERE in a function that the linker dropped */
+	u64 owner; /* the GUID of the record's function, until its address has been looked up */
+	bool absolute; /* before LLVM 16, addresses did not count from symbols */
+	struct error *err;
+};
+
+static u64 guid_of(const char *name, size_t len)
+{
+	u64 digest[2];
+
+	md5_buffer(name, len, digest);
+	return le64toh(digest[0]);
+}
+
+static int add_start(struct parser *parser, u64 guid, u64 address)
+{
+	struct hashmap_entry *count = hashmap__get(&parser->starts, guid, NOWHERE);
+
+	return count ? hashmap__add(&parser->starts, guid, count->val++, address) : -ENOMEM;
+}
+
+static int index_symbols(struct parser *parser, const struct elf_symbol *symbols, size_t nr)
+{
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < nr; i++) {
+		const char *name = symbols[i].name;
+
+		ret = add_start(parser, guid_of(name, strlen(name)), symbols[i].address);
+	}
+	return ret ? error__nomem(parser->err) : 0;
+}
+
+/* Static functions of one name share a GUID; their records and their code are in link order. */
+static u64 claim_start(struct parser *parser, u64 guid)
+{
+	const struct hashmap_entry *count = hashmap__find(&parser->starts, guid, NOWHERE), *start;
+	struct hashmap_entry *claimed = count ? hashmap__get(&parser->claimed, guid, 0) : NULL;
+
+	if (!claimed)
+		return NOWHERE;
+	start = hashmap__find(&parser->starts, guid, claimed->val++ % count->val);
+	return start ? start->val : NOWHERE;
+}
+
+static int parse_descriptions(struct parser *parser, struct cursor *cur)
+{
+	struct probes *probes = parser->probes;
+	struct error *err = parser->err;
+
+	while (cursor__left(cur)) {
+		struct probe_function function;
+		struct hashmap_entry *entry;
+		const void *name;
+		u64 guid, len = 0;
+		int ret = cursor__u64(cur, &guid, err);
+
+		ret = ret ?: cursor__u64(cur, &function.checksum, err);
+		ret = ret ?: cursor__uleb(cur, &len, err);
+		if (!ret && len > PROBE_MAX_NAME)
+			return cursor__fail(cur, err, "a name is over the limit of %d bytes",
+					    PROBE_MAX_NAME);
+		ret = ret ?: cursor__take(cur, len, 1, &name, err);
+		if (ret)
+			return ret;
+		function.name = strtab__intern_len(&probes->names, name, strnlen(name, len));
+		entry = hashmap__get(&parser->functions, guid, 0);
+		if (!function.name || !entry)
+			return error__nomem(err);
+		entry->val = probes->functions.nr;
+		if (vec__push(&probes->functions, function))
+			return error__nomem(err);
+	}
+	return 0;
+}
+
+static int parse_address(struct parser *parser, u8 flags)
+{
+	u64 value;
+	int ret = flags & PROBE_RELATIVE ? cursor__sleb(parser->cur, (s64 *)&value, parser->err) :
+					   cursor__u64(parser->cur, &value, parser->err);
+
+	if (ret)
+		return ret;
+	if (flags & PROBE_RELATIVE) {
+		if (parser->owner && !parser->absolute)
+			parser->address = claim_start(parser, parser->owner);
+		if (parser->address != NOWHERE)
+			parser->address += value;
+	} else if (flags & PROBE_SENTINEL) {
+		parser->address = claim_start(parser, value);
+	} else {
+		parser->address = value ?: NOWHERE;
+		parser->absolute = true;
+	}
+	parser->owner = 0;
+	return 0;
+}
+
+static int parse_probe(struct parser *parser, u32 scope)
+{
+	struct probes *probes = parser->probes;
+	struct cursor *cur = parser->cur;
+	u64 id, discriminator = 0;
+	u8 flags = 0;
+	int ret = cursor__uleb(cur, &id, parser->err);
+
+	ret = ret ?: cursor__u8(cur, &flags, parser->err);
+	ret = ret ?: parse_address(parser, flags);
+	if (!ret && flags & PROBE_HAS_DISCRIMINATOR)
+		ret = cursor__uleb(cur, &discriminator, parser->err);
+	if (ret || flags & PROBE_SENTINEL || parser->address == NOWHERE || scope == PROBE_NO_PARENT)
+		return ret;
+	if (probes->list.nr == PROBE_MAX_PROBES)
+		return cursor__fail(cur, parser->err, "over the limit of %d probes",
+				    PROBE_MAX_PROBES);
+	if (vec__push(&probes->list,
+		      { parser->address, scope, id, discriminator, flags & PROBE_TYPE }))
+		return error__nomem(parser->err);
+	return 0;
+}
+
+/* A function that has no description is stepped over, with all that is inlined into it. */
+static int parse_record(struct parser *parser, u32 parent, u64 call, int depth)
+{
+	struct probes *probes = parser->probes;
+	const struct hashmap_entry *function;
+	u64 guid, nr_probes, nr_inlined;
+	struct cursor *cur = parser->cur;
+	struct error *err = parser->err;
+	u32 scope = PROBE_NO_PARENT;
+	int ret;
+
+	if (depth > PROBE_MAX_DEPTH)
+		return cursor__fail(cur, err, "inlining is over the limit of %d levels",
+				    PROBE_MAX_DEPTH);
+	ret = cursor__u64(cur, &guid, err);
+	ret = ret ?: cursor__uleb(cur, &nr_probes, err);
+	ret = ret ?: cursor__uleb(cur, &nr_inlined, err);
+	if (ret)
+		return ret;
+	if (!depth)
+		parser->owner = guid;
+	function = hashmap__find(&parser->functions, guid, 0);
+	if (function && (!depth || parent != PROBE_NO_PARENT)) {
+		if (probes->scopes.nr == PROBE_MAX_PROBES)
+			return cursor__fail(cur, err, "over the limit of %d records",
+					    PROBE_MAX_PROBES);
+		scope = probes->scopes.nr;
+		if (vec__push(&probes->scopes, { function->val, parent,
+						 depth ? probes->scopes.v[parent].root : scope, call }))
+			return error__nomem(err);
+	}
+	while (!ret && nr_probes--)
+		ret = parse_probe(parser, scope);
+	while (!ret && nr_inlined--)
+		ret = cursor__uleb(cur, &call, err) ?: parse_record(parser, scope, call, depth + 1);
+	return ret;
+}
+
+static int compare_probes(const void *a, const void *b)
+{
+	const struct probe *x = a, *y = b;
+
+	return compare(x->address, y->address) ?: compare(x->scope, y->scope) ?: compare(x->id, y->id);
+}
+
+int probes__parse(struct probes *probes, struct cursor *descriptions, struct cursor *records,
+		  const struct elf_symbol *symbols, size_t nr, struct error *err)
+{
+	struct parser parser = { .probes = probes, .cur = records, .address = NOWHERE, .err = err };
+	int ret = parse_descriptions(&parser, descriptions) ?: index_symbols(&parser, symbols, nr);
+
+	while (!ret && cursor__left(records))
+		ret = parse_record(&parser, PROBE_NO_PARENT, 0, 0);
+	if (ret == -EBADMSG)
+		error__append(err, ", in its pseudo probes; build it and record again");
+	vec__sort(&probes->list, compare_probes);
+	hashmap__exit(&parser.functions);
+	hashmap__exit(&parser.starts);
+	hashmap__exit(&parser.claimed);
+	return ret;
+}
+
+/* strip leaves the sections in the binary; other tools move them to the debug file. */
+static struct elf_file *probe_file(const struct binary *binary)
+{
+	if (elf_file__has_section(binary->file, ".pseudo_probe"))
+		return binary->file;
+	if (binary->debug_file && elf_file__has_section(binary->debug_file, ".pseudo_probe"))
+		return binary->debug_file;
+	return NULL;
+}
+
+bool binary__has_probes(const struct binary *binary)
+{
+	return probe_file(binary);
+}
+
+int probes__read(struct probes *probes, const struct binary *binary, struct error *err)
+{
+	static const char *const names[] = { ".pseudo_probe_desc", ".pseudo_probe" };
+	struct elf_file *file = probe_file(binary);
+	struct cursor sections[2];
+
+	if (!file)
+		return 0;
+	return elf_file__read(file, names, sections, 2, err) ?:
+		       probes__parse(probes, &sections[0], &sections[1], binary->symbols.v,
+				     binary->symbols.nr, err);
+}
+
+void probes__exit(struct probes *probes)
+{
+	vec__exit(&probes->functions);
+	vec__exit(&probes->scopes);
+	vec__exit(&probes->list);
+	strtab__exit(&probes->names);
+}
