@@ -17,10 +17,6 @@
 #define STORED_ID_SIZE 20
 #define MISC_BUILD_ID_SIZE (1 << 15)
 
-#pragma weak build_id__read
-#pragma weak build_id__matches
-#pragma weak build_id__text
-
 struct mapped_binary {
 	const char *path;
 	struct build_id id;
@@ -39,7 +35,7 @@ static int open_mapped(const char *path, const struct perf_record_mmap2 *map, st
 	if (fd < 0)
 		return -1;
 	snprintf(self, sizeof(self), "/proc/self/fd/%d", fd);
-	if (build_id__read && build_id__read(&found, self) &&
+	if (build_id__read(&found, self) &&
 	    (id->size ? build_id__matches(&found, id) : !fstat(fd, &st) && st.st_ino == map->ino)) {
 		*id = found;
 		return fd;

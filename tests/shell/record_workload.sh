@@ -1,0 +1,79 @@
+#!/bin/bash
+# autofdo: record follows a workload and leaves it as it was
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck source=lib/common.sh
+. "$(dirname "$(readlink -f "$0")")/lib/common.sh"
+# shellcheck source=lib/record.sh
+. "$SRC/tests/shell/lib/record.sh"
+
+record=(record --method timer --no-profile)
+
+# Threads, children, dlopen and exec, as a user with little memory to lock.
+gcc -O2 -g -shared -fPIC -o libbusy.so "$PROGRAMS/record/busy.c"
+run 0 as_user prlimit --memlock=0 perf-autofdo "${record[@]}" --json -- ./busy family ./libbusy.so
+has out '^done$'
+lacks err 'warning'
+same "$(summary method)" timer
+for function in in_main in_thread in_child in_library after_exec; do
+	holds "$(samples_in $function) > 50"
+done
+same "$(wc -l <script.out)" "$(summary samples)"
+same "$(stat -c %a perf.data)" 600
+
+# Stock perf reads all of it without a word.
+for command in 'report --stdio' 'report --header-only -I' 'evlist -v' buildid-list; do
+	# shellcheck disable=SC2086
+	run 0 perf $command -f
+	lacks err .
+done
+for file in busy libbusy.so; do
+	has out "^$(readelf -n $file | sed -n 's/.*Build ID: //p') .*/$file\$"
+done
+
+# The older recording is kept, and a command that cannot run displaces nothing.
+cp perf.data first
+run 0 perf-autofdo-record --no-profile true
+cmp first perf.data.old
+run 1 perf-autofdo record -- no-such-command
+has err 'cannot run no-such-command: command not found'
+run 1 perf-autofdo record -- ./first
+has err 'cannot run ./first: Permission denied'
+cmp first perf.data.old
+same "$(find . -name '.perf.data*')" ''
+
+# What a program can see of its surroundings.
+cat >look <<'EOF'
+#!/bin/sh
+env | grep -v '^_='
+ls /proc/$$/fd
+cut -d ' ' -f 5,6 /proc/$$/stat
+ulimit -n
+cat
+echo on-stderr >&2
+EOF
+chmod +x look
+signal_state() { env --ignore-signal=CHLD,HUP --block-signal=USR1 "$@" grep -E '^Sig(Blk|Ign)' /proc/self/status; }
+ulimit -S -n 200
+export PREFIX=/mine
+./look <<<input >plain 2>/dev/null
+for front in perf-autofdo 'perf autofdo'; do
+	# shellcheck disable=SC2206
+	command=($front "${record[@]}" --)
+	run 0 "${command[@]}" ./look <<<input
+	diff plain out
+	has err '^on-stderr$'
+	run 3 "${command[@]}" sh -c 'exit 3'
+	run 137 "${command[@]}" sh -c 'kill -KILL $$'
+	run 0 "${command[@]}" grep -E '^Sig(Blk|Ign)' /proc/self/status
+	same "$(grep Blk out)" "$(grep '^SigBlk' /proc/self/status)"
+done
+same "$(signal_state perf-autofdo "${record[@]}" -q)" "$(signal_state)"
+run 127 perf-autofdo "${record[@]}" sh -c 'exit 127'
+run 1 perf autofdo "${record[@]}" sh -c 'exit 127'
+lacks err 'not a perf-command'
+
+for wrong in '' '-F 0 true' '-F 10 -c 10 true' '--method fast true' '--duration soon true' \
+	'--max-size 1 true' '-m 0 true' '--depth 0 true'; do
+	# shellcheck disable=SC2086
+	run 129 perf-autofdo record $wrong
+done
