@@ -25,6 +25,30 @@ u64 counts__at(const struct counts *counts, u64 addr)
 	return span->count;
 }
 
+static int by_ends(const void *left, const void *right)
+{
+	const struct branch *a = left, *b = right;
+
+	return compare(a->from, b->from) ?: compare(a->to, b->to);
+}
+
+void counts__sort_branches(struct counts *counts)
+{
+	struct branch *list = counts->branches.v;
+	size_t nr = 0;
+
+	vec__sort(&counts->branches, by_ends);
+	vec__for_each(&counts->branches, branch) {
+		if (!nr || by_ends(&list[nr - 1], branch)) {
+			list[nr++] = *branch;
+			continue;
+		}
+		list[nr - 1].count += branch->count;
+		list[nr - 1].mispredicts += branch->mispredicts;
+	}
+	counts->branches.nr = nr;
+}
+
 void counts__exit(struct counts *counts)
 {
 	vec__exit(&counts->spans);

@@ -45,6 +45,8 @@ struct counts {
 const struct span *counts__span_from(const struct counts *counts, u64 addr);
 /* How often the instruction at @addr ran. */
 u64 counts__at(const struct counts *counts, u64 addr);
+/* Sort the branches, and add up those with the same ends. */
+void counts__sort_branches(struct counts *counts);
 void counts__exit(struct counts *counts);
 
 #endif

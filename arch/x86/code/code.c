@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+#include "arch/x86/code/code.h"
+
+/* What the CPU can store by itself, from LARGE_PEBS_FLAGS and intel_ds_init() in the kernel. */
+#define LARGE_PEBS_FIELDS                                                                      \
+	(PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID |                \
+	 PERF_SAMPLE_CPU | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_IDENTIFIER |                    \
+	 PERF_SAMPLE_PERIOD | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION |                 \
+	 PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CODE_PAGE_SIZE | PERF_SAMPLE_WEIGHT_TYPE |        \
+	 PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_BRANCH_STACK)
+
+static const char *batching(const struct perf_event_attr *attr, const char *cpuid)
+{
+	u64 fields = LARGE_PEBS_FIELDS | (attr->use_clockid ? 0 : PERF_SAMPLE_TIME);
+
+	if (cpuid && (strstr(cpuid, "AuthenticAMD") || strstr(cpuid, "HygonGenuine")))
+		return NULL;
+	if (!attr->precise_ip || attr->freq || (attr->wakeup_events && !attr->watermark) ||
+	    (attr->sample_type & ~fields))
+		return NULL;
+	return "large PEBS";
+}
+
+const struct arch_code_ops x86_code_ops = {
+#ifdef HAVE_ZYDIS_SUPPORT
+	.decode = x86__decode,
+#endif
+	.batching = batching,
+};

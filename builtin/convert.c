@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/kernel.h>
+#include "builtin/convert.h"
+
+#define OLDEST_GCC 5
+#define NEWEST_GCC 99
+
+static int bad_value(const struct option *opt, const char *arg, const char *wanted)
+{
+	pr_err("--%s takes %s, not '%s'", opt->long_name, wanted, arg ?: "");
+	return -1;
+}
+
+int convert__parse_input(const struct option *opt, const char *arg, int unset)
+{
+	struct convert_options *opts = opt->value;
+
+	return unset ? bad_value(opt, arg, "a file") : vec__push(&opts->inputs, arg);
+}
+
+int convert__parse_format(const struct option *opt, const char *arg, int unset)
+{
+	struct convert_options *opts = opt->value;
+	const char *name = unset ? "" : arg;
+
+	opts->bolt = !strcmp(name, "bolt");
+	opts->target.any_gcov = !strcmp(name, "gcov");
+	opts->target.format = !strcmp(name, "llvm") ? PROFILE_LLVM :
+			      !strcmp(name, "llvm-text") ? PROFILE_LLVM_TEXT : 0;
+	if (!opts->bolt && !opts->target.any_gcov && !opts->target.format)
+		return bad_value(opt, arg, "gcov, llvm, llvm-text or bolt");
+	if (opts->target.gcc && !opts->target.any_gcov)
+		return bad_value(opt, arg, "only gcov beside --gcc");
+	return 0;
+}
+
+int convert__parse_gcc(const struct option *opt, const char *arg, int unset)
+{
+	struct convert_options *opts = opt->value;
+	char *end = NULL;
+	long release = unset ? 0 : strtol(arg, &end, 10);
+
+	/* As "gcc -dumpfullversion" prints it, too. */
+	if (release < OLDEST_GCC || release > NEWEST_GCC || (*end && *end != '.'))
+		return bad_value(opt, arg, "a release such as 14");
+	if (opts->bolt || opts->target.format) {
+		pr_err("--gcc goes only with --format gcov");
+		return -1;
+	}
+	opts->target.gcc = release;
+	return 0;
+}
+
+int convert__parse_percent(const struct option *opt, const char *arg, int unset)
+{
+	char *end = NULL;
+	double percent = unset ? -1 : strtod(arg, &end);
+
+	if (!(percent >= 0 && percent <= 100) || end == arg || (*end && strcmp(end, "%")))
+		return bad_value(opt, arg, "a percentage from 0 to 100");
+	*(double *)opt->value = percent;
+	return 0;
+}
+
+int cmd_convert(int argc, const char **argv)
+{
+	static const char *const usage[] = { "perf autofdo convert [OPTIONS]", NULL };
+	struct conversion conversion = {};
+	struct convert_options opts = {};
+	bool as_json = false;
+	const struct option options[] = {
+		OPT_CONVERT_INPUT(&opts),
+		OPT_STRING('o', "output", &opts.output, "file",
+			   "the profile (default: the binary's name, with .afdo or .prof)"),
+		OPT_STRING('e', "event", &opts.event, "name", "the event to use (default: the best)"),
+		OPTS_CONVERT(&opts),
+		OPT_BOOLEAN(0, "raw", &opts.target.raw,
+			    "count as other converters do: no weighting, inference or shaping"),
+		OPT_BOOLEAN(0, "json", &as_json, "print the summary as JSON"),
+		OPTS_VERBOSITY(),
+		OPT_END(),
+	};
+	int status;
+
+	if (parse_options(argc, argv, options, usage, 0))
+		usage_with_options_msg(usage, options,
+				       "'%s' needs an option: -i for a recording, --binary for a program",
+				       argv[0]);
+	if (as_json && opts.output && !strcmp(opts.output, "-"))
+		usage_with_options_msg(usage, options, "--json and '-o -' both need standard output");
+
+	status = convert__and_tell(&conversion, &opts);
+	if (!status && as_json) {
+		struct json json = { .fp = stdout };
+
+		json__begin_object(&json, NULL);
+		json__u64(&json, "samples", conversion.census.samples);
+		json__u64(&json, "branches", conversion.census.branches);
+		json__u64(&json, "lost", conversion.census.lost);
+		convert__json(&json, &conversion);
+		json__end_object(&json);
+	}
+	conversion__exit(&conversion);
+	vec__exit(&opts.inputs);
+	return status;
+}

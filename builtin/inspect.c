@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+#include "builtin/convert.h"
+#include "util/count/event.h"
+#include "util/count/remarks.h"
+
+#define LISTED_BINARIES 20
+
+static const struct {
+	const char *key, *words;
+} contents[] = {
+	[EVENT_ADDRESSES] = { "addresses", "addresses" },
+	[EVENT_SOME_BRANCHES] = { "filtered", "filtered branch stacks" },
+	[EVENT_BRANCHES] = { "branches", "branch stacks" },
+	[EVENT_LOOKAHEAD] = { "lookahead", "branch stacks from look-ahead" },
+};
+
+static void print_remark(void *ctx, bool serious, const char *text)
+{
+	bool *first = ctx;
+
+	printf("%s%s: %s\n", *first ? "\n" : "", serious ? "Problem" : "Note", text);
+	*first = false;
+}
+
+static void print_input(const struct census_input *input)
+{
+	const struct datafile *rec = &input->rec;
+
+	printf("%s: %" PRIu64 " samples, %" PRIu64 " branch entries, %" PRIu64 " lost\n", rec->path,
+	       rec->samples, rec->branches, rec->lost);
+	if (rec->arch)
+		printf("Recorded on %s, Linux %s%s%s\n", rec->arch, rec->kernel ?: "(unknown)",
+		       rec->cpu && *rec->cpu ? ", " : "", rec->cpu ?: "");
+	printf("\n%12s  event\n", "samples");
+	for (size_t i = 0; i < rec->events.nr; i++) {
+		const struct recorded_event *event = &rec->events.v[i];
+
+		printf("%12" PRIu64 "  %s", event->samples, event->name);
+		if (event->samples)
+			printf(" (%s%s)", contents[event__gives(event)].words,
+			       input->chosen[i] ? "; convert uses these" : "");
+		putchar('\n');
+	}
+	putchar('\n');
+}
+
+static void print_share(const struct census *census, u64 samples, const char *id, const char *what)
+{
+	if (samples)
+		printf("%12" PRIu64 " %6.1f%%  %-16.16s  %s\n", samples,
+		       100.0 * samples / census->samples, id, what);
+}
+
+static void print_text(const struct census *census)
+{
+	u64 unlisted = 0, unplaced = census->samples;
+	char id[BUILD_ID_TEXT_SIZE];
+	bool first = true;
+
+	vec__for_each(&census->inputs, input)
+		print_input(input);
+	printf("%12s %7s  %-16s  binary\n", "samples", "share", "build id");
+	vec__for_each(&census->binaries, binary) {
+		const struct image *image = &binary->image;
+
+		unplaced -= binary->hits.all;
+		if (binary - census->binaries.v >= LISTED_BINARIES && !verbose)
+			unlisted += binary->hits.all;
+		else
+			print_share(census, binary->hits.all,
+				    image->id.size ? build_id__text(&image->id, id) : "none", image->path);
+	}
+	print_share(census, unlisted, "", "(other binaries; -v lists them)");
+	print_share(census, unplaced, "", "(no mapping)");
+	census__remarks(census, print_remark, &first);
+}
+
+static void json_problem(void *json, bool serious, const char *text)
+{
+	if (serious)
+		json__string(json, NULL, text);
+}
+
+static void json_events(struct json *json, const struct census_input *input)
+{
+	for (size_t i = 0; i < input->rec.events.nr; i++) {
+		const struct recorded_event *event = &input->rec.events.v[i];
+
+		json__begin_object(json, NULL);
+		json__string(json, "input", input->rec.path);
+		json__string(json, "name", event->name);
+		json__string(json, "content", contents[event__gives(event)].key);
+		json__u64(json, "samples", event->samples);
+		json__u64(json, "branches", event->branches);
+		json__bool(json, "chosen", input->chosen[i]);
+		json__end_object(json);
+	}
+}
+
+static void print_json(const struct census *census)
+{
+	struct json json = { .fp = stdout };
+	char id[BUILD_ID_TEXT_SIZE];
+
+	json__begin_object(&json, NULL);
+	json__u64(&json, "samples", census->samples);
+	json__u64(&json, "branches", census->branches);
+	json__u64(&json, "lost", census->lost);
+	json__u64(&json, "unmapped", census->asides.unmapped);
+	json__u64(&json, "misattributed", census->misattributed);
+	json__u64(&json, "kernel_entries", census->asides.crossing);
+
+	json__begin_array(&json, "events");
+	vec__for_each(&census->inputs, input)
+		json_events(&json, input);
+	json__end_array(&json);
+
+	json__begin_array(&json, "binaries");
+	vec__for_each(&census->binaries, binary) {
+		const struct image *image = &binary->image;
+
+		json__begin_object(&json, NULL);
+		json__string(&json, "path", image->path);
+		json__string(&json, "build_id", image->id.size ? build_id__text(&image->id, id) : NULL);
+		json__u64(&json, "samples", binary->hits.all);
+		json__end_object(&json);
+	}
+	json__end_array(&json);
+
+	json__begin_array(&json, "problems");
+	census__remarks(census, json_problem, &json);
+	json__end_array(&json);
+	json__end_object(&json);
+}
+
+static int by_all_samples(const void *left, const void *right)
+{
+	const struct census_binary *a = left, *b = right;
+
+	return compare(b->hits.all, a->hits.all) ?: strcmp(a->image.path, b->image.path);
+}
+
+int cmd_inspect(int argc, const char **argv)
+{
+	static const char *const usage[] = { "perf autofdo inspect [OPTIONS]", NULL };
+	struct convert_options opts = {};
+	struct census_request request;
+	struct census census = {};
+	bool as_json = false;
+	const struct option options[] = {
+		OPT_CONVERT_INPUT(&opts),
+		OPT_BOOLEAN(0, "json", &as_json, "print JSON"),
+		OPTS_VERBOSITY(),
+		OPT_END(),
+	};
+	struct error err;
+	int ret;
+
+	if (parse_options(argc, argv, options, usage, 0))
+		usage_with_options_msg(usage, options, "name a recording with -i: '-i %s'", argv[0]);
+
+	request = (struct census_request){ .paths = opts.inputs.v, .nr_paths = opts.inputs.nr };
+	ret = census__take(&census, &request, &err);
+	if (!ret) {
+		vec__sort(&census.binaries, by_all_samples);
+		(as_json ? print_json : print_text)(&census);
+	}
+	census__exit(&census);
+	vec__exit(&opts.inputs);
+	return ret ? builtin__fail(&err) : 0;
+}

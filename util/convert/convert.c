@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/kernel.h>
+#include "util/base/debug.h"
+#include "util/convert/emit.h"
+#include "util/convert/match.h"
+
+/* The share of the samples that earns a profile. Few people rebuild the system's binaries. */
+#define OWN_PERCENT 2
+#define SYSTEM_PERCENT 20
+
+static int no_such_event(const struct census *census, const char *name, struct error *err)
+{
+	const char *separator = "; name one of these with -e: ";
+
+	error__format(err, -ENOENT, "no samples of an event '%s'", name);
+	vec__for_each(&census->inputs.v->rec.events, event) {
+		if (!event->samples)
+			continue;
+		error__append(err, "%s%s", separator, event->name);
+		separator = ", ";
+	}
+	return -ENOENT;
+}
+
+static int check_samples(const struct census *census, const struct convert_options *opts,
+			 struct error *err)
+{
+	const struct datafile *first = &census->inputs.v->rec;
+
+	if (census->samples == census->malformed && first->has_trace)
+		return error__set(err, -ENODATA,
+				  "%s holds a hardware trace, not samples; make those with 'perf inject --itrace=i100000il --strip'",
+				  first->path);
+	if (census->samples == census->malformed)
+		return error__set(err, -ENODATA, "no samples in %s; record a longer run",
+				  census->inputs.nr > 1 ? "the recordings" : first->path);
+	if (census->samples == census->malformed + census->other_events)
+		return no_such_event(census, opts->event, err);
+	if (opts->require_branches && !census->branches)
+		return error__set(err, -ENODATA,
+				  "%s has no branch stacks; record with -b, or use its addresses", first->path);
+	if (census__mapped(census) < opts->min_mapped)
+		return error__set(err, -ENODATA,
+				  "only %.1f%% of the samples lie in a mapping, and --min-mapped asks for %g%%; record again, or ask for less",
+				  census__mapped(census), opts->min_mapped);
+	return 0;
+}
+
+static int convert_named(struct conversion *conversion, struct binary *binary,
+			 const struct convert_options *opts, struct error *err)
+{
+	struct census_binary sum = {};
+	int ret = match__binary(&sum, &conversion->census, binary, opts, err) ?:
+		  emit__profile(conversion, &sum, binary, opts, err);
+
+	runs__exit(&sum.runs);
+	return ret;
+}
+
+static int convert_found(struct conversion *conversion, const struct census_binary *sampled,
+			 const struct convert_options *opts, struct error *err)
+{
+	const struct image *image = &sampled->image;
+	struct binary_query query = { image->kind == IMAGE_KERNEL ? "vmlinux" : image->path, &image->id,
+				      opts->symfs };
+	struct binary *binary;
+	int ret = binary__find(&query, &binary, err);
+
+	if (ret)
+		return ret;
+	ret = emit__profile(conversion, sampled, binary, opts, err);
+	if (!ret && !image->id.size)
+		match__warn_unverified(binary->path);
+	binary__close(binary);
+	return ret;
+}
+
+static bool is_system(const struct image *image)
+{
+	static const char *const folders[] = { "/usr/lib", "/usr/bin/", "/usr/sbin/", "/lib", "/bin/", "/sbin/" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(folders); i++)
+		if (!strncmp(image->path, folders[i], strlen(folders[i])))
+			return true;
+	return image->kind != IMAGE_FILE;
+}
+
+/*
+ * Convert the user's own binaries or the system's, those with at least @percent of the
+ * samples. Returns the first failure; those that are not returned get a line each.
+ */
+static int convert_group(struct conversion *conversion, const struct convert_options *opts,
+			 bool system, double percent, struct error *err)
+{
+	const struct census *census = &conversion->census;
+	void (*tell)(const char *fmt, ...) = system ? pr_debug : pr_warning;
+	int first = 0;
+
+	vec__for_each(&census->binaries, sampled) {
+		double share = census__share(census, census_binary__samples(sampled));
+		struct error failure;
+		int ret;
+
+		if (!share || share < percent || sampled->image.kind == IMAGE_MEMORY ||
+		    is_system(&sampled->image) != system)
+			continue;
+		if (opts->output && conversion->profiles.nr) {
+			tell("%s has %.1f%% of the samples, but only one profile was named; convert it with --binary",
+			     sampled->image.path, share);
+			continue;
+		}
+		ret = convert_found(conversion, sampled, opts, &failure);
+		if (!ret)
+			continue;
+		/* A file that cannot be written must not be made up for by another binary's. */
+		if (failure.code != -ENOENT && failure.code != -ESTALE && failure.code != -ENODATA &&
+		    failure.code != -ENOEXEC)
+			return error__set(err, ret, "%s", failure.msg);
+		if (first)
+			tell("%s", failure.msg);
+		else
+			first = error__set(err, ret, "%s", failure.msg);
+	}
+	if (!first || !conversion->profiles.nr)
+		return first;
+	tell("%s", err->msg);
+	return 0;
+}
+
+static int convert_sampled(struct conversion *conversion, const struct convert_options *opts,
+			   struct error *err)
+{
+	/* If the user's own binaries all fail, a profile of the C library is no consolation. */
+	int ret = convert_group(conversion, opts, false, OWN_PERCENT, err);
+
+	if (!ret && !conversion->profiles.nr)
+		ret = convert_group(conversion, opts, false, 0, err);
+	ret = ret ?: convert_group(conversion, opts, true, SYSTEM_PERCENT, err);
+	if (ret || conversion->profiles.nr)
+		return ret;
+
+	error__format(err, -ENODATA, "no binary has enough of the samples for a profile");
+	match__list_binaries(&conversion->census, err);
+	error__append(err, "; name one with --binary, or record a longer run");
+	return -ENODATA;
+}
+
+int convert__run(struct conversion *conversion, const struct convert_options *opts,
+		 struct error *err)
+{
+	struct census_request request = { opts->inputs.v, opts->inputs.nr, opts->event, { opts->target.raw, opts->addresses_only } };
+	struct binary *binary = NULL;
+	int ret;
+
+	/* A mistyped name should not wait for a long recording to be read. */
+	ret = opts->binary ? binary__open(opts->binary, opts->symfs, &binary, err) : 0;
+	if (ret)
+		return ret;
+	ret = census__take(&conversion->census, &request, err) ?:
+	      check_samples(&conversion->census, opts, err);
+	if (!ret)
+		ret = binary ? convert_named(conversion, binary, opts, err) :
+			       convert_sampled(conversion, opts, err);
+	if (binary)
+		binary__close(binary);
+	return ret;
+}
+
+void conversion__exit(struct conversion *conversion)
+{
+	census__exit(&conversion->census);
+	vec__for_each(&conversion->profiles, converted)
+		converted__exit(converted);
+	vec__exit(&conversion->profiles);
+}

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_UTIL_CONVERT_CONVERT_H
+#define AUTOFDO_UTIL_CONVERT_CONVERT_H
+
+#include "util/count/census.h"
+#include "util/count/resolve.h"
+#include "util/shape/shape.h"
+
+/* Recordings to profile files. */
+
+/* Zeroed gives the defaults. The strings are borrowed. */
+struct convert_options {
+	VEC(const char *) inputs; /* files, folders or "-"; with none, perf.data */
+	const char *binary; /* NULL: each that has debug information and a real share of the samples */
+	const char *output; /* NULL: the binary's name and the format's suffix, in this folder */
+	const char *event; /* NULL: the best one */
+	const char *symfs;
+	const char *recorded_name; /* what @binary was called then, should there be no build id */
+	bool ignore_build_id; /* match @binary by name alone */
+	bool addresses_only; /* ignore branch stacks */
+	bool require_branches; /* fail without them */
+	bool bolt; /* write BOLT's input, not @target's */
+	struct shape_target target; /* ->raw also turns weighting and inference off */
+	double min_mapped; /* percent */
+	/* Unless NULL, may change each source profile before it is written. */
+	int (*edit)(struct profile *profile, void *ctx, struct error *err);
+	void *edit_ctx;
+};
+
+/* A file that was written. */
+struct converted {
+	char *path, *binary;
+	const char *format; /* as --format spells it */
+	const char *description; /* of the format, for people */
+	struct shape_words flags, advice;
+	enum image_kind image_kind;
+	enum counts_kind kind;
+	u64 samples; /* that went into it */
+	u64 stackless; /* the binary's other samples: bare addresses beside branch stacks */
+	size_t functions; /* 0 for BOLT */
+	struct resolve_stats stats;
+	double undescribed; /* percent of the counts that fell in code with no debug information */
+};
+
+/* Zeroed is empty. */
+struct conversion {
+	struct census census;
+	VEC(struct converted) profiles;
+};
+
+/*
+ * Succeeds only if it wrote a profile; warns of binaries that deserved one and got none.
+ * Whatever the result, @conversion holds what was learnt, and needs conversion__exit().
+ */
+int convert__run(struct conversion *conversion, const struct convert_options *opts,
+		 struct error *err);
+void conversion__exit(struct conversion *conversion);
+
+#endif

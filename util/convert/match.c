@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "util/base/debug.h"
+#include "util/convert/match.h"
+
+#define LISTED_BINARIES 3
+
+/* A module is recorded as "[a_b]" or by its path, which may end in "a-b.ko.xz". */
+static bool same_module(const char *recorded, const char *name)
+{
+	size_t length;
+
+	recorded += *recorded == '[';
+	length = strcspn(recorded, ".]");
+	if (length != strcspn(name, "."))
+		return false;
+	for (size_t i = 0; i < length; i++)
+		if (recorded[i] != name[i] && !(strchr("-_", recorded[i]) && strchr("-_", name[i])))
+			return false;
+	return true;
+}
+
+static bool has_name(const struct image *image, const struct binary *binary, const char *path)
+{
+	u64 start, end;
+
+	binary__code_extent(binary, &start, &end);
+	switch (image->kind) {
+	case IMAGE_KERNEL:
+		return start >> 63;
+	case IMAGE_MODULE:
+		return binary->type == ET_REL && same_module(basename(image->path), basename(path));
+	case IMAGE_FILE:
+		return !strcmp(basename(image->path), basename(path));
+	default:
+		return false;
+	}
+}
+
+void match__list_binaries(const struct census *census, struct error *err)
+{
+	size_t nr = 0;
+
+	vec__for_each(&census->binaries, sampled) {
+		u64 samples = census_binary__samples(sampled);
+
+		if (!samples || nr == LISTED_BINARIES)
+			break;
+		error__append(err, "%s%s (%.1f%%)", nr++ ? ", " : "; the samples are in ",
+			      sampled->image.path, census__share(census, samples));
+	}
+}
+
+void match__warn_unverified(const char *path)
+{
+	pr_warning("%s is matched by name, unverified: there is no build id to show that this build was the one recorded",
+		   path);
+}
+
+static int not_sampled(const struct census *census, const struct binary *binary,
+		       const struct census_binary *namesake, struct error *err)
+{
+	char now[BUILD_ID_TEXT_SIZE], then[BUILD_ID_TEXT_SIZE];
+
+	if (namesake)
+		return error__set(err, -ESTALE,
+				  "%s has been rebuilt since the recording: its build id is %s, not %s; record again, or give the recorded build with --binary",
+				  binary->path, binary->id.size ? build_id__text(&binary->id, now) : "missing",
+				  build_id__text(&namesake->image.id, then));
+	error__format(err, -ENODATA, "no samples in %s", binary->path);
+	match__list_binaries(census, err);
+	error__append(err, "; name a sampled binary with --binary, or record a longer run of this one");
+	return -ENODATA;
+}
+
+static int add_binary(struct census_binary *sum, const struct census_binary *part)
+{
+	if (!sum->image.path)
+		sum->image = part->image;
+	sum->hits.traced += part->hits.traced;
+	sum->hits.addressed += part->hits.addressed;
+	vec__for_each(&part->runs.list, run)
+		if (runs__add(&sum->runs, run))
+			return -ENOMEM;
+	return 0;
+}
+
+int match__binary(struct census_binary *sum, const struct census *census,
+		  const struct binary *binary, const struct convert_options *opts,
+		  struct error *err)
+{
+	const struct census_binary *namesake = NULL, *rival = NULL;
+	/* A library is often named by a link, and always recorded by its own name. */
+	char *real = realpath(binary->path, NULL);
+	const char *name = opts->recorded_name ?: binary->path;
+	bool unverified = false;
+	int ret = 0;
+
+	vec__for_each(&census->binaries, sampled) {
+		const struct image *image = &sampled->image;
+		bool named = has_name(image, binary, name) || (real && has_name(image, binary, real));
+		bool by_id = image->id.size && !opts->ignore_build_id;
+
+		if (!sampled->runs.list.nr)
+			continue;
+		if (by_id ? build_id__matches(&binary->id, &image->id) : named) {
+			unverified |= !by_id;
+			ret = ret ?: add_binary(sum, sampled);
+		} else if (named) {
+			namesake = namesake ?: sampled;
+		} else if (image->kind == IMAGE_FILE) {
+			rival = rival ?: sampled;
+		}
+	}
+	free(real);
+	if (ret)
+		return error__nomem(err);
+	if (!sum->runs.list.nr)
+		return not_sampled(census, binary, namesake, err);
+
+	if (unverified && !opts->ignore_build_id)
+		match__warn_unverified(binary->path);
+	if (namesake)
+		pr_warning("%.1f%% of the samples are of another build of %s, and are left out",
+			   census__share(census, census_binary__samples(namesake)), binary->path);
+	if (rival && census__share(census, census_binary__samples(rival)) > 50)
+		pr_warning("%s has only %.1f%% of the samples: %.1f%% are in %s, which needs a profile of its own; name it with --binary",
+			   binary->path, census__share(census, census_binary__samples(sum)),
+			   census__share(census, census_binary__samples(rival)), rival->image.path);
+	return 0;
+}

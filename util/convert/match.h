@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_UTIL_CONVERT_MATCH_H
+#define AUTOFDO_UTIL_CONVERT_MATCH_H
+
+#include "util/convert/convert.h"
+
+/*
+ * Add all that @census holds of @binary, the file that the user named, to the zeroed @sum,
+ * whose runs the caller frees. Warns where a name had to do for a build id, and where the
+ * work was mostly in another binary. Fails if there is nothing, saying where the samples are.
+ */
+int match__binary(struct census_binary *sum, const struct census *census,
+		  const struct binary *binary, const struct convert_options *opts,
+		  struct error *err);
+
+/* Say in @err where the samples are. */
+void match__list_binaries(const struct census *census, struct error *err);
+/* Warn that the file at @path is taken for what was recorded, with no id to prove it. */
+void match__warn_unverified(const char *path);
+
+#endif

@@ -1,0 +1,333 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <math.h>
+#include <pthread.h>
+#include <sched.h>
+#include <linux/kernel.h>
+#include "util/base/debug.h"
+#include "util/count/census.h"
+#include "util/count/event.h"
+
+#define MAX_WORKERS 8
+/* A few samples outside the mappings are normal: a task's first and last instructions. */
+#define MISATTRIBUTED_PERCENT 2
+
+struct job {
+	struct census *census;
+	const struct census_request *request;
+	struct datafile_paths paths;
+	struct tally_progress progress;
+	pthread_mutex_t lock; /* for the census and what follows */
+	size_t next, failed; /* inputs; the first to fail is the one reported */
+	struct error err;
+};
+
+/* Ids that the header gives by path, for mappings that came without one. */
+static int name_images(struct tally *tally)
+{
+	struct hashmap by_path = {};
+	int ret = 0;
+
+	vec__for_each(&tally->rec.build_ids, known) {
+		struct hashmap_entry *entry = hashmap__get(&by_path, (unsigned long)known->path, 0);
+
+		if (entry)
+			entry->ptr = known;
+		else
+			ret = -ENOMEM;
+	}
+	vec__for_each(&tally->spaces.images, image) {
+		const char *path = strtab__find(&tally->rec.strings, image->path);
+		struct hashmap_entry *entry = hashmap__find(&by_path, (unsigned long)path, 0);
+
+		if (entry && !image->id.size)
+			image->id = ((const struct recorded_id *)entry->ptr)->id;
+	}
+	hashmap__exit(&by_path);
+	return ret;
+}
+
+static const char *census__keep(struct census *census, const char *text)
+{
+	return text ? strtab__intern(&census->strings, text) : NULL;
+}
+
+/* The binary that @image is, known by its id or else its path. NULL when out of memory. */
+static struct census_binary *census__binary(struct census *census, const struct image *image)
+{
+	struct build_id padded = { .size = RECORDED_ID_SIZE };
+	const char *anchor = census__keep(census, image->anchor), *key;
+	const char *path = census__keep(census, image->path);
+	char text[BUILD_ID_TEXT_SIZE];
+	struct census_binary *binary;
+	struct hashmap_entry *entry;
+
+	memcpy(padded.data, image->id.data, image->id.size);
+	key = image->id.size ? census__keep(census, build_id__text(&padded, text)) : path;
+	if (!path || !key || (image->anchor && !anchor))
+		return NULL;
+	entry = hashmap__get(&census->index, (unsigned long)key, (unsigned long)anchor + image->kind);
+	if (!entry)
+		return NULL;
+	if (!entry->val) {
+		if (vec__push(&census->binaries, { .image = { image->kind, path, anchor, image->id } }))
+			return NULL;
+		entry->val = census->binaries.nr;
+	}
+	/* Of a build's several paths, take the same one in whatever order the files are read. */
+	binary = &census->binaries.v[entry->val - 1];
+	if (strcmp(path, binary->image.path) < 0)
+		binary->image.path = path;
+	return binary;
+}
+
+/* A tally on its way into the census. */
+struct intake {
+	struct census *census;
+	const struct tally *tally;
+	u32 *positions; /* in census->binaries, plus 1, by the tally's binary number */
+	struct weighed entries, addresses; /* of all the chosen events */
+};
+
+static struct census_binary *intake__binary(struct intake *intake, u32 number)
+{
+	struct census *census = intake->census;
+
+	if (!intake->positions[number]) {
+		struct census_binary *binary =
+			census__binary(census, &intake->tally->spaces.images.v[number - 1]);
+
+		if (!binary)
+			return NULL;
+		intake->positions[number] = binary - census->binaries.v + 1;
+	}
+	return &census->binaries.v[intake->positions[number] - 1];
+}
+
+static u64 own_place(u64 place, u32 number)
+{
+	return place__binary(place) == number ? place__at(CENSUS_SELF, place__offset(place)) : 0;
+}
+
+/* Give binary @number its side of @run. */
+static int intake__add_side(struct intake *intake, struct run run, u32 number)
+{
+	struct census_binary *binary;
+
+	if (!number)
+		return 0;
+	binary = intake__binary(intake, number);
+	if (!binary)
+		return -ENOMEM;
+	if (binary->image.kind == IMAGE_MEMORY)
+		return 0;
+	run.start = own_place(run.start, number);
+	run.from = own_place(run.from, number);
+	run.to = own_place(run.to, number);
+	return runs__add(&binary->runs, &run);
+}
+
+/* A stack's entries share its period, and one core type's stacks may be deeper than another's. */
+static double entry_share(const struct tally *tally, const struct event_tally *event)
+{
+	return tally->rules.unweighted || !event->entries.nr ? 1 : event->samples / event->entries.nr;
+}
+
+/* Counts become whole here, file by file, so that those of several files add up exactly. */
+static int intake__add_run(struct intake *intake, const struct event_tally *event, struct run run)
+{
+	double scale = run__is_address(&run) ? intake->addresses.nr / intake->addresses.weight :
+		intake->entries.nr / intake->entries.weight * entry_share(intake->tally, event);
+	double whole = fmax(round(run.count * scale), 1);
+	u32 from = place__binary(run.from ?: run.start), to = place__binary(run.to);
+
+	run.half *= whole / run.count;
+	run.mispredicts = round(run.mispredicts * whole / run.count);
+	run.count = whole;
+	return intake__add_side(intake, run, from) ?: intake__add_side(intake, run, to == from ? 0 : to);
+}
+
+static int intake__add_event(struct intake *intake, size_t index, bool chosen)
+{
+	const struct event_tally *event = &intake->tally->events.v[index];
+	const struct datafile *rec = &intake->tally->rec;
+	struct census *census = intake->census;
+	const char *culprit;
+
+	vec__for_each(&event->hits, hits) {
+		struct census_binary *binary;
+
+		if (!hits->all && !hits->traced && !hits->addressed)
+			continue;
+		binary = intake__binary(intake, hits - event->hits.v + 1);
+		if (!binary)
+			return -ENOMEM;
+		binary->hits.all += hits->all;
+		binary->hits.traced += chosen ? hits->traced : 0;
+		binary->hits.addressed += chosen ? hits->addressed : 0;
+	}
+	if (!chosen) {
+		census->other_events += event->samples;
+		return 0;
+	}
+
+	census->asides.unmapped += event->asides.unmapped;
+	census->asides.kernel += event->asides.kernel;
+	census->asides.crossing += event->asides.crossing;
+	census->asides.doubled += event->asides.doubled;
+	census->asides.wrong_path += event->asides.wrong_path;
+	culprit = event__misattributes(rec, &rec->events.v[index]);
+	if (culprit && event->asides.unmapped * 100 > event->samples * MISATTRIBUTED_PERCENT) {
+		census->misattributed += event->asides.unmapped;
+		census->misattributed_by = culprit;
+	}
+	vec__for_each(&event->runs.list, run)
+		if (intake__add_run(intake, event, *run))
+			return -ENOMEM;
+	return 0;
+}
+
+static int census__add(struct census *census, struct tally *tally, const bool *chosen)
+{
+	struct intake intake = { census, tally, .positions = calloc(tally->spaces.images.nr + 1, sizeof(u32)) };
+	int ret = intake.positions ? name_images(tally) : -ENOMEM;
+
+	census->samples += tally->rec.samples;
+	census->branches += tally->rec.branches;
+	census->lost += tally->rec.lost;
+	census->malformed += tally->rec.malformed;
+	census->unknown += tally->rec.unknown;
+
+	/* One scale for all the chosen events keeps the core types in proportion. */
+	for (size_t i = 0; i < tally->events.nr; i++) {
+		if (!chosen[i])
+			continue;
+		intake.entries.nr += tally->events.v[i].entries.nr;
+		intake.entries.weight += tally->events.v[i].entries.weight * entry_share(tally, &tally->events.v[i]);
+		intake.addresses.nr += tally->events.v[i].addresses.nr;
+		intake.addresses.weight += tally->events.v[i].addresses.weight;
+	}
+	for (size_t i = 0; !ret && i < tally->events.nr; i++)
+		ret = intake__add_event(&intake, i, chosen[i]);
+	free(intake.positions);
+	return ret;
+}
+
+static int job__read(struct job *job, size_t index, struct error *err)
+{
+	struct tally tally = { .rules = job->request->rules, .progress = &job->progress };
+	struct census_input *input = &job->census->inputs.v[index];
+	int ret = tally__read(&tally, job->paths.list.v[index], err);
+
+	input->chosen = calloc(tally.rec.events.nr + 1, sizeof(bool));
+	if (!ret && !input->chosen)
+		ret = error__nomem(err);
+	if (!ret) {
+		event__choose(&tally.rec, job->request->event, input->chosen);
+		pthread_mutex_lock(&job->lock);
+		if (census__add(job->census, &tally, input->chosen))
+			ret = error__nomem(err);
+		pthread_mutex_unlock(&job->lock);
+	}
+	tally__exit(&tally);
+	input->rec = tally.rec;
+	return ret;
+}
+
+static void *job__work(void *arg)
+{
+	struct job *job = arg;
+	struct error err;
+
+	pthread_mutex_lock(&job->lock);
+	while (job->next < job->failed) {
+		size_t index = job->next++;
+		int ret;
+
+		pthread_mutex_unlock(&job->lock);
+		ret = job__read(job, index, &err);
+		pthread_mutex_lock(&job->lock);
+		if (ret && index < job->failed) {
+			job->failed = index;
+			job->err = err;
+		}
+	}
+	pthread_mutex_unlock(&job->lock);
+	return NULL;
+}
+
+static int job__run(struct job *job, struct error *err)
+{
+	size_t nr = job->paths.list.nr, wanted = min_t(size_t, nr, MAX_WORKERS), started = 0;
+	pthread_t helpers[MAX_WORKERS];
+	cpu_set_t cpus;
+
+	while (job->census->inputs.nr < nr)
+		if (!vec__add(&job->census->inputs))
+			return error__nomem(err);
+	job->failed = nr;
+	job->progress.total = job->paths.bytes;
+	if (!sched_getaffinity(0, sizeof(cpus), &cpus))
+		wanted = min_t(size_t, wanted, CPU_COUNT(&cpus));
+
+	while (started + 1 < wanted && !pthread_create(&helpers[started], NULL, job__work, job))
+		started++;
+	job__work(job);
+	while (started)
+		pthread_join(helpers[--started], NULL);
+	progress__end();
+	return job->failed < nr ? error__set(err, job->err.code, "%s", job->err.msg) : 0;
+}
+
+static int by_samples(const void *left, const void *right)
+{
+	const struct census_binary *a = left, *b = right;
+
+	return compare(census_binary__samples(b), census_binary__samples(a)) ?:
+	       compare(b->hits.all, a->hits.all) ?:
+	       strcmp(a->image.path, b->image.path) ?:
+	       memcmp(&a->image.id, &b->image.id, sizeof(a->image.id));
+}
+
+int census__take(struct census *census, const struct census_request *request, struct error *err)
+{
+	struct job job = { .census = census, .request = request, .lock = PTHREAD_MUTEX_INITIALIZER };
+	int ret = request->nr_paths ? 0 : datafile_paths__add(&job.paths, "perf.data", err);
+
+	for (size_t i = 0; !ret && i < request->nr_paths; i++)
+		ret = datafile_paths__add(&job.paths, request->paths[i], err);
+	ret = ret ?: job__run(&job, err);
+	datafile_paths__exit(&job.paths);
+	hashmap__exit(&census->index);
+	vec__sort(&census->binaries, by_samples);
+	return ret;
+}
+
+void census__exit(struct census *census)
+{
+	vec__for_each(&census->inputs, input) {
+		datafile__exit(&input->rec);
+		free(input->chosen);
+	}
+	vec__exit(&census->inputs);
+	vec__for_each(&census->binaries, binary)
+		runs__exit(&binary->runs);
+	vec__exit(&census->binaries);
+	strtab__exit(&census->strings);
+}
+
+static u64 census__chosen(const struct census *census)
+{
+	return census->samples - census->malformed - census->other_events;
+}
+
+double census__share(const struct census *census, u64 samples)
+{
+	return samples ? 100.0 * samples / census__chosen(census) : 0;
+}
+
+double census__mapped(const struct census *census)
+{
+	u64 unmapped = census->asides.unmapped;
+
+	return unmapped ? 100 - 100.0 * unmapped / (census__chosen(census) - census->asides.kernel) : 100;
+}

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_UTIL_COUNT_SPACE_H
+#define AUTOFDO_UTIL_COUNT_SPACE_H
+
+#include "util/data/datafile.h"
+
+enum image_kind {
+	IMAGE_FILE,
+	IMAGE_KERNEL,
+	IMAGE_MODULE,
+	IMAGE_MEMORY, /* code with no file: generated, or the vDSO */
+};
+
+/* Something that was mapped, as the recording names it. */
+struct image {
+	enum image_kind kind;
+	const char *path;
+	const char *anchor; /* for the kernel, the symbol that offsets count from */
+	struct build_id id;
+};
+
+/* @addr is at the place @addr + @shift (see runs.h) if @addr - @start < @size. */
+struct map {
+	u64 start, size, shift;
+};
+
+/* One process's code, or the kernel's. */
+struct space {
+	VEC(struct map) maps; /* sorted and disjoint */
+	long threads; /* known to be alive, less one */
+	u64 last_used; /* in exits so far */
+};
+
+/* The address spaces of a recording, as they are at the record being read. Zeroed is empty. */
+struct spaces {
+	VEC(struct image) images; /* binary number N is images.v[N - 1] */
+	struct space kernel;
+	struct hashmap processes, image_index;
+	struct strtab strings;
+	u64 exits;
+};
+
+/* These return 0 or -ENOMEM. */
+int spaces__map(struct spaces *spaces, const struct mapping *mapping);
+int spaces__change(struct spaces *spaces, enum task_change change, u32 pid, u32 parent);
+void spaces__exit(struct spaces *spaces);
+
+/* NULL for a process of which nothing is known. */
+const struct space *spaces__process(struct spaces *spaces, u32 pid);
+/* The map that holds @addr, or NULL. @space may be NULL. */
+const struct map *space__find(const struct space *space, u64 addr);
+
+#endif

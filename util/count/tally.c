@@ -1,0 +1,241 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/kernel.h>
+#include "util/base/debug.h"
+#include "util/count/event.h"
+#include "util/count/tally.h"
+
+/* No compiler emits this much code without a taken branch. */
+#define MAX_RUN (1 << 20)
+/* A newest entry stored twice looks like one turn of a loop, but no such loop is this long. */
+#define MAX_LOOP 4096
+
+/* Resolves one sample's addresses. Most lie in the same map as the one before. */
+struct locator {
+	const struct space *user, *kernel;
+	struct map last;
+};
+
+static bool in_kernel(u64 addr)
+{
+	return addr >> 63;
+}
+
+static noinline struct map locator__search(const struct space *user, const struct space *kernel,
+					   u64 addr)
+{
+	const struct map *map = space__find(user, addr) ?: space__find(kernel, addr);
+
+	return map ? *map : (struct map){ .start = addr, .size = 1, .shift = -addr };
+}
+
+static inline u64 locator__place(struct locator *loc, u64 addr)
+{
+	if (unlikely(addr - loc->last.start >= loc->last.size))
+		loc->last = locator__search(loc->user, loc->kernel, addr);
+	return addr + loc->last.shift;
+}
+
+/*
+ * Timer ticks are even in time, so a look-ahead sample stands for its period divided by the
+ * time that its code takes. That time is estimated in bytes of code, with each taken branch
+ * worth a few. A sample that ended early is treated as no shorter than a floor, lest a
+ * handful of branches get a whole period's weight.
+ */
+#define BRANCH_COST 8
+#define MIN_COST 2048
+
+static double lookahead_weight(const struct sample *sample)
+{
+	const struct branch_entry *entries = sample->branches;
+	u64 cost = sample->nr_branches * BRANCH_COST;
+
+	for (size_t i = 1; i < sample->nr_branches; i++)
+		cost += min_t(u64, entries[i - 1].from - entries[i].to, MAX_LOOP);
+	return (double)(sample->period ?: 1) / max_t(u64, cost, MIN_COST);
+}
+
+/* Returns how many runs were added, or -ENOMEM. */
+static long add_branches(struct event_tally *tally, struct locator loc, const struct sample *sample,
+			 bool straight, double weight)
+{
+	const struct branch_entry *newest = sample->branches, *entry = newest + sample->nr_branches;
+	const double half = tally->samples % 2 ? weight : 0;
+	const u64 longest = straight ? MAX_RUN : 0;
+	u64 start = 0;
+	long added = 0;
+
+	if (straight && sample->nr_branches > 1 && newest->from == newest[1].from &&
+	    newest->to == newest[1].to && newest->from - newest->to > MAX_LOOP) {
+		tally->asides.doubled++;
+		newest++;
+	}
+	while (entry > newest) {
+		struct run *run;
+		u64 from, to;
+
+		entry--;
+		if (unlikely(BRANCH_WRONG_PATH(entry->flags))) {
+			tally->asides.wrong_path++;
+			continue;
+		}
+		from = locator__place(&loc, entry->from);
+		to = locator__place(&loc, entry->to);
+		if (unlikely(!from || !to || in_kernel(entry->from ^ entry->to))) {
+			/* Some hardware gives the end that the user may not see as 0. */
+			bool crossing = in_kernel(entry->from | entry->to) || !entry->from != !entry->to;
+
+			tally->asides.crossing += crossing;
+			if (crossing || !(from | to)) {
+				start = 0;
+				continue;
+			}
+			if (!from)
+				start = 0;
+		}
+		if (unlikely(from - start >= longest))
+			start = 0;
+
+		run = runs__get(&tally->runs, start, from, to, sample->time);
+		if (unlikely(!run))
+			return -ENOMEM;
+		run->count += weight;
+		run->half += half;
+		run->mispredicts += weight * (int)BRANCH_MISPREDICTED(entry->flags);
+		added++;
+		start = to;
+	}
+	return added;
+}
+
+static int add_address(struct event_tally *tally, u64 place, u64 time, double weight)
+{
+	struct run *run = runs__get(&tally->runs, place, 0, 0, time);
+
+	if (!run)
+		return -ENOMEM;
+	run->count += weight;
+	run->half += tally->samples % 2 ? weight : 0;
+	tally->addresses.nr++;
+	tally->addresses.weight += weight;
+	return 0;
+}
+
+static struct hits *hits_at(struct event_tally *tally, u64 place)
+{
+	while (tally->hits.nr < place__binary(place))
+		if (!vec__add(&tally->hits))
+			return NULL;
+	return &tally->hits.v[place__binary(place) - 1];
+}
+
+/* Where the stack leaves off. The sample's address may have slid on into the kernel. */
+static u64 newest_place(struct locator *loc, const struct sample *sample)
+{
+	for (size_t i = 0; i < sample->nr_branches; i++) {
+		u64 place = locator__place(loc, sample->branches[i].to);
+
+		if (place)
+			return place;
+	}
+	return 0;
+}
+
+static int add_sample(struct event_tally *tally, struct locator *loc, const struct sample *sample,
+		      struct tally_rules rules)
+{
+	const struct perf_event_attr *attr = &sample->event->attr;
+	enum event_content content = rules.addresses_only ? EVENT_ADDRESSES : event__promises(attr);
+	bool kernel = sample->cpumode == PERF_RECORD_MISC_KERNEL || in_kernel(sample->ip);
+	u64 place = locator__place(loc, sample->ip), owner = place;
+	double weight = rules.unweighted ? 1 : sample->period ?: 1;
+	struct hits *hits;
+	long added = 0;
+
+	/* An exact address outside the mappings means that the sample is another task's. */
+	if (content >= EVENT_BRANCHES && (kernel || (!place && !attr->precise_ip)))
+		owner = newest_place(loc, sample) ?: place;
+	if (!owner) {
+		*(kernel ? &tally->asides.kernel : &tally->asides.unmapped) += 1;
+		return 0;
+	}
+	hits = hits_at(tally, place ?: owner);
+	if (!hits)
+		return -ENOMEM;
+	hits->all++;
+
+	if (content == EVENT_LOOKAHEAD && !rules.unweighted)
+		weight = lookahead_weight(sample);
+	if (content != EVENT_ADDRESSES)
+		added = add_branches(tally, *loc, sample, content >= EVENT_BRANCHES, weight);
+	hits = hits_at(tally, owner);
+	if (added < 0 || !hits)
+		return -ENOMEM;
+	tally->entries.nr += added;
+	tally->entries.weight += added * weight;
+	if (added && content >= EVENT_BRANCHES) {
+		hits->traced++;
+		return 0;
+	}
+	hits->addressed++;
+	return add_address(tally, owner, sample->time, weight);
+}
+
+static int on_sample(void *ctx, const struct sample *sample, struct error *err)
+{
+	struct tally *tally = ctx;
+	size_t event = sample->event - tally->rec.events.v;
+	struct locator loc = { .kernel = &tally->spaces.kernel };
+
+	while (tally->events.nr <= event)
+		if (!vec__add(&tally->events))
+			return error__nomem(err);
+	tally->events.v[event].samples++;
+	if (sample->cpumode == PERF_RECORD_MISC_GUEST_KERNEL ||
+	    sample->cpumode == PERF_RECORD_MISC_GUEST_USER) {
+		tally->events.v[event].asides.kernel++;
+		return 0;
+	}
+	loc.user = spaces__process(&tally->spaces, sample->pid);
+	if (add_sample(&tally->events.v[event], &loc, sample, tally->rules))
+		return error__nomem(err);
+	return 0;
+}
+
+static int on_mapping(void *ctx, const struct mapping *mapping, struct error *err)
+{
+	struct tally *tally = ctx;
+
+	return spaces__map(&tally->spaces, mapping) ? error__nomem(err) : 0;
+}
+
+static int on_task(void *ctx, enum task_change change, u32 pid, u32 parent, struct error *err)
+{
+	struct tally *tally = ctx;
+
+	return spaces__change(&tally->spaces, change, pid, parent) ? error__nomem(err) : 0;
+}
+
+static void on_progress(void *ctx, u64 bytes)
+{
+	struct tally_progress *progress = ((struct tally *)ctx)->progress;
+
+	progress__update("Reading samples", __atomic_add_fetch(&progress->done, bytes, __ATOMIC_RELAXED),
+			 progress->total);
+}
+
+int tally__read(struct tally *tally, const char *path, struct error *err)
+{
+	static const struct datafile_ops ops = { on_sample, on_mapping, on_task, on_progress };
+
+	return datafile__read(&tally->rec, path, &ops, tally, err);
+}
+
+void tally__exit(struct tally *tally)
+{
+	vec__for_each(&tally->events, event) {
+		runs__exit(&event->runs);
+		vec__exit(&event->hits);
+	}
+	vec__exit(&tally->events);
+	spaces__exit(&tally->spaces);
+}

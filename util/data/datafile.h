@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_UTIL_DATA_DATAFILE_H
+#define AUTOFDO_UTIL_DATA_DATAFILE_H
+
+#include <linux/perf_event.h>
+#include "util/base/strtab.h"
+#include "util/symbol/build-id.h"
+
+#define DATAFILE_MAX_EVENTS 65536
+#define RECORDED_ID_SIZE 20 /* a longer build id is cut */
+
+struct recorded_event {
+	struct perf_event_attr attr; /* cut or padded to our size, in our byte order */
+	const char *name;
+	u64 samples, branches;
+};
+
+struct recorded_id {
+	const char *path;
+	struct build_id id;
+};
+
+/* What a perf.data holds besides its samples and mappings. Zeroed is empty. */
+struct datafile {
+	const char *path; /* for messages */
+	VEC(struct recorded_event) events;
+	VEC(struct recorded_id) build_ids;
+	const char *arch, *cpu, *cpuid, *kernel; /* NULL where the file does not say */
+	u64 samples; /* sample records */
+	u64 branches; /* branch entries as stored */
+	u64 lost; /* by the kernel, for want of room */
+	u64 malformed; /* of @samples: too short for their event, or of no known event */
+	u64 unknown; /* records of kinds newer than this program */
+	bool has_trace; /* a hardware trace, which is stepped over */
+	bool unfinished; /* the file is cut short or damaged after byte @whole_size */
+	u64 whole_size;
+
+	/* For util/data. */
+	bool swap, threaded;
+	struct strtab strings;
+	struct hashmap event_of_id;
+};
+
+struct branch_entry {
+	u64 from, to, flags;
+};
+
+/* In branch_entry.flags, whichever byte order the file has. */
+#define BRANCH_MISPREDICTED(flags) ((flags) & 1)
+#define BRANCH_WRONG_PATH(flags) (((flags) >> 24 & 3) == 1)
+
+struct sample {
+	const struct recorded_event *event;
+	u64 ip, time, period; /* 0 where the event does not record them */
+	u32 pid;
+	u8 cpumode; /* PERF_RECORD_MISC_USER and so on */
+	size_t nr_branches;
+	const struct branch_entry *branches; /* newest first */
+};
+
+/* Code that was mapped. */
+struct mapping {
+	u32 pid;
+	bool kernel;
+	u64 start, size, offset;
+	const char *path;
+	struct build_id id; /* empty unless the record has one */
+};
+
+enum task_change {
+	TASK_FORK,
+	TASK_THREAD,
+	TASK_EXEC,
+	TASK_EXIT,
+};
+
+/* Called in time order; what the arguments point to lasts for the call. */
+struct datafile_ops {
+	int (*sample)(void *ctx, const struct sample *sample, struct error *err);
+	int (*mapping)(void *ctx, const struct mapping *mapping, struct error *err);
+	/* @parent is the process that forked. */
+	int (*task)(void *ctx, enum task_change change, u32 pid, u32 parent, struct error *err);
+	/* Another @bytes of the files on disk have been read. */
+	void (*progress)(void *ctx, u64 bytes);
+};
+
+/*
+ * Read @path in one pass: a file or a pipe's contents in either byte order, gzipped or not, a
+ * folder from "perf record --threads", or "-". Event names, build ids and the machine's
+ * description may arrive only at the end. Call datafile__exit() whatever the result.
+ */
+int datafile__read(struct datafile *rec, const char *path, const struct datafile_ops *ops,
+		    void *ctx, struct error *err);
+void datafile__exit(struct datafile *rec);
+
+struct datafile_paths {
+	VEC(char *) list;
+	u64 bytes; /* their size on disk */
+};
+
+/* Add @path, or where that is a folder of recordings, those in and below it. */
+int datafile_paths__add(struct datafile_paths *paths, const char *path, struct error *err);
+void datafile_paths__exit(struct datafile_paths *paths);
+
+#endif
