@@ -6,7 +6,7 @@
 #include <zstd.h>
 #include <linux/kernel.h>
 #include <perf/event.h>
-#include "util/data/decode.h"
+#include "util/data/dispatch.h"
 #include "util/data/header.h"
 #include "util/data/order.h"
 
@@ -36,7 +36,7 @@ struct stream {
 };
 
 struct reader {
-	struct decoder dec;
+	struct dispatcher disp;
 	struct order order;
 	VEC(struct stream) streams; /* the first has the header */
 	u64 aligned[(UINT16_MAX + 1) / sizeof(u64)];
@@ -51,24 +51,24 @@ static void stream__break_off(struct stream *stream, struct datafile *rec)
 
 static struct cursor record_cursor(const struct reader *reader, const u8 *record, size_t size)
 {
-	struct cursor cur = cursor__over(reader->dec.rec->path, record, size);
+	struct cursor cur = cursor__over(reader->disp.rec->path, record, size);
 
-	cur.swap = reader->dec.rec->swap;
+	cur.swap = reader->disp.rec->swap;
 	return cur;
 }
 
 static int reader__take(struct reader *reader, struct stream *stream,
 			struct perf_event_header header, const u8 *record, struct error *err)
 {
-	struct datafile *rec = reader->dec.rec;
+	struct datafile *rec = reader->disp.rec;
 	struct cursor cur;
 	int ret;
 
-	if (decoder__wants(header.type)) {
-		u64 time = decoder__time(&reader->dec, record);
+	if (dispatcher__wants(header.type)) {
+		u64 time = dispatcher__time(&reader->disp, record);
 
 		if (!time)
-			return decoder__deliver(&reader->dec,
+			return dispatcher__deliver(&reader->disp,
 						memcpy(reader->aligned, record, header.size),
 						header.size, err);
 		stream->time = time;
@@ -98,10 +98,10 @@ static int reader__take_unpacked(struct reader *reader, struct stream *stream, s
 
 	while (!ret && stream->unpacked.nr - pos >= HEADER_SIZE) {
 		const u8 *record = stream->unpacked.v + pos;
-		struct perf_event_header header = decoder__header(&reader->dec, record);
+		struct perf_event_header header = dispatcher__header(&reader->disp, record);
 
 		if (header.size < HEADER_SIZE)
-			stream__break_off(stream, reader->dec.rec);
+			stream__break_off(stream, reader->disp.rec);
 		if (stream->done || header.size > stream->unpacked.nr - pos)
 			break;
 		ret = reader__take(reader, stream, header, record, err);
@@ -130,7 +130,7 @@ static int reader__unpack(struct reader *reader, struct stream *stream, u32 type
 			return error__nomem(err);
 		out = (ZSTD_outBuffer){ stream->unpacked.v, stream->unpacked.cap, stream->unpacked.nr };
 		if (ZSTD_isError(ZSTD_decompressStream(stream->zstd, &out, &packed))) {
-			stream__break_off(stream, reader->dec.rec);
+			stream__break_off(stream, reader->disp.rec);
 			return 0;
 		}
 		stream->unpacked.nr = out.pos;
@@ -176,14 +176,14 @@ static int reader__step(struct reader *reader, struct stream *stream, struct err
 	}
 	ret = input__fill(in, HEADER_SIZE, err);
 	if (!ret && input__left(in) >= HEADER_SIZE) {
-		header = decoder__header(&reader->dec, input__data(in));
+		header = dispatcher__header(&reader->disp, input__data(in));
 		ret = input__fill(in, header.size, err);
 	}
 	if (ret)
 		return ret;
 	if (header.size < HEADER_SIZE || header.size > input__left(in)) {
 		if (stream->end || input__left(in))
-			stream__break_off(stream, reader->dec.rec);
+			stream__break_off(stream, reader->disp.rec);
 		stream->done = true;
 		return 0;
 	}
@@ -197,7 +197,7 @@ static int reader__step(struct reader *reader, struct stream *stream, struct err
 		return reader__unpack(reader, stream, header.type, body, err);
 	case PERF_RECORD_AUXTRACE:
 	case PERF_RECORD_HEADER_TRACING_DATA:
-		return stream__skip_payload(stream, reader->dec.rec, header.type, body, err);
+		return stream__skip_payload(stream, reader->disp.rec, header.type, body, err);
 	default:
 		return reader__take(reader, stream, header, body.data, err);
 	}
@@ -224,11 +224,11 @@ static int reader__read_records(struct reader *reader, struct error *err)
 		if (ret)
 			return ret;
 		if (stream->done && stream->unpacked.nr)
-			stream__break_off(stream, reader->dec.rec);
+			stream__break_off(stream, reader->disp.rec);
 		if (stream->in.base - stream->reported >= PROGRESS_STEP) {
 			u64 offset = stream->in.size ? (u64)gzoffset(stream->in.file) : stream->in.base;
 
-			reader->dec.ops->progress(reader->dec.ctx, offset - stream->on_disk);
+			reader->disp.ops->progress(reader->disp.ctx, offset - stream->on_disk);
 			stream->on_disk = offset;
 			stream->reported = stream->in.base;
 		}
@@ -264,7 +264,7 @@ static int reader__open_parts(struct reader *reader, const char *path, struct er
 
 static int reader__read(struct reader *reader, const char *path, struct error *err)
 {
-	struct datafile *rec = reader->dec.rec;
+	struct datafile *rec = reader->disp.rec;
 	struct header header = {};
 	struct stream *first;
 	int ret;
@@ -280,7 +280,7 @@ static int reader__read(struct reader *reader, const char *path, struct error *e
 	if (header.data_size)
 		first->end = header.data_offset + header.data_size;
 	ret = reader__read_records(reader, err);
-	decoder__finish(&reader->dec);
+	dispatcher__finish(&reader->disp);
 	if (ret || header.pipe)
 		return ret;
 	if (header.data_size && input__tell(&first->in) <= first->end) {
@@ -312,9 +312,9 @@ int datafile__read(struct datafile *rec, const char *path, const struct datafile
 		free(reader);
 		return error__nomem(err);
 	}
-	reader->dec = (struct decoder){ .rec = rec, .ops = ops, .ctx = ctx };
-	reader->order.deliver = decoder__deliver;
-	reader->order.ctx = &reader->dec;
+	reader->disp = (struct dispatcher){ .rec = rec, .ops = ops, .ctx = ctx };
+	reader->order.deliver = dispatcher__deliver;
+	reader->order.ctx = &reader->disp;
 	reader->order.limit = WAIT_WITHOUT_ROUNDS;
 
 	ret = reader__read(reader, file, err);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <byteswap.h>
 #include <linux/kernel.h>
-#include "util/data/decode.h"
+#include "util/data/dispatch.h"
 #include "util/data/header.h"
 
 /* A lost-samples record for what a BPF filter dropped on purpose. */
@@ -11,12 +11,12 @@
 #define BEFORE_ID (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR)
 #define AFTER_ID (PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU)
 
-struct perf_event_header decoder__header(const struct decoder *dec, const void *record)
+struct perf_event_header dispatcher__header(const struct dispatcher *disp, const void *record)
 {
 	struct perf_event_header header;
 
 	memcpy(&header, record, sizeof(header));
-	if (dec->rec->swap) {
+	if (disp->rec->swap) {
 		header.type = bswap_32(header.type);
 		header.misc = bswap_16(header.misc);
 		header.size = bswap_16(header.size);
@@ -24,12 +24,12 @@ struct perf_event_header decoder__header(const struct decoder *dec, const void *
 	return header;
 }
 
-static struct cursor body_of(const struct decoder *dec, const void *record, size_t size)
+static struct cursor body_of(const struct dispatcher *disp, const void *record, size_t size)
 {
-	struct cursor cur = cursor__over(dec->rec->path, record, size);
+	struct cursor cur = cursor__over(disp->rec->path, record, size);
 
 	cur.pos = sizeof(struct perf_event_header);
-	cur.swap = dec->rec->swap;
+	cur.swap = disp->rec->swap;
 	return cur;
 }
 
@@ -77,19 +77,19 @@ static struct recorded_event *event_of(const struct datafile *rec, struct cursor
 	return id && rec->event_of_id.nr ? NULL : first;
 }
 
-bool decoder__wants(u32 type)
+bool dispatcher__wants(u32 type)
 {
 	return type == PERF_RECORD_SAMPLE || type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2 ||
 	       type == PERF_RECORD_COMM || type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT ||
 	       type == PERF_RECORD_LOST || type == PERF_RECORD_LOST_SAMPLES;
 }
 
-u64 decoder__time(const struct decoder *dec, const void *record)
+u64 dispatcher__time(const struct dispatcher *disp, const void *record)
 {
-	struct perf_event_header header = decoder__header(dec, record);
-	struct cursor body = body_of(dec, record, header.size);
+	struct perf_event_header header = dispatcher__header(disp, record);
+	struct cursor body = body_of(disp, record, header.size);
 	bool sample = header.type == PERF_RECORD_SAMPLE;
-	const struct recorded_event *event = event_of(dec->rec, body, sample);
+	const struct recorded_event *event = event_of(disp->rec, body, sample);
 	u64 between = sample ? BEFORE_TIME : PERF_SAMPLE_ID | AFTER_ID | PERF_SAMPLE_IDENTIFIER;
 	u64 time;
 
@@ -174,22 +174,22 @@ static int take_sample(struct cursor *cur, struct sample *sample)
 	return take_branches(cur, sample);
 }
 
-static int deliver_sample(struct decoder *dec, u16 misc, struct cursor *cur, struct error *err)
+static int deliver_sample(struct dispatcher *disp, u16 misc, struct cursor *cur, struct error *err)
 {
-	struct recorded_event *event = event_of(dec->rec, *cur, true);
+	struct recorded_event *event = event_of(disp->rec, *cur, true);
 	struct sample sample = { .event = event, .cpumode = misc & PERF_RECORD_MISC_CPUMODE_MASK };
 
-	dec->rec->samples++;
+	disp->rec->samples++;
 	if (!event || take_sample(cur, &sample)) {
-		dec->rec->malformed++;
+		disp->rec->malformed++;
 		return 0;
 	}
 	event->samples++;
 	event->branches += sample.nr_branches;
-	return dec->ops->sample(dec->ctx, &sample, err);
+	return disp->ops->sample(disp->ctx, &sample, err);
 }
 
-static int deliver_mapping(struct decoder *dec, struct perf_event_header header, struct cursor *cur,
+static int deliver_mapping(struct dispatcher *disp, struct perf_event_header header, struct cursor *cur,
 			   struct error *err)
 {
 	u8 cpumode = header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
@@ -211,10 +211,10 @@ static int deliver_mapping(struct decoder *dec, struct perf_event_header header,
 	if (cursor__string(cur, &map.path, NULL) || (header.misc & PERF_RECORD_MISC_MMAP_DATA) ||
 	    cpumode == PERF_RECORD_MISC_GUEST_KERNEL || cpumode == PERF_RECORD_MISC_GUEST_USER)
 		return 0;
-	return dec->ops->mapping(dec->ctx, &map, err);
+	return disp->ops->mapping(disp->ctx, &map, err);
 }
 
-static int deliver_task(struct decoder *dec, struct perf_event_header header, struct cursor *cur,
+static int deliver_task(struct dispatcher *disp, struct perf_event_header header, struct cursor *cur,
 			struct error *err)
 {
 	enum task_change change;
@@ -234,36 +234,36 @@ static int deliver_task(struct decoder *dec, struct perf_event_header header, st
 		change = TASK_FORK;
 	else
 		return 0;
-	return dec->ops->task(dec->ctx, change, pid, parent, err);
+	return disp->ops->task(disp->ctx, change, pid, parent, err);
 }
 
-int decoder__deliver(void *ctx, void *record, size_t size, struct error *err)
+int dispatcher__deliver(void *ctx, void *record, size_t size, struct error *err)
 {
-	struct decoder *dec = ctx;
-	struct perf_event_header header = decoder__header(dec, record);
-	struct cursor body = body_of(dec, record, size);
+	struct dispatcher *disp = ctx;
+	struct perf_event_header header = dispatcher__header(disp, record);
+	struct cursor body = body_of(disp, record, size);
 
 	switch (header.type) {
 	case PERF_RECORD_SAMPLE:
-		return deliver_sample(dec, header.misc, &body, err);
+		return deliver_sample(disp, header.misc, &body, err);
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
-		return deliver_mapping(dec, header, &body, err);
+		return deliver_mapping(disp, header, &body, err);
 	case PERF_RECORD_LOST:
-		dec->lost_records += field_at(body, true, 1);
+		disp->lost_records += field_at(body, true, 1);
 		return 0;
 	case PERF_RECORD_LOST_SAMPLES:
 		if (!(header.misc & MISC_LOST_BY_FILTER))
-			dec->lost_samples += field_at(body, true, 0);
+			disp->lost_samples += field_at(body, true, 0);
 		return 0;
 	default:
-		return deliver_task(dec, header, &body, err);
+		return deliver_task(disp, header, &body, err);
 	}
 }
 
-void decoder__finish(struct decoder *dec)
+void dispatcher__finish(struct dispatcher *disp)
 {
-	struct datafile *rec = dec->rec;
+	struct datafile *rec = disp->rec;
 	bool told_twice = false;
 
 	vec__for_each(&rec->events, event) {
@@ -271,6 +271,6 @@ void decoder__finish(struct decoder *dec)
 		/* perf then ends the file with each event's total of the same losses. */
 		told_twice |= !!(event->attr.read_format & PERF_FORMAT_LOST);
 	}
-	rec->lost = told_twice ? max(dec->lost_records, dec->lost_samples) :
-				 dec->lost_records + dec->lost_samples;
+	rec->lost = told_twice ? max(disp->lost_records, disp->lost_samples) :
+				 disp->lost_records + disp->lost_samples;
 }
