@@ -17,7 +17,7 @@ enum insn_flow {
 	INSN_TRAP, /* never goes on */
 };
 
-struct insn {
+struct code_insn {
 	u8 size;
 	enum insn_flow flow;
 	u64 target; /* of a direct branch, jump or call; else 0 */
@@ -28,7 +28,7 @@ struct insn {
 /* What reading a recording needs to know of a family. Any hook may be NULL. */
 struct arch_code_ops {
 	/* Decode the instruction at @addr from the @size bytes at @code; false if there is none. */
-	bool (*decode)(const u8 *code, size_t size, u64 addr, struct insn *insn);
+	bool (*decode)(const u8 *code, size_t size, u64 addr, struct code_insn *insn);
 	/*
 	 * Does the CPU that perf calls @cpuid (NULL if unknown) gather many samples of @attr
 	 * before the kernel learns of them? The mechanism's name if so, else NULL.

@@ -25,8 +25,9 @@ int convert__parse_format(const struct option *opt, const char *arg, int unset)
 
 	opts->bolt = !strcmp(name, "bolt");
 	opts->target.any_gcov = !strcmp(name, "gcov");
-	opts->target.format = !strcmp(name, "llvm") ? PROFILE_LLVM :
-			      !strcmp(name, "llvm-text") ? PROFILE_LLVM_TEXT : 0;
+	opts->target.format = !strcmp(name, "llvm")	 ? PROFILE_LLVM :
+			      !strcmp(name, "llvm-text") ? PROFILE_LLVM_TEXT :
+							   0;
 	if (!opts->bolt && !opts->target.any_gcov && !opts->target.format)
 		return bad_value(opt, arg, "gcov, llvm, llvm-text or bolt");
 	if (opts->target.gcc && !opts->target.any_gcov)
@@ -72,7 +73,8 @@ int cmd_convert(int argc, const char **argv)
 		OPT_CONVERT_INPUT(&opts),
 		OPT_STRING('o', "output", &opts.output, "file",
 			   "the profile (default: the binary's name, with .afdo or .prof)"),
-		OPT_STRING('e', "event", &opts.event, "name", "the event to use (default: the best)"),
+		OPT_STRING('e', "event", &opts.event, "name",
+			   "the event to use (default: the best)"),
 		OPTS_CONVERT(&opts),
 		OPT_BOOLEAN(0, "raw", &opts.target.raw,
 			    "count as other converters do: no weighting, inference or shaping"),
@@ -83,11 +85,13 @@ int cmd_convert(int argc, const char **argv)
 	int status;
 
 	if (parse_options(argc, argv, options, usage, 0))
-		usage_with_options_msg(usage, options,
-				       "'%s' needs an option: -i for a recording, --binary for a program",
-				       argv[0]);
+		usage_with_options_msg(
+			usage, options,
+			"'%s' needs an option: -i for a recording, --binary for a program",
+			argv[0]);
 	if (as_json && opts.output && !strcmp(opts.output, "-"))
-		usage_with_options_msg(usage, options, "--json and '-o -' both need standard output");
+		usage_with_options_msg(usage, options,
+				       "--json and '-o -' both need standard output");
 
 	status = convert__and_tell(&conversion, &opts);
 	if (!status && as_json) {

@@ -69,7 +69,8 @@ static void print_text(const struct census *census)
 			unlisted += binary->hits.all;
 		else
 			print_share(census, binary->hits.all,
-				    image->id.size ? build_id__text(&image->id, id) : "none", image->path);
+				    image->id.size ? build_id__text(&image->id, id) : "none",
+				    image->path);
 	}
 	print_share(census, unlisted, "", "(other binaries; -v lists them)");
 	print_share(census, unplaced, "", "(no mapping)");
@@ -122,7 +123,8 @@ static void print_json(const struct census *census)
 
 		json__begin_object(&json, NULL);
 		json__string(&json, "path", image->path);
-		json__string(&json, "build_id", image->id.size ? build_id__text(&image->id, id) : NULL);
+		json__string(&json, "build_id",
+			     image->id.size ? build_id__text(&image->id, id) : NULL);
 		json__u64(&json, "samples", binary->hits.all);
 		json__end_object(&json);
 	}
@@ -158,7 +160,8 @@ int cmd_inspect(int argc, const char **argv)
 	int ret;
 
 	if (parse_options(argc, argv, options, usage, 0))
-		usage_with_options_msg(usage, options, "name a recording with -i: '-i %s'", argv[0]);
+		usage_with_options_msg(usage, options, "name a recording with -i: '-i %s'",
+				       argv[0]);
 
 	request = (struct census_request){ .paths = opts.inputs.v, .nr_paths = opts.inputs.nr };
 	ret = census__take(&census, &request, &err);

@@ -37,7 +37,9 @@ static const struct {
 
 static enum fate fate_of(enum image_kind kind)
 {
-	return kind == IMAGE_FILE ? FATE_OTHER_BINARIES : kind == IMAGE_MEMORY ? FATE_NO_FILE : FATE_KERNEL;
+	return kind == IMAGE_FILE   ? FATE_OTHER_BINARIES :
+	       kind == IMAGE_MEMORY ? FATE_NO_FILE :
+				      FATE_KERNEL;
 }
 
 static void count_fates(const struct conversion *conversion, u64 fates[NR_FATES])
@@ -96,7 +98,8 @@ static void print_flags(const struct converted *profile)
 		quote__shell(fp, *flag);
 	}
 	if (!fclose(fp))
-		pr_info("%s with:%s", strcmp(profile->format, "bolt") ? "Rebuild" : "Run llvm-bolt", text);
+		pr_info("%s with:%s", strcmp(profile->format, "bolt") ? "Rebuild" : "Run llvm-bolt",
+			text);
 	free(text);
 }
 
@@ -105,19 +108,23 @@ static void print_profile(const struct converted *profile)
 	const struct resolve_stats *stats = &profile->stats;
 
 	pr_info("Wrote %s (%s) from %" PRIu64 " %s in %s.", profile->path, profile->description,
-		profile->samples, profile->kind == COUNTS_TRACED ? "branch stacks" : "sampled addresses",
+		profile->samples,
+		profile->kind == COUNTS_TRACED ? "branch stacks" : "sampled addresses",
 		profile->binary);
 	if (stats->impossible)
-		pr_info("%" PRIu64 " of %" PRIu64 " ranges are set aside: the code cannot have run straight through them.",
+		pr_info("%" PRIu64 " of %" PRIu64
+			" ranges are set aside: the code cannot have run straight through them.",
 			stats->impossible, stats->ranges);
 	if (profile->undescribed >= UNDESCRIBED_PERCENT)
-		pr_warning("%.0f%% of what ran in %s has no debug information, and is not in the profile; compile all of it with -g",
-			   profile->undescribed, profile->binary);
+		pr_warning(
+			"%.0f%% of what ran in %s has no debug information, and is not in the profile; compile all of it with -g",
+			profile->undescribed, profile->binary);
 	if (run_longer(profile) > 1)
 		pr_info("Not enough data yet: two halves of the samples overlap by %.2f. Run about %.0f times as long.",
 			stats->agreement, run_longer(profile));
 	else
-		pr_info("Enough data: two halves of the samples overlap by %.2f.", stats->agreement);
+		pr_info("Enough data: two halves of the samples overlap by %.2f.",
+			stats->agreement);
 	vec__for_each(&profile->advice.list, advice)
 		pr_info("%s", *advice);
 	if (strcmp(profile->path, "-"))
@@ -156,7 +163,9 @@ static void json_words(struct json *json, const char *key, const struct shape_wo
 static void json_profile(struct json *json, const struct converted *profile)
 {
 	static const char *const kinds[] = {
-		[COUNTS_TRACED] = "traced", [COUNTS_INFERRED] = "inferred", [COUNTS_SAMPLED] = "sampled",
+		[COUNTS_TRACED] = "traced",
+		[COUNTS_INFERRED] = "inferred",
+		[COUNTS_SAMPLED] = "sampled",
 	};
 
 	json__begin_object(json, NULL);

@@ -28,9 +28,10 @@ static int check_samples(const struct census *census, const struct convert_optio
 	const struct datafile *first = &census->inputs.v->rec;
 
 	if (census->samples == census->malformed && first->has_trace)
-		return error__set(err, -ENODATA,
-				  "%s holds a hardware trace, not samples; make those with 'perf inject --itrace=i100000il --strip'",
-				  first->path);
+		return error__set(
+			err, -ENODATA,
+			"%s holds a hardware trace, not samples; make those with 'perf inject --itrace=i100000il --strip'",
+			first->path);
 	if (census->samples == census->malformed)
 		return error__set(err, -ENODATA, "no samples in %s; record a longer run",
 				  census->inputs.nr > 1 ? "the recordings" : first->path);
@@ -38,11 +39,13 @@ static int check_samples(const struct census *census, const struct convert_optio
 		return no_such_event(census, opts->event, err);
 	if (opts->require_branches && !census->branches)
 		return error__set(err, -ENODATA,
-				  "%s has no branch stacks; record with -b, or use its addresses", first->path);
+				  "%s has no branch stacks; record with -b, or use its addresses",
+				  first->path);
 	if (census__mapped(census) < opts->min_mapped)
-		return error__set(err, -ENODATA,
-				  "only %.1f%% of the samples lie in a mapping, and --min-mapped asks for %g%%; record again, or ask for less",
-				  census__mapped(census), opts->min_mapped);
+		return error__set(
+			err, -ENODATA,
+			"only %.1f%% of the samples lie in a mapping, and --min-mapped asks for %g%%; record again, or ask for less",
+			census__mapped(census), opts->min_mapped);
 	return 0;
 }
 
@@ -51,7 +54,7 @@ static int convert_named(struct conversion *conversion, struct binary *binary,
 {
 	struct census_binary sum = {};
 	int ret = match__binary(&sum, &conversion->census, binary, opts, err) ?:
-		  emit__profile(conversion, &sum, binary, opts, err);
+			  emit__profile(conversion, &sum, binary, opts, err);
 
 	runs__exit(&sum.runs);
 	return ret;
@@ -61,8 +64,8 @@ static int convert_found(struct conversion *conversion, const struct census_bina
 			 const struct convert_options *opts, struct error *err)
 {
 	const struct image *image = &sampled->image;
-	struct binary_query query = { image->kind == IMAGE_KERNEL ? "vmlinux" : image->path, &image->id,
-				      opts->symfs };
+	struct binary_query query = { image->kind == IMAGE_KERNEL ? "vmlinux" : image->path,
+				      &image->id, opts->symfs };
 	struct binary *binary;
 	int ret = binary__find(&query, &binary, err);
 
@@ -77,7 +80,8 @@ static int convert_found(struct conversion *conversion, const struct census_bina
 
 static bool is_system(const struct image *image)
 {
-	static const char *const folders[] = { "/usr/lib", "/usr/bin/", "/usr/sbin/", "/lib", "/bin/", "/sbin/" };
+	static const char *const folders[] = { "/usr/lib", "/usr/bin/", "/usr/sbin/",
+					       "/lib",	   "/bin/",	"/sbin/" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(folders); i++)
 		if (!strncmp(image->path, folders[i], strlen(folders[i])))
@@ -113,8 +117,8 @@ static int convert_group(struct conversion *conversion, const struct convert_opt
 		if (!ret)
 			continue;
 		/* A file that cannot be written must not be made up for by another binary's. */
-		if (failure.code != -ENOENT && failure.code != -ESTALE && failure.code != -ENODATA &&
-		    failure.code != -ENOEXEC)
+		if (failure.code != -ENOENT && failure.code != -ESTALE &&
+		    failure.code != -ENODATA && failure.code != -ENOEXEC)
 			return error__set(err, ret, "%s", failure.msg);
 		if (first)
 			tell("%s", failure.msg);
@@ -148,7 +152,10 @@ static int convert_sampled(struct conversion *conversion, const struct convert_o
 int convert__run(struct conversion *conversion, const struct convert_options *opts,
 		 struct error *err)
 {
-	struct census_request request = { opts->inputs.v, opts->inputs.nr, opts->event, { opts->target.raw, opts->addresses_only } };
+	struct census_request request = { opts->inputs.v,
+					  opts->inputs.nr,
+					  opts->event,
+					  { opts->target.raw, opts->addresses_only } };
 	struct binary *binary = NULL;
 	int ret;
 
@@ -157,7 +164,7 @@ int convert__run(struct conversion *conversion, const struct convert_options *op
 	if (ret)
 		return ret;
 	ret = census__take(&conversion->census, &request, err) ?:
-	      check_samples(&conversion->census, opts, err);
+		      check_samples(&conversion->census, opts, err);
 	if (!ret)
 		ret = binary ? convert_named(conversion, binary, opts, err) :
 			       convert_sampled(conversion, opts, err);

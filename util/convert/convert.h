@@ -11,7 +11,8 @@
 /* Zeroed gives the defaults. The strings are borrowed. */
 struct convert_options {
 	VEC(const char *) inputs; /* files, folders or "-"; with none, perf.data */
-	const char *binary; /* NULL: each that has debug information and a real share of the samples */
+	const char
+		*binary; /* NULL: each that has debug information and a real share of the samples */
 	const char *output; /* NULL: the binary's name and the format's suffix, in this folder */
 	const char *event; /* NULL: the best one */
 	const char *symfs;

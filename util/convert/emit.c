@@ -64,9 +64,10 @@ static int emitter__name(struct emitter *em, const char *suffix, struct error *e
 	vec__for_each(&em->conversion->census.inputs, input)
 		is_input |= same_file(em->out.path, input->rec.path);
 	if (is_input)
-		return error__set(err, -EEXIST,
-				  "the profile would replace %s, which it is made from; give it another name",
-				  em->out.path);
+		return error__set(
+			err, -EEXIST,
+			"the profile would replace %s, which it is made from; give it another name",
+			em->out.path);
 	return 0;
 }
 
@@ -107,20 +108,21 @@ static int emitter__write_source(struct emitter *em, struct error *err)
 	struct profile profile = {};
 	int ret;
 
-	ret = shape__choose(&target, em->binary, &em->counts, err) ?:
-	      emitter__name(em, shape__suffix(&target), err) ?:
-	      shape__profile(&profile, em->binary, &em->counts, &target, &stats, err);
+	ret = shape__choose(&target, em->binary, &em->counts, err)   ?:
+		      emitter__name(em, shape__suffix(&target), err) ?:
+		      shape__profile(&profile, em->binary, &em->counts, &target, &stats, err);
 	if (!ret && opts->edit)
 		ret = opts->edit(&profile, opts->edit_ctx, err);
-	if (!ret && (shape__flags(&out->flags, &target, out->path) ||
-		     shape__advice(&out->advice, &target)))
+	if (!ret &&
+	    (shape__flags(&out->flags, &target, out->path) || shape__advice(&out->advice, &target)))
 		ret = error__nomem(err);
 	if (!ret) {
 		out->format = profile_format__name(target.format);
 		out->description = profile_format__describe(target.format);
 		out->functions = profile.funcs.nr;
 		if (stats.no_debuginfo)
-			out->undescribed = 100.0 * stats.no_debuginfo / (stats.no_debuginfo + stats.placed);
+			out->undescribed = 100.0 * stats.no_debuginfo /
+					   (stats.no_debuginfo + stats.placed);
 		profile__fit(&profile, target.format);
 		ret = profile__write(&profile, out->path, target.format, err);
 	}
@@ -136,17 +138,19 @@ static int emitter__count(struct emitter *em, struct error *err)
 	int ret;
 
 	ret = binary__load(em->binary, err) ?:
-	      counts__resolve(&em->counts, em->sampled, em->binary, stats, err);
+		      counts__resolve(&em->counts, em->sampled, em->binary, stats, err);
 	if (ret)
 		return ret;
 	if (stats->impossible * 100 > stats->ranges * WRONG_CODE_PERCENT)
-		return error__set(err, -ESTALE,
-				  "%.0f%% of the recorded branches do not fit the code of %s, so it is not the build that ran; record again, or give that build with --binary",
-				  100.0 * stats->impossible / stats->ranges, path);
+		return error__set(
+			err, -ESTALE,
+			"%.0f%% of the recorded branches do not fit the code of %s, so it is not the build that ran; record again, or give that build with --binary",
+			100.0 * stats->impossible / stats->ranges, path);
 	if (!em->counts.spans.nr)
-		return error__set(err, -ENODATA,
-				  "no samples in the code of %s; record a longer run of this very build",
-				  path);
+		return error__set(
+			err, -ENODATA,
+			"no samples in the code of %s; record a longer run of this very build",
+			path);
 
 	if (em->counts.kind == COUNTS_TRACED)
 		em->out.stackless = hits->addressed;
@@ -159,8 +163,11 @@ static int emitter__count(struct emitter *em, struct error *err)
 int emit__profile(struct conversion *conversion, const struct census_binary *sampled,
 		  struct binary *binary, const struct convert_options *opts, struct error *err)
 {
-	struct emitter em = { .conversion = conversion, .opts = opts, .sampled = sampled, .binary = binary };
-	int ret = vec__reserve(&conversion->profiles, 1) ? error__nomem(err) : emitter__count(&em, err);
+	struct emitter em = {
+		.conversion = conversion, .opts = opts, .sampled = sampled, .binary = binary
+	};
+	int ret = vec__reserve(&conversion->profiles, 1) ? error__nomem(err) :
+							   emitter__count(&em, err);
 
 	if (!ret)
 		ret = opts->bolt ? emitter__write_bolt(&em, err) : emitter__write_source(&em, err);

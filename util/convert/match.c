@@ -52,8 +52,9 @@ void match__list_binaries(const struct census *census, struct error *err)
 
 void match__warn_unverified(const char *path)
 {
-	pr_warning("%s is matched by name, unverified: there is no build id to show that this build was the one recorded",
-		   path);
+	pr_warning(
+		"%s is matched by name, unverified: there is no build id to show that this build was the one recorded",
+		path);
 }
 
 static int not_sampled(const struct census *census, const struct binary *binary,
@@ -62,13 +63,16 @@ static int not_sampled(const struct census *census, const struct binary *binary,
 	char now[BUILD_ID_TEXT_SIZE], then[BUILD_ID_TEXT_SIZE];
 
 	if (namesake)
-		return error__set(err, -ESTALE,
-				  "%s has been rebuilt since the recording: its build id is %s, not %s; record again, or give the recorded build with --binary",
-				  binary->path, binary->id.size ? build_id__text(&binary->id, now) : "missing",
-				  build_id__text(&namesake->image.id, then));
+		return error__set(
+			err, -ESTALE,
+			"%s has been rebuilt since the recording: its build id is %s, not %s; record again, or give the recorded build with --binary",
+			binary->path,
+			binary->id.size ? build_id__text(&binary->id, now) : "missing",
+			build_id__text(&namesake->image.id, then));
 	error__format(err, -ENODATA, "no samples in %s", binary->path);
 	match__list_binaries(census, err);
-	error__append(err, "; name a sampled binary with --binary, or record a longer run of this one");
+	error__append(err,
+		      "; name a sampled binary with --binary, or record a longer run of this one");
 	return -ENODATA;
 }
 
@@ -97,7 +101,8 @@ int match__binary(struct census_binary *sum, const struct census *census,
 
 	vec__for_each(&census->binaries, sampled) {
 		const struct image *image = &sampled->image;
-		bool named = has_name(image, binary, name) || (real && has_name(image, binary, real));
+		bool named = has_name(image, binary, name) ||
+			     (real && has_name(image, binary, real));
 		bool by_id = image->id.size && !opts->ignore_build_id;
 
 		if (!sampled->runs.list.nr)
@@ -123,8 +128,9 @@ int match__binary(struct census_binary *sum, const struct census *census,
 		pr_warning("%.1f%% of the samples are of another build of %s, and are left out",
 			   census__share(census, census_binary__samples(namesake)), binary->path);
 	if (rival && census__share(census, census_binary__samples(rival)) > 50)
-		pr_warning("%s has only %.1f%% of the samples: %.1f%% are in %s, which needs a profile of its own; name it with --binary",
-			   binary->path, census__share(census, census_binary__samples(sum)),
-			   census__share(census, census_binary__samples(rival)), rival->image.path);
+		pr_warning(
+			"%s has only %.1f%% of the samples: %.1f%% are in %s, which needs a profile of its own; name it with --binary",
+			binary->path, census__share(census, census_binary__samples(sum)),
+			census__share(census, census_binary__samples(rival)), rival->image.path);
 	return 0;
 }

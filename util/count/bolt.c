@@ -41,7 +41,7 @@ static int print_branches(FILE *fp, const struct counts *counts, const struct bi
 		for (int i = 0; i < 2; i++)
 			if (parts[i])
 				fprintf(fp, "%c %" PRIx64 " %" PRIx64 " %" PRIu64 "\n", "Ff"[i],
-					range->start, range->last, parts[i]);
+					range -> start, range -> last, parts[i]);
 	}
 	hashmap__exit(&arrivals);
 	return ret;
@@ -70,7 +70,8 @@ static int print_samples(FILE *fp, const struct counts *counts, const struct bin
 	fputs("no_lbr cycles:\n", fp);
 	vec__for_each(&binary->symbols, symbol) {
 		const char *name = symbol->local ? strtab__intern(&names, symbol->name) : "";
-		struct hashmap_entry *rank = name ? hashmap__get(&ranks, (unsigned long)name, 0) : NULL;
+		struct hashmap_entry *rank = name ? hashmap__get(&ranks, (unsigned long)name, 0) :
+						    NULL;
 
 		if (!rank) {
 			ret = -ENOMEM;
@@ -104,9 +105,10 @@ int bolt__write(const struct counts *counts, const struct binary *binary, const 
 					    print_samples(out.fp, counts, binary, &nr))
 		ret = error__nomem(err);
 	else if (!nr)
-		ret = error__set(err, -ENODATA,
-				 "no sample lies in a named function of %s; BOLT needs a binary that is not stripped",
-				 binary->path);
+		ret = error__set(
+			err, -ENODATA,
+			"no sample lies in a named function of %s; BOLT needs a binary that is not stripped",
+			binary->path);
 	if (!ret)
 		return output__commit(&out, err);
 	output__abort(&out);

@@ -65,11 +65,13 @@ static struct census_binary *census__binary(struct census *census, const struct 
 	key = image->id.size ? census__keep(census, build_id__text(&padded, text)) : path;
 	if (!path || !key || (image->anchor && !anchor))
 		return NULL;
-	entry = hashmap__get(&census->index, (unsigned long)key, (unsigned long)anchor + image->kind);
+	entry = hashmap__get(&census->index, (unsigned long)key,
+			     (unsigned long)anchor + image->kind);
 	if (!entry)
 		return NULL;
 	if (!entry->val) {
-		if (vec__push(&census->binaries, { .image = { image->kind, path, anchor, image->id } }))
+		if (vec__push(&census->binaries,
+			      { .image = { image->kind, path, anchor, image->id } }))
 			return NULL;
 		entry->val = census->binaries.nr;
 	}
@@ -129,21 +131,24 @@ static int intake__add_side(struct intake *intake, struct run run, u32 number)
 /* A stack's entries share its period, and one core type's stacks may be deeper than another's. */
 static double entry_share(const struct tally *tally, const struct event_tally *event)
 {
-	return tally->rules.unweighted || !event->entries.nr ? 1 : event->samples / event->entries.nr;
+	return tally->rules.unweighted || !event->entries.nr ? 1 :
+							       event->samples / event->entries.nr;
 }
 
 /* Counts become whole here, file by file, so that those of several files add up exactly. */
 static int intake__add_run(struct intake *intake, const struct event_tally *event, struct run run)
 {
 	double scale = run__is_address(&run) ? intake->addresses.nr / intake->addresses.weight :
-		intake->entries.nr / intake->entries.weight * entry_share(intake->tally, event);
+					       intake->entries.nr / intake->entries.weight *
+						       entry_share(intake->tally, event);
 	double whole = fmax(round(run.count * scale), 1);
 	u32 from = place__binary(run.from ?: run.start), to = place__binary(run.to);
 
 	run.half *= whole / run.count;
 	run.mispredicts = round(run.mispredicts * whole / run.count);
 	run.count = whole;
-	return intake__add_side(intake, run, from) ?: intake__add_side(intake, run, to == from ? 0 : to);
+	return intake__add_side(intake, run, from) ?:
+		       intake__add_side(intake, run, to == from ? 0 : to);
 }
 
 static int intake__add_event(struct intake *intake, size_t index, bool chosen)
@@ -188,7 +193,8 @@ static int intake__add_event(struct intake *intake, size_t index, bool chosen)
 
 static int census__add(struct census *census, struct tally *tally, const bool *chosen)
 {
-	struct intake intake = { census, tally, .positions = calloc(tally->spaces.images.nr + 1, sizeof(u32)) };
+	struct intake intake = { census, tally,
+				 .positions = calloc(tally->spaces.images.nr + 1, sizeof(u32)) };
 	int ret = intake.positions ? name_images(tally) : -ENOMEM;
 
 	census->samples += tally->rec.samples;
@@ -202,7 +208,8 @@ static int census__add(struct census *census, struct tally *tally, const bool *c
 		if (!chosen[i])
 			continue;
 		intake.entries.nr += tally->events.v[i].entries.nr;
-		intake.entries.weight += tally->events.v[i].entries.weight * entry_share(tally, &tally->events.v[i]);
+		intake.entries.weight += tally->events.v[i].entries.weight *
+					 entry_share(tally, &tally->events.v[i]);
 		intake.addresses.nr += tally->events.v[i].addresses.nr;
 		intake.addresses.weight += tally->events.v[i].addresses.weight;
 	}
@@ -283,14 +290,16 @@ static int by_samples(const void *left, const void *right)
 	const struct census_binary *a = left, *b = right;
 
 	return compare(census_binary__samples(b), census_binary__samples(a)) ?:
-	       compare(b->hits.all, a->hits.all) ?:
-	       strcmp(a->image.path, b->image.path) ?:
-	       memcmp(&a->image.id, &b->image.id, sizeof(a->image.id));
+		       compare(b->hits.all, a->hits.all)		     ?:
+		       strcmp(a->image.path, b->image.path)		     ?:
+		       memcmp(&a->image.id, &b->image.id, sizeof(a->image.id));
 }
 
 int census__take(struct census *census, const struct census_request *request, struct error *err)
 {
-	struct job job = { .census = census, .request = request, .lock = PTHREAD_MUTEX_INITIALIZER };
+	struct job job = { .census = census,
+			   .request = request,
+			   .lock = PTHREAD_MUTEX_INITIALIZER };
 	int ret = request->nr_paths ? 0 : datafile_paths__add(&job.paths, "perf.data", err);
 
 	for (size_t i = 0; !ret && i < request->nr_paths; i++)
@@ -329,5 +338,7 @@ double census__mapped(const struct census *census)
 {
 	u64 unmapped = census->asides.unmapped;
 
-	return unmapped ? 100 - 100.0 * unmapped / (census__chosen(census) - census->asides.kernel) : 100;
+	return unmapped ?
+		       100 - 100.0 * unmapped / (census__chosen(census) - census->asides.kernel) :
+		       100;
 }

@@ -16,7 +16,7 @@ static inline bool code__readable(const struct binary *binary, u64 addr)
 }
 
 /* The instruction at @addr; false if there is none, or it is not readable. */
-static inline bool code__decode(const struct binary *binary, u64 addr, struct insn *insn)
+static inline bool code__decode(const struct binary *binary, u64 addr, struct code_insn *insn)
 {
 	const struct arch_code_ops *ops = arch__by_elf_machine(binary->machine)->code;
 	size_t size;

@@ -3,11 +3,10 @@
 #include "arch/code.h"
 #include "util/count/event.h"
 
-#define BRANCH_FILTERS                                                       \
-	(PERF_SAMPLE_BRANCH_ANY_CALL | PERF_SAMPLE_BRANCH_ANY_RETURN |       \
-	 PERF_SAMPLE_BRANCH_IND_CALL | PERF_SAMPLE_BRANCH_COND |             \
-	 PERF_SAMPLE_BRANCH_IND_JUMP | PERF_SAMPLE_BRANCH_CALL |             \
-	 PERF_SAMPLE_BRANCH_ABORT_TX | PERF_SAMPLE_BRANCH_IN_TX)
+#define BRANCH_FILTERS                                                                         \
+	(PERF_SAMPLE_BRANCH_ANY_CALL | PERF_SAMPLE_BRANCH_ANY_RETURN |                         \
+	 PERF_SAMPLE_BRANCH_IND_CALL | PERF_SAMPLE_BRANCH_COND | PERF_SAMPLE_BRANCH_IND_JUMP | \
+	 PERF_SAMPLE_BRANCH_CALL | PERF_SAMPLE_BRANCH_ABORT_TX | PERF_SAMPLE_BRANCH_IN_TX)
 
 enum event_content event__promises(const struct perf_event_attr *attr)
 {
@@ -44,7 +43,8 @@ bool event__follows_execution(const struct recorded_event *event)
 	case PERF_TYPE_BREAKPOINT:
 		return false;
 	default:
-		return !(attr->sample_type & PERF_SAMPLE_DATA_SRC) && !strcasestr(event->name, "mis");
+		return !(attr->sample_type & PERF_SAMPLE_DATA_SRC) &&
+		       !strcasestr(event->name, "mis");
 	}
 }
 
@@ -52,8 +52,8 @@ bool event__follows_execution(const struct recorded_event *event)
 static bool is_better(const struct recorded_event *a, const struct recorded_event *b)
 {
 	return !b || (compare(event__follows_execution(a), event__follows_execution(b)) ?:
-		      compare(event__gives(a), event__gives(b)) ?:
-		      compare(a->samples, b->samples)) > 0;
+			      compare(event__gives(a), event__gives(b))			?:
+			      compare(a->samples, b->samples)) > 0;
 }
 
 /* The type of the hardware PMU that counts the event, or 0. */

@@ -42,13 +42,16 @@ static void remark_on_files(const struct census *census, const struct speaker *t
 		       "%s holds a hardware trace, which is not used; 'perf inject --itrace=i100000il --strip' turns it into samples",
 		       traced->path);
 	if (census->unknown)
-		remark(to, false, "%" PRIu64 " records of kinds newer than this program were skipped",
+		remark(to, false,
+		       "%" PRIu64 " records of kinds newer than this program were skipped",
 		       census->unknown);
 	if (census->malformed)
-		remark(to, true, "%" PRIu64 " samples are damaged, and are left out", census->malformed);
+		remark(to, true, "%" PRIu64 " samples are damaged, and are left out",
+		       census->malformed);
 	if (census->lost)
 		remark(to, true,
-		       "%" PRIu64 " samples were lost while recording; a larger -m or a lower rate avoids that",
+		       "%" PRIu64
+		       " samples were lost while recording; a larger -m or a lower rate avoids that",
 		       census->lost);
 }
 
@@ -75,7 +78,8 @@ static void remark_on_events(const struct census *census, const struct speaker *
 		       "the branch stacks of %s are filtered, so they give no ranges: the samples' addresses and calls are used; record with -b for full counts",
 		       filtered->name);
 	if (empty)
-		remark(to, true, "the branch stacks of %s are all empty: the samples' addresses are used",
+		remark(to, true,
+		       "the branch stacks of %s are all empty: the samples' addresses are used",
 		       empty->name);
 	if (odd)
 		remark(to, true,

@@ -50,7 +50,8 @@ static int resolver__take(struct resolver *res, const struct run *run, struct co
 	if (is_address != (counts->kind == COUNTS_SAMPLED) || start == COUNTS_FOREIGN ||
 	    from == COUNTS_FOREIGN)
 		return 0;
-	return vec__push(&res->pieces, { start, from, from + 1, count, run->first_time, run->half });
+	return vec__push(&res->pieces,
+			 { start, from, from + 1, count, run->first_time, run->half });
 }
 
 static int by_extent(const void *left, const void *right)
@@ -81,10 +82,10 @@ static void resolver__sort(struct resolver *res)
 /* How far the code runs straight on from one address. */
 struct walk {
 	u64 start, at;
-	struct insn insn; /* the one at ->at; of size 0 if the walk is over */
+	struct code_insn insn; /* the one at ->at; of size 0 if the walk is over */
 };
 
-static bool goes_on(const struct insn *insn, u64 addr)
+static bool goes_on(const struct code_insn *insn, u64 addr)
 {
 	/* Some recorders do not count a jump to the next instruction as taken. */
 	return insn->flow <= INSN_BRANCH || insn->target == addr + insn->size;
@@ -98,7 +99,8 @@ static bool resolver__can_run(const struct resolver *res, struct walk *walk, str
 	/* The kernel patches its code as it boots, so its file says little about jumps. */
 	if (res->kind != IMAGE_FILE || !code__readable(binary, piece->start))
 		return piece->start <= piece->last &&
-		       binary__symbol_at(binary, piece->start) == binary__symbol_at(binary, piece->last);
+		       binary__symbol_at(binary, piece->start) ==
+			       binary__symbol_at(binary, piece->last);
 
 	if (walk->start != piece->start) {
 		*walk = (struct walk){ .start = piece->start, .at = piece->start };
@@ -111,8 +113,8 @@ static bool resolver__can_run(const struct resolver *res, struct walk *walk, str
 			walk->insn.size = 0;
 	}
 	if (!walk->insn.size)
-		return walk->at <= piece->last &&
-		       binary__symbol_at(binary, piece->start) == binary__symbol_at(binary, piece->last);
+		return walk->at <= piece->last && binary__symbol_at(binary, piece->start) ==
+							  binary__symbol_at(binary, piece->last);
 	piece->end = walk->at + walk->insn.size;
 	return walk->at == piece->last;
 }
@@ -175,8 +177,9 @@ static int resolver__sum(const struct resolver *res, struct counts *counts)
 	int ret = 0;
 
 	vec__for_each(&res->pieces, piece)
-		ret = ret ?: vec__push(&steps, { piece->start, piece->count, piece->first_time }) ?:
-		      vec__push(&steps, { piece->end, -piece->count, 0 });
+		ret = ret ?:
+			      vec__push(&steps, { piece->start, piece->count, piece->first_time }) ?:
+			      vec__push(&steps, { piece->end, -piece->count, 0 });
 	vec__sort(&steps, by_address);
 
 	for (size_t i = 0; !ret && i + 1 < steps.nr; i++) {
@@ -229,9 +232,10 @@ int counts__resolve(struct counts *counts, const struct census_binary *sampled,
 	int ret;
 
 	if (sampled->image.anchor && !binary__lookup(binary, sampled->image.anchor, &res.anchor))
-		return error__set(err, -ENOENT,
-				  "%s has no symbol %s, by which the recording places the kernel; give an unstripped vmlinux with --binary",
-				  binary->path, sampled->image.anchor);
+		return error__set(
+			err, -ENOENT,
+			"%s has no symbol %s, by which the recording places the kernel; give an unstripped vmlinux with --binary",
+			binary->path, sampled->image.anchor);
 	counts->kind = has_ranges(&sampled->runs) ? COUNTS_TRACED : COUNTS_SAMPLED;
 	ret = resolver__run(&res, &sampled->runs, counts, stats);
 	vec__exit(&res.pieces);

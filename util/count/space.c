@@ -30,7 +30,8 @@ const struct map *space__find(const struct space *space, u64 addr)
 {
 	size_t i = space ? space__from(space, addr) : 0;
 
-	return space && i < space->maps.nr && space->maps.v[i].start <= addr ? &space->maps.v[i] : NULL;
+	return space && i < space->maps.nr && space->maps.v[i].start <= addr ? &space->maps.v[i] :
+									       NULL;
 }
 
 /* Put @map in, cutting away what it covers. */
@@ -97,7 +98,8 @@ static bool starts_with(const char *text, const char *start)
 
 static enum image_kind kind_of(const struct mapping *mapping)
 {
-	static const char *const memory[] = { "//", "/anon_hugepage", "/dev/zero", "/SYSV", "/memfd:" };
+	static const char *const memory[] = { "//", "/anon_hugepage", "/dev/zero", "/SYSV",
+					      "/memfd:" };
 	const char *path = mapping->path;
 
 	if (mapping->kernel)
@@ -125,10 +127,11 @@ static u32 spaces__image(struct spaces *spaces, const struct mapping *mapping)
 	if (length > strlen(DELETED) && !strcmp(mapping->path + length - strlen(DELETED), DELETED))
 		length -= strlen(DELETED);
 	if (image.kind == IMAGE_KERNEL) {
-		bool named = starts_with(mapping->path, KERNEL_NAME) && length > strlen(KERNEL_NAME);
+		bool named = starts_with(mapping->path, KERNEL_NAME) &&
+			     length > strlen(KERNEL_NAME);
 
-		image.anchor = strtab__intern(&spaces->strings,
-					      named ? mapping->path + strlen(KERNEL_NAME) : "_text");
+		image.anchor = strtab__intern(
+			&spaces->strings, named ? mapping->path + strlen(KERNEL_NAME) : "_text");
 		if (!image.anchor)
 			return 0;
 		if (named)

@@ -82,7 +82,8 @@ static long add_branches(struct event_tally *tally, struct locator loc, const st
 		to = locator__place(&loc, entry->to);
 		if (unlikely(!from || !to || in_kernel(entry->from ^ entry->to))) {
 			/* Some hardware gives the end that the user may not see as 0. */
-			bool crossing = in_kernel(entry->from | entry->to) || !entry->from != !entry->to;
+			bool crossing = in_kernel(entry->from | entry->to) ||
+					!entry->from != !entry->to;
 
 			tally->asides.crossing += crossing;
 			if (crossing || !(from | to)) {
@@ -219,7 +220,8 @@ static void on_progress(void *ctx, u64 bytes)
 {
 	struct tally_progress *progress = ((struct tally *)ctx)->progress;
 
-	progress__update("Reading samples", __atomic_add_fetch(&progress->done, bytes, __ATOMIC_RELAXED),
+	progress__update("Reading samples",
+			 __atomic_add_fetch(&progress->done, bytes, __ATOMIC_RELAXED),
 			 progress->total);
 }
 

@@ -46,7 +46,7 @@ struct branch_entry {
 };
 
 /* In branch_entry.flags, whichever byte order the file has. */
-#define BRANCH_MISPREDICTED(flags) ((flags) & 1)
+#define BRANCH_MISPREDICTED(flags) ((flags)&1)
 #define BRANCH_WRONG_PATH(flags) (((flags) >> 24 & 3) == 1)
 
 struct sample {
@@ -90,7 +90,7 @@ struct datafile_ops {
  * description may arrive only at the end. Call datafile__exit() whatever the result.
  */
 int datafile__read(struct datafile *rec, const char *path, const struct datafile_ops *ops,
-		    void *ctx, struct error *err);
+		   void *ctx, struct error *err);
 void datafile__exit(struct datafile *rec);
 
 struct datafile_paths {

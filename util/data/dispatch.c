@@ -79,9 +79,10 @@ static struct recorded_event *event_of(const struct datafile *rec, struct cursor
 
 bool dispatcher__wants(u32 type)
 {
-	return type == PERF_RECORD_SAMPLE || type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2 ||
-	       type == PERF_RECORD_COMM || type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT ||
-	       type == PERF_RECORD_LOST || type == PERF_RECORD_LOST_SAMPLES;
+	return type == PERF_RECORD_SAMPLE || type == PERF_RECORD_MMAP ||
+	       type == PERF_RECORD_MMAP2 || type == PERF_RECORD_COMM || type == PERF_RECORD_FORK ||
+	       type == PERF_RECORD_EXIT || type == PERF_RECORD_LOST ||
+	       type == PERF_RECORD_LOST_SAMPLES;
 }
 
 u64 dispatcher__time(const struct dispatcher *disp, const void *record)
@@ -114,7 +115,8 @@ static int skip_read_values(struct cursor *cur, u64 format)
 	if ((format & PERF_FORMAT_GROUP) && cursor__u64(cur, &nr, NULL))
 		return -EBADMSG;
 	return skip_words(cur, nr_fields(times), 1) ?:
-	       skip_words(cur, nr, 1 + nr_fields(format & (PERF_FORMAT_ID | PERF_FORMAT_LOST)));
+						      skip_words(cur, nr,
+								 1 + nr_fields(format & (PERF_FORMAT_ID | PERF_FORMAT_LOST)));
 }
 
 /* The other byte order lays the flags' bit fields out from the other end. */
@@ -189,8 +191,8 @@ static int deliver_sample(struct dispatcher *disp, u16 misc, struct cursor *cur,
 	return disp->ops->sample(disp->ctx, &sample, err);
 }
 
-static int deliver_mapping(struct dispatcher *disp, struct perf_event_header header, struct cursor *cur,
-			   struct error *err)
+static int deliver_mapping(struct dispatcher *disp, struct perf_event_header header,
+			   struct cursor *cur, struct error *err)
 {
 	u8 cpumode = header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	struct mapping map = { .kernel = cpumode == PERF_RECORD_MISC_KERNEL };
@@ -214,8 +216,8 @@ static int deliver_mapping(struct dispatcher *disp, struct perf_event_header hea
 	return disp->ops->mapping(disp->ctx, &map, err);
 }
 
-static int deliver_task(struct dispatcher *disp, struct perf_event_header header, struct cursor *cur,
-			struct error *err)
+static int deliver_task(struct dispatcher *disp, struct perf_event_header header,
+			struct cursor *cur, struct error *err)
 {
 	enum task_change change;
 	u32 pid, parent, tid;

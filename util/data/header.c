@@ -11,7 +11,8 @@
 
 static struct cursor window_of(const struct datafile *rec, const struct input *in, u64 size)
 {
-	struct cursor cur = cursor__over(in->path, input__data(in), min_t(u64, size, input__left(in)));
+	struct cursor cur = cursor__over(in->path, input__data(in),
+					 min_t(u64, size, input__left(in)));
 
 	cur.swap = rec->swap;
 	return cur;
@@ -99,8 +100,8 @@ static int add_ids(struct datafile *rec, size_t event, struct cursor *cur, struc
 	return 0;
 }
 
-static int read_events(struct datafile *rec, struct input *in, u64 offset, u64 size,
-		       u64 entry_size, struct error *err)
+static int read_events(struct datafile *rec, struct input *in, u64 offset, u64 size, u64 entry_size,
+		       struct error *err)
 {
 	u64 id_bytes = 0;
 	int ret = 0;
@@ -112,16 +113,16 @@ static int read_events(struct datafile *rec, struct input *in, u64 offset, u64 s
 		struct cursor cur;
 
 		ret = read_section(rec, in, offset + i * entry_size, entry_size, &cur, err) ?:
-		      add_event(rec, &cur, entry_size - SECTION_SIZE, err) ?:
-		      cursor__u64(&cur, &ids_offset, err) ?:
-		      cursor__u64(&cur, &ids_size, err);
+			      add_event(rec, &cur, entry_size - SECTION_SIZE, err)	    ?:
+			      cursor__u64(&cur, &ids_offset, err)			    ?:
+			      cursor__u64(&cur, &ids_size, err);
 		if (ret || !ids_size)
 			continue;
 		id_bytes += ids_size;
 		if (id_bytes > INPUT_MAX_WINDOW)
 			return -EBADMSG;
 		ret = read_section(rec, in, ids_offset, ids_size, &cur, err) ?:
-		      add_ids(rec, i, &cur, err);
+			      add_ids(rec, i, &cur, err);
 	}
 	return ret;
 }
@@ -155,7 +156,9 @@ static int not_a_recording(const struct input *in, struct error *err)
 		{ "adcg", "it is a profile already; see it with 'perf autofdo report'" },
 		{ "PERFFILE", "its format is from before Linux 3.4; record with a newer perf" },
 		{ "\x28\xb5\x2f\xfd", "it is compressed: 'zstd -dc' it into '-i -'" },
-		{ "\xfd" "7zXZ", "it is compressed: 'xz -dc' it into '-i -'" },
+		{ "\xfd"
+		  "7zXZ",
+		  "it is compressed: 'xz -dc' it into '-i -'" },
 		{ "BZh", "it is compressed: 'bzip2 -dc' it into '-i -'" },
 	};
 	const char *advice = input__left(in) ? "make one with 'perf autofdo record'" :
@@ -184,12 +187,12 @@ static int read_file_header(struct header *header, struct datafile *rec, struct 
 		header->data_offset = size;
 		return 0;
 	}
-	ret = cursor__u64(&cur, &attr_size, err) ?:
-	      cursor__u64(&cur, &attrs_offset, err) ?:
-	      cursor__u64(&cur, &attrs_size, err) ?:
-	      cursor__u64(&cur, &header->data_offset, err) ?:
-	      cursor__u64(&cur, &header->data_size, err) ?:
-	      cursor__skip(&cur, SECTION_SIZE, err);
+	ret = cursor__u64(&cur, &attr_size, err)		   ?:
+		      cursor__u64(&cur, &attrs_offset, err)	   ?:
+		      cursor__u64(&cur, &attrs_size, err)	   ?:
+		      cursor__u64(&cur, &header->data_offset, err) ?:
+		      cursor__u64(&cur, &header->data_size, err)   ?:
+		      cursor__skip(&cur, SECTION_SIZE, err);
 	if (ret)
 		return ret;
 	if (header->data_offset + header->data_size < header->data_size)
@@ -199,7 +202,7 @@ static int read_file_header(struct header *header, struct datafile *rec, struct 
 
 	/* Events and their ids lie in any order before the records, and a pipe cannot go back. */
 	return input__fill(in, min_t(u64, header->data_offset, INPUT_MAX_WINDOW), err) ?:
-	       read_events(rec, in, attrs_offset, attrs_size, attr_size, err);
+		       read_events(rec, in, attrs_offset, attrs_size, attr_size, err);
 }
 
 int header__read(struct header *header, struct datafile *rec, struct input *in, struct error *err)
@@ -251,15 +254,16 @@ static int take_build_id(struct datafile *rec, struct cursor *cur, struct error 
 	const u8 *id;
 	int ret;
 
-	ret = cursor__skip(cur, sizeof(u32), err) ?:
-	      cursor__u16(cur, &misc, err) ?:
-	      cursor__u16(cur, &size, err) ?:
-	      cursor__skip(cur, sizeof(u32), err) ?:
-	      cursor__take(cur, 24, 1, (const void **)&id, err) ?:
-	      take_text(rec, cur, size - fixed, &entry.path, err);
+	ret = cursor__skip(cur, sizeof(u32), err)			?:
+		      cursor__u16(cur, &misc, err)			?:
+		      cursor__u16(cur, &size, err)			?:
+		      cursor__skip(cur, sizeof(u32), err)		?:
+		      cursor__take(cur, 24, 1, (const void **)&id, err) ?:
+		      take_text(rec, cur, size - fixed, &entry.path, err);
 	if (ret)
 		return ret;
-	entry.id = recorded_id(id, misc & PERF_RECORD_MISC_BUILD_ID_SIZE ? id[RECORDED_ID_SIZE] : RECORDED_ID_SIZE);
+	entry.id = recorded_id(id, misc & PERF_RECORD_MISC_BUILD_ID_SIZE ? id[RECORDED_ID_SIZE] :
+									   RECORDED_ID_SIZE);
 	return vec__push(&rec->build_ids, entry) ? error__nomem(err) : 0;
 }
 
@@ -273,10 +277,10 @@ static int take_event_names(struct datafile *rec, struct cursor *cur, struct err
 		const void *ids;
 		u32 nr_ids;
 
-		ret = cursor__skip(cur, attr_size, err) ?:
-		      cursor__u32(cur, &nr_ids, err) ?:
-		      take_string(rec, cur, &name, err) ?:
-		      cursor__take(cur, nr_ids, sizeof(u64), &ids, err);
+		ret = cursor__skip(cur, attr_size, err)		?:
+			      cursor__u32(cur, &nr_ids, err)	?:
+			      take_string(rec, cur, &name, err) ?:
+			      cursor__take(cur, nr_ids, sizeof(u64), &ids, err);
 		if (!ret)
 			rec->events.v[i].name = name;
 	}
@@ -328,12 +332,12 @@ int header__read_features(const struct header *header, struct datafile *rec, str
 	for (size_t i = 0; !ret && i < ARRAY_SIZE(sections); i++)
 		if (has_feature(header, i))
 			ret = cursor__u64(&cur, &sections[i].offset, err) ?:
-			      cursor__u64(&cur, &sections[i].size, err);
+				      cursor__u64(&cur, &sections[i].size, err);
 	for (size_t i = 0; !ret && i < ARRAY_SIZE(sections); i++) {
 		if (!sections[i].size || !is_wanted(i))
 			continue;
 		ret = read_section(rec, in, sections[i].offset, sections[i].size, &cur, err) ?:
-		      take_feature(rec, i, &cur, err);
+			      take_feature(rec, i, &cur, err);
 		if (!ret && cur.size < sections[i].size)
 			ret = -EBADMSG;
 	}
@@ -349,10 +353,10 @@ static int take_attr_record(struct datafile *rec, struct cursor *cur, struct err
 	struct cursor peek = *cur;
 	u32 size;
 
-	return cursor__skip(&peek, sizeof(u32), err) ?:
-	       cursor__u32(&peek, &size, err) ?:
-	       add_event(rec, cur, size ?: PERF_ATTR_SIZE_VER0, err) ?:
-	       add_ids(rec, rec->events.nr - 1, cur, err);
+	return cursor__skip(&peek, sizeof(u32), err)			     ?:
+		       cursor__u32(&peek, &size, err)			     ?:
+		       add_event(rec, cur, size ?: PERF_ATTR_SIZE_VER0, err) ?:
+		       add_ids(rec, rec->events.nr - 1, cur, err);
 }
 
 static int take_event_update(struct datafile *rec, struct cursor *cur, struct error *err)
@@ -384,7 +388,8 @@ int header__take_record(struct datafile *rec, u32 type, struct cursor *record, s
 	case PERF_RECORD_EVENT_UPDATE:
 		return take_event_update(rec, record, err);
 	case PERF_RECORD_HEADER_FEATURE:
-		return cursor__u64(record, &feature, err) ?: take_feature(rec, feature, record, err);
+		return cursor__u64(record, &feature, err) ?:
+							    take_feature(rec, feature, record, err);
 	default:
 		return 0;
 	}

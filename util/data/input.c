@@ -22,9 +22,12 @@ int input__open(struct input *in, const char *path, struct error *err)
 		int ret = error__errno(err, "cannot open %s: %m", path);
 
 		if (ret == -ENOENT)
-			error__append(err, "; make it with 'perf autofdo record', or name another with -i");
+			error__append(
+				err,
+				"; make it with 'perf autofdo record', or name another with -i");
 		else if (ret == -EACCES)
-			error__append(err, "; a recording is readable only by the user who made it");
+			error__append(err,
+				      "; a recording is readable only by the user who made it");
 		return ret;
 	}
 	if (!fstat(fd, &st) && S_ISREG(st.st_mode))
@@ -73,9 +76,10 @@ int input__fill(struct input *in, u64 size, struct error *err)
 	if (size <= input__left(in))
 		return 0;
 	if (size > INPUT_MAX_WINDOW)
-		return error__set(err, -EFBIG,
-				  "%s: a header section is over the limit of %d MiB, so the file is damaged; record it again",
-				  in->path, INPUT_MAX_WINDOW >> 20);
+		return error__set(
+			err, -EFBIG,
+			"%s: a header section is over the limit of %d MiB, so the file is damaged; record it again",
+			in->path, INPUT_MAX_WINDOW >> 20);
 
 	memmove(in->window.v, input__data(in), input__left(in));
 	in->window.nr -= in->pos;
@@ -90,9 +94,10 @@ int input__seek(struct input *in, u64 offset, struct error *err)
 {
 	if (offset < in->base) {
 		if (!in->size || gzseek(in->file, offset, SEEK_SET) < 0)
-			return error__set(err, -ESPIPE,
-					  "%s: this recording cannot be read from a pipe; save it and name the file with -i",
-					  in->path);
+			return error__set(
+				err, -ESPIPE,
+				"%s: this recording cannot be read from a pipe; save it and name the file with -i",
+				in->path);
 		in->base = offset;
 		in->window.nr = 0;
 		in->ended = false;

@@ -56,9 +56,10 @@ static int paths__add_folder(struct datafile_paths *paths, const char *path, str
 	}
 	fts_close(walk);
 	if (!ret && paths->list.nr == before)
-		return error__set(err, -ENOENT,
-				  "there is no perf.data recording in the folder %s; make one with 'perf autofdo record'",
-				  path);
+		return error__set(
+			err, -ENOENT,
+			"there is no perf.data recording in the folder %s; make one with 'perf autofdo record'",
+			path);
 	return ret;
 }
 

@@ -69,8 +69,8 @@ static int reader__take(struct reader *reader, struct stream *stream,
 
 		if (!time)
 			return dispatcher__deliver(&reader->disp,
-						memcpy(reader->aligned, record, header.size),
-						header.size, err);
+						   memcpy(reader->aligned, record, header.size),
+						   header.size, err);
 		stream->time = time;
 		return order__push(&reader->order, time, record, header.size, err);
 	}
@@ -128,7 +128,8 @@ static int reader__unpack(struct reader *reader, struct stream *stream, u32 type
 	do {
 		if (!stream->zstd || vec__reserve(&stream->unpacked, ZSTD_DStreamOutSize()))
 			return error__nomem(err);
-		out = (ZSTD_outBuffer){ stream->unpacked.v, stream->unpacked.cap, stream->unpacked.nr };
+		out = (ZSTD_outBuffer){ stream->unpacked.v, stream->unpacked.cap,
+					stream->unpacked.nr };
 		if (ZSTD_isError(ZSTD_decompressStream(stream->zstd, &out, &packed))) {
 			stream__break_off(stream, reader->disp.rec);
 			return 0;
@@ -226,7 +227,8 @@ static int reader__read_records(struct reader *reader, struct error *err)
 		if (stream->done && stream->unpacked.nr)
 			stream__break_off(stream, reader->disp.rec);
 		if (stream->in.base - stream->reported >= PROGRESS_STEP) {
-			u64 offset = stream->in.size ? (u64)gzoffset(stream->in.file) : stream->in.base;
+			u64 offset = stream->in.size ? (u64)gzoffset(stream->in.file) :
+						       stream->in.base;
 
 			reader->disp.ops->progress(reader->disp.ctx, offset - stream->on_disk);
 			stream->on_disk = offset;
@@ -270,7 +272,7 @@ static int reader__read(struct reader *reader, const char *path, struct error *e
 	int ret;
 
 	ret = reader__open(reader, path, err) ?:
-	      header__read(&header, rec, &reader->streams.v->in, err);
+		      header__read(&header, rec, &reader->streams.v->in, err);
 	if (!ret && rec->threaded)
 		ret = reader__open_parts(reader, path, err);
 	if (ret)
@@ -297,7 +299,7 @@ static int reader__read(struct reader *reader, const char *path, struct error *e
 }
 
 int datafile__read(struct datafile *rec, const char *path, const struct datafile_ops *ops,
-		    void *ctx, struct error *err)
+		   void *ctx, struct error *err)
 {
 	struct reader *reader = calloc(1, sizeof(*reader));
 	bool is_stdin = !strcmp(path, "-");

@@ -24,21 +24,22 @@ static const struct form {
 	{ 0xffffffff, 0xd503201f, INSN_PADDING, 0, 0 }, /* nop */
 };
 
-static bool decode(const u8 *code, size_t size, u64 addr, struct insn *insn)
+static bool decode(const u8 *code, size_t size, u64 addr, struct code_insn *insn)
 {
 	u32 word;
 
 	if (size < INSN_SIZE || addr % INSN_SIZE)
 		return false;
 	word = code[0] | code[1] << 8 | code[2] << 16 | (u32)code[3] << 24;
-	*insn = (struct insn){ .size = INSN_SIZE, .flow = INSN_PLAIN, .cost = 1 };
+	*insn = (struct code_insn){ .size = INSN_SIZE, .flow = INSN_PLAIN, .cost = 1 };
 
 	for (const struct form *form = forms; form < forms + ARRAY_SIZE(forms); form++) {
 		if ((word & form->mask) != form->value)
 			continue;
 		insn->flow = form->flow;
 		if (form->bits) {
-			s32 offset = (s32)(word << (32 - form->shift - form->bits)) >> (32 - form->bits);
+			s32 offset = (s32)(word << (32 - form->shift - form->bits)) >>
+				     (32 - form->bits);
 
 			insn->target = addr + (s64)offset * INSN_SIZE;
 		}

@@ -5,6 +5,6 @@
 #include "arch/code.h"
 
 /* arch_code_ops.decode, where Zydis is built in. */
-bool x86__decode(const u8 *code, size_t size, u64 addr, struct insn *insn);
+bool x86__decode(const u8 *code, size_t size, u64 addr, struct code_insn *insn);
 
 #endif

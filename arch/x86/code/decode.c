@@ -18,7 +18,8 @@ static enum insn_flow flow_of(const ZydisDecodedInstruction *insn)
 	case ZYDIS_MNEMONIC_INT3:
 		return INSN_TRAP;
 	default:
-		return insn->meta.category == ZYDIS_CATEGORY_COND_BR && insn->raw.imm[0].is_relative ?
+		return insn->meta.category == ZYDIS_CATEGORY_COND_BR &&
+				       insn->raw.imm[0].is_relative ?
 			       INSN_BRANCH :
 			       INSN_PLAIN;
 	}
@@ -42,12 +43,13 @@ static u8 cost_of(const ZydisDecodedInstruction *insn)
 /* The address in a memory operand that has no base register, or has the instruction pointer. */
 static u64 data_of(const ZydisDecodedInstruction *insn, u64 next)
 {
-	if (!(insn->attributes & ZYDIS_ATTRIB_HAS_MODRM) || insn->raw.modrm.mod || !insn->raw.disp.size)
+	if (!(insn->attributes & ZYDIS_ATTRIB_HAS_MODRM) || insn->raw.modrm.mod ||
+	    !insn->raw.disp.size)
 		return 0;
 	return insn->raw.disp.value + (insn->attributes & ZYDIS_ATTRIB_HAS_SIB ? 0 : next);
 }
 
-bool x86__decode(const u8 *code, size_t size, u64 addr, struct insn *insn)
+bool x86__decode(const u8 *code, size_t size, u64 addr, struct code_insn *insn)
 {
 	ZydisDecodedInstruction decoded;
 	ZydisDecoder decoder;
@@ -56,7 +58,7 @@ bool x86__decode(const u8 *code, size_t size, u64 addr, struct insn *insn)
 	if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, code, size, &decoded)))
 		return false;
 
-	*insn = (struct insn){
+	*insn = (struct code_insn){
 		.size = decoded.length,
 		.flow = flow_of(&decoded),
 		.data = data_of(&decoded, addr + decoded.length),
