@@ -1,0 +1,149 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# How much faster programs get when rebuilt with our profiles, beside instrumented PGO.
+# Documentation/benchmarks.txt describes the method. Settings, from the environment:
+#
+#   WORKLOADS, COMPILERS, VARIANTS   what to measure; the defaults are below
+#   ROUNDS       races for each program (5)
+#   TRAIN_RUNS   runs of the training input in each recording (6, about 10 s)
+#   BENCH_DIR    where builds, recordings and results are kept between runs
+#   RACE=no      only build
+#
+# shellcheck source=../shell/lib/common.sh
+. "$(dirname "$(readlink -f "$0")")/../shell/lib/common.sh"
+
+: "${WORKLOADS:=lua duktape sqlite bzip2 jsoncpp}" "${COMPILERS:=clang19 gcc16 gcc12}"
+: "${VARIANTS:=instrumented flags timer lookahead again probes bolt}"
+: "${ROUNDS:=5}" "${TRAIN_RUNS:=6}" "${BENCH_DIR:=$BUILD/obj/bench}" "${RACE:=yes}"
+export WORKLOAD_CACHE=${WORKLOAD_CACHE:-$BENCH_DIR/src}
+PATH=$SRC/tests/bench/workloads:$PATH
+need jq python3 dpkg-source tclsh
+
+# stale FILE WORD...: whether FILE is missing, or was made from other words or files.
+stale() {
+	local file=$1 word
+	shift
+	for word; do
+		[ ! -f "${word#*=}" ] || cksum <"${word#*=}"
+		echo "$word"
+	done >"$file.next"
+	[ ! -e "$file" ] || ! cmp -s "$file.next" "$file.from"
+}
+
+made() {
+	mv "$1.next" "$1.from"
+}
+
+# build NAME FLAG...
+build() {
+	local name=$1
+	shift
+	stale "$name" "$@" || return 0
+	echo "building $workload, $compiler, $name" >&2
+	workload "$workload" build "$PWD/$name" "$cc" -O2 -g "${link_flags[@]}" "$@"
+	made "$name"
+}
+
+# profile NAME PROGRAM METHOD [OPTION...]: train PROGRAM, write NAME.profile and set $flags.
+profile() {
+	local name=$1 program=$2 method=$3 command
+	shift 3
+	command=$(workload "$workload" command train "$PWD/$program")
+	if stale "$name.data" "$program" "$method" "$TRAIN_RUNS"; then
+		perf-autofdo record -q --no-profile --method "$method" -o "$name.data" -- \
+			sh -c "for run in $(seq -s ' ' "$TRAIN_RUNS"); do $command; done" >/dev/null
+		made "$name.data"
+	fi
+	perf-autofdo convert -q --json -i "$name.data" --binary "$program" -o "$name.profile" "$@" \
+		>"$name.json"
+	mapfile -t flags < <(jq -r '.profiles[0].flags[]' "$name.json")
+}
+
+make_instrumented() {
+	if [ -e instrumented.from ]; then
+		return
+	fi
+	rm -rf counts
+	# GCC names its counts after the output, so both builds must have one name.
+	workload "$workload" build "$PWD/instrumented" "$cc" -O2 -g -fprofile-generate="$PWD/counts"
+	workload "$workload" train ./instrumented >/dev/null
+	if [ "$compiler" = clang19 ]; then
+		llvm-profdata-19 merge -o counts/default.profdata counts/*.profraw
+	fi
+	build instrumented -fprofile-use="$PWD/counts"
+}
+
+make_timer() {
+	profile timer plain timer
+	build timer "${flags[@]}"
+}
+
+make_lookahead() {
+	profile lookahead plain lookahead
+	build lookahead "${flags[@]}"
+}
+
+# The printed flags without the profile, which is the first of them.
+make_flags() {
+	profile lookahead plain lookahead
+	build flags "${flags[@]:1}"
+}
+
+make_again() {
+	make_lookahead
+	profile again lookahead lookahead
+	build again "${flags[@]}"
+}
+
+make_probes() {
+	build probed -fpseudo-probe-for-profiling
+	profile probes probed lookahead
+	build probes "${flags[@]}"
+}
+
+make_bolt() {
+	make_probes
+	profile bolt probes lookahead --format bolt
+	stale bolt probes bolt.profile || return 0
+	llvm-bolt-19 probes -o bolt "${flags[@]}" >bolt.log 2>&1
+	made bolt
+}
+
+# Appends "COMPILER WORKLOAD VARIANT MEDIAN LOW HIGH" to the results.
+measure() {
+	local variant want commands=()
+	want=$(workload "$workload" ref ./plain | cksum)
+	cp plain control
+	for variant in plain control "$@"; do
+		[ "$(workload "$workload" ref "./$variant" | cksum)" = "$want" ] ||
+			fail "$workload, $compiler, $variant: the output differs"
+		commands+=("$variant=$(workload "$workload" command ref "./$variant")")
+	done
+	"$SRC/tests/bench/race.py" "$ROUNDS" "${commands[@]}" | tr -d '()' |
+		awk -v at="$compiler $workload" 'NR > 1 { print at, $1, $2, $3, $5 }' | tee results >&2
+	cat results >>"$TMP/results"
+}
+
+for compiler in $COMPILERS; do
+	if [ "$compiler" = clang19 ]; then
+		need clang-19 llvm-profdata-19 llvm-bolt-19
+		cc=clang-19 plain_flags=(-fdebug-info-for-profiling) link_flags=("-Wl,--emit-relocs")
+	else
+		need_gcc "${compiler#gcc}"
+		cc=$GCC plain_flags=() link_flags=()
+	fi
+	for workload in $WORKLOADS; do
+		mkdir -p "$BENCH_DIR/$workload-$compiler"
+		cd "$BENCH_DIR/$workload-$compiler"
+		build plain "${plain_flags[@]}"
+		variants=()
+		for variant in $VARIANTS; do
+			case $compiler-$variant in gcc*-probes | gcc*-bolt) continue ;; esac
+			"make_$variant"
+			variants+=("$variant")
+		done
+		[ "$RACE" = no ] || measure "${variants[@]}"
+	done
+done
+[ "$RACE" = no ] || awk -f "$SRC/tests/bench/speedup.awk" "$TMP/results"
