@@ -40,11 +40,12 @@ struct mem_recipe {
 
 /* Any hook may be NULL. */
 struct pmu_vendor {
-	const char *precise_name; /* what it calls precise sampling */
+	const char *precise_name; /* what it calls precise sampling; NULL if it has none */
 	const char *precise_pmu; /* the PMU that does it, where the cores' own do not */
 	const char *precise_terms; /* an event to sample precisely that tracks execution counts */
 	u64 precise_period;
-	const char *mem_tracer; /* pattern for a PMU that traces memory accesses, but gives no samples */
+	const char *
+		mem_tracer; /* pattern for a PMU that traces memory accesses, but gives no samples */
 
 	struct branch_recorder (*branch_recorder)(const struct machine *machine,
 						  const struct pmu *pmu);
@@ -52,11 +53,8 @@ struct pmu_vendor {
 	const struct topdown_recipe *(*topdown)(const struct machine *machine,
 						const struct pmu *pmu);
 	struct mem_recipe (*mem_recipe)(const struct pmu *pmu);
-	/*
-	 * Turn a sampling event into the form that this hardware takes, and samples soundly.
-	 * @per_cpu: it will be opened for all tasks.
-	 */
-	void (*adapt)(struct event *event, const struct machine *machine, bool per_cpu);
+	/* Turn a sampling event into the form that this hardware takes, and samples soundly. */
+	void (*adapt)(struct event *event, const struct machine *machine);
 	/* Why the kernel refused @event with @code, a -errno; NULL if there is no known rule. */
 	const char *(*explain)(const struct event *event, const struct machine *machine, int code);
 };
@@ -66,6 +64,7 @@ struct arch_pmu_ops {
 	const char *const *known_names;
 	/* The vendors' names for the taken-branch event; NULL ends it. */
 	const char *const *taken_branch_names;
+	u64 user_regs; /* sample_regs_user, for unwinding by DWARF */
 	/* NULL for an unknown vendor. */
 	const struct pmu_vendor *(*vendor)(const struct machine *machine);
 };

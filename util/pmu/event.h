@@ -24,6 +24,15 @@ struct event {
 	bool has_levels; /* u, k or h was given */
 	bool best_precision; /* P: any precise_ip will do, the higher the better */
 	bool weak; /* W: its group may be broken up */
+
+	/* Set while planning. */
+	bool all_tasks; /* it is opened per CPU, for every task */
+	bool may_need_all_tasks; /* some kernels cannot tie its PMU to a task */
+	bool cannot_exclude; /* its PMU samples every privilege level, so the recorder drops: */
+	bool drop_kernel, drop_user;
+	const char *adapted; /* what a vendor changed, to follow its name in a sentence */
+	int refused; /* a -errno, if it cannot be used; and then: */
+	char why[256];
 };
 
 typedef VEC(struct event) event_list;

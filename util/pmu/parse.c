@@ -412,7 +412,8 @@ static int parser__counter(struct parser *p, const struct word *name)
 		snprintf(event.name, sizeof(event.name), "%.60s/%s/%.*s", pmu->name, name->str,
 			 (int)(p->pos - rest), rest);
 	} else {
-		snprintf(event.name, sizeof(event.name), "%.*s", (int)(p->pos - name->at), name->at);
+		snprintf(event.name, sizeof(event.name), "%.*s", (int)(p->pos - name->at),
+			 name->at);
 	}
 	strcpy(p->list->v[p->list->nr - 1].name, event.name);
 	return 0;
@@ -517,7 +518,9 @@ static int parser__item(struct parser *p)
 int event_list__parse(event_list *list, const struct machine *machine, const char *text,
 		      struct error *err)
 {
-	struct parser p = { .machine = machine, .text = text, .pos = text, .list = list, .err = err };
+	struct parser p = {
+		.machine = machine, .text = text, .pos = text, .list = list, .err = err
+	};
 	size_t first = list->nr;
 	int ret;
 

@@ -138,6 +138,13 @@ bool pmu__has_alias(const struct pmu *pmu, const char *name)
 	return pmu_folder__find(&pmu->aliases, name);
 }
 
+bool pmu__has_aliases(const struct pmu *pmu, const char *const *names)
+{
+	while (*names && pmu__has_alias(pmu, *names))
+		names++;
+	return !*names;
+}
+
 bool pmu__has_format(const struct pmu *pmu, const char *name)
 {
 	return pmu_folder__find(&pmu->formats, name);
@@ -171,7 +178,8 @@ int pmu_format__set(const char *format, u64 value, struct perf_event_attr *attr,
 				  format);
 	width = cpuset__count(&bits);
 	if (width < 64 && value >> width)
-		return error__set(err, -ERANGE, "too large: the most is %#llx", (1ULL << width) - 1);
+		return error__set(err, -ERANGE, "too large: the most is %#llx",
+				  (1ULL << width) - 1);
 	cpuset__for_each(&bits, bit) {
 		*word = (*word & ~(1ULL << bit)) | (value & 1) << bit;
 		value >>= 1;

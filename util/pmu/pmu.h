@@ -35,13 +35,14 @@ const char *pmu_folder__find(const pmu_folder *folder, const char *name);
 /* A numeric capability; 0 where it is not listed. */
 int pmu__cap(const struct pmu *pmu, const char *name);
 bool pmu__has_alias(const struct pmu *pmu, const char *name);
+/* It lists all of @names, which end with NULL. */
+bool pmu__has_aliases(const struct pmu *pmu, const char *const *names);
 bool pmu__has_format(const struct pmu *pmu, const char *name);
 
 /*
  * Put @value in the bits of @attr that @format, such as "config:0-7,32-35", names.
  * Fails with -ERANGE if it does not fit, and -EBADMSG if @format is malformed.
  */
-int pmu_format__set(const char *format, u64 value, struct perf_event_attr *attr,
-		    struct error *err);
+int pmu_format__set(const char *format, u64 value, struct perf_event_attr *attr, struct error *err);
 
 #endif

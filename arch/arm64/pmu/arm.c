@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "arch/pmu.h"
+
+static struct branch_recorder arm__branch_recorder(const struct machine *machine __maybe_unused,
+						   const struct pmu *pmu)
+{
+	return (struct branch_recorder){
+		.name = "BRBE",
+		/* BR_RETIRED counts every branch; PMUv3 has no common event for taken ones. */
+		.terms = pmu__has_alias(pmu, "br_retired") ? "event=0x21" : "cycles",
+		.missing =
+			"BRBE needs an Armv9.2 CPU that has it, and Linux 6.17 or later built with CONFIG_ARM64_BRBE",
+	};
+}
+
+static struct topdown from_stalls(const double *counts,
+				  const struct machine *machine __maybe_unused,
+				  const struct pmu *pmu)
+{
+	double slots = counts[0] * pmu__cap(pmu, "slots"), useful = counts[3] / counts[4];
+	struct topdown shares = { .frontend = counts[1] / slots, .backend = counts[2] / slots };
+	double issued = 1 - shares.frontend - shares.backend;
+
+	shares.retiring = issued * useful;
+	shares.bad_speculation = issued * (1 - useful);
+	return shares;
+}
+
+static const struct topdown_recipe *arm__topdown(const struct machine *machine __maybe_unused,
+						 const struct pmu *pmu)
+{
+	static const char *const terms[] = {
+		"cpu_cycles", "stall_slot_frontend", "stall_slot_backend", "op_retired", "op_spec",
+		NULL,
+	};
+	static const struct topdown_recipe recipe = { terms, from_stalls };
+
+	return pmu__cap(pmu, "slots") && pmu__has_aliases(pmu, terms) ? &recipe : NULL;
+}
+
+/* The kernel ignores precise_ip here, so there is no precise event to name. */
+static const struct pmu_vendor arm_vendor = {
+	.mem_tracer = "arm_spe_*",
+	.branch_recorder = arm__branch_recorder,
+	.topdown = arm__topdown,
+};
+
+static const struct pmu_vendor *arm64__vendor(const struct machine *machine __maybe_unused)
+{
+	return &arm_vendor;
+}
+
+static const char *const known_names[] = { "armv[89]_*", "arm_spe_*", NULL };
+static const char *const taken_branch_names[] = { NULL };
+
+const struct arch_pmu_ops arm64_pmu_ops = {
+	.known_names = known_names,
+	.taken_branch_names = taken_branch_names,
+	.user_regs = 0x1ffffffff, /* x0 to x30, sp and pc */
+	.vendor = arm64__vendor,
+};

@@ -1,0 +1,251 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <poll.h>
+#include <pthread.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+#include <linux/time64.h>
+#include "arch/pmu.h"
+#include "util/pmu/trial.h"
+
+/* Every PMU takes this period: some need a multiple of 16, or at least 128. */
+#define TRIAL_PERIOD 100000
+/* Long enough for the kernel to give a busy PMU's counters to us in turn. */
+#define TRIAL_CPU_TIME (30 * NSEC_PER_MSEC)
+#define TRIAL_PAGES 2
+
+static int open_attr(struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd)
+{
+	int fd = syscall(SYS_perf_event_open, attr, pid, cpu, group_fd, PERF_FLAG_FD_CLOEXEC);
+
+	return fd < 0 ? error__last() : fd;
+}
+
+int trial__open(const struct event *event, int group_fd)
+{
+	struct perf_event_attr attr = event->attr;
+
+	if (attr.type == EVENT_TYPE_ABSENT)
+		return -ENOENT;
+	attr.disabled = group_fd < 0;
+	attr.inherit = !event->all_tasks;
+	return open_attr(&attr, event->all_tasks ? -1 : 0, cpuset__next(&event->cpus, -1),
+			 group_fd);
+}
+
+int trial__software(void (*change)(struct perf_event_attr *attr))
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.size = sizeof(attr),
+		.config = PERF_COUNT_SW_CPU_CLOCK,
+		.disabled = 1,
+		.exclude_kernel = 1,
+		.exclude_hv = 1,
+	};
+	int fd;
+
+	if (change)
+		change(&attr);
+	fd = open_attr(&attr, 0, -1, -1);
+	if (fd < 0)
+		return fd;
+	close(fd);
+	return 0;
+}
+
+struct sampling_trial {
+	const struct event *event;
+	enum trial_samples result;
+};
+
+struct trial_sample {
+	struct perf_event_header header;
+	u64 nr;
+	struct perf_branch_entry entries[];
+};
+
+/* The ring is never consumed, so its records do not wrap. */
+static enum trial_samples judge_ring(const struct perf_event_mmap_page *page, bool stacks)
+{
+	const char *data = (const char *)page + getpagesize();
+	u64 head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
+	enum trial_samples result = TRIAL_SILENT;
+	const struct trial_sample *sample;
+
+	for (u64 pos = 0; pos < head; pos += sample->header.size) {
+		sample = (const void *)(data + pos);
+		if (sample->header.type != PERF_RECORD_SAMPLE)
+			continue;
+		if (!stacks || (sample->nr && (sample->entries[0].from || sample->entries[0].to)))
+			return TRIAL_SAMPLED;
+		result = TRIAL_EMPTY_STACKS;
+	}
+	return result;
+}
+
+static u64 thread_cpu_time(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+}
+
+static enum trial_samples spin(int fd, const struct perf_event_mmap_page *page, bool stacks)
+{
+	u64 end = thread_cpu_time() + TRIAL_CPU_TIME;
+	struct pollfd ready = { .fd = fd, .events = POLLIN };
+	enum trial_samples result = TRIAL_SILENT;
+
+	while (result != TRIAL_SAMPLED && thread_cpu_time() < end) {
+		for (volatile int i = 0; i < TRIAL_PERIOD; i++)
+			;
+		if (poll(&ready, 1, 0) >= 0)
+			result = judge_ring(page, stacks);
+	}
+	return result;
+}
+
+/* Bind this thread to one of @cpus, within the affinity that it has. Returns it, or -1. */
+static int settle_on(const struct cpuset *cpus)
+{
+	struct cpuset allowed, one = {};
+	int cpu;
+
+	if (cpuset__get_affinity(&allowed, 0))
+		return -1;
+	cpuset__and(&allowed, cpus);
+	if (cpuset__set_affinity(&allowed, 0))
+		return -1;
+	cpu = sched_getcpu();
+	if (!cpuset__has(&allowed, cpu))
+		return -1;
+	cpuset__add(&one, cpu);
+	return cpuset__set_affinity(&one, 0) ? -1 : cpu;
+}
+
+static void *sample_this_thread(void *arg)
+{
+	struct sampling_trial *trial = arg;
+	struct perf_event_attr attr = trial->event->attr;
+	size_t size = (1 + TRIAL_PAGES) * getpagesize();
+	int fd, cpu = settle_on(&trial->event->cpus);
+	void *ring;
+
+	if (cpu < 0)
+		return NULL;
+	attr.sample_type &= PERF_SAMPLE_BRANCH_STACK;
+	if (attr.sample_type)
+		attr.branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_ANY;
+	attr.freq = attr.exclude_user = 0;
+	attr.sample_period = TRIAL_PERIOD;
+	attr.wakeup_events = 1;
+	fd = open_attr(&attr, trial->event->all_tasks ? -1 : 0, cpu, -1);
+	if (fd < 0)
+		return NULL;
+	ring = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	if (ring != MAP_FAILED) {
+		trial->result = spin(fd, ring, attr.sample_type);
+		munmap(ring, size);
+	}
+	close(fd);
+	return NULL;
+}
+
+enum trial_samples trial__sample(const struct event *event)
+{
+	struct sampling_trial trial = { event, TRIAL_UNKNOWN };
+	pthread_t thread;
+
+	/* In a thread, so that the affinity which a workload inherits stays untouched. */
+	if (!pthread_create(&thread, NULL, sample_this_thread, &trial))
+		pthread_join(thread, NULL);
+	return trial.result;
+}
+
+const char *trial__why_no_pmu(const struct machine *machine)
+{
+	if (machine->guest)
+		return "this virtual machine has no PMU; its hypervisor can pass one on (with QEMU, -cpu host), and bare-metal instances have one";
+	return "the kernel lists no PMU for this CPU; it needs a newer kernel or, in a virtual machine, a virtual PMU";
+}
+
+static void explain_denial(const struct event *event, const struct machine *machine, int code,
+			   struct error *err)
+{
+	const struct perf_event_attr *attr = &event->attr;
+	const char *what = "any use of perf events";
+	int needed = 2;
+
+	if (attr->type == PERF_TYPE_TRACEPOINT && attr->sample_type & PERF_SAMPLE_RAW) {
+		what = "a tracepoint's data";
+		needed = -1;
+	} else if (event->all_tasks) {
+		what = "measuring all tasks";
+		needed = 0;
+	} else if (!attr->exclude_kernel || attr->branch_sample_type & PERF_SAMPLE_BRANCH_KERNEL) {
+		what = "measuring the kernel";
+		needed = 1;
+	} else if (attr->sample_type & PERF_SAMPLE_PHYS_ADDR) {
+		what = "sampling physical addresses";
+		needed = 1;
+	}
+	if (machine->paranoid > needed && (machine->paranoid > 2 || !trial__software(NULL)))
+		error__format(
+			err, code,
+			"kernel.perf_event_paranoid is %d, and %s needs root or 'sysctl kernel.perf_event_paranoid=%d'",
+			machine->paranoid, what, needed);
+	else
+		error__format(
+			err, code,
+			"a seccomp filter or a security module denies perf_event_open (%m); in Docker, --cap-add PERFMON allows it");
+}
+
+static const char *explain_hardware(const struct event *event, const struct machine *machine,
+				    int code)
+{
+	const struct perf_event_attr *attr = &event->attr;
+
+	if (!event->pmu && (event__is_for_cores(event) || attr->type == EVENT_TYPE_ABSENT) &&
+	    !machine->nr_core_pmus)
+		return trial__why_no_pmu(machine);
+	if (attr->type == EVENT_TYPE_ABSENT)
+		return "this machine lists no such PMU or event";
+	if (code == -EOPNOTSUPP && attr->sample_type & PERF_SAMPLE_BRANCH_STACK && event->pmu) {
+		if (pmu__cap(event->pmu, "branches"))
+			return "this CPU cannot record branches with that filter";
+		return machine__branch_recorder(machine, event->pmu).missing ?:
+			       "this CPU records no branch stacks";
+	}
+	if (code == -EOPNOTSUPP && attr->precise_ip)
+		return machine->guest ? "the hypervisor gives this guest no precise sampling" :
+					"the kernel offers no precise sampling on these cores";
+	if (code == -ENOENT)
+		return "this CPU has no such event";
+	return code == -EBUSY ? "another program has exclusive use of the PMU" : NULL;
+}
+
+void trial__explain(const struct event *event, const struct machine *machine, int code,
+		    struct error *err)
+{
+	const struct pmu_vendor *vendor = machine__vendor(machine);
+	bool denied = code == -EACCES || code == -EPERM;
+	const char *why = vendor->explain ? vendor->explain(event, machine, code) : NULL;
+
+	/* No permission would help an event that has no PMU. */
+	if (!why && (!denied || !event->pmu))
+		why = explain_hardware(event, machine, code);
+	if (why)
+		error__format(err, code, "%s", why);
+	else if (denied)
+		explain_denial(event, machine, code, err);
+	else if (code == -ENOSYS)
+		error__format(err, code, "this kernel or sandbox has no perf_event_open");
+	else if (code == -EMFILE)
+		error__format(err, code, "%m; raise the limit (ulimit -n)");
+	else
+		error__format(err, code, "the kernel refuses it (%m)");
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_UTIL_PMU_TRIAL_H
+#define AUTOFDO_UTIL_PMU_TRIAL_H
+
+#include "util/pmu/event.h"
+
+/* Asking the kernel what works. Trials measure only this process, and leave nothing behind. */
+
+/*
+ * Open @event, disabled, on this thread or for all tasks as it asks, behind @group_fd (or -1).
+ * Returns a descriptor or -errno.
+ */
+int trial__open(const struct event *event, int group_fd);
+
+/* Whether the kernel takes an idle software event after @change, which may be NULL: 0 or -errno. */
+int trial__software(void (*change)(struct perf_event_attr *attr));
+
+enum trial_samples {
+	TRIAL_SAMPLED,
+	TRIAL_SILENT, /* it opens, but never fires */
+	TRIAL_EMPTY_STACKS,
+	TRIAL_UNKNOWN, /* it could not be tried, as on CPUs that we may not run on */
+};
+
+/* Sample a busy loop with @event, for a millisecond or so if it works. */
+enum trial_samples trial__sample(const struct event *event);
+
+/* Put in @err why the kernel refused @event with @code, and the least change that would help. */
+void trial__explain(const struct event *event, const struct machine *machine, int code,
+		    struct error *err);
+/* The same for a machine that has no core PMU. */
+const char *trial__why_no_pmu(const struct machine *machine);
+
+#endif
