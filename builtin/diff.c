@@ -20,7 +20,7 @@ static int read_both(struct profile profiles[2], const char **paths, bool by_lin
 
 		if (ret)
 			return ret;
-		how.drop_files |= format != PROFILE_GCOV3;
+		how.drop_files |= !profile__has_files(&profiles[i]);
 	}
 	if (profiles[0].probes != profiles[1].probes)
 		return error__set(

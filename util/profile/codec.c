@@ -115,8 +115,7 @@ int encoder__init(struct encoder *enc)
 	if (!enc->positions || vec__reserve(&enc->names, profile->names.nr))
 		return error__nomem(enc->err);
 
-	profile__for_each_func(profile, func)
-	{
+	profile__for_each_func(profile, func) {
 		enc->positions[func->name->id] = true;
 		vec__for_each(&func->lines, line)
 			vec__for_each(&(*line)->targets, target)

@@ -17,8 +17,7 @@ static u64 excess(const struct profile *profile, enum profile_format format)
 	u64 largest = 1;
 	double sum = 0;
 
-	profile__for_each_func(profile, func)
-	{
+	profile__for_each_func(profile, func) {
 		largest = max(largest, func->head);
 		vec__for_each(&func->lines, line) {
 			largest = max(largest, (*line)->count);
@@ -45,14 +44,12 @@ void profile__fit(struct profile *profile, enum profile_format format)
 {
 	u64 divisor = excess(profile, format);
 
-	profile__sort(profile);
-	profile__for_each_func(profile, func)
-	{
+	profile__cut_targets(profile, MAX_TARGETS);
+	profile__for_each_func(profile, func) {
 		divide(&func->head, divisor);
 		divide(&func->total, divisor);
 		vec__for_each(&func->lines, line) {
 			divide(&(*line)->count, divisor);
-			profile__cut_targets(profile, *line, MAX_TARGETS);
 			vec__for_each(&(*line)->targets, target)
 				divide(&(*target)->count, divisor);
 		}

@@ -162,11 +162,9 @@ static bool needs_folding(const struct profile *profile, const struct profile_me
 {
 	u32 bits = 0;
 
-	vec__for_each(&profile->names, name)
-		if (how->drop_files && (*name)->file)
-			return true;
-	profile__for_each_func(profile, func)
-	{
+	if (how->drop_files && profile__has_files(profile))
+		return true;
+	profile__for_each_func(profile, func) {
 		bits |= func->loc.discriminator;
 		vec__for_each(&func->lines, line)
 			bits |= (*line)->loc.discriminator;

@@ -65,6 +65,9 @@ int profile__write(struct profile *profile, const char *path, enum profile_forma
 int profile__print(struct profile *profile, FILE *fp, enum profile_format format,
 		   struct error *err);
 
+/* Print "OFFSET[.DISCRIMINATOR]: " after @indent spaces. */
+void profile_loc__print(struct profile_loc loc, int indent, FILE *fp);
+
 /*
  * Make @profile safe for the compiler that reads @format: scale all counts down
  * together if any would overflow there, and cut long target lists to their hottest.

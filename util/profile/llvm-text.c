@@ -195,7 +195,7 @@ static bool is_writable(const char *text)
 	       target_length(text) == strlen(text);
 }
 
-static void print_loc(FILE *fp, int indent, struct profile_loc loc)
+void profile_loc__print(struct profile_loc loc, int indent, FILE *fp)
 {
 	fprintf(fp, "%*s%u", indent, "", loc.offset);
 	if (loc.discriminator)
@@ -209,14 +209,14 @@ static void print_body(const struct encoder *enc, const struct profile_func *fun
 	FILE *fp = enc->fp;
 
 	vec__for_each(&func->lines, line) {
-		print_loc(fp, indent, (*line)->loc);
+		profile_loc__print((*line)->loc, indent, fp);
 		fprintf(fp, "%" PRIu64, (*line)->count);
 		vec__for_each(&(*line)->targets, target)
 			fprintf(fp, " %s:%" PRIu64, (*target)->name->text, (*target)->count);
 		fputc('\n', fp);
 	}
 	vec__for_each(&func->inlined, callee) {
-		print_loc(fp, indent, (*callee)->loc);
+		profile_loc__print((*callee)->loc, indent, fp);
 		fprintf(fp, "%s:%" PRIu64 "\n", (*callee)->name->text, (*callee)->total);
 		print_body(enc, *callee);
 	}

@@ -116,9 +116,11 @@ int profile__merge(struct profile *dst, const struct profile *src, const struct 
 		if (!strtab__intern(&dst->symbols, *symbol))
 			return error__nomem(err);
 	vec__for_each(&src->funcs, func) {
-		struct profile_func *into = profile__func(dst,
-							  merged_name(dst, (*func)->name, how));
+		struct profile_func *into;
 
+		if (how->keep && !how->keep(*func, how->keep_arg))
+			continue;
+		into = profile__func(dst, merged_name(dst, (*func)->name, how));
 		if (profile__merge_func(dst, into, *func, how))
 			return error__nomem(err);
 	}

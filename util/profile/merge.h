@@ -9,6 +9,9 @@ struct profile_merge {
 	u64 weight; /* multiplies the counts; not 0 */
 	bool drop_files; /* add up functions that differ only in their source file */
 	u32 drop_discriminator; /* bits to clear; lines that then coincide are added up */
+	/* Unless NULL, says which outermost functions to add. */
+	bool (*keep)(const struct profile_func *func, const void *arg);
+	const void *keep_arg;
 };
 
 /*

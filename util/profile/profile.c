@@ -42,8 +42,7 @@ static void index__exit(struct hashmap *index)
 
 void profile__exit(struct profile *profile)
 {
-	profile__for_each_func(profile, func)
-	{
+	profile__for_each_func(profile, func) {
 		vec__for_each(&func->lines, line)
 			vec__exit(&(*line)->targets);
 		vec__exit(&func->lines);
@@ -181,16 +180,6 @@ struct profile_target *profile__target(struct profile *profile, struct profile_l
 	return target;
 }
 
-void profile__cut_targets(struct profile *profile, struct profile_line *line, size_t nr)
-{
-	while (line->targets.nr > nr) {
-		struct profile_target *target = line->targets.v[--line->targets.nr];
-
-		hashmap__remove(&profile->target_index, (uintptr_t)line, target->name->id);
-		free(target);
-	}
-}
-
 u64 profile_func__own(const struct profile_func *func)
 {
 	u64 sum = 0;
@@ -223,6 +212,14 @@ void profile__sum_totals(struct profile *profile)
 		profile_func__sum_totals(*func);
 }
 
+bool profile__has_files(const struct profile *profile)
+{
+	vec__for_each(&profile->names, name)
+		if ((*name)->file)
+			return true;
+	return false;
+}
+
 int profile_name__compare(const struct profile_name *a, const struct profile_name *b)
 {
 	return strcmp(a->text, b->text) ?: strcmp(a->file ?: "", b->file ?: "");
@@ -252,13 +249,30 @@ static int compare_targets(const void *left, const void *right)
 void profile__sort(struct profile *profile)
 {
 	vec__sort(&profile->funcs, compare_funcs);
-	profile__for_each_func(profile, func)
-	{
+	profile__for_each_func(profile, func) {
 		vec__sort(&func->inlined, compare_funcs);
 		vec__sort(&func->lines, compare_lines);
 		vec__for_each(&func->lines, line)
 			vec__sort(&(*line)->targets, compare_targets);
 	}
+}
+
+static void profile__cut_line(struct profile *profile, struct profile_line *line, size_t nr)
+{
+	while (line->targets.nr > nr) {
+		struct profile_target *target = line->targets.v[--line->targets.nr];
+
+		hashmap__remove(&profile->target_index, (uintptr_t)line, target->name->id);
+		free(target);
+	}
+}
+
+void profile__cut_targets(struct profile *profile, size_t nr)
+{
+	profile__sort(profile);
+	profile__for_each_func(profile, func)
+		vec__for_each(&func->lines, line)
+			profile__cut_line(profile, *line, nr);
 }
 
 static int compare_totals(const void *left, const void *right)

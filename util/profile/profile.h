@@ -92,6 +92,13 @@ void profile__exit(struct profile *profile);
 /* Both strings are copied. @file may be NULL. An empty @text, which crashes GCC, is replaced. */
 const struct profile_name *profile__name(struct profile *profile, const char *text,
 					 const char *file);
+/* The same for a name of another profile. */
+static inline const struct profile_name *profile__copy_name(struct profile *profile,
+							    const struct profile_name *name)
+{
+	return profile__name(profile, name->text, name->file);
+}
+
 struct profile_func *profile__func(struct profile *profile, const struct profile_name *name);
 struct profile_func *profile__inlined(struct profile *profile, struct profile_func *caller,
 				      struct profile_loc loc, const struct profile_name *name);
@@ -99,9 +106,6 @@ struct profile_line *profile__line(struct profile *profile, struct profile_func 
 				   struct profile_loc loc);
 struct profile_target *profile__target(struct profile *profile, struct profile_line *line,
 				       const struct profile_name *name);
-
-/* Drop all but the first @nr targets of @line. */
-void profile__cut_targets(struct profile *profile, struct profile_line *line, size_t nr);
 
 /* Look without adding. A NULL @caller, with a zero @loc, finds an outermost function. */
 const struct profile_name *profile__find_name(const struct profile *profile, const char *text,
@@ -153,10 +157,15 @@ u64 profile_func__sum(const struct profile_func *func);
 /* Set every total to profile_func__sum(). */
 void profile__sum_totals(struct profile *profile);
 
+/* Whether any name has a source file. */
+bool profile__has_files(const struct profile *profile);
+
 int profile_name__compare(const struct profile_name *a, const struct profile_name *b);
 /* Order functions by name, lines and inlined copies by place, and targets hottest first. */
 void profile__sort(struct profile *profile);
 
+/* Sort, and keep only the @nr hottest targets of each line. */
+void profile__cut_targets(struct profile *profile, size_t nr);
 /* List the outermost functions by total, largest first, in the empty @funcs: 0 or -ENOMEM. */
 int profile__hottest_first(const struct profile *profile, struct profile_funcs *funcs);
 

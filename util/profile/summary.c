@@ -15,8 +15,7 @@ static int largest_first(const void *a, const void *b)
 int summary__init(struct summary *summary, const struct profile *profile)
 {
 	*summary = (struct summary){};
-	profile__for_each_func(profile, func)
-	{
+	profile__for_each_func(profile, func) {
 		if (!func->caller)
 			summary->max_head = max(summary->max_head, func->head);
 		vec__for_each(&func->lines, line) {

@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0
+/* create_gcov and create_llvm_prof. */
+#include "builtin/compat/flags.h"
+#include "builtin/convert.h"
+
+/* What the originals exit with when they cannot convert. */
+#define EXIT_NOT_CONVERTED 255
+
+struct create {
+	struct convert_options opts;
+	struct shared_flags shared;
+	const char *input;
+	bool use_lbr, use_lbr_given;
+	bool flow_sensitive, flow_sensitive_given;
+	bool symbol_list;
+};
+
+#define FLAGS_CREATE(create)                                                                       \
+	FLAG("binary", STRING, &(create)->opts.binary, "the program that was recorded"),           \
+		FLAG("profile", STRING, &(create)->input, "the recording (default: perf.data)"),   \
+		FLAG("use_lbr", BOOL, &(create)->use_lbr, "count branch stacks (default: if any)", \
+		     .given = &(create)->use_lbr_given),                                           \
+		FLAG_ONLY("profiler", STRING, "perf"), FLAG_ONLY("llc_misses", BOOL, "false"),     \
+		FLAG_ONLY("debug_dump", BOOL, "false"), FLAG_ONLY("focus_binary_re", STRING, ""),  \
+		FLAG_ONLY("strip_dup_backedge_stride_limit", NUMBER, "0x1000"),                    \
+		FLAG_ONLY("disassemble_arm_branches", BOOL, "true")
+
+static int create__edit(struct profile *profile, void *ctx, struct error *err)
+{
+	const struct create *create = ctx;
+
+	if (create->flow_sensitive_given && create->flow_sensitive != profile->flow_sensitive)
+		return error__set(
+			err, -EINVAL,
+			"--use_fs_discriminator does not agree with how %s was built; leave the flag out",
+			create->opts.binary);
+	if (!create->symbol_list)
+		strtab__exit(&profile->symbols);
+	return shared_flags__trim(&create->shared, profile, err);
+}
+
+static int create__run(struct create *create)
+{
+	struct convert_options *opts = &create->opts;
+	struct conversion conversion = {};
+	int status;
+
+	opts->inputs.v = &create->input;
+	opts->inputs.nr = 1;
+	opts->addresses_only = create->use_lbr_given && !create->use_lbr;
+	opts->require_branches = create->use_lbr;
+	opts->edit = create__edit;
+	opts->edit_ctx = create;
+	status = convert__and_tell(&conversion, opts);
+	conversion__exit(&conversion);
+	return status ? EXIT_NOT_CONVERTED : 0;
+}
+
+int cmd_create_gcov(int argc, const char **argv)
+{
+	struct create create = { .opts = { .binary = "data.binary", .output = "fbdata.afdo" },
+				 .input = "perf.data" };
+	const struct flag flags[] = {
+		FLAGS_CREATE(&create),
+		FLAG("gcov", STRING, &create.opts.output, "the profile (default: fbdata.afdo)"),
+		FLAG_ONLY("use_discriminator_encoding", BOOL, "false"),
+		{},
+	};
+
+	flags__parse(argc, argv, "", flags, &create.shared);
+	create.opts.target.format = create.shared.gcov_version;
+	create.opts.target.any_gcov = !create.shared.gcov_version;
+	return create__run(&create);
+}
+
+int cmd_create_llvm_prof(int argc, const char **argv)
+{
+	struct create create = { .opts.binary = "a.out", .input = "perf.data" };
+	const char *format = "text", *out = "", *gcov = "", *recorded_name = "";
+	const struct flag flags[] = {
+		FLAGS_CREATE(&create),
+		FLAG("out", STRING, &out, "the profile"),
+		FLAG("gcov", STRING, &gcov, "the same"),
+		FLAG("format", STRING, &format, "text (default), binary or extbinary"),
+		FLAG("prof_sym_list", BOOL, &create.symbol_list, "list the binary's functions"),
+		FLAG("ignore_build_id", BOOL, &create.opts.ignore_build_id,
+		     "find the binary in the recording by its name"),
+		FLAG("profiled_binary_name", STRING, &recorded_name, "its name in the recording"),
+		FLAG("use_fs_discriminator", BOOL, &create.flow_sensitive,
+		     "insist on flow-sensitive discriminators (default: detected)",
+		     .given = &create.flow_sensitive_given),
+		FLAG_ONLY("use_discriminator_encoding", BOOL, "true"),
+		FLAG_ONLY("symbol_list_size_coverage_ratio", NUMBER, "1"),
+		FLAG_ONLY("prefetch_hints", STRING, ""),
+		FLAG_ONLY("http", BOOL, "false"),
+		{},
+	};
+
+	flags__parse(argc, argv, "", flags, &create.shared);
+	create.opts.target.format = flags__llvm_format(format);
+	if (!*out && !*gcov)
+		flags__die("name the profile with --out");
+	if (*out && *gcov && strcmp(out, gcov))
+		flags__die("--out and --gcov name different files; give one of them");
+	if (create.symbol_list && create.opts.target.format != PROFILE_LLVM)
+		flags__die("--prof_sym_list needs --format=extbinary");
+	create.opts.output = *out ? out : gcov;
+	create.opts.recorded_name = *recorded_name ? recorded_name : NULL;
+	return create__run(&create);
+}

@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <limits.h>
+#include "builtin/builtin.h"
+#include "util/base/output.h"
+#include "util/report/report.h"
+
+#define DEFAULT_TOP 15
+
+static int write_html(struct report *report, const char *path, struct error *err)
+{
+	struct output out;
+	int ret = output__open(&out, path, err);
+
+	if (ret)
+		return ret;
+	if (report__print_html(report, out.fp)) {
+		output__abort(&out);
+		return error__nomem(err);
+	}
+	ret = output__commit(&out, err);
+	if (!ret)
+		pr_info("Wrote %s", path);
+	return ret;
+}
+
+int cmd_report(int argc, const char **argv)
+{
+	static const char *const usage[] = { "perf autofdo report [<options>] PROFILE", NULL };
+	struct report_options opts = {};
+	bool json = false;
+	unsigned int top = UINT_MAX;
+	const char *html = NULL;
+	const struct option options[] = {
+		OPT_STRING(0, "binary", &opts.binary, "file",
+			   "show source lines, and how much of the profile fits this build"),
+		OPT_BOOLEAN('a', "annotate", &opts.annotate, "list the hot functions line by line"),
+		OPT_STRING('S', "function", &opts.pattern, "text",
+			   "annotate only the functions whose name contains this"),
+		OPT_UINTEGER('n', "top", &top,
+			     "list this many (default 15, or all in JSON; 0 for all)"),
+		OPT_BOOLEAN(0, "json", &json, "print one JSON object"),
+		OPT_STRING(0, "html", &html, "file", "write a page with a chart and the source"),
+		OPT_STRING(0, "source-dir", &opts.source_dir, "dir", "where the sources are now"),
+		OPT_STRING(0, "symfs", &opts.symfs, "dir", "look for debug files under this root"),
+		OPTS_VERBOSITY(),
+		OPT_END(),
+	};
+	struct report report;
+	struct error err;
+	int ret;
+
+	argc = parse_options(argc, argv, options, usage, 0);
+	if (argc != 1)
+		usage_with_options_msg(usage, options, "name one profile");
+	if (html && opts.pattern)
+		usage_with_options_msg(usage, options,
+				       "the page has every function; drop --function");
+	if (top == UINT_MAX)
+		top = json ? 0 : DEFAULT_TOP;
+	opts.top = top ?: SIZE_MAX;
+	opts.annotate |= !!opts.pattern;
+
+	ret = report__init(&report, argv[0], &opts, &err);
+	if (!ret && html)
+		ret = write_html(&report, html, &err);
+	if (!ret && (json || !html) &&
+	    (json ? report__print_json : report__print_text)(&report, &opts, stdout))
+		ret = error__nomem(&err);
+	report__exit(&report);
+	return ret ? builtin__fail(&err) : 0;
+}

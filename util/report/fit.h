@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_UTIL_REPORT_FIT_H
+#define AUTOFDO_UTIL_REPORT_FIT_H
+
+#include "util/profile/profile.h"
+
+/*
+ * Fill the empty @flat with one outermost function for each name in @profile, which holds
+ * the lines of all its copies, and their inlined callees with a total but no contents.
+ * Totals must be sums of counts. It is sorted. 0 or -ENOMEM.
+ */
+int profile__flatten(struct profile *flat, const struct profile *profile);
+
+/* How well a function's profile suits a build. */
+struct func_fit {
+	enum {
+		FIT_GOOD,
+		FIT_MISSING, /* the build has no such function */
+		FIT_MOVED, /* lines were added or removed above some of its counts */
+		FIT_CHANGED, /* another checksum, or many counts on lines with no code */
+	} state;
+	int moved_by; /* lines, for FIT_MOVED */
+	u64 fitting; /* how much of its own counts a compiler would place rightly */
+};
+
+/*
+ * Compare @func, of a flat profile, with the flat @outline of a build: 0 or -ENOMEM. Flat,
+ * because a rebuild with a profile inlines differently though the source is the same.
+ */
+int func_fit__init(struct func_fit *fit, const struct profile_func *func,
+		   const struct profile *outline);
+/* "fits", "missing", "moved" or "changed". */
+const char *func_fit__name(const struct func_fit *fit);
+
+#endif

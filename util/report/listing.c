@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "util/report/listing.h"
+
+#define CONTEXT_LINES 2
+
+struct place report__place(const struct report *report, const struct report_func *func, u32 offset)
+{
+	struct place place = { .offset = offset };
+	long line = (long)func->first_line + (s16)offset;
+	bool near = offset < FAR_OFFSET;
+
+	/* Only the first line tells line 0 from a line above the function, such as a macro's. */
+	if (func->first_line)
+		near = (u16)line && line > 0 && abs((s16)offset) < FAR_OFFSET;
+	if (report->profile.probes) {
+		snprintf(place.label, sizeof(place.label), "probe %u", offset);
+	} else if (!near) {
+		snprintf(place.label, sizeof(place.label), "no line");
+	} else if (func->first_line) {
+		place.line = line;
+		snprintf(place.label, sizeof(place.label), "%u", place.line);
+	} else {
+		snprintf(place.label, sizeof(place.label), "+%u", offset);
+	}
+	return place;
+}
+
+/* The function's offsets to show, as a set, with @context lines around @offset. */
+static int want(struct hashmap *offsets, u32 offset, int context)
+{
+	for (int i = -context; i <= context; i++)
+		if ((!i || (offset < FAR_OFFSET && (int)offset + i >= 0)) &&
+		    !hashmap__get(offsets, offset + i, 0))
+			return -ENOMEM;
+	return 0;
+}
+
+/* Each offset's value is one more than the position of the first call that is inlined there. */
+static int choose_offsets(struct hashmap *offsets, const struct profile_func *flat, int context)
+{
+	if (context && want(offsets, 0, 0))
+		return -ENOMEM;
+	vec__for_each(&flat->lines, line)
+		if (((*line)->count || (*line)->targets.nr) &&
+		    want(offsets, (*line)->loc.offset, context))
+			return -ENOMEM;
+	for (size_t i = flat->inlined.nr; i--;) {
+		const struct profile_func *callee = flat->inlined.v[i];
+
+		if (!callee->total)
+			continue;
+		if (want(offsets, callee->loc.offset, context))
+			return -ENOMEM;
+		hashmap__find(offsets, callee->loc.offset, 0)->val = i + 1;
+	}
+	return 0;
+}
+
+/* Places with no line come last. */
+static int compare_rows(const void *left, const void *right)
+{
+	const struct listing_row *a = left, *b = right;
+
+	return compare(a->place.line - 1, b->place.line - 1) ?:
+		       compare(a->place.offset, b->place.offset);
+}
+
+static const char *find_caveat(const struct report *report, const struct report_func *func,
+			       const struct source *source)
+{
+	if (!source)
+		return NULL;
+	if (!source->lines.nr)
+		return "the source file cannot be read; try --source-dir";
+	if (func->fit.state != FIT_GOOD)
+		return "the function has changed, so counts may stand beside the wrong lines";
+	if (source->modified > report->sources.built)
+		return "the source file is newer than the binary";
+	return NULL;
+}
+
+int listing__init(struct listing *listing, struct report *report, const struct report_func *func)
+{
+	const struct profile_func *flat = func->flat;
+	const struct source *source = NULL;
+	struct hashmap offsets = {};
+	int ret;
+
+	*listing = (struct listing){};
+	if (func->path && !report->profile.probes) {
+		source = sources__get(&report->sources, func->path);
+		if (!source)
+			return -ENOMEM;
+	}
+	listing->caveat = find_caveat(report, func, source);
+	ret = choose_offsets(&offsets, flat, source && source->lines.nr ? CONTEXT_LINES : 0);
+	hashmap__for_each(&offsets, entry) {
+		struct profile_loc loc = { .offset = entry->a };
+		struct listing_row row = { .place = report__place(report, func, loc.offset),
+					   .line = profile__find_line(&report->flat, flat, loc) };
+
+		row.text = source__line(source, row.place.line);
+		if (entry->val)
+			row.inlined = flat->inlined.v + entry->val - 1;
+		while (row.inlined && entry->val + row.nr_inlined <= flat->inlined.nr &&
+		       row.inlined[row.nr_inlined]->loc.offset == loc.offset)
+			row.nr_inlined++;
+		if (row.text || row.line || row.inlined)
+			ret = ret ?: vec__push(&listing->rows, row);
+	}
+	vec__sort(&listing->rows, compare_rows);
+	hashmap__exit(&offsets);
+	return ret;
+}
+
+void listing__exit(struct listing *listing)
+{
+	vec__exit(&listing->rows);
+}

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_UTIL_REPORT_LISTING_H
+#define AUTOFDO_UTIL_REPORT_LISTING_H
+
+#include "util/report/report.h"
+
+/*
+ * No function is this long. Code that has no source line is at line 0, so its offset
+ * is the function's first line, negated, modulo 2^16.
+ */
+#define FAR_OFFSET 0x4000
+
+/* Where an offset in a function is. */
+struct place {
+	u32 offset;
+	unsigned int line; /* in the source; 0 if unknown, or if there is none */
+	char label[24]; /* "123", or else "+3", "probe 3" or "no line" */
+};
+
+struct place report__place(const struct report *report, const struct report_func *func, u32 offset);
+
+struct listing_row {
+	struct place place;
+	const char *text; /* of the source, or NULL */
+	const struct profile_line *line; /* NULL where the profile has none */
+	struct profile_func *const *inlined; /* the calls that are inlined here */
+	size_t nr_inlined;
+};
+
+/* The lines of one function that have counts; given its source, those around them too. */
+struct listing {
+	VEC(struct listing_row) rows; /* in the source's order */
+	const char *caveat; /* why the source is missing or may mislead; or NULL */
+};
+
+/* 0 or -ENOMEM. Call listing__exit() also after a failure. */
+int listing__init(struct listing *listing, struct report *report, const struct report_func *func);
+void listing__exit(struct listing *listing);
+
+#endif

@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <sys/stat.h>
+#include "util/profile/merge.h"
+#include "util/report/names.h"
+#include "util/report/report.h"
+#include "util/shape/shape.h"
+
+static int compare_funcs(const void *left, const void *right)
+{
+	const struct report_func *a = left, *b = right;
+	int order = compare(b->own, a->own) ?: compare(b->total, a->total);
+
+	return order ?: profile_name__compare(a->flat->name, b->flat->name);
+}
+
+static int compare_lines(const void *left, const void *right)
+{
+	const struct report_line *a = left, *b = right;
+	int order = compare(b->line->count, a->line->count) ?: compare(a->func, b->func);
+
+	return order ?: compare(a->line->loc.offset, b->line->loc.offset);
+}
+
+static int report__open_binary(struct report *report, const struct report_options *options,
+			       struct profile *flat_outline, struct error *err)
+{
+	struct shape_target target = { .format = report->format };
+	struct profile outline = {};
+	struct stat st;
+	int ret = binary__open(options->binary, options->symfs, &report->binary, err);
+
+	ret = ret ?: shape__choose(&target, report->binary, NULL, err);
+	if (ret)
+		return ret;
+	if (!stat(options->binary, &st))
+		report->sources.built = st.st_mtime;
+	ret = shape__outline(&outline, report->binary, &report->flat, &target, err);
+	if (!ret && outline.funcs.nr && outline.probes != report->profile.probes)
+		ret = error__set(
+			err, -EINVAL,
+			"none of %s fits %s: only one of them was built with -fpseudo-probe-for-profiling",
+			report->path, options->binary);
+	/* A profile that names no files must match the functions of any file. */
+	if (!ret && !profile__has_files(&report->profile))
+		ret = profile__fold(
+			&outline, &(struct profile_merge){ .weight = 1, .drop_files = true }, err);
+	if (!ret && profile__flatten(flat_outline, &outline))
+		ret = error__nomem(err);
+	profile__exit(&outline);
+	return ret;
+}
+
+static bool matches(const struct profile_name *name, const char *pattern)
+{
+	struct demangled buf;
+
+	return !pattern || strstr(name->text, pattern) ||
+	       strstr(demangle(name->text, &buf), pattern);
+}
+
+/* Judge the functions while they have their discriminators, which show how lines have moved. */
+static int report__list_funcs(struct report *report, const struct profile *outline,
+			      const char *pattern)
+{
+	vec__for_each(&report->flat.funcs, flat) {
+		struct report_func func = { .flat = *flat,
+					    .own = profile_func__own(*flat),
+					    .total = (*flat)->total };
+
+		if (report->binary) {
+			if (func_fit__init(&func.fit, *flat, outline))
+				return -ENOMEM;
+			shape__source(report->binary, (*flat)->name, &func.path, &func.first_line);
+		}
+		report->total = count__add(report->total, func.own);
+		report->fitting = count__add(report->fitting, func.fit.fitting);
+		if (matches((*flat)->name, pattern) && vec__push(&report->funcs, func))
+			return -ENOMEM;
+	}
+	vec__sort(&report->funcs, compare_funcs);
+	return 0;
+}
+
+static int report__list_lines(struct report *report)
+{
+	const struct profile_merge how = { .weight = 1, .drop_discriminator = UINT32_MAX };
+	struct profile exact = report->flat;
+	int ret;
+
+	report->flat = (struct profile){};
+	ret = profile__merge(&report->flat, &exact, &how, NULL);
+	profile__sort(&report->flat);
+	vec__for_each(&report->funcs, func) {
+		if (ret)
+			break;
+		func->flat = profile__find_twin(&report->flat, NULL, func->flat);
+		vec__for_each(&func->flat->lines, line)
+			if ((*line)->count)
+				ret = ret   ?:
+					      vec__push(&report->lines,
+							(struct report_line){ func, *line });
+	}
+	vec__sort(&report->lines, compare_lines);
+	profile__exit(&exact);
+	return ret;
+}
+
+int report__init(struct report *report, const char *path, const struct report_options *options,
+		 struct error *err)
+{
+	struct profile outline = {};
+	int ret;
+
+	*report = (struct report){ .path = path, .sources.dir = options->source_dir };
+	ret = profile__read_counted(&report->profile, path, &report->format, err);
+	if (ret)
+		return ret;
+	profile__sum_totals(&report->profile);
+	profile__sort(&report->profile);
+	if (profile__flatten(&report->flat, &report->profile))
+		return error__nomem(err);
+
+	if (options->binary)
+		ret = report__open_binary(report, options, &outline, err);
+	if (!ret &&
+	    (report__list_funcs(report, &outline, options->pattern) || report__list_lines(report)))
+		ret = error__nomem(err);
+	if (!ret && !report->funcs.nr)
+		ret = error__set(err, -ENOENT, "%s: no function's name contains '%s'", path,
+				 options->pattern);
+	profile__exit(&outline);
+	return ret;
+}
+
+void report__exit(struct report *report)
+{
+	sources__exit(&report->sources);
+	if (report->binary)
+		binary__close(report->binary);
+	vec__exit(&report->lines);
+	vec__exit(&report->funcs);
+	profile__exit(&report->flat);
+	profile__exit(&report->profile);
+}

@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_UTIL_REPORT_REPORT_H
+#define AUTOFDO_UTIL_REPORT_REPORT_H
+
+#include "util/profile/format.h"
+#include "util/report/fit.h"
+#include "util/report/source.h"
+
+struct binary;
+
+/* A function as the source has it: its own copy and every inlined one, added up. */
+struct report_func {
+	const struct profile_func *flat; /* see profile__flatten(); with no discriminators */
+	u64 own; /* the counts of its own lines */
+	u64 total; /* those of its outermost copy, with all that is inlined there */
+
+	/* From the binary, where there is one. */
+	struct func_fit fit;
+	const char *path; /* NULL if unknown */
+	unsigned int first_line;
+};
+
+/* One line of a function, over all its copies. */
+struct report_line {
+	const struct report_func *func;
+	const struct profile_line *line;
+};
+
+/* What a profile says. Every figure is a sum of line counts. */
+struct report {
+	const char *path;
+	enum profile_format format;
+	struct profile profile; /* sorted, with totals that are such sums */
+	struct profile flat;
+	u64 total;
+	VEC(struct report_func) funcs; /* most own counts first */
+	VEC(struct report_line) lines; /* those with counts, largest first */
+
+	struct binary *binary; /* or NULL */
+	u64 fitting; /* the part of @total that a compiler would still place rightly */
+	struct sources sources;
+};
+
+struct report_options {
+	const char *binary, *symfs; /* or NULL */
+	const char *source_dir; /* another place to look for sources, or NULL */
+	const char *pattern; /* keep only the functions whose name contains this, or NULL */
+	size_t top; /* how many functions and lines to list */
+	bool annotate;
+};
+
+/* Borrows its arguments. Call report__exit() also after a failure. */
+int report__init(struct report *report, const char *path, const struct report_options *options,
+		 struct error *err);
+void report__exit(struct report *report);
+
+static inline double report__share(const struct report *report, u64 count)
+{
+	return (double)count / report->total;
+}
+
+/* Each returns 0 or -ENOMEM; the caller checks @fp. */
+int report__print_text(struct report *report, const struct report_options *options, FILE *fp);
+int report__print_json(struct report *report, const struct report_options *options, FILE *fp);
+/* One page that needs nothing else, with every function. */
+int report__print_html(struct report *report, FILE *fp);
+
+#endif

@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The report for a terminal. */
+#include <inttypes.h>
+#include <linux/kernel.h>
+#include "util/report/listing.h"
+#include "util/report/names.h"
+#include "util/symbol/binary.h"
+
+/* Calls shown under an annotated line. */
+#define MAX_CALLS 4
+
+static void print_share(const struct report *report, u64 count, FILE *fp)
+{
+	if (count)
+		fprintf(fp, "%7.2f%%", 100 * report__share(report, count));
+	else
+		fprintf(fp, "%8s", "-");
+}
+
+static void print_funcs(const struct report *report, size_t top, FILE *fp)
+{
+	fprintf(fp, "\n%8s%8s %12s  %s\n", "Own", "Total", "Entries", "Function");
+	for (size_t i = 0; i < min(top, report->funcs.nr); i++) {
+		const struct report_func *func = &report->funcs.v[i];
+
+		print_share(report, func->own, fp);
+		print_share(report, func->total, fp);
+		if (func->total)
+			fprintf(fp, " %12" PRIu64 "  ", func->flat->head);
+		else
+			fprintf(fp, " %12s  ", "-");
+		profile_name__print(func->flat->name, fp);
+		fputc('\n', fp);
+	}
+}
+
+static void print_lines(const struct report *report, size_t top, FILE *fp)
+{
+	fprintf(fp, "\n%8s %20s  %s\n", "Share", "Count", "Line");
+	for (size_t i = 0; i < min(top, report->lines.nr); i++) {
+		const struct report_line *hot = &report->lines.v[i];
+		struct place place = report__place(report, hot->func, hot->line->loc.offset);
+
+		print_share(report, hot->line->count, fp);
+		fprintf(fp, " %20" PRIu64 "  ", hot->line->count);
+		if (place.line && hot->func->path) {
+			print_harmless(fp, basename(hot->func->path));
+			fputc(':', fp);
+		}
+		fprintf(fp, "%s in ", place.label);
+		profile_name__print(hot->func->flat->name, fp);
+		fputc('\n', fp);
+	}
+}
+
+static void print_fit(const struct report *report, size_t top, FILE *fp)
+{
+	size_t shown = 0;
+
+	fprintf(fp, "\n%.1f%% of the counts fit ", 100 * report__share(report, report->fitting));
+	print_harmless(fp, report->binary->path);
+	fputc('\n', fp);
+	vec__for_each(&report->funcs, func) {
+		char why[32];
+
+		if (func->fit.state == FIT_GOOD || !func->own || shown == top)
+			continue;
+		if (!shown++)
+			fprintf(fp, "\n%8s%8s  %-11s  %s\n", "Own", "Lost", "Why",
+				"Stale function");
+		snprintf(why, sizeof(why), func->fit.state == FIT_MOVED ? "%s %+d" : "%s",
+			 func_fit__name(&func->fit), func->fit.moved_by);
+		print_share(report, func->own, fp);
+		print_share(report, func->own - func->fit.fitting, fp);
+		fprintf(fp, "  %-11s  ", why);
+		profile_name__print(func->flat->name, fp);
+		fputc('\n', fp);
+	}
+}
+
+static void print_call(const char *verb, const struct profile_name *name, u64 count, FILE *fp)
+{
+	fprintf(fp, "%32s  -> %s ", "", verb);
+	profile_name__print(name, fp);
+	fprintf(fp, " (%" PRIu64 ")\n", count);
+}
+
+static void print_row(const struct report *report, const struct listing_row *row, FILE *fp)
+{
+	size_t nr_targets = row->line ? row->line->targets.nr : 0;
+
+	if (row->line) {
+		print_share(report, row->line->count, fp);
+		fprintf(fp, " %12" PRIu64, row->line->count);
+	} else {
+		fprintf(fp, "%21s", "");
+	}
+	fprintf(fp, " %10s%s", row->place.label, row->text && *row->text ? "  " : "");
+	print_harmless(fp, row->text ?: "");
+	fputc('\n', fp);
+
+	for (size_t i = 0; i < min(nr_targets, (size_t)MAX_CALLS); i++)
+		print_call("calls", row->line->targets.v[i]->name, row->line->targets.v[i]->count,
+			   fp);
+	if (nr_targets > MAX_CALLS)
+		fprintf(fp, "%32s  -> and %zu more\n", "", nr_targets - MAX_CALLS);
+	for (size_t i = 0; i < row->nr_inlined; i++)
+		print_call("inlines", row->inlined[i]->name, row->inlined[i]->total, fp);
+}
+
+static int print_listing(struct report *report, const struct report_func *func, FILE *fp)
+{
+	struct listing listing;
+	int ret = listing__init(&listing, report, func);
+
+	fputc('\n', fp);
+	profile_name__print(func->flat->name, fp);
+	fprintf(fp, ": %.2f%%", 100 * report__share(report, func->own));
+	if (func->path) {
+		fputs(", ", fp);
+		print_harmless(fp, func->path);
+		fprintf(fp, ":%u", func->first_line);
+	}
+	if (listing.caveat)
+		fprintf(fp, " (%s)", listing.caveat);
+	fputc('\n', fp);
+	vec__for_each(&listing.rows, row) {
+		if (row > listing.rows.v && row->text && row->place.line > row[-1].place.line + 1)
+			fprintf(fp, "%32s\n", "...");
+		print_row(report, row, fp);
+	}
+	listing__exit(&listing);
+	return ret;
+}
+
+int report__print_text(struct report *report, const struct report_options *options, FILE *fp)
+{
+	int ret = 0;
+
+	print_harmless(fp, report->path);
+	fprintf(fp, ": %s%s; %zu function%s, %" PRIu64 " counts\n",
+		profile_format__describe(report->format),
+		report->profile.probes ? ", pseudo probes" : "", report->flat.funcs.nr,
+		report->flat.funcs.nr == 1 ? "" : "s", report->total);
+	print_funcs(report, options->top, fp);
+	if (!options->annotate)
+		print_lines(report, options->top, fp);
+	for (size_t i = 0; options->annotate && i < min(options->top, report->funcs.nr); i++)
+		ret = ret ?: print_listing(report, &report->funcs.v[i], fp);
+	if (report->binary)
+		print_fit(report, options->top, fp);
+	return ret;
+}
