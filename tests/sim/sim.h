@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_TESTS_SIM_SIM_H
+#define AUTOFDO_TESTS_SIM_SIM_H
+
+/*
+ * A preloaded library that stands in for the kernel of another machine. Every event that
+ * it accepts is backed by a real software event, so descriptors, ids, inheritance and
+ * side-band records are the host's own; it rewrites the samples and counts. It shares no
+ * code with the product, so that a fault there cannot hide behind the same fault here.
+ */
+#include <dlfcn.h>
+#include <errno.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdbool.h>
+#include <sys/types.h>
+#include <linux/perf_event.h>
+#include <linux/types.h>
+
+#define EXPORT __attribute__((visibility("default")))
+/* The C library's own function. */
+#define REAL(name) ((__typeof__(name) *)dlsym(RTLD_NEXT, #name))
+#define VERSION(major, minor) ((major)*100 + (minor))
+
+#define MAX_PMUS 8
+#define MAX_GROUP 32
+#define MAX_DEPTH 64
+#define MAX_LIVE_CPUS 2
+#define TEXT_SIZE 512
+
+struct sim_pmu {
+	u32 type;
+	enum {
+		PMU_INTEL,
+		PMU_AMD,
+		PMU_IBS,
+		PMU_ARM,
+		PMU_SPE
+	} kind;
+	bool has_cpus, needs_aux, has_swfilt;
+	cpu_set_t cpus;
+	int max_precise, depth;
+	/* The files of its sim/ folder: see Documentation/hardware.txt. */
+	char recorder[TEXT_SIZE], generic[TEXT_SIZE], rates[TEXT_SIZE], faults[TEXT_SIZE];
+	char no_counter[TEXT_SIZE];
+	int counters;
+};
+
+struct sim_machine {
+	const char *root; /* NULL when nothing is simulated */
+	char release[TEXT_SIZE], arch[TEXT_SIZE], kernel_entries[TEXT_SIZE];
+	int version, paranoid, max_sample_rate, nr_cpus;
+	bool privileged;
+	struct sim_pmu pmus[MAX_PMUS];
+	int nr_pmus;
+	/* Tasks run on two of its CPUs, which stand for two of the host's. The rest stay idle. */
+	struct {
+		int sim, host;
+	} live[MAX_LIVE_CPUS];
+	int nr_live;
+};
+
+struct sim_event {
+	struct perf_event_attr attr; /* as it was asked for */
+	pid_t pid;
+	int cpu, host_cpu;
+	const struct sim_pmu *pmu; /* NULL for software events and tracepoints */
+	u64 config; /* in that PMU's encoding */
+	u64 id, tick_ns;
+	double rate; /* occurrences in a nanosecond of CPU time */
+	struct sim_event *leader, *group[MAX_GROUP];
+	int group_size;
+	bool open;
+	struct sim_ring *ring;
+	struct sim_event *next;
+};
+
+/* machine.c */
+const struct sim_machine *sim__machine(void);
+bool sim__is_offline(int cpu);
+/* -1 for an idle CPU. */
+int sim__host_cpu(int cpu);
+/* Whether the list of words @list has @word. */
+bool sim__lists(const char *list, const char *word);
+
+/* rules.c: judge an open as the kernel would, setting ->pmu and ->config: 0 or -errno. */
+int rules__copy_attr(struct perf_event_attr *to, struct perf_event_attr *from);
+int rules__check(struct sim_event *event);
+bool rules__is_metric(const struct sim_event *event);
+bool rules__is_large_pebs(const struct sim_event *event);
+
+/* events.c: the lock guards the events and the rings. */
+extern pthread_mutex_t sim_lock;
+extern struct sim_event *sim_events;
+
+/* ring.c: call these with the lock held. */
+void *ring__map(struct sim_event *owner, int fd, size_t size);
+void ring__unmap(const void *address);
+void ring__pump_all(void);
+
+/* sample.c: turn the backing event's record into what the simulated PMU would give. */
+struct sample_state {
+	u64 count, blamed;
+};
+/* False if there is none. @out has room for the largest record. */
+bool sample__translate(const struct sim_event *event, struct sample_state *state,
+		       const struct perf_event_header *in, struct perf_event_header *out);
+/* The position of the event's id among a sample's words, or -1. */
+int sample__id_position(const struct sim_event *event);
+
+/* stepper.c */
+struct branch_trace {
+	u64 ip;
+	int nr;
+	struct {
+		u64 from, to;
+	} taken[MAX_DEPTH]; /* oldest first; from is 0 for the return from an interrupt */
+};
+/* Single-step @tid over its next @depth taken branches. False if it could not be. */
+bool stepper__trace(pid_t tid, int depth, struct branch_trace *trace);
+
+#endif
