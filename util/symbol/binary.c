@@ -25,10 +25,12 @@ static int read_sections(struct binary *binary)
 		return -ENOMEM;
 	elf__for_each_section(elf, scn, &shdr) {
 		struct binary_section section = { shdr.sh_addr, shdr.sh_size, NULL };
+		bool code = shdr.sh_flags & SHF_EXECINSTR;
+		struct binary_sections *list = code ? &binary->sections : &binary->data;
 		Elf_Data *data;
 
-		if (ret || !(shdr.sh_flags & SHF_EXECINSTR) || !(shdr.sh_flags & SHF_ALLOC) ||
-		    !shdr.sh_size)
+		if (ret || !(shdr.sh_flags & SHF_ALLOC) || !shdr.sh_size ||
+		    (!code && (layout || shdr.sh_type == SHT_NOBITS)))
 			continue;
 		data = elf_rawdata(scn, NULL);
 		if (data && data->d_size == shdr.sh_size)
@@ -38,10 +40,11 @@ static int read_sections(struct binary *binary)
 			ret = vec__push(&binary->segments,
 					{ section.address, section.address, section.size });
 		}
-		ret = ret ?: vec__push(&binary->sections, section);
+		ret = ret ?: vec__push(list, section);
 	}
 	free(layout);
 	vec__sort(&binary->sections, compare_sections);
+	vec__sort(&binary->data, compare_sections);
 	return ret;
 }
 
@@ -130,6 +133,7 @@ void binary__close(struct binary *binary)
 	debuginfo__delete(binary->debuginfo);
 	vec__exit(&binary->symbols);
 	vec__exit(&binary->sections);
+	vec__exit(&binary->data);
 	vec__exit(&binary->segments);
 	elf_file__close(binary->debug_file);
 	elf_file__close(binary->file);
@@ -297,21 +301,36 @@ void binary__code_extent(const struct binary *binary, u64 *start, u64 *end)
 	}
 }
 
-const struct binary_section *binary__section_at(const struct binary *binary, u64 address)
+static const struct binary_section *section_at(const struct binary_sections *list, u64 address)
 {
-	const struct binary_section *section = vec__last_upto(&binary->sections, address, address);
+	const struct binary_section *section = vec__last_upto(list, address, address);
 
 	return section && address - section->address < section->size ? section : NULL;
 }
 
-const u8 *binary__code(const struct binary *binary, u64 address, size_t *size)
+static const u8 *bytes_at(const struct binary_sections *list, u64 address, size_t *size)
 {
-	const struct binary_section *section = binary__section_at(binary, address);
+	const struct binary_section *section = section_at(list, address);
 
 	if (!section || !section->data)
 		return NULL;
 	*size = section->address + section->size - address;
 	return section->data + (address - section->address);
+}
+
+const struct binary_section *binary__section_at(const struct binary *binary, u64 address)
+{
+	return section_at(&binary->sections, address);
+}
+
+const u8 *binary__code(const struct binary *binary, u64 address, size_t *size)
+{
+	return bytes_at(&binary->sections, address, size);
+}
+
+const u8 *binary__data(const struct binary *binary, u64 address, size_t *size)
+{
+	return bytes_at(&binary->data, address, size) ?: binary__code(binary, address, size);
 }
 
 const struct elf_symbol *binary__symbol_at(const struct binary *binary, u64 address)

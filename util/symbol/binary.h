@@ -26,7 +26,10 @@ struct binary {
 	struct elf_file *file, *debug_file;
 	bool loaded;
 	VEC(struct binary_segment) segments;
-	VEC(struct binary_section) sections;
+	struct binary_sections {
+		struct binary_section *v;
+		size_t nr, cap;
+	} sections, data; /* of code, and the other loaded ones */
 	VEC(struct elf_symbol) symbols;
 	struct debuginfo *debuginfo;
 };
@@ -74,6 +77,8 @@ bool binary__offset_to_address(const struct binary *binary, u64 offset, u64 *add
 void binary__code_extent(const struct binary *binary, u64 *start, u64 *end);
 /* The code at @address and the *@size bytes left in its section; NULL if the file has none. */
 const u8 *binary__code(const struct binary *binary, u64 address, size_t *size);
+/* The same for the bytes of any loaded section, such as a jump table's; not in a module. */
+const u8 *binary__data(const struct binary *binary, u64 address, size_t *size);
 
 /* The function that holds @address, or NULL. ->symbols lists them all, by address. */
 const struct elf_symbol *binary__symbol_at(const struct binary *binary, u64 address);
@@ -86,7 +91,6 @@ struct binary_segment {
 	u64 address, offset, size;
 };
 
-/* A section of code. */
 struct binary_section {
 	u64 address, size;
 	const u8 *data; /* NULL in a debug file */
