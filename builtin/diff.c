@@ -18,6 +18,7 @@ static int read_both(struct profile profiles[2], const char **paths, bool by_lin
 	for (int i = 0; i < 2; i++) {
 		int ret = profile__read_counted(&profiles[i], paths[i], &format, err);
 
+		ret = ret ?: profile__drop_stand_ins(&profiles[i], err);
 		if (ret)
 			return ret;
 		how.drop_files |= !profile__has_files(&profiles[i]);

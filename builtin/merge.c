@@ -65,6 +65,15 @@ static const char *merge__check_options(struct merge *merge)
 	return NULL;
 }
 
+static int merge__shape(const struct merge *merge, struct profile *profile, struct error *err)
+{
+	if (merge->gcc)
+		return shape__for_gcc(profile, merge->gcc, err);
+	if (merge->format && !profile_format__is_gcov(merge->format))
+		return profile__drop_stand_ins(profile, err);
+	return 0;
+}
+
 static int merge__add(struct merge *merge, const struct input *input, struct error *err)
 {
 	struct profile_merge how = { .weight = input->weight };
@@ -74,9 +83,8 @@ static int merge__add(struct merge *merge, const struct input *input, struct err
 
 	if (ret)
 		return ret;
-	/* Each input, not the sum: the result must not depend on how merges are grouped. */
-	if (merge->gcc && !profile.probes)
-		ret = shape__for_gcc(&profile, merge->gcc, err);
+	/* Each input as well as the sum, so that the grouping of merges does not matter. */
+	ret = merge__shape(merge, &profile, err);
 	ret = ret ?: profile__merge(&merge->sum, &profile, &how, err);
 	profile__exit(&profile);
 	if (ret) {
@@ -127,6 +135,7 @@ static int merge__run(struct merge *merge, struct error *err)
 				  "BOLT's files hold addresses, which profiles do not; "
 				  "give the recordings to 'perf autofdo convert --format bolt'");
 	ret = merge__add_all(merge, err) ?: merge__choose_format(merge, err);
+	ret = ret ?: merge__shape(merge, &merge->sum, err);
 	if (ret)
 		return ret;
 	if (merge->fit)

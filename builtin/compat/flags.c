@@ -183,7 +183,7 @@ enum profile_format flags__llvm_format(const char *name)
 
 static bool is_over(const struct profile_func *func, const void *threshold)
 {
-	return func->total > *(const double *)threshold;
+	return func->caller || func->total > *(const double *)threshold;
 }
 
 int shared_flags__trim(const struct shared_flags *shared, struct profile *profile,

@@ -37,7 +37,7 @@ static bool is_not_stripped(const struct profile_func *func, const void *regex)
 {
 	regmatch_t match;
 
-	return regexec(regex, func->name->text, 1, &match, 0) || match.rm_so ||
+	return func->caller || regexec(regex, func->name->text, 1, &match, 0) || match.rm_so ||
 	       func->name->text[match.rm_eo];
 }
 

@@ -2,10 +2,12 @@
 #include <linux/kernel.h>
 #include "util/profile/format.h"
 
-/* Clang clips each branch weight to 32 bits, which makes hot branches look even. */
-#define LLVM_MAX_COUNT (1ULL << 31)
-/* GCC's counts have 61 bits, and it adds them up over a function. */
-#define GCC_MAX_COUNT (1ULL << 50)
+/*
+ * Clang clips each branch weight to 32 bits, and GCC up to 15 gets probabilities wrong from
+ * 2^37 on. Both add counts up as they go, hence the margins. GCC 16 rescales to 2^50.
+ */
+#define MAX_COUNT (1ULL << 31)
+#define GCOV3_MAX_COUNT (1ULL << 50)
 #define MAX_SUM (1ULL << 60)
 /* Compilers promote at most three; the rest only set the share that those have. */
 #define MAX_TARGETS 256
@@ -13,7 +15,7 @@
 /* How many times too large the counts are, or 1. */
 static u64 excess(const struct profile *profile, enum profile_format format)
 {
-	u64 limit = profile_format__is_gcov(format) ? GCC_MAX_COUNT : LLVM_MAX_COUNT;
+	u64 limit = format == PROFILE_GCOV3 ? GCOV3_MAX_COUNT : MAX_COUNT;
 	u64 largest = 1;
 	double sum = 0;
 

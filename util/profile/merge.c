@@ -37,6 +37,24 @@ static int merge_line(struct profile *dst, struct profile_func *into,
 	return 0;
 }
 
+static int merge_funcs(struct profile *dst, struct profile_func *caller,
+		       const struct profile_funcs *funcs, const struct profile_merge *how)
+{
+	vec__for_each(funcs, func) {
+		const struct profile_name *name;
+		struct profile_func *into;
+
+		if (how->keep && !how->keep(*func, how->keep_arg))
+			continue;
+		name = merged_name(dst, (*func)->name, how);
+		into = caller ? profile__inlined(dst, caller, merged_loc((*func)->loc, how), name) :
+				profile__func(dst, name);
+		if (profile__merge_func(dst, into, *func, how))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
 int profile__merge_func(struct profile *dst, struct profile_func *into,
 			const struct profile_func *src, const struct profile_merge *how)
 {
@@ -51,15 +69,7 @@ int profile__merge_func(struct profile *dst, struct profile_func *into,
 	vec__for_each(&src->lines, line)
 		if (merge_line(dst, into, *line, how))
 			return -ENOMEM;
-	vec__for_each(&src->inlined, callee) {
-		struct profile_func *copy =
-			profile__inlined(dst, into, merged_loc((*callee)->loc, how),
-					 merged_name(dst, (*callee)->name, how));
-
-		if (profile__merge_func(dst, copy, *callee, how))
-			return -ENOMEM;
-	}
-	return 0;
+	return merge_funcs(dst, into, &src->inlined, how);
 }
 
 /* The first of @funcs, or of their callees, that has another checksum under @caller in @dst. */
@@ -115,16 +125,7 @@ int profile__merge(struct profile *dst, const struct profile *src, const struct 
 	vec__for_each(&src->symbols.strings, symbol)
 		if (!strtab__intern(&dst->symbols, *symbol))
 			return error__nomem(err);
-	vec__for_each(&src->funcs, func) {
-		struct profile_func *into;
-
-		if (how->keep && !how->keep(*func, how->keep_arg))
-			continue;
-		into = profile__func(dst, merged_name(dst, (*func)->name, how));
-		if (profile__merge_func(dst, into, *func, how))
-			return error__nomem(err);
-	}
-	return 0;
+	return merge_funcs(dst, NULL, &src->funcs, how) ? error__nomem(err) : 0;
 }
 
 int profile__fold(struct profile *profile, const struct profile_merge *how, struct error *err)
@@ -136,4 +137,32 @@ int profile__fold(struct profile *profile, const struct profile_merge *how, stru
 	if (!ret)
 		*profile = folded;
 	return ret;
+}
+
+bool profile_func__is_stand_in(const struct profile_func *func)
+{
+	const struct profile_loc loc = PROFILE_STAND_IN_LOC;
+
+	return func->caller && func->lines.nr == 1 && !func->inlined.nr &&
+	       !memcmp(&func->lines.v[0]->loc, &loc, sizeof(loc));
+}
+
+static bool is_real(const struct profile_func *func, const void *arg __maybe_unused)
+{
+	return !profile_func__is_stand_in(func);
+}
+
+int profile__drop_stand_ins(struct profile *profile, struct error *err)
+{
+	const struct profile_merge how = { .weight = 1, .keep = is_real };
+	int ret;
+
+	profile__for_each_func(profile, func) {
+		if (!profile_func__is_stand_in(func))
+			continue;
+		ret = profile__fold(profile, &how, err);
+		profile__sum_totals(profile);
+		return ret;
+	}
+	return 0;
 }

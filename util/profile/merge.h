@@ -9,7 +9,7 @@ struct profile_merge {
 	u64 weight; /* multiplies the counts; not 0 */
 	bool drop_files; /* add up functions that differ only in their source file */
 	u32 drop_discriminator; /* bits to clear; lines that then coincide are added up */
-	/* Unless NULL, says which outermost functions to add. */
+	/* Unless NULL, says which functions and inlined copies to add. */
 	bool (*keep)(const struct profile_func *func, const void *arg);
 	const void *keep_arg;
 };
@@ -24,6 +24,14 @@ int profile__merge(struct profile *dst, const struct profile *src, const struct 
 
 /* Replace @profile by itself added, as @how says, to an empty one. */
 int profile__fold(struct profile *profile, const struct profile_merge *how, struct error *err);
+
+/*
+ * A stand-in is an inlined copy whose only line is here. It counts nothing: it is there
+ * to make GCC 13 to 15 inline a call.
+ */
+#define PROFILE_STAND_IN_LOC ((struct profile_loc){ 0xffff, 0xffff })
+bool profile_func__is_stand_in(const struct profile_func *func);
+int profile__drop_stand_ins(struct profile *profile, struct error *err);
 
 /* Add the whole tree under @src, of any profile, to the node @into of @dst: 0 or -ENOMEM. */
 int profile__merge_func(struct profile *dst, struct profile_func *into,

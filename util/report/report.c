@@ -113,6 +113,7 @@ int report__init(struct report *report, const char *path, const struct report_op
 
 	*report = (struct report){ .path = path, .sources.dir = options->source_dir };
 	ret = profile__read_counted(&report->profile, path, &report->format, err);
+	ret = ret ?: profile__drop_stand_ins(&report->profile, err);
 	if (ret)
 		return ret;
 	profile__sum_totals(&report->profile);
