@@ -1,10 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "builtin/convert.h"
 #include "builtin/recorder.h"
 #include "util/record/method.h"
+
+/* What fits in one record. */
+#define MAX_DEPTH 2700
 
 struct record {
 	struct recorder recorder;
 	struct record_request request;
+	struct convert_options convert;
 	bool no_profile, dry_run, json;
 };
 
@@ -23,6 +28,18 @@ static int parse_method(const struct option *opt, const char *arg, int unset __m
 		}
 	}
 	pr_err("--method '%s': give auto, lbr, lookahead, precise or timer", arg);
+	return -1;
+}
+
+static int parse_depth(const struct option *opt, const char *arg, int unset __maybe_unused)
+{
+	char *rest;
+	long depth = strtol(arg, &rest, 10);
+
+	*(unsigned int *)opt->value = depth;
+	if (depth >= 2 && depth <= MAX_DEPTH && !*rest)
+		return 0;
+	pr_err("--depth '%s': give a number from 2 to %d", arg, MAX_DEPTH);
 	return -1;
 }
 
@@ -58,14 +75,19 @@ static void record__parse(struct record *record, int argc, const char **argv)
 		OPT_BOOLEAN('g', NULL, &call_chains, "record call chains by frame pointer"),
 		OPT_STRING(0, "call-graph", &request->call_graph, "fp|lbr",
 			   "record call chains, or branch stacks"),
-		OPT_UINTEGER(0, "depth", &request->depth, "branches in a look-ahead sample"),
+		OPT_VALUE(0, "depth", &request->depth, "n", "branches in a look-ahead sample",
+			  parse_depth),
 		OPT_BOOLEAN(0, "no-stop", &request->no_stop, "never stop a thread with ptrace"),
 		OPT_BOOLEAN(0, "force", &request->force,
 			    "go on without the events that are refused"),
 		OPT_BOOLEAN(0, "strict", &request->strict, "fail if any event is refused"),
 		OPT_BOOLEAN(0, "dry-run", &record->dry_run, "print the events, and run nothing"),
 		OPT_GROUP("The profile"),
-		OPT_BOOLEAN(0, "no-profile", &record->no_profile, "only record"),
+		OPT_BOOLEAN_FLAG(0, "no-profile", &record->no_profile, "only record",
+				 PARSE_OPT_NONEG),
+		OPT_STRING(0, "profile", &record->convert.output, "file",
+			   "where it goes (default: NAME.afdo or NAME.prof)"),
+		OPTS_CONVERT(&record->convert),
 		OPT_BOOLEAN(0, "json", &record->json, "print the summary as JSON"),
 		OPTS_VERBOSITY(),
 		OPT_END(),
@@ -83,38 +105,63 @@ static void record__parse(struct record *record, int argc, const char **argv)
 		wrong = "give -F or -c, not both";
 	else if (request->force && request->strict)
 		wrong = "give --force or --strict, not both";
+	else if (record->no_profile && record->convert.output)
+		wrong = "give --profile or --no-profile, not both";
+	else if (record->convert.output && !strcmp(record->convert.output, record->recorder.path))
+		wrong = "give --profile and -o different files";
 	if (wrong)
 		usage_with_options_msg(record_usage, options, "%s", wrong);
 }
 
-/* Returns the exit status. */
+/* Convert what was recorded, wait for the workload and sum up. Returns the exit status. */
+static int record__conclude(struct record *record, const char *method)
+{
+	struct recorder *recorder = &record->recorder;
+	struct json json = { .fp = recorder->workload.argv ? stderr : stdout };
+	struct conversion conversion = {};
+	int status, failed = 0;
+
+	recorder__print_summary(recorder, method);
+	if (record->no_profile)
+		recorder__warn_lost(recorder);
+	else
+		failed = vec__push(&record->convert.inputs, recorder->path) ||
+			 convert__and_tell(&conversion, &record->convert);
+	status = recorder__wait(recorder);
+
+	if (record->json) {
+		json__begin_object(&json, NULL);
+		json__string(&json, "method", method);
+		recorder__json(recorder, &json);
+		convert__json(&json, &conversion);
+		json__end_object(&json);
+	}
+	conversion__exit(&conversion);
+	return failed ?: status;
+}
+
 static int record__run(struct record *record)
 {
 	struct recorder *recorder = &record->recorder;
 	struct source *source;
+	const char *method;
 	struct error err;
 	int status, ret;
 
 	if (method__open(&source, &recorder->machine, &record->request, &recorder->target, &err))
 		return builtin__fail(&err);
+	method = method_names[source->plan->method];
 	vec__for_each(&source->plan->notes, note)
 		pr_info("%s", *note);
 
 	ret = recorder__run(recorder, source, &err);
+	source->ops->delete (source);
 	if (ret)
 		builtin__fail(&err);
-	if (recorder->has_file)
-		recorder__print_summary(recorder, method_names[source->plan->method]);
-	status = recorder__wait(recorder);
-	if (record->json && recorder->has_file) {
-		struct json json = { .fp = recorder->workload.argv ? stderr : stdout };
-
-		json__begin_object(&json, NULL);
-		json__string(&json, "method", method_names[source->plan->method]);
-		recorder__json(recorder, &json);
-		json__end_object(&json);
-	}
-	source->ops->delete (source);
+	if (recorder->has_file && !recorder->signals.abandoned)
+		status = record__conclude(record, method);
+	else
+		status = recorder__wait(recorder);
 	return ret ? 1 : status;
 }
 
@@ -132,5 +179,6 @@ int cmd_record(int argc, const char **argv)
 		status = record__run(&record);
 	recorder__exit(&record.recorder);
 	vec__exit(&record.request.events);
+	vec__exit(&record.convert.inputs);
 	return status;
 }

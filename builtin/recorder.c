@@ -111,6 +111,15 @@ void recorder__print_summary(const struct recorder *recorder, const char *how)
 		recorder->path, rec->writer.end / 1e6);
 }
 
+void recorder__warn_lost(const struct recorder *recorder)
+{
+	if (recorder->rec.lost)
+		pr_warning(
+			"%" PRIu64
+			" samples were lost, as the ring buffers overflowed; sample less often (-F), or give them more pages (-m)",
+			recorder->rec.lost);
+}
+
 void recorder__json(const struct recorder *recorder, struct json *json)
 {
 	json__string(json, "data", recorder->path);

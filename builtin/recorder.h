@@ -44,6 +44,8 @@ int recorder__parse_options(struct recorder *recorder, int argc, const char **ar
 			    const struct option *options, const char *const usage[], int flags);
 
 void recorder__print_summary(const struct recorder *recorder, const char *how);
+/* For a recording that is not converted; conversion gives this warning itself. */
+void recorder__warn_lost(const struct recorder *recorder);
 /* The keys data, samples, branches and lost. */
 void recorder__json(const struct recorder *recorder, struct json *json);
 

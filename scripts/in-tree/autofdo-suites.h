@@ -30,11 +30,16 @@ static void add_autofdo_suites(struct test_suite **table)
 			char *desc;
 
 			/* perf applies a filter to each case's description. */
-			if (asprintf(&desc, "%s: %s", autofdo__test_name(i, -1), autofdo__test_name(i, nr)) < 0)
+			if (asprintf(&desc, "%s: %s", autofdo__test_name(i, -1),
+				     autofdo__test_name(i, nr)) < 0)
 				return;
-			cases[nr] = (struct test_case){ .name = desc, .desc = desc, .run_case = run_autofdo_case };
+			cases[nr] = (struct test_case){ .name = desc,
+							.desc = desc,
+							.run_case = run_autofdo_case };
 		}
-		suites[i] = (struct test_suite){ .desc = autofdo__test_name(i, -1), .test_cases = cases, .priv = (void *)i };
+		suites[i] = (struct test_suite){ .desc = autofdo__test_name(i, -1),
+						 .test_cases = cases,
+						 .priv = (void *)i };
 		table[end++] = &suites[i];
 	}
 }

@@ -6,6 +6,7 @@
 #include <unistd.h>
 #include <linux/kernel.h>
 #include "util/base/output.h"
+#include "util/data/format.h"
 #include "util/data/writer.h"
 
 #define FLUSH_BYTES (1 << 20)
@@ -40,7 +41,7 @@ static int writer__write_header(struct writer *writer, u64 data_size,
 				const struct writer_feature *features, size_t nr)
 {
 	struct file_header header = {
-		.magic = 0x32454c4946524550ULL, /* PERFILE2 */
+		.magic = PERF_DATA_MAGIC,
 		.size = sizeof(header),
 		.attr_size = writer->attr_size + sizeof(struct section),
 		.attrs = { writer->attrs_offset, writer->data_offset - writer->attrs_offset },

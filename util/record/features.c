@@ -2,6 +2,7 @@
 #include <unistd.h>
 #include <linux/kernel.h>
 #include "util/base/file.h"
+#include "util/data/format.h"
 #include "util/record/features.h"
 
 struct section {
@@ -335,15 +336,28 @@ static bool write_pmu_caps(struct section *sec)
 	return nr;
 }
 
-/* By perf's HEADER_* number. */
 static bool (*const writers[])(struct section *) = {
-	[1] = write_tracing_data,  [2] = write_build_ids,	 [3] = write_hostname,
-	[4] = write_osrelease,	   [5] = write_version,		 [6] = write_arch,
-	[7] = write_nrcpus,	   [8] = write_cpudesc,		 [9] = write_cpuid,
-	[10] = write_total_mem,	   [11] = write_cmdline,	 [12] = write_event_desc,
-	[13] = write_cpu_topology, [14] = write_numa_topology,	 [15] = write_branch_stack,
-	[16] = write_pmu_mappings, [17] = write_group_desc,	 [21] = write_sample_time,
-	[28] = write_cpu_pmu_caps, [30] = write_hybrid_topology, [31] = write_pmu_caps,
+	[FEATURE_TRACING_DATA] = write_tracing_data,
+	[FEATURE_BUILD_ID] = write_build_ids,
+	[FEATURE_HOSTNAME] = write_hostname,
+	[FEATURE_OSRELEASE] = write_osrelease,
+	[FEATURE_VERSION] = write_version,
+	[FEATURE_ARCH] = write_arch,
+	[FEATURE_NRCPUS] = write_nrcpus,
+	[FEATURE_CPUDESC] = write_cpudesc,
+	[FEATURE_CPUID] = write_cpuid,
+	[FEATURE_TOTAL_MEM] = write_total_mem,
+	[FEATURE_CMDLINE] = write_cmdline,
+	[FEATURE_EVENT_DESC] = write_event_desc,
+	[FEATURE_CPU_TOPOLOGY] = write_cpu_topology,
+	[FEATURE_NUMA_TOPOLOGY] = write_numa_topology,
+	[FEATURE_BRANCH_STACK] = write_branch_stack,
+	[FEATURE_PMU_MAPPINGS] = write_pmu_mappings,
+	[FEATURE_GROUP_DESC] = write_group_desc,
+	[FEATURE_SAMPLE_TIME] = write_sample_time,
+	[FEATURE_CPU_PMU_CAPS] = write_cpu_pmu_caps,
+	[FEATURE_HYBRID_TOPOLOGY] = write_hybrid_topology,
+	[FEATURE_PMU_CAPS] = write_pmu_caps,
 };
 
 int features__init(struct features *features, const struct recording *rec, const char **argv)

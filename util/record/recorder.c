@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <inttypes.h>
 #include <unistd.h>
 #include <linux/kernel.h>
 #include "util/base/clock.h"
@@ -132,7 +131,8 @@ static void recorder__warn_offline(const struct recorder *recorder)
 		return;
 	cpuset__subtract(&gone, &online);
 	if (cpuset__count(&gone))
-		pr_warning("CPU %s went offline during the run; the other CPUs were still recorded", cpuset__text(&gone).str);
+		pr_warning("CPU %s went offline during the run; the other CPUs were still recorded",
+			   cpuset__text(&gone).str);
 }
 
 int recorder__run(struct recorder *recorder, struct source *source, struct error *err)
@@ -163,11 +163,6 @@ int recorder__run(struct recorder *recorder, struct source *source, struct error
 	if (recorder->signals.ending)
 		workload__wait(&recorder->workload, LAST_WORDS_MS);
 	recorder__warn_offline(recorder);
-	if (rec->lost)
-		pr_warning(
-			"%" PRIu64
-			" samples were lost, as the ring buffers overflowed; sample less often (-F), or give them more pages (-m)",
-			rec->lost);
 	return ret;
 }
 

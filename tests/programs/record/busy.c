@@ -25,14 +25,14 @@ static long cpu_us(void)
 }
 
 /* Each gets its own loop, so that its name shows in the samples. */
-#define DEFINE_BURNER(name, salt)                                       \
-	__attribute__((noinline)) void *name(void *us);                 \
-	void *name(void *us)                                            \
-	{                                                               \
-		for (long end = cpu_us() + (long)us; cpu_us() < end;)   \
-			for (int i = 0; i < 20000; i++)                 \
-				sink += sink & 1 ? i : (salt);          \
-		return NULL;                                            \
+#define DEFINE_BURNER(name, salt)                                     \
+	__attribute__((noinline)) void *name(void *us);               \
+	void *name(void *us)                                          \
+	{                                                             \
+		for (long end = cpu_us() + (long)us; cpu_us() < end;) \
+			for (int i = 0; i < 20000; i++)               \
+				sink += sink & 1 ? i : (salt);        \
+		return NULL;                                          \
 	}
 
 DEFINE_BURNER(in_main, 1)
@@ -41,7 +41,7 @@ DEFINE_BURNER(in_child, 3)
 DEFINE_BURNER(after_exec, 4)
 DEFINE_BURNER(in_library, 5)
 
-#define MS(n) ((void *)((n) * 1000L))
+#define MS(n) ((void *)((n)*1000L))
 
 static void need(int good)
 {
