@@ -151,7 +151,8 @@ static bool use_vector(const struct insn *insn, const ZydisDecodedOperand *op, s
 {
 	unsigned int nr = ZydisRegisterGetId(op->reg.value);
 	bool wide = op->reg.value > ZYDIS_REGISTER_XMM31, scalar = is_scalar(insn, op);
-	bool reads = op->actions & (ZYDIS_OPERAND_ACTION_MASK_READ | ZYDIS_OPERAND_ACTION_CONDWRITE);
+	bool reads = op->actions &
+		     (ZYDIS_OPERAND_ACTION_MASK_READ | ZYDIS_OPERAND_ACTION_CONDWRITE);
 
 	if (reads && !ignores_sources(insn)) {
 		need(usage, PIECE_SCALAR + nr);
@@ -238,7 +239,8 @@ bool x86_insn__usage(const struct insn *insn, struct usage *usage)
 
 		if (op->type == ZYDIS_OPERAND_TYPE_REGISTER ? !use_register(insn, op, usage) :
 		    op->type == ZYDIS_OPERAND_TYPE_MEMORY   ? !use_memory(insn, op, usage) :
-							      op->type != ZYDIS_OPERAND_TYPE_IMMEDIATE)
+							      op->type !=
+								    ZYDIS_OPERAND_TYPE_IMMEDIATE)
 			return false;
 	}
 	return true;

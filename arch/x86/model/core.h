@@ -54,7 +54,17 @@
 #include <stddef.h>
 #include <linux/types.h>
 
-enum gpr { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, NR_GPRS = 16 };
+enum gpr {
+	RAX,
+	RCX,
+	RDX,
+	RBX,
+	RSP,
+	RBP,
+	RSI,
+	RDI,
+	NR_GPRS = 16
+};
 
 /* The state that a sample lacks, in the pieces by which it becomes known. */
 enum piece {
@@ -118,7 +128,8 @@ struct frame {
 	u64 argument;
 };
 
-#define CORE_CHECK(member, offset) _Static_assert(offsetof(struct core, member) == (offset), #member)
+#define CORE_CHECK(member, offset) \
+	_Static_assert(offsetof(struct core, member) == (offset), #member)
 CORE_CHECK(target, CORE_TARGET);
 CORE_CHECK(next, CORE_NEXT);
 CORE_CHECK(spare, CORE_SPARE);

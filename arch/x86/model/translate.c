@@ -10,7 +10,11 @@
 #define BLOCK_INSNS 64
 #define BLOCK_BYTES (BLOCK_INSNS * 320)
 
-enum { OP_STORE = 0x89, OP_LOAD = 0x8b, OP_LEA = 0x8d };
+enum {
+	OP_STORE = 0x89,
+	OP_LOAD = 0x8b,
+	OP_LEA = 0x8d
+};
 
 struct block {
 	struct model *model;
@@ -551,7 +555,8 @@ static bool decode(struct model *model, struct insn *insn, enum model_end *why)
 	for (size_t have = 0; status == ZYDIS_STATUS_NO_MORE_DATA && have < sizeof(insn->bytes);) {
 		u64 addr = insn->addr + have;
 		const u8 *page = memory->code(memory, model__page_of(addr));
-		size_t size = min(sizeof(insn->bytes) - have, (size_t)(MODEL_PAGE - addr % MODEL_PAGE));
+		size_t size = min(sizeof(insn->bytes) - have,
+				  (size_t)(MODEL_PAGE - addr % MODEL_PAGE));
 
 		if (!page) {
 			*why = memory->failure;

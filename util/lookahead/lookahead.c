@@ -1,0 +1,372 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+#include <linux/kernel.h>
+#include "util/base/clock.h"
+#include "util/base/debug.h"
+#include "util/lookahead/lookahead.h"
+#include "util/lookahead/pacer.h"
+#include "util/record/rings.h"
+
+#define DEFAULT_FREQ 101
+#define DEFAULT_DEPTH 4096
+#define DEFAULT_BUDGET 35
+#define MAX_FREQ 5000
+#define MAX_DEPTH 65536
+/*
+ * A new task's timer starts a whole period, so it must be short for short tasks to be seen.
+ * Most ticks are then only counted: one in several, on each CPU, wakes the worker.
+ */
+#define MAX_TICK_NS (1300 * NSEC_PER_USEC)
+#define TICK_RING_PAGES 4
+
+struct lookahead {
+	struct source source;
+	struct plan plan; /* the file's */
+	const struct machine *machine;
+	u64 period;
+	struct sampler sampler;
+	VEC(struct worker) workers;
+
+	/* With perf_event_open: the timer, and the kernel's records of tasks and mappings. */
+	struct plan tick_plan;
+	struct evlist *ticks;
+	struct source *tracking;
+	/* Without. */
+	struct pacer pacer;
+};
+
+static struct lookahead *lookahead_of(struct source *source)
+{
+	return container_of(source, struct lookahead, source);
+}
+
+static int lookahead__start(struct source *source, struct recording *rec, struct error *err)
+{
+	struct lookahead *la = lookahead_of(source);
+	int ret = 0;
+
+	la->sampler.rec = rec;
+	vec__for_each(&la->workers, worker)
+		ret = ret ?: worker__start(worker, err);
+	if (ret || !la->ticks)
+		return ret ?: pacer__start(&la->pacer, err);
+	ret = la->tracking->ops->start(la->tracking, rec, err);
+	evlist__enable(la->ticks);
+	return ret;
+}
+
+static int lookahead__drain(struct source *source, struct error *err)
+{
+	struct lookahead *la = lookahead_of(source);
+	int ret = 0;
+
+	vec__for_each(&la->workers, worker)
+		worker__watch(worker, &la->machine->online);
+	if (la->tracking)
+		ret = la->tracking->ops->drain(la->tracking, err);
+	else
+		recording__end_round(la->sampler.rec);
+	la->sampler.earliest = clock__now();
+	return ret;
+}
+
+static void lookahead__join(struct lookahead *la)
+{
+	sampler__end(&la->sampler);
+	pacer__join(&la->pacer);
+	vec__for_each(&la->workers, worker)
+		worker__join(worker);
+}
+
+/* Add up the @nr counts at @counts into @sums, and return their total. */
+static u64 add_up(u64 *sums, const u64 *counts, size_t nr)
+{
+	u64 total = 0;
+
+	for (size_t i = 0; i < nr; i++) {
+		sums[i] += counts[i];
+		total += counts[i];
+	}
+	return total;
+}
+
+static void list_shares(const u64 *counts, const char *const *names, size_t nr, u64 total)
+{
+	for (size_t i = 0; i < nr; i++)
+		if (counts[i])
+			pr_debug("  %5.1f%% %s", 100.0 * counts[i] / total, names[i]);
+}
+
+static void lookahead__summarize(const struct lookahead *la)
+{
+	static const char *const outcomes[OUTCOME_MAX] = {
+		[OUTCOME_HELD] = "sampled while the thread was held",
+		[OUTCOME_STOPPED] = "sampled in a brief stop",
+		[OUTCOME_MISSED] = "dropped: the thread ran on, slept or ended",
+		[OUTCOME_IN_KERNEL] = "dropped: the thread was in a system call, or in 32-bit code",
+		[OUTCOME_FORBIDDEN] = "dropped: the process's memory may not be read",
+		[OUTCOME_SKIPPED] = "skipped, to limit the overhead",
+	};
+	static const char *const ends[MODEL_END_MAX] = {
+		[MODEL_DEPTH] = "reached the full depth",
+		[MODEL_SYSCALL] = "ended at a system call",
+		[MODEL_NEEDS_STOP] = "ended for want of registers that only a stop gives",
+		[MODEL_UNMODELLED] = "ended at an instruction whose result cannot be known",
+		[MODEL_UNREADABLE] = "ended at memory that cannot be read",
+		[MODEL_FAULT] = "ended at a fault",
+		[MODEL_SPINS] = "ended in a wait for another thread",
+		[MODEL_NEW_CODE] = "ended at code that was being written",
+		[MODEL_LIMIT] = "ended at the limit on one run's memory or work",
+	};
+	struct sampler_stats sum = {};
+	u64 ticks = 0, runs = 0;
+
+	vec__for_each(&la->workers, worker) {
+		ticks += add_up(sum.outcomes, worker->stats.outcomes, OUTCOME_MAX);
+		runs += add_up(sum.ends, worker->stats.ends, MODEL_END_MAX);
+		sum.busy += worker->stats.busy;
+	}
+	pr_debug("look-ahead: %" PRIu64 " ticks, which took %.1f ms", ticks, sum.busy / 1e6);
+	list_shares(sum.outcomes, outcomes, OUTCOME_MAX, ticks);
+	pr_debug("look-ahead: %" PRIu64 " runs of up to %zu branches", runs, la->sampler.depth);
+	list_shares(sum.ends, ends, MODEL_END_MAX, runs);
+
+	if (sum.outcomes[OUTCOME_FORBIDDEN] > ticks / 10)
+		pr_warning(
+			"%.0f%% of the time was spent in processes whose memory may not be read, and has no samples; --method timer reads none",
+			100.0 * sum.outcomes[OUTCOME_FORBIDDEN] / ticks);
+}
+
+static int lookahead__stop(struct source *source, struct error *err)
+{
+	struct lookahead *la = lookahead_of(source);
+
+	if (la->ticks)
+		evlist__disable(la->ticks);
+	lookahead__join(la);
+	lookahead__summarize(la);
+	return la->tracking ? la->tracking->ops->stop(la->tracking, err) : 0;
+}
+
+static void lookahead__close_events(struct lookahead *la)
+{
+	if (la->tracking)
+		la->tracking->ops->delete (la->tracking);
+	evlist__delete(la->ticks);
+	plan__exit(&la->tick_plan);
+	la->tracking = NULL;
+	la->ticks = NULL;
+}
+
+static void lookahead__delete(struct source *source)
+{
+	struct lookahead *la = lookahead_of(source);
+
+	lookahead__join(la);
+	lookahead__close_events(la);
+	sampler__exit(&la->sampler);
+	vec__exit(&la->workers);
+	vec__exit(&source->fds);
+	plan__exit(&la->plan);
+	free(la);
+}
+
+static const struct source_ops lookahead_ops = { lookahead__start, lookahead__drain,
+						 lookahead__stop, lookahead__delete };
+
+static struct perf_event_attr software_attr(u64 config, u64 sample_type)
+{
+	return (struct perf_event_attr){
+		.type = PERF_TYPE_SOFTWARE,
+		.size = sizeof(struct perf_event_attr),
+		.config = config,
+		.sample_type = sample_type,
+		.exclude_kernel = 1,
+		.exclude_hv = 1,
+		.sample_id_all = 1,
+		.use_clockid = 1,
+		.clockid = CLOCK_MONOTONIC,
+	};
+}
+
+static struct perf_event_attr tracking_attr(u64 config, u64 sample_type)
+{
+	struct perf_event_attr attr = software_attr(config, sample_type);
+
+	attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = 1;
+	return attr;
+}
+
+static int lookahead__open_ticks(struct lookahead *la, const struct cpuset *cpus,
+				 const struct target *target, struct error *err)
+{
+	struct perf_event_attr attr = software_attr(PERF_COUNT_SW_CPU_CLOCK, TICK_SAMPLE_TYPE);
+
+	attr.wakeup_events = DIV_ROUND_UP(la->period, MAX_TICK_NS);
+	attr.sample_period = la->sampler.tick_period = la->period / attr.wakeup_events;
+	attr.sample_regs_user = la->sampler.ops->sample_regs;
+	if (!plan__add(&la->tick_plan, "cpu-clock:u", &attr, cpus))
+		return error__nomem(err);
+	return evlist__open(&la->ticks, &la->tick_plan, target, NULL, err) ?:
+		       evlist__mmap(la->ticks, TICK_RING_PAGES, err);
+}
+
+static int lookahead__open_tracking(struct lookahead *la, const struct record_request *request,
+				    const struct target *target, struct error *err)
+{
+	struct perf_event_attr attr = tracking_attr(PERF_COUNT_SW_DUMMY, PLAN_SAMPLE_TYPE);
+	int ret = -EINVAL;
+
+	/* Linux 5.12 added build ids to mapping records. */
+	for (int build_id = 1; ret == -EINVAL && build_id >= 0; build_id--) {
+		struct plan plan = {};
+
+		attr.build_id = build_id;
+		if (!plan__add(&plan, "dummy:u", &attr, &la->machine->online))
+			return error__nomem(err);
+		ret = rings__open(&la->tracking, &plan, target, request->pages, err);
+	}
+	if (!ret && vec__append(&la->source.fds, la->tracking->fds.v, la->tracking->fds.nr))
+		return error__nomem(err);
+	return ret;
+}
+
+static int lookahead__add_workers(struct lookahead *la, const struct cpuset *cpus,
+				  struct error *err)
+{
+	cpuset__for_each(cpus, cpu) {
+		struct ring *ring = la->ticks ? evlist__ring(la->ticks, la->workers.nr) : NULL;
+		struct worker *worker = vec__add(&la->workers);
+
+		if (!worker)
+			return error__nomem(err);
+		worker->sampler = &la->sampler;
+		worker->cpu = cpu;
+		worker->ring = ring;
+	}
+	return 0;
+}
+
+/* One event in the file stands for both of the kernel's. */
+static int lookahead__describe(struct lookahead *la, struct error *err)
+{
+	const struct plan_event *tracking = la->tracking ? la->tracking->plan->events.v : NULL;
+	struct perf_event_attr attr = tracking_attr(PERF_COUNT_SW_CPU_CLOCK, REPORT_SAMPLE_TYPE);
+	struct plan_event *event;
+
+	attr.sample_period = la->period;
+	attr.branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_ANY |
+				  PERF_SAMPLE_BRANCH_NO_FLAGS | PERF_SAMPLE_BRANCH_NO_CYCLES;
+	attr.build_id = tracking && tracking->attr.build_id;
+	attr.inherit = 1;
+	la->plan.method = METHOD_LOOKAHEAD;
+	event = plan__add(&la->plan, "lookahead", &attr, &la->machine->online);
+	if (!event || (tracking ? vec__append(&event->ids, tracking->ids.v, tracking->ids.nr) :
+				  vec__push(&event->ids, 1)))
+		return error__nomem(err);
+	return 0;
+}
+
+/* Go on with a timer of our own, after perf_event_open has failed as @err says. */
+static int lookahead__do_without_events(struct lookahead *la, const struct record_request *request,
+					const struct target *target, struct error *err)
+{
+	if (err->code != -EACCES && err->code != -EPERM && err->code != -ENOSYS)
+		return err->code;
+	pr_debug("%s", err->msg);
+	lookahead__close_events(la);
+	if (!la->sampler.may_stop)
+		return error__set(
+			err, -EACCES,
+			"perf_event_open is denied (kernel.perf_event_paranoid is %d), so each sample needs a brief stop, which %s",
+			la->machine->paranoid,
+			request->no_stop ? "--no-stop forbids" : "a seccomp filter forbids too");
+	la->sampler.reports_mappings = true;
+	la->pacer.target = target;
+	la->pacer.period = la->period;
+	la->pacer.end_fd = la->sampler.end_fd;
+	if (plan__note(
+		    &la->plan,
+		    "perf_event_open is denied, so each sample stops a thread briefly; like Ctrl-Z and fg, that can cut a large write short (--no-stop refuses instead)"))
+		return error__nomem(err);
+	return 0;
+}
+
+static int check_memory_access(const pid_t *tids, size_t nr, struct error *err)
+{
+	for (size_t i = 0; i < nr; i++) {
+		int ret = tids[i] ? memory__check_access(tids[i]) : 0;
+
+		if (ret)
+			return error__set(
+				err, ret,
+				"the memory of task %d may not be read (process_vm_readv: %m), which kernel.yama.ptrace_scope, a seccomp filter or the task's owner decides",
+				tids[i]);
+	}
+	return 0;
+}
+
+static int check_request(const struct machine *machine, const struct record_request *request,
+			 const struct target *target, struct error *err)
+{
+	if (!machine->arch->model)
+		return error__set(err, -EOPNOTSUPP, "this build has no instruction model for %s",
+				  machine->uts.machine);
+	if (target->system_wide || request->kernel)
+		return error__set(
+			err, -EOPNOTSUPP,
+			"it follows chosen tasks in user mode, so not with -a or --kernel");
+	if (request->depth > MAX_DEPTH)
+		return error__set(err, -EINVAL, "--depth can be at most %d", MAX_DEPTH);
+	return check_memory_access(&target->workload, 1, err)			 ?:
+		       check_memory_access(target->pids.v, target->pids.nr, err) ?:
+		       check_memory_access(target->tids.v, target->tids.nr, err);
+}
+
+static int lookahead__init(struct lookahead *la, const struct record_request *request,
+			   const struct target *target, struct error *err)
+{
+	struct cpuset cpus = la->machine->online;
+	int ret = sampler__init(&la->sampler, err);
+
+	if (!ret && target->cpu_text)
+		ret = cpuset__parse(&cpus, target->cpu_text, err);
+	if (ret)
+		return ret;
+	if (lookahead__open_ticks(la, &cpus, target, err))
+		ret = lookahead__do_without_events(la, request, target, err);
+	else
+		ret = lookahead__open_tracking(la, request, target, err);
+	ret = ret ?: lookahead__add_workers(la, &cpus, err);
+	la->pacer.workers = la->workers.v;
+	la->pacer.nr_workers = la->workers.nr;
+	return ret ?: lookahead__describe(la, err);
+}
+
+int lookahead__open(struct source **out, const struct machine *machine,
+		    const struct record_request *request, const struct target *target,
+		    struct error *err)
+{
+	int ret = check_request(machine, request, target, err);
+	struct lookahead *la = ret ? NULL : calloc(1, sizeof(*la));
+
+	if (!la)
+		return ret ?: error__nomem(err);
+	la->source = (struct source){ .ops = &lookahead_ops, .plan = &la->plan };
+	la->machine = machine;
+	la->period = request->period ?: NSEC_PER_SEC / (request->freq ?: DEFAULT_FREQ);
+	la->period = max_t(u64, la->period, NSEC_PER_SEC / MAX_FREQ);
+	la->sampler.ops = machine->arch->model;
+	la->sampler.depth = request->depth ?: DEFAULT_DEPTH;
+	/* A user who chooses the rate or the depth gets it, whatever it costs. */
+	la->sampler.budget = request->period || request->freq || request->depth ? 0 :
+										  DEFAULT_BUDGET;
+	la->sampler.may_stop = !request->no_stop && !stops__check_access();
+
+	ret = lookahead__init(la, request, target, err);
+	if (ret)
+		lookahead__delete(&la->source);
+	else
+		*out = &la->source;
+	return ret;
+}

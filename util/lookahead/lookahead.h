@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_UTIL_LOOKAHEAD_LOOKAHEAD_H
+#define AUTOFDO_UTIL_LOOKAHEAD_LOOKAHEAD_H
+
+#include "util/plan/record.h"
+#include "util/record/source.h"
+
+/*
+ * The source for look-ahead: branch stacks from running ahead of the target's threads.
+ * Borrows its arguments. On failure @err says, as a clause, why it cannot work here.
+ */
+int lookahead__open(struct source **out, const struct machine *machine,
+		    const struct record_request *request, const struct target *target,
+		    struct error *err);
+
+#endif

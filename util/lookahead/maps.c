@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
+#include <unistd.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <linux/kernel.h>
+#include "util/lookahead/maps.h"
+
+#define MAX_KNOWN_FILES 65536
+
+/* The kernel's struct procmap_query, which older headers lack. */
+struct map_query {
+	u64 size, query_flags, addr;
+	u64 start, end, flags, page_size, offset, inode;
+	u32 major, minor, name_size, build_id_size;
+	u64 name, build_id;
+};
+#define MAP_QUERY _IOWR('f', 17, struct map_query)
+
+void maps__reset(struct maps *maps, pid_t tid, int fd)
+{
+	maps->tid = tid;
+	maps->fd = fd;
+	maps->found.nr = maps->text.nr = 0;
+}
+
+void maps__exit(struct maps *maps)
+{
+	vec__exit(&maps->found);
+	vec__exit(&maps->text);
+	hashmap__exit(&maps->is_device);
+}
+
+void maps__name(struct maps *maps, const struct mapping *map, char name[PATH_MAX])
+{
+	struct map_query query = { .size = sizeof(query),
+				   .addr = map->start,
+				   .name_size = PATH_MAX,
+				   .name = (uintptr_t)name };
+
+	name[0] = '\0';
+	if (maps->no_query)
+		snprintf(name, PATH_MAX, "%s", maps->text.v + map->name);
+	else
+		ioctl(maps->fd, MAP_QUERY, &query);
+}
+
+static bool starts_with(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
+}
+
+static bool maps__judge_file(struct maps *maps, const struct mapping *map)
+{
+	char name[PATH_MAX], path[PATH_MAX + 32];
+	struct stat st;
+
+	maps__name(maps, map, name);
+	/* Shared anonymous memory has an inode too. */
+	if (starts_with(name, "/dev/zero") || starts_with(name, "[anon_shmem:"))
+		return false;
+	snprintf(path, sizeof(path), "/proc/%d/root%s", maps->tid, name);
+	if (name[0] == '/' && !stat(path, &st))
+		return !S_ISREG(st.st_mode);
+	/* Only its name is left to judge a deleted or nameless file by. */
+	if (starts_with(name, "/dev/shm/") || starts_with(name, "/dev/hugepages/"))
+		return false;
+	return name[0] != '/' || starts_with(name, "/dev/") || starts_with(name, "/dmabuf:") ||
+	       starts_with(name, "/[aio]");
+}
+
+static bool maps__is_device(struct maps *maps, const struct mapping *map)
+{
+	u64 device = (u64)map->major << 32 | map->minor;
+	struct hashmap_entry *known;
+
+	if (!device && !map->inode)
+		return false;
+	if (maps->is_device.nr > MAX_KNOWN_FILES)
+		hashmap__clear(&maps->is_device);
+	known = hashmap__get(&maps->is_device, device, map->inode);
+	if (known && !known->val)
+		known->val = 1 + maps__judge_file(maps, map);
+	return !known || known->val == 2;
+}
+
+static int maps__query(struct maps *maps, u64 addr, struct mapping *map)
+{
+	struct map_query query = { .size = sizeof(query), .addr = addr };
+
+	if (ioctl(maps->fd, MAP_QUERY, &query))
+		return error__last();
+	*map = (struct mapping){ .start = query.start,
+				 .end = query.end,
+				 .offset = query.offset,
+				 .inode = query.inode,
+				 .major = query.major,
+				 .minor = query.minor,
+				 .flags = query.flags & (MAPPING_DEVICE - 1) };
+	return 0;
+}
+
+/* Read all lines into ->text, each ended by a NUL. */
+static void maps__read_text(struct maps *maps)
+{
+	const size_t chunk = 16 << 10;
+	ssize_t got = 1;
+
+	while (got > 0 && !vec__reserve(&maps->text, chunk)) {
+		got = pread(maps->fd, maps->text.v + maps->text.nr, chunk, maps->text.nr);
+		maps->text.nr += max(got, (ssize_t)0);
+	}
+	while (maps->text.nr && maps->text.v[maps->text.nr - 1] != '\n')
+		maps->text.nr--;
+	for (char *at = maps->text.v, *end = at + maps->text.nr; at < end; *at++ = '\0')
+		at = memchr(at, '\n', end - at);
+}
+
+static bool parse_line(const char *line, struct mapping *map)
+{
+	unsigned long long start, end, offset, inode;
+	char perms[4];
+	int name = 0;
+
+	if (sscanf(line, "%llx-%llx %4c %llx %x:%x %llu %n", &start, &end, perms, &offset,
+		   &map->major, &map->minor, &inode, &name) != 7)
+		return false;
+	map->start = start;
+	map->end = end;
+	map->offset = offset;
+	map->inode = inode;
+	map->name = name;
+	map->flags = 0;
+	for (int i = 0; i < 4; i++)
+		map->flags |= (perms[i] == "rwxs"[i]) << i;
+	return true;
+}
+
+/* The lines are in order of address. */
+static int maps__search_text(struct maps *maps, u64 addr, struct mapping *map)
+{
+	if (!maps->text.nr)
+		maps__read_text(maps);
+	for (size_t low = 0, high = maps->text.nr; low < high;) {
+		size_t line = low + (high - low) / 2;
+
+		while (line > low && maps->text.v[line - 1])
+			line--;
+		if (!parse_line(maps->text.v + line, map))
+			break;
+		map->name += line;
+		if (addr < map->start)
+			high = line;
+		else if (addr >= map->end)
+			low = line + strlen(maps->text.v + line) + 1;
+		else
+			return 0;
+	}
+	return -ENOENT;
+}
+
+const struct mapping *maps__find(struct maps *maps, u64 addr)
+{
+	struct mapping map;
+	int ret = 0;
+
+	vec__for_each(&maps->found, found)
+		if (addr >= found->start && addr < found->end)
+			return found;
+
+	if (!maps->no_query) {
+		ret = maps__query(maps, addr, &map);
+		maps->no_query = ret && ret != -ENOENT && ret != -ESRCH;
+	}
+	if (maps->no_query)
+		ret = maps__search_text(maps, addr, &map);
+	if (ret)
+		return NULL;
+	if (maps__is_device(maps, &map))
+		map.flags |= MAPPING_DEVICE;
+	return vec__push(&maps->found, map) ? NULL : &maps->found.v[maps->found.nr - 1];
+}

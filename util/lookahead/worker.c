@@ -1,0 +1,314 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
+#include <unistd.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <linux/kernel.h>
+#include "util/base/clock.h"
+#include "util/lookahead/worker.h"
+
+/* The scheduler lets the thread with the shortest slice go first, and this is the least. */
+#define SLICE_NS (100 * NSEC_PER_USEC)
+/* Waking takes the same time whenever it preempts the thread at once, and never this long. */
+#define MAX_DELAY_NS (150 * NSEC_PER_USEC)
+/* After this many late ticks in a row, threads are stopped instead. */
+#define MAX_MISSES 8
+#define STUCK_NS (150 * NSEC_PER_MSEC)
+/* Decoding a program's hot code is paid for once, from this much credit. */
+#define MAX_CREDIT_NS (30 * NSEC_PER_MSEC)
+/* How long the end of a recording waits for threads that have yet to stop. */
+#define FAREWELL_MS 1000
+/* See worker__is_calm(). */
+#define CALM_NS (100 * NSEC_PER_USEC)
+#define CALM_TRIES 4
+
+struct tick_sample {
+	struct sample_head head;
+	u64 abi;
+	u64 regs[64];
+};
+
+/* The kernel's struct sched_attr, which only recent C libraries declare. */
+struct scheduling {
+	u32 size, policy;
+	u64 flags;
+	s32 nice;
+	u32 priority;
+	u64 runtime, deadline, period;
+};
+
+static bool set_scheduling(u32 policy, u32 priority, u64 slice)
+{
+	struct scheduling attr = { .size = sizeof(attr),
+				   .policy = policy,
+				   .nice = getpriority(PRIO_PROCESS, 0),
+				   .priority = priority,
+				   .runtime = slice };
+
+	return !syscall(SYS_sched_setattr, 0, &attr, 0);
+}
+
+/* Become the first thread that this CPU runs, as far as we are allowed. */
+static void worker__settle(struct worker *worker)
+{
+	struct cpuset own = {};
+	struct rlimit limit;
+
+	cpuset__add(&own, worker->cpu);
+	cpuset__set_affinity(&own, 0);
+	worker->adrift = false;
+	if (set_scheduling(SCHED_FIFO, sched_get_priority_max(SCHED_FIFO), 0) ||
+	    (!getrlimit(RLIMIT_RTPRIO, &limit) && set_scheduling(SCHED_FIFO, limit.rlim_cur, 0)))
+		return;
+	set_scheduling(SCHED_OTHER, 0, SLICE_NS);
+}
+
+void worker__watch(struct worker *worker, const struct cpuset *online)
+{
+	unsigned int wakeups = worker->wakeups;
+	u64 now = clock__now();
+	struct task_state state;
+	struct cpuset others;
+
+	if (wakeups != worker->wakeups_seen || !worker->stuck_since)
+		worker->stuck_since = now;
+	worker->wakeups_seen = wakeups;
+	if (now - worker->stuck_since < STUCK_NS || !worker->tid)
+		return;
+	worker->stuck_since = now;
+	if (!task__read_state(getpid(), worker->tid, &state) || !state.runnable)
+		return;
+	others = *online;
+	cpuset__remove(&others, state.cpu);
+	worker->adrift = !cpuset__set_affinity(&others, worker->tid);
+}
+
+static void worker__charge(struct worker *worker, u64 since)
+{
+	u64 spent = clock__now() - since;
+
+	worker->stats.busy += spent;
+	worker->credit -= min(spent, (u64)MAX_CREDIT_NS);
+}
+
+static void worker__serve_stops(struct worker *worker, bool linger)
+{
+	struct stop stop;
+
+	for (; stops__next(&worker->stops, linger, &stop); linger = false) {
+		enum outcome outcome = OUTCOME_MISSED;
+		u64 start = clock__now();
+
+		if (stop.tick.period)
+			outcome = sampler__take_stopped(worker->sampler, &stop.tick,
+							&worker->stats);
+		stops__release(&worker->stops, &stop);
+		worker->stats.outcomes[outcome]++;
+		worker__charge(worker, start);
+	}
+}
+
+static void worker__stop_thread(struct worker *worker, const struct tick *tick)
+{
+	int ret = stops__request(&worker->stops, tick);
+
+	/* A debugger has it, or a stop of ours is still pending. */
+	if (ret)
+		worker->stats.outcomes[OUTCOME_MISSED]++;
+	else
+		worker__serve_stops(worker, true);
+}
+
+static long long count_sleeps(const struct task *task)
+{
+	return task__status(task->tid, "voluntary_ctxt_switches", 10);
+}
+
+/*
+ * Nothing says whether a runnable thread is in a system call, where a stop may cut a transfer
+ * short. But such a call sleeps often, so a thread that sleeps at all is first watched until it
+ * has run for a while without.
+ */
+static bool worker__is_calm(struct task *task)
+{
+	const struct timespec pause = { 0, CALM_NS };
+	long long sleeps = count_sleeps(task);
+	struct task_usage before, after;
+	bool calm = sleeps == task->sleeps;
+
+	for (int tries = 0; !calm && tries < CALM_TRIES && task__usage(task, &before); tries++) {
+		task->sleeps = sleeps;
+		nanosleep(&pause, NULL);
+		sleeps = count_sleeps(task);
+		calm = sleeps == task->sleeps && task__usage(task, &after) &&
+		       after.runtime - before.runtime >= CALM_NS / 2;
+	}
+	/* Our own stop counts as one. */
+	task->sleeps = sleeps + calm;
+	return calm && task__refresh(task) && task->state.runnable;
+}
+
+/* Sample a thread that was not caught at a tick. */
+static void worker__catch(struct worker *worker, const struct tick *tick)
+{
+	struct task *task = tasks__get(&worker->sampler->tasks, tick->pid, tick->tid);
+	bool calm = task && worker__is_calm(task);
+
+	if (task) {
+		if (worker->adrift && !task->state.realtime)
+			worker__settle(worker);
+		task__put(task);
+	}
+	if (calm)
+		worker__stop_thread(worker, tick);
+	else
+		worker->stats
+			.outcomes[!task && errno == EACCES ? OUTCOME_FORBIDDEN : OUTCOME_MISSED]++;
+}
+
+/* Whether @tick is to be sampled. It then also stands for the ticks that were not. */
+static bool worker__affords(struct worker *worker, struct tick *tick)
+{
+	unsigned int budget = worker->sampler->budget;
+
+	worker->credit = min_t(s64, worker->credit + tick->period * budget / 1000, MAX_CREDIT_NS);
+	worker->unsampled += tick->period;
+	if (budget && worker->credit < 0) {
+		worker->stats.outcomes[OUTCOME_SKIPPED]++;
+		return false;
+	}
+	tick->period = worker->unsampled;
+	worker->unsampled = 0;
+	return true;
+}
+
+/* Whether we woke so soon after a tick that the thread cannot have run in between. */
+static bool worker__is_prompt(struct worker *worker, u64 delay)
+{
+	u64 *usual = &worker->usual_delay;
+	bool prompt = delay <= 2 * *usual;
+
+	/* This converges on the median. */
+	*usual = delay > *usual ? *usual + *usual / 16 : *usual - *usual / 16;
+	*usual = min_t(u64, *usual, MAX_DELAY_NS / 2);
+	return prompt;
+}
+
+/* Of the ticks since the last wake-up, only the newest can be of a thread that is still there. */
+static void worker__read_ring(struct worker *worker, u64 woken)
+{
+	const struct perf_event_header *record;
+	enum outcome outcome = OUTCOME_MISSED;
+	struct tick_sample newest = {};
+	struct tick tick = {};
+
+	while ((record = ring__next(worker->ring))) {
+		if (record->type != PERF_RECORD_SAMPLE)
+			continue;
+		memcpy(&newest, record, min_t(size_t, record->size, sizeof(newest)));
+		tick.period += worker->sampler->tick_period;
+	}
+	tick.pid = newest.head.pid;
+	tick.tid = newest.head.tid;
+	if (!tick.period || !worker__affords(worker, &tick))
+		return;
+
+	if (newest.abi != PERF_SAMPLE_REGS_ABI_64)
+		outcome = OUTCOME_IN_KERNEL;
+	else if (!worker->adrift && worker__is_prompt(worker, woken - newest.head.time))
+		outcome = sampler__take_held(worker->sampler, &tick, worker->cpu, newest.regs,
+					     newest.head.time, &worker->stats);
+	worker__charge(worker, woken - worker->usual_delay);
+	worker->misses = outcome == OUTCOME_MISSED ? worker->misses + 1 : 0;
+
+	if (outcome == OUTCOME_NEEDS_STOP)
+		worker__stop_thread(worker, &tick);
+	else if (worker->misses > MAX_MISSES && worker->sampler->may_stop)
+		worker__catch(worker, &tick);
+	else
+		worker->stats.outcomes[outcome]++;
+}
+
+static void worker__read_mailbox(struct worker *worker)
+{
+	struct tick tick;
+
+	if (read(worker->mailbox[0], &tick, sizeof(tick)) == sizeof(tick) &&
+	    worker__affords(worker, &tick))
+		worker__catch(worker, &tick);
+}
+
+void worker__post(struct worker *worker, const struct tick *tick)
+{
+	/* A worker that is this far behind can do without. */
+	if (write(worker->mailbox[1], tick, sizeof(*tick)) < 0)
+		return;
+}
+
+static void *worker__main(void *arg)
+{
+	struct worker *worker = arg;
+	struct pollfd fds[] = {
+		{ worker->ring ? ring__fd(worker->ring) : worker->mailbox[0], POLLIN, 0 },
+		{ worker->sampler->end_fd, POLLIN, 0 },
+	};
+
+	prctl(PR_SET_NAME, "lookahead");
+	prctl(PR_SET_TIMERSLACK, 1);
+	stops__init(&worker->stops, worker->sampler->ops);
+	worker__settle(worker);
+	worker->tid = gettid();
+
+	while (!fds[1].revents) {
+		int ready = poll(fds, ARRAY_SIZE(fds), worker->stops.pending.nr ? 1 : -1);
+
+		worker->wakeups++;
+		if (ready > 0 && fds[0].revents & POLLIN) {
+			if (worker->ring)
+				worker__read_ring(worker, clock__now());
+			else
+				worker__read_mailbox(worker);
+		} else if (ready > 0 && fds[0].revents) {
+			fds[0].fd = -1;
+		}
+		worker__serve_stops(worker, false);
+	}
+	for (int ms = 0; worker->stops.pending.nr && ms < FAREWELL_MS; ms++) {
+		poll(NULL, 0, 1);
+		worker__serve_stops(worker, false);
+	}
+	stops__exit(&worker->stops);
+	return NULL;
+}
+
+int worker__start(struct worker *worker, struct error *err)
+{
+	int ret;
+
+	worker->usual_delay = MAX_DELAY_NS / 4;
+	worker->credit = MAX_CREDIT_NS;
+	if (!worker->ring && pipe2(worker->mailbox, O_CLOEXEC | O_NONBLOCK))
+		return error__errno(err,
+				    "cannot start look-ahead: %m; raise the limit (ulimit -n)");
+	ret = -pthread_create(&worker->thread, NULL, worker__main, worker);
+	worker->started = !ret;
+	return ret ? error__set(
+			     err, ret,
+			     "cannot start look-ahead's threads: %m; raise the limit (ulimit -u)") :
+		     0;
+}
+
+void worker__join(struct worker *worker)
+{
+	if (worker->started)
+		pthread_join(worker->thread, NULL);
+	if (worker->mailbox[1]) {
+		close(worker->mailbox[0]);
+		close(worker->mailbox[1]);
+	}
+	worker->started = false;
+	worker->mailbox[1] = 0;
+}
