@@ -317,6 +317,7 @@ static int unit__read_further(struct unit *unit, struct debuginfo *info, struct 
 	if (unit->split)
 		top = &unit->split->die;
 	unit->producer = die__string(top, DW_AT_producer) ?: "";
+	unit->folder = die__string(&unit->top, DW_AT_comp_dir);
 	if (list_functions(info, unit, top, false, 0))
 		return error__nomem(err);
 	extents__sort(&unit->code);

@@ -25,7 +25,7 @@ struct source_scope {
 	const struct source_decl *decl;
 	u32 parent; /* an earlier scope; the function itself is scope 0 */
 	u32 call_line, call_discriminator;
-	u16 call_column;
+	u64 entry; /* where GCC says that an inlined call starts, even with no code; or 0 */
 };
 
 /*
@@ -35,7 +35,8 @@ struct source_scope {
 struct source_row {
 	u64 address;
 	u32 size, scope;
-	u32 line, discriminator, file; /* line 0: the compiler gave none */
+	const char *path; /* may be NULL; interned */
+	u32 line, discriminator; /* line 0: the compiler gave none */
 	u16 column;
 	bool statement; /* a statement starts at @address */
 };

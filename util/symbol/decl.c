@@ -12,7 +12,12 @@ static bool follow(Dwarf_Die *die, unsigned int attribute)
 	Dwarf_Attribute attr;
 	Dwarf_Die next;
 
-	if (!dwarf_formref_die(dwarf_attr(die, attribute, &attr), &next))
+	if (!dwarf_attr(die, attribute, &attr))
+		return false;
+	/* libdw looks for the standard form of a reference into dwz's file in the wrong file. */
+	if (attr.form == DW_FORM_ref_sup4)
+		attr.form = DW_FORM_GNU_ref_alt;
+	if (!dwarf_formref_die(&attr, &next))
 		return false;
 	*die = next;
 	return true;
@@ -64,15 +69,30 @@ static const char *symbol_name(const struct debuginfo *info, struct unit *unit, 
 	return best->name;
 }
 
+int debuginfo__path(struct debuginfo *info, const struct line_table *table, u64 file,
+		    const char *base, const char **out)
+{
+	struct hashmap_entry *entry = hashmap__get(&info->paths, (uintptr_t)table, file);
+
+	if (!entry)
+		return -ENOMEM;
+	if (!entry->ptr) {
+		char *path = line_table__path(table, file, base);
+
+		entry->ptr = path ? (void *)strtab__intern(&info->strings, path) : NULL;
+		free(path);
+	}
+	*out = entry->ptr;
+	return 0;
+}
+
 static int find_path(struct debuginfo *info, struct unit *unit, Dwarf_Attribute *file,
 		     const char **out, struct error *err)
 {
 	Dwarf *dwarf = dwarf_cu_getdwarf(file->cu);
-	struct hashmap_entry *entry;
 	struct line_table *table;
 	Dwarf_Die top = unit->top;
 	Dwarf_Word index;
-	char *path;
 	int ret;
 
 	if (dwarf_formudata(file, &index))
@@ -82,19 +102,10 @@ static int find_path(struct debuginfo *info, struct unit *unit, Dwarf_Attribute 
 	    !dwarf_cu_die(file->cu, &top, NULL, NULL, NULL, NULL, NULL, NULL))
 		return 0;
 	ret = debuginfo__line_table(info, &top, &table, err);
-	if (ret)
-		return ret;
-	entry = hashmap__get(&info->paths, (uintptr_t)table, index);
-	if (!entry)
+	if (!ret && debuginfo__path(info, table, index,
+				    die__string(&top, DW_AT_comp_dir) ?: unit->folder, out))
 		return error__nomem(err);
-	if (!entry->ptr) {
-		path = line_table__path(table, index, die__string(&top, DW_AT_comp_dir) ?:
-				die__string(&unit->top, DW_AT_comp_dir));
-		entry->ptr = path ? (void *)strtab__intern(&info->strings, path) : NULL;
-		free(path);
-	}
-	*out = entry->ptr;
-	return 0;
+	return ret;
 }
 
 static int index_by_name(struct debuginfo *info, struct source_decl *decl)

@@ -14,6 +14,9 @@ struct reader {
 	struct source_function *function;
 	struct extents inlined; /* callers first; the order is a scope's number */
 	VEC(struct edge { u64 address; }) edges; /* of those extents, sorted */
+	struct line_table *table;
+	u64 file; /* of the last row */
+	const char *path; /* of that file */
 	struct error *err;
 };
 
@@ -24,13 +27,16 @@ static int add_scope(struct reader *reader, Dwarf_Die *die, u32 parent)
 	struct source_scope scope = {
 		.parent = parent,
 		.call_line = die__number(die, DW_AT_call_line),
-		.call_column = die__number(die, DW_AT_call_column),
 		.call_discriminator = die__number(die, AT_GNU_DISCRIMINATOR),
 	};
+	Dwarf_Attribute attr;
+	Dwarf_Addr entry;
 	int ret = debuginfo__decl(reader->info, reader->unit, die, &scope.decl, reader->err);
 
 	if (ret)
 		return ret;
+	if (!dwarf_formaddr(dwarf_attr(die, DW_AT_entry_pc, &attr), &entry))
+		scope.entry = entry;
 	if (extents__add(&reader->inlined, reader->info, reader->unit, die, NULL))
 		return error__nomem(reader->err);
 	for (size_t i = first; i < reader->inlined.nr; i++) {
@@ -74,6 +80,10 @@ static int add_rows(struct reader *reader, const struct line_row *line, u64 star
 {
 	size_t next = vec__count_below(&reader->edges, address, start + 1);
 
+	if (line->file != reader->file && debuginfo__path(reader->info, reader->table, line->file,
+							  reader->unit->folder, &reader->path))
+		return -ENOMEM;
+	reader->file = line->file;
 	do {
 		u64 cut = end;
 
@@ -86,7 +96,7 @@ static int add_rows(struct reader *reader, const struct line_row *line, u64 star
 				.size = cut - start,
 				.line = line->line,
 				.discriminator = line->discriminator,
-				.file = line->file,
+				.path = reader->path,
 				.column = line->column,
 				.statement = line->statement && start == line->address }))
 			return -ENOMEM;
@@ -96,9 +106,9 @@ static int add_rows(struct reader *reader, const struct line_row *line, u64 star
 }
 
 /* Functions that the linker folded into one each keep a sequence: take that of our function. */
-static const struct line_sequence *find_sequence(const struct reader *reader,
-						 const struct line_table *table, u64 address)
+static const struct line_sequence *find_sequence(const struct reader *reader, u64 address)
 {
+	const struct line_table *table = reader->table;
 	const struct line_sequence *best = NULL, *each;
 	u32 line = reader->function->decl->line;
 
@@ -114,10 +124,12 @@ static const struct line_sequence *find_sequence(const struct reader *reader,
 	return best;
 }
 
-static int read_rows(struct reader *reader, const struct line_table *table, u64 start, u64 end)
+static int read_rows(struct reader *reader, u64 start, u64 end)
 {
+	const struct line_table *table = reader->table;
+
 	while (start < end) {
-		const struct line_sequence *sequence = find_sequence(reader, table, start);
+		const struct line_sequence *sequence = find_sequence(reader, start);
 		struct {
 			const struct line_row *v;
 			size_t nr;
@@ -157,21 +169,20 @@ static int compare_edges(const void *a, const void *b)
 static int read_function(struct reader *reader, Dwarf_Die *die, struct extents *code)
 {
 	struct source_function *function = reader->function;
-	struct line_table *table;
 	int ret;
 
 	if (vec__push(&function->scopes, { .decl = function->decl }) ||
 	    extents__add(code, reader->info, reader->unit, die, NULL))
 		return error__nomem(reader->err);
 	ret = read_scopes(reader, die, 0, 0);
-	ret = ret ?: debuginfo__line_table(reader->info, &reader->unit->top, &table, reader->err);
-	ret = ret ?: line_table__run(table, reader->err);
+	ret = ret ?: debuginfo__line_table(reader->info, &reader->unit->top, &reader->table, reader->err);
+	ret = ret ?: line_table__run(reader->table, reader->err);
 	if (ret)
 		return ret;
 	vec__sort(&reader->edges, compare_edges);
 	extents__sort(code);
 	vec__for_each(code, extent) {
-		if (read_rows(reader, table, extent->start, extent->end))
+		if (read_rows(reader, extent->start, extent->end))
 			return error__nomem(reader->err);
 	}
 	/* Callees come after their callers, so each row is left with the innermost. */
@@ -186,7 +197,7 @@ static int read_function(struct reader *reader, Dwarf_Die *die, struct extents *
 int debuginfo__read(struct debuginfo *info, struct source_function *function, struct error *err)
 {
 	struct function *whole = container_of(function, struct function, source);
-	struct reader reader = { .info = info, .unit = whole->unit, .function = function, .err = err };
+	struct reader reader = { .info = info, .unit = whole->unit, .function = function, .file = UINT64_MAX, .err = err };
 	struct extents code = {};
 	int ret;
 

@@ -24,7 +24,7 @@ struct extents {
 struct unit {
 	Dwarf_Die top; /* in the binary; a skeleton, if the unit is split */
 	struct split_unit *split;
-	const char *producer;
+	const char *producer, *folder;
 	enum { UNIT_UNREAD, UNIT_OUTLINED, UNIT_SEARCHED } state;
 	struct extents code; /* of its functions */
 	VEC(struct function *) functions;
@@ -59,6 +59,9 @@ void extents__sort(struct extents *extents);
 /* The line table, with its header read, of the unit whose DIE in the binary is @top. */
 int debuginfo__line_table(struct debuginfo *info, Dwarf_Die *top, struct line_table **out,
 			  struct error *err);
+/* The interned path of @file in @table, or NULL, for a unit compiled in @base. 0 or -ENOMEM. */
+int debuginfo__path(struct debuginfo *info, const struct line_table *table, u64 file,
+		    const char *base, const char **out);
 /* The function in the source that @die, in @unit, is a compiled or inlined copy of. */
 int debuginfo__decl(struct debuginfo *info, struct unit *unit, Dwarf_Die *die,
 		    const struct source_decl **out, struct error *err);

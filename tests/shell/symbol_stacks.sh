@@ -1,0 +1,51 @@
+#!/bin/bash
+# autofdo: inline stacks equal llvm-symbolizer's, for any DWARF and linker
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck source=lib/common.sh
+. "$(dirname "$(readlink -f "$0")")/lib/common.sh"
+# shellcheck source=lib/symbol.sh
+. "$SRC/tests/shell/lib/symbol.sh"
+need gcc clang objdump objcopy "${SYMBOLIZER:-llvm-symbolizer}"
+
+sources=("$PROGRAMS/shape/counted.c" "$PROGRAMS/shape/other.c")
+
+for cc in gcc clang; do
+	for flags in -gdwarf-2 -gdwarf-3 -gdwarf-4 -gdwarf-5 '-gdwarf-5 -gdwarf64' '-g -gz' \
+		'-g -ffunction-sections -Wl,--gc-sections'; do
+		# shellcheck disable=SC2086
+		$cc -O2 $flags -o app "${sources[@]}"
+		check_stacks app
+	done
+done
+
+# Units of several versions and compilers in one binary, and link-time optimization.
+gcc -O2 -gdwarf-3 -c "${sources[0]}"
+clang -O2 -gdwarf-5 -c "${sources[1]}"
+gcc -o app counted.o other.o
+check_stacks app
+gcc -O2 -g -flto -o app "${sources[@]}"
+check_stacks app
+
+# Compression that llvm-symbolizer, or libelf, may not know.
+gcc -O2 -g -o app "${sources[@]}"
+check_stacks app
+for method in zlib-gnu zstd; do
+	if objcopy --compress-debug-sections=$method app packed 2>/dev/null; then
+		our_stacks packed >ours
+		same_stacks ours theirs
+	fi
+done
+
+# A function that the linker drops keeps its lines, from address 0 up to and over live code.
+{
+	echo 'extern volatile int sink; void dropped(void) {'
+	printf 'sink++;\n%.0s' {1..800}
+	echo '}'
+	cat "${sources[0]}"
+} >large.c
+gcc -O2 -g -ffunction-sections -Wl,--gc-sections -o dropped large.c "${sources[1]}"
+gcc -O2 -g -ffunction-sections -Wl,--gc-sections -Dsink=sink -o kept -x c <(sed '2,801s/.*//' large.c) \
+	"${sources[1]}"
+check_stacks kept
+our_stacks dropped >ours
+same_stacks ours theirs
