@@ -40,6 +40,20 @@ static inline int builtin__fail(const struct error *err)
 	return 1;
 }
 
+/* For an option's callback: say that @arg is not what is @wanted, and return -1. */
+static inline int option__refuse(const struct option *opt, const char *arg, const char *wanted)
+{
+	pr_err("--%s takes %s, not '%s'", opt->long_name, wanted, arg ?: "");
+	return -1;
+}
+
+/* An option with a value that @f parses, and no --no- form. */
+#define OPT_VALUE(s, l, v, a, h, f)                                                         \
+	{                                                                                   \
+		.type = OPTION_CALLBACK, .short_name = (s), .long_name = (l), .value = (v), \
+		.argh = (a), .help = (h), .callback = (f), .flags = PARSE_OPT_NONEG         \
+	}
+
 /* Run @cmd as a whole program: a failed write ends in a message, never a signal or silence. */
 int builtin__run(int (*cmd)(int, const char **), int argc, const char **argv);
 

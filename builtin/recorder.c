@@ -9,12 +9,6 @@
 /* Enough for the header and a few samples. */
 #define MIN_FILE_SIZE (16 << 10)
 
-static int bad_value(const struct option *opt, const char *arg, const char *wanted)
-{
-	pr_err("--%s '%s': give %s", opt->long_name, arg, wanted);
-	return -1;
-}
-
 /* A whole number from 1 to @most, and then what follows it; 0 if there is none. */
 static u64 read_number(const char *arg, u64 most, char **rest)
 {
@@ -47,7 +41,7 @@ int parse_frequency(const struct option *opt, const char *arg, int unset __maybe
 	unsigned int freq = strcmp(arg, "max") ? read_number(arg, INT_MAX, &rest) : UINT_MAX;
 
 	*(unsigned int *)opt->value = freq;
-	return freq && !*rest ? 0 : bad_value(opt, arg, "a whole number above 0, or max");
+	return freq && !*rest ? 0 : option__refuse(opt, arg, "a whole number above 0, or max");
 }
 
 int parse_period(const struct option *opt, const char *arg, int unset __maybe_unused)
@@ -56,7 +50,7 @@ int parse_period(const struct option *opt, const char *arg, int unset __maybe_un
 	u64 period = read_number(arg, INT64_MAX, &rest);
 
 	*(u64 *)opt->value = period;
-	return period && !*rest ? 0 : bad_value(opt, arg, "a whole number above 0");
+	return period && !*rest ? 0 : option__refuse(opt, arg, "a whole number above 0");
 }
 
 int parse_pages(const struct option *opt, const char *arg, int unset __maybe_unused)
@@ -65,7 +59,7 @@ int parse_pages(const struct option *opt, const char *arg, int unset __maybe_unu
 	unsigned int *pages = opt->value;
 
 	if (!size || size > MAX_PAGES * page)
-		return bad_value(opt, arg, "1 to 262144 pages, or a size such as 512K");
+		return option__refuse(opt, arg, "1 to 262144 pages, or a size such as 512K");
 	for (*pages = 1; *pages * page < size;)
 		*pages *= 2;
 	return 0;
@@ -76,8 +70,9 @@ int parse_size(const struct option *opt, const char *arg, int unset __maybe_unus
 	u64 size = read_size(arg, 1);
 
 	*(u64 *)opt->value = size;
-	return size >= MIN_FILE_SIZE ? 0 :
-				       bad_value(opt, arg, "a size of 16K or more, such as 200M");
+	return size >= MIN_FILE_SIZE ?
+		       0 :
+		       option__refuse(opt, arg, "a size of 16K or more, such as 200M");
 }
 
 int parse_seconds(const struct option *opt, const char *arg, int unset __maybe_unused)
@@ -88,7 +83,7 @@ int parse_seconds(const struct option *opt, const char *arg, int unset __maybe_u
 	*(double *)opt->value = seconds;
 	if (seconds > 0 && seconds < 1e9 && (!*rest || !strcmp(rest, "s")))
 		return 0;
-	return bad_value(opt, arg, "a number of seconds above 0, such as 30 or 0.5");
+	return option__refuse(opt, arg, "a number of seconds above 0, such as 30 or 0.5");
 }
 
 int recorder__parse_options(struct recorder *recorder, int argc, const char **argv,

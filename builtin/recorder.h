@@ -15,12 +15,6 @@ int parse_pages(const struct option *opt, const char *arg, int unset); /* unsign
 int parse_size(const struct option *opt, const char *arg, int unset); /* u64 */
 int parse_seconds(const struct option *opt, const char *arg, int unset); /* double */
 
-#define OPT_VALUE(s, l, v, a, h, f)                                                         \
-	{                                                                                   \
-		.type = OPTION_CALLBACK, .short_name = (s), .long_name = (l), .value = (v), \
-		.argh = (a), .help = (h), .callback = (f), .flags = PARSE_OPT_NONEG         \
-	}
-
 #define OPTS_RATE(freq, period, pages)                                                        \
 	OPT_VALUE('F', "freq", freq, "hz|max", "samples a second", parse_frequency),          \
 		OPT_VALUE('c', "count", period, "n", "events between samples", parse_period), \
