@@ -74,9 +74,14 @@ done
 
 # A kernel module is not linked: its code is laid out, and its debug information relocated.
 gcc -O2 -g -fno-reorder-functions -r -o module.ko "${sources[@]}"
-check_stacks module.ko
+# llvm-symbolizer mixes up the symbols of different sections there: leave out the outermost name.
+unnamed() {
+	sed -E 's/[^ ]+( [0-9]+ [0-9]+ [0-9]+;)$/\1/'
+}
+instructions module.ko >addresses
+their_stacks module.ko | unnamed >theirs
 gzip module.ko
-our_stacks module.ko.gz >ours
+our_stacks module.ko.gz | unnamed >ours
 same_stacks ours theirs
 
 head -c 3000 full >cut

@@ -32,6 +32,6 @@ done
 rm app.dwp
 run 1 our_stacks app
 has err 'was built with -gsplit-dwarf, and (other|counted).dwo is missing; put that file, or app.dwp, beside it'
-(cd moved && clang -O1 -gdwarf-5 -gsplit-dwarf -c "${sources[1]}")
+(cd moved && gcc -O1 -gdwarf-5 -gsplit-dwarf -c "${sources[1]}")
 run 1 our_stacks moved/app
 has err 'counted.dwo is from another build than moved/app'

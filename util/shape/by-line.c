@@ -215,8 +215,7 @@ static void place_entry(struct line_placer *placer, struct profile_func *root, u
 	const struct placer *job = placer->job;
 	const struct elf_symbol *symbol = binary__symbol_at(job->binary, placer->function->entry);
 
-	if (first_time && (!root->timestamp || first_time < root->timestamp))
-		root->timestamp = first_time;
+	profile_func__seen_at(root, first_time);
 	/* Entering the part that GCC split off is not another call of the function. */
 	if (job->wanted || job->target->raw || (symbol && name__has_suffix(symbol->name, "part")))
 		return;

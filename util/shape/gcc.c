@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Each GCC release reads a profile in its own way, and loses what is not where it looks. */
+#include "util/profile/merge.h"
 #include "util/shape/shape.h"
 #include "util/symbol/names.h"
 
@@ -8,8 +9,6 @@
 /* The lowest discriminators that a call can have, which always get a stand-in. */
 #define STAND_INS 8
 #define MAX_STAND_INS 64
-/* The only line of a stand-in; no statement is there. */
-static const struct profile_loc stand_in_loc = { 0xffff, 0xffff };
 
 struct rewrite {
 	struct profile out;
@@ -28,15 +27,12 @@ static const struct profile_name *rewrite_name(struct rewrite *rewrite,
 	return name;
 }
 
-static bool is_stand_in(const struct profile_func *func)
-{
-	return func->caller && func->lines.nr == 1 && !func->inlined.nr &&
-	       !memcmp(&func->lines.v[0]->loc, &stand_in_loc, sizeof(stand_in_loc));
-}
-
 static int copy_targets(struct rewrite *rewrite, struct profile_line *to,
 			const struct profile_line *from)
 {
+	/* GCC 11 crashes on the target of an indirect call. */
+	if (rewrite->release <= 11)
+		return 0;
 	vec__for_each(&from->targets, each) {
 		struct profile_target *target =
 			profile__target(&rewrite->out, to, rewrite_name(rewrite, (*each)->name));
@@ -83,7 +79,7 @@ static int copy_func(struct rewrite *rewrite, struct profile_func *to,
 	vec__for_each(&from->inlined, each) {
 		struct profile_loc loc = (*each)->loc;
 
-		if (ret || is_stand_in(*each))
+		if (ret || profile_func__is_stand_in(*each))
 			continue;
 		if (rewrite->release < 16)
 			loc.discriminator = 0;
@@ -116,7 +112,7 @@ static int add_stand_ins(struct profile *profile, struct profile_func *func)
 		struct profile_loc loc = { func->loc.offset, i };
 		struct profile_line *line = profile__line(
 			profile, profile__inlined(profile, func->caller, loc, func->name),
-			stand_in_loc);
+			PROFILE_STAND_IN_LOC);
 
 		if (!line)
 			return -ENOMEM;
@@ -159,8 +155,7 @@ static int rewrite_funcs(struct rewrite *rewrite, const struct profile *profile)
 		if (copy_func(rewrite, to, from))
 			return -ENOMEM;
 		to->head = count__add(to->head, from->head);
-		if (from->timestamp && (!to->timestamp || from->timestamp < to->timestamp))
-			to->timestamp = from->timestamp;
+		profile_func__seen_at(to, from->timestamp);
 	}
 	profile__sort(out);
 	/* GCC 12 scales a function to its head, so one without a head would lose all its counts. */
