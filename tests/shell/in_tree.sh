@@ -25,11 +25,11 @@ run 1 "$simulate" no-pmu "$perf" mem record true
 has err '^autofdo: error: .*memory'
 
 # perf's suites and ours, side by side. `perf test` exits 0 whatever happens.
-"$perf" test list >list 2>&1
-has list 'Parse event definition strings'
+"$perf" test list >listed 2>&1
+has listed 'Parse event definition strings'
 "$BUILD/perf-autofdo-test" --list --c-only | sed 's/^ *[0-9.]*: //; s/ *$//' >ours
 while read -r name; do
-	grep -qF "$name" list || fail "perf test lacks '$name'"
+	grep -qF "$name" listed || fail "perf test lacks '$name'"
 done <ours
 mapfile -t suites < <(cut -d: -f1,2 ours | sort -u)
 "$perf" test "${suites[@]/%/:}" >results 2>&1
