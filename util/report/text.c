@@ -40,15 +40,17 @@ static void print_lines(const struct report *report, size_t top, FILE *fp)
 	for (size_t i = 0; i < min(top, report->lines.nr); i++) {
 		const struct report_line *hot = &report->lines.v[i];
 		struct place place = report__place(report, hot->func, hot->line->loc.offset);
+		struct profile_name name = *hot->func->flat->name;
 
 		print_share(report, hot->line->count, fp);
 		fprintf(fp, " %20" PRIu64 "  ", hot->line->count);
 		if (place.line && hot->func->path) {
 			print_harmless(fp, basename(hot->func->path));
 			fputc(':', fp);
+			name.file = NULL;
 		}
 		fprintf(fp, "%s in ", place.label);
-		profile_name__print(hot->func->flat->name, fp);
+		profile_name__print(&name, fp);
 		fputc('\n', fp);
 	}
 }

@@ -66,3 +66,25 @@ clang_uses_profiles() {
 		clang_uses $form.prof
 	done
 }
+
+# use_recipes: make "perf autofdo" work without perf.
+use_recipes() {
+	mkdir bin
+	printf '#!/bin/sh\nshift\nexec perf-autofdo "$@"\n' >bin/perf
+	chmod +x bin/perf
+	PATH=$TMP/bin:$PATH
+}
+
+# recipe NAME: run that listing of the manual's.
+recipe() {
+	awk -v anchor="[[$1]]" '$0 == anchor { found = 1; next } found && /^----$/ { if (++rules == 2) exit; next } found' \
+		"$SRC/Documentation/recipes.txt" >recipe.sh
+	has recipe.sh 'perf autofdo'
+	run 0 bash -e recipe.sh
+}
+
+# hostile_names: write hostile.prof, whose names would be markup if they were not kept as text.
+hostile_names() {
+	printf '%b:9:1\n 1: 9 %b:9\n' '</script><img src=x onerror=alert(1)>' '<b>"q"' \
+		'a\xff\033[2J<!--<script>&amp;' 'x' >hostile.prof
+}
