@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "builtin/convert.h"
 #include "builtin/recorder.h"
+#include "util/plan/print.h"
 #include "util/record/method.h"
 
 /* What fits in one record. */
@@ -151,8 +152,7 @@ static int record__run(struct record *record)
 	if (method__open(&source, &recorder->machine, &record->request, &recorder->target, &err))
 		return builtin__fail(&err);
 	method = method_names[source->plan->method];
-	vec__for_each(&source->plan->notes, note)
-		pr_info("%s", *note);
+	plan__tell(source->plan);
 
 	ret = recorder__run(recorder, source, &err);
 	source->ops->delete (source);
@@ -163,6 +163,20 @@ static int record__run(struct record *record)
 	else
 		status = recorder__wait(recorder);
 	return ret ? 1 : status;
+}
+
+static int record__dry_run(struct record *record)
+{
+	struct recorder *recorder = &record->recorder;
+	struct plan plan = {};
+	struct error err;
+	int ret = method__plan(&plan, &recorder->machine, &record->request, &recorder->target,
+			       &err);
+
+	if (!ret)
+		plan__print(&plan, record->json);
+	plan__exit(&plan);
+	return ret ? builtin__fail(&err) : 0;
 }
 
 int cmd_record(int argc, const char **argv)
@@ -176,7 +190,7 @@ int cmd_record(int argc, const char **argv)
 	if (ret < 0)
 		status = builtin__fail(&err);
 	else if (!ret)
-		status = record__run(&record);
+		status = record.dry_run ? record__dry_run(&record) : record__run(&record);
 	recorder__exit(&record.recorder);
 	vec__exit(&record.request.events);
 	vec__exit(&record.convert.inputs);

@@ -57,7 +57,11 @@ static int evlist__nr_fds(const struct evlist *evlist, const struct opened *open
 /* NULL for an empty set, which libperf takes to mean any CPU. */
 static struct perf_cpu_map *cpu_map_of(const struct cpuset *cpus)
 {
-	return cpuset__count(cpus) ? perf_cpu_map__new(cpuset__text(cpus).str) : NULL;
+	char *list = cpuset__list(cpus);
+	struct perf_cpu_map *map = list && *list ? perf_cpu_map__new(list) : NULL;
+
+	free(list);
+	return map;
 }
 
 static struct perf_thread_map *thread_map_of(pid_t tid)
@@ -266,23 +270,42 @@ void evlist__disable(struct evlist *evlist)
 			perf_evsel__disable(opened->evsel);
 }
 
+/* Add what the descriptors of @opened read as to @count. */
+static void evlist__read(const struct evlist *evlist, const struct opened *opened,
+			 struct event_count *count)
+{
+	u64 format = opened->evsel->attr.read_format;
+
+	for (int i = 0; i < evlist__nr_fds(evlist, opened); i++) {
+		u64 words[5], *word = words;
+
+		if (read(evsel__fd(opened->evsel, i), words, sizeof(words)) <= 0)
+			continue;
+		count->value += *word++;
+		count->enabled += format & PERF_FORMAT_TOTAL_TIME_ENABLED ? *word++ : 0;
+		count->running += format & PERF_FORMAT_TOTAL_TIME_RUNNING ? *word++ : 0;
+		word += !!(format & PERF_FORMAT_ID);
+		count->lost += format & PERF_FORMAT_LOST ? *word : 0;
+	}
+}
+
+struct event_count evlist__count(const struct evlist *evlist, size_t index)
+{
+	struct event_count count = {};
+
+	vec__for_each(&evlist->opened, opened)
+		if (opened->event == index)
+			evlist__read(evlist, opened, &count);
+	return count;
+}
+
 u64 evlist__lost(const struct evlist *evlist)
 {
-	u64 lost = 0, values[8];
+	struct event_count count = {};
 
-	vec__for_each(&evlist->opened, opened) {
-		u64 format = opened->evsel->attr.read_format;
-
-		if (!(format & PERF_FORMAT_LOST) || (format & PERF_FORMAT_GROUP))
-			continue;
-		for (int i = 0; i < evlist__nr_fds(evlist, opened); i++) {
-			ssize_t size = read(evsel__fd(opened->evsel, i), values, sizeof(values));
-
-			if (size >= 16)
-				lost += values[size / 8 - 1];
-		}
-	}
-	return lost;
+	vec__for_each(&evlist->opened, opened)
+		evlist__read(evlist, opened, &count);
+	return count.lost;
 }
 
 /*

@@ -22,6 +22,12 @@ void evlist__delete(struct evlist *evlist);
 
 void evlist__enable(struct evlist *evlist);
 void evlist__disable(struct evlist *evlist);
+/* The count of the plan's event @index, summed over threads and CPUs. */
+struct event_count {
+	u64 value;
+	u64 enabled, running, lost; /* those that its read_format asks for; times in nanoseconds */
+};
+struct event_count evlist__count(const struct evlist *evlist, size_t index);
 /* How many records found no room in a ring, by the events that have PERF_FORMAT_LOST. */
 u64 evlist__lost(const struct evlist *evlist);
 

@@ -2,6 +2,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include "util/plan/plan.h"
+#include "util/pmu/tracepoint.h"
 
 const char *const method_names[METHOD_MAX] = { "auto", "lbr", "lookahead", "precise", "timer" };
 
@@ -24,33 +25,90 @@ struct plan_event *plan__add(struct plan *plan, const char *name,
 	return event;
 }
 
-int plan__note(struct plan *plan, const char *fmt, ...)
+static int plan__describe_tracepoints(struct plan *plan, struct error *err)
+{
+	VEC(u64) ids = {};
+	FILE *fp = NULL;
+	int ret = 0;
+
+	vec__for_each(&plan->events, event)
+		if (event->attr.type == PERF_TYPE_TRACEPOINT && event->attr.sample_period)
+			ret = ret ?: vec__push(&ids, event->attr.config);
+	if (!ret && !ids.nr)
+		return 0;
+	if (!ret)
+		fp = open_memstream(&plan->tracing_data, &plan->tracing_data_size);
+	ret = fp ? tracepoint__write_formats(fp, ids.v, ids.nr, err) : error__nomem(err);
+	if (fp && fclose(fp) && !ret)
+		ret = error__nomem(err);
+	vec__exit(&ids);
+	return ret;
+}
+
+int plan__add_events(struct plan *plan, const event_list *list, struct error *err)
+{
+	vec__for_each(list, event) {
+		struct plan_event *added;
+
+		if (event->refused)
+			continue;
+		added = plan__add(plan, event->name, &event->attr, &event->cpus);
+		if (!added)
+			return error__nomem(err);
+		if (event->member)
+			added->leader = added[-1].leader;
+		added->all_tasks = event->all_tasks;
+		added->drop_kernel = event->drop_kernel;
+		added->drop_user = event->drop_user;
+	}
+	return plan__describe_tracepoints(plan, err);
+}
+
+int line_list__add(line_list *lines, const char *fmt, ...)
 {
 	va_list args;
-	char *note;
+	char *added;
 	int len;
 
-	if (vec__reserve(&plan->notes, 1))
+	if (vec__reserve(lines, 1))
 		return -ENOMEM;
 	va_start(args, fmt);
-	len = vasprintf(&note, fmt, args);
+	len = vasprintf(&added, fmt, args);
 	va_end(args);
 	if (len < 0)
 		return -ENOMEM;
-	plan->notes.v[plan->notes.nr++] = note;
+	vec__for_each(lines, line) {
+		if (!strcmp(*line, added)) {
+			free(added);
+			return 0;
+		}
+	}
+	lines->v[lines->nr++] = added;
 	return 0;
 }
 
-void plan__exit(struct plan *plan)
+static void line_list__exit(line_list *lines)
+{
+	vec__for_each(lines, line)
+		free(*line);
+	vec__exit(lines);
+}
+
+void plan__reset(struct plan *plan)
 {
 	vec__for_each(&plan->events, event) {
 		free(event->name);
 		vec__exit(&event->ids);
 	}
-	vec__for_each(&plan->notes, note)
-		free(*note);
 	vec__exit(&plan->events);
-	vec__exit(&plan->notes);
+	line_list__exit(&plan->warnings);
+	line_list__exit(&plan->notes);
 	free(plan->tracing_data);
-	*plan = (struct plan){};
+	*plan = (struct plan){ .reasons = plan->reasons };
+}
+
+void plan__exit(struct plan *plan)
+{
+	plan__reset(plan);
+	line_list__exit(&plan->reasons);
 }

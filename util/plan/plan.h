@@ -7,7 +7,7 @@
 #include <linux/perf_event.h>
 #include <linux/types.h>
 #include "util/base/vec.h"
-#include "util/pmu/cpuset.h"
+#include "util/pmu/event.h"
 
 enum method {
 	METHOD_AUTO,
@@ -43,19 +43,32 @@ struct plan_event {
 	VEC(u64) ids; /* the kernel's, once it is open */
 };
 
+typedef VEC(char *) line_list;
+
 /* What to open and why: plain data. Zeroed is empty. */
 struct plan {
 	enum method method;
 	VEC(struct plan_event) events;
 	char *tracing_data; /* the header section for tracepoints, if there are any */
 	size_t tracing_data_size;
-	VEC(char *) notes; /* choices that the user is told of, a line each */
+	line_list warnings; /* what was wanted and is lost */
+	line_list notes; /* choices that the user is told of */
+	line_list reasons; /* for every other step down; shown on request */
 };
 
 /* Append a copy of @attr as an event that leads itself, or return NULL. @cpus may be NULL. */
 struct plan_event *plan__add(struct plan *plan, const char *name,
 			     const struct perf_event_attr *attr, const struct cpuset *cpus);
-int plan__note(struct plan *plan, const char *fmt, ...) __printf(2, 3);
+/* Append those of @list that are not refused, and the formats of their tracepoints. */
+int plan__add_events(struct plan *plan, const event_list *list, struct error *err);
+/* Forget an attempt that failed: all but the reasons. */
+void plan__reset(struct plan *plan);
 void plan__exit(struct plan *plan);
+
+/* Add a line, unless it is there already: 0 or -ENOMEM. */
+int line_list__add(line_list *lines, const char *fmt, ...) __printf(2, 3);
+#define plan__warn(plan, ...) line_list__add(&(plan)->warnings, __VA_ARGS__)
+#define plan__note(plan, ...) line_list__add(&(plan)->notes, __VA_ARGS__)
+#define plan__reason(plan, ...) line_list__add(&(plan)->reasons, __VA_ARGS__)
 
 #endif

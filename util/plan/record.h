@@ -2,28 +2,22 @@
 #ifndef AUTOFDO_UTIL_PLAN_RECORD_H
 #define AUTOFDO_UTIL_PLAN_RECORD_H
 
-#include "util/plan/plan.h"
-#include "util/plan/target.h"
-#include "util/pmu/machine.h"
+#include "util/plan/sampling.h"
 
-/* What the user asked `record` for. Zero or NULL leaves a choice to us. */
-struct record_request {
-	enum method method;
-	VEC(const char *) events; /* each -e */
-	u64 period; /* -c */
-	unsigned int freq; /* -F; UINT_MAX for "max" */
-	bool branch_any; /* -b */
-	const char *branch_filter; /* -j */
-	const char *call_graph; /* -g is "fp" */
-	bool kernel, force, strict;
-	unsigned int pages; /* -m */
-	unsigned int depth; /* look-ahead only */
-	bool no_stop;
-};
+/*
+ * Each of these fills in an empty @plan. After a failure, @err has the bare cause and the
+ * way out, and @plan needs plan__reset().
+ */
 
-/* Plan the events for @method, which is not auto or look-ahead. */
-int plan__record(struct plan *plan, const struct machine *machine,
-		 const struct record_request *request, enum method method,
-		 const struct target *target, struct error *err);
+/* Our own events for @method, which is lbr, precise or timer. */
+int plan__method(struct plan *plan, const struct sampling *sampling, enum method method,
+		 struct error *err);
+
+/*
+ * The events that the user @typed, with branch stacks of @branch_type unless that is 0.
+ * -ECANCELED says that a group failed, which is not to be replaced: see opener.h.
+ */
+int plan__typed(struct plan *plan, const struct sampling *sampling, const event_list *typed,
+		u64 branch_type, struct error *err);
 
 #endif

@@ -87,6 +87,27 @@ void target__exit(struct target *target)
 	vec__exit(&target->tids);
 }
 
+int target__cpus(const struct target *target, const struct cpuset *online, struct cpuset *cpus,
+		 struct error *err)
+{
+	struct cpuset missing;
+
+	*cpus = *online;
+	if (!target->cpu_text)
+		return 0;
+	if (cpuset__parse(cpus, target->cpu_text, err)) {
+		error__prefix(err, "-C: ");
+		return -EINVAL;
+	}
+	missing = *cpus;
+	cpuset__subtract(&missing, online);
+	if (!cpuset__count(cpus) || cpuset__count(&missing))
+		return error__set(err, -EINVAL,
+				  "-C '%s': choose among the CPUs that are online, %s",
+				  target->cpu_text, cpuset__text(online).str);
+	return 0;
+}
+
 int target__threads(const struct target *target, pid_list *tids)
 {
 	if (target->workload)

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 #include "util/base/vec.h"
+#include "util/pmu/cpuset.h"
 
 typedef VEC(pid_t) pid_list;
 
@@ -21,6 +22,10 @@ struct target {
 /* Fill in ->pids and ->tids from the options, and check that those tasks exist. */
 int target__parse(struct target *target, struct error *err);
 void target__exit(struct target *target);
+
+/* Set @cpus to those of -C, which must be among @online, or else to @online. */
+int target__cpus(const struct target *target, const struct cpuset *online, struct cpuset *cpus,
+		 struct error *err);
 
 static inline bool target__attaches(const struct target *target)
 {

@@ -34,6 +34,11 @@ int cpuset__count(const struct cpuset *set)
 	return count;
 }
 
+bool cpuset__equal(const struct cpuset *set, const struct cpuset *other)
+{
+	return !memcmp(set, other, sizeof(*set));
+}
+
 int cpuset__next(const struct cpuset *set, int cpu)
 {
 	for (cpu++; cpu < CPUSET_MAX; cpu += WORD_BITS - cpu % WORD_BITS) {
@@ -99,24 +104,34 @@ int cpuset__parse(struct cpuset *set, const char *list, struct error *err)
 	return 0;
 }
 
-struct cpuset_text cpuset__text(const struct cpuset *set)
+char *cpuset__list(const struct cpuset *set)
 {
-	struct cpuset_text text = {};
-	size_t len = 0;
+	char *list = malloc(cpuset__count(set) * strlen("8191,") + 1), *end = list;
 
+	if (!list)
+		return NULL;
+	*end = '\0';
 	cpuset__for_each(set, cpu) {
 		int first = cpu;
 
-		if (len + sizeof(",8190-8191,...") > sizeof(text.str)) {
-			snprintf(text.str + len, sizeof(text.str) - len, ",...");
-			break;
-		}
 		while (cpuset__has(set, cpu + 1))
 			cpu++;
-		len += sprintf(text.str + len, "%s%d", len ? "," : "", first);
+		end += sprintf(end, "%s%d", end > list ? "," : "", first);
 		if (cpu > first)
-			len += sprintf(text.str + len, "-%d", cpu);
+			end += sprintf(end, "-%d", cpu);
 	}
+	return list;
+}
+
+struct cpuset_text cpuset__text(const struct cpuset *set)
+{
+	static const char more[] = "...";
+	char *list = cpuset__list(set);
+	struct cpuset_text text;
+
+	if (snprintf(text.str, sizeof(text.str), "%s", list ?: more) >= (int)sizeof(text.str))
+		memcpy(text.str + sizeof(text.str) - sizeof(more), more, sizeof(more));
+	free(list);
 	return text;
 }
 

@@ -17,7 +17,10 @@ struct cpuset {
 /* Read a list such as "0-3,8", as sysfs and -C give it. An empty list is an empty set. */
 int cpuset__parse(struct cpuset *set, const char *list, struct error *err);
 
-/* The same list, cut short with "..." if long: printf("%s", cpuset__text(set).str). */
+/* The list that stands for @set, for the caller to free; NULL when out of memory. */
+char *cpuset__list(const struct cpuset *set);
+
+/* The same for messages, cut short with "..." if long: printf("%s", cpuset__text(set).str). */
 struct cpuset_text {
 	char str[256];
 };
@@ -27,6 +30,7 @@ void cpuset__add(struct cpuset *set, int cpu);
 void cpuset__remove(struct cpuset *set, int cpu);
 bool cpuset__has(const struct cpuset *set, int cpu);
 int cpuset__count(const struct cpuset *set);
+bool cpuset__equal(const struct cpuset *set, const struct cpuset *other);
 /* The lowest member above @cpu (-1 for the first), or -1. */
 int cpuset__next(const struct cpuset *set, int cpu);
 

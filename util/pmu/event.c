@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
 #include <strings.h>
 #include <linux/kernel.h>
 #include "util/pmu/event.h"
@@ -126,6 +127,16 @@ void event__bind(struct event *event, const struct machine *machine, const struc
 	/* Kernels that know no hybrid CPU refuse these bits. */
 	else if (machine__is_hybrid(machine))
 		event->attr.config |= (u64)pmu->type << PERF_PMU_TYPE_SHIFT;
+}
+
+void event__mark(struct event *event, const char *modifiers)
+{
+	size_t len = strlen(event->name);
+
+	if (!event->joiner || !*modifiers)
+		return;
+	snprintf(event->name + len, sizeof(event->name) - len, "%s%s", event->joiner, modifiers);
+	event->joiner = "";
 }
 
 bool event__is_for_cores(const struct event *event)

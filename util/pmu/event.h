@@ -15,6 +15,7 @@
 /* One event for one PMU. Plain data, but for @pmu, which the machine owns. */
 struct event {
 	char name[EVENT_NAME_MAX];
+	const char *joiner; /* goes between @name and more modifiers; NULL if the user named it */
 	struct perf_event_attr attr;
 	const struct pmu *pmu; /* NULL for software events, tracepoints and absent hardware */
 	struct cpuset cpus; /* where it can be opened */
@@ -31,8 +32,8 @@ struct event {
 	bool cannot_exclude; /* its PMU samples every privilege level, so the recorder drops: */
 	bool drop_kernel, drop_user;
 	const char *adapted; /* what a vendor changed, to follow its name in a sentence */
-	int refused; /* a -errno, if it cannot be used; and then: */
-	char why[256];
+	int refused; /* a -errno, if it cannot be used */
+	char why[256]; /* the cause of that, or else of its loss of precision */
 };
 
 typedef VEC(struct event) event_list;
@@ -45,6 +46,10 @@ typedef VEC(struct event) event_list;
 int event_list__parse(event_list *list, const struct machine *machine, const char *text,
 		      struct error *err);
 
+/* The same for text that is formatted from @fmt. */
+int event_list__add(event_list *list, const struct machine *machine, struct error *err,
+		    const char *fmt, ...) __printf(4, 5);
+
 /* How many events the group that starts at @first has. */
 size_t event_list__group_size(const event_list *list, size_t first);
 
@@ -53,6 +58,9 @@ bool event__set_generic(struct event *event, const char *name);
 
 /* Hand @event to @pmu, keeping the meaning of a generic or raw config. */
 void event__bind(struct event *event, const struct machine *machine, const struct pmu *pmu);
+
+/* Add @modifiers to its name. */
+void event__mark(struct event *event, const char *modifiers);
 
 /* A generic hardware event, a cache event or a raw one: any core PMU can take it. */
 bool event__is_for_cores(const struct event *event);

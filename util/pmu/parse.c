@@ -388,6 +388,7 @@ static int parser__counter(struct parser *p, const struct word *name)
 	struct event event = { .cpus = p->machine->online, .scale = 1 };
 	bool has_terms = parser__take(p, '/');
 	const struct pmu *pmu;
+	struct event *added;
 	struct terms terms;
 	const char *rest;
 	int ret;
@@ -415,7 +416,9 @@ static int parser__counter(struct parser *p, const struct word *name)
 		snprintf(event.name, sizeof(event.name), "%.*s", (int)(p->pos - name->at),
 			 name->at);
 	}
-	strcpy(p->list->v[p->list->nr - 1].name, event.name);
+	added = &p->list->v[p->list->nr - 1];
+	strcpy(added->name, event.name);
+	added->joiner = strpbrk(event.name, "/:") ? "" : ":";
 	return 0;
 }
 
@@ -433,6 +436,7 @@ static int parser__tracepoint(struct parser *p, const struct word *system)
 	for (size_t i = first; i < p->list->nr; i++) {
 		p->list->v[i].cpus = p->machine->online;
 		p->list->v[i].scale = 1;
+		p->list->v[i].joiner = ":";
 	}
 	return parser__modifiers(p, first, false);
 }
@@ -533,5 +537,22 @@ int event_list__parse(event_list *list, const struct machine *machine, const cha
 		list->nr = first;
 	for (size_t i = first; i < list->nr; i++)
 		list->v[i].attr.size = sizeof(list->v[i].attr);
+	return ret;
+}
+
+int event_list__add(event_list *list, const struct machine *machine, struct error *err,
+		    const char *fmt, ...)
+{
+	va_list args;
+	char *text;
+	int ret;
+
+	va_start(args, fmt);
+	ret = vasprintf(&text, fmt, args);
+	va_end(args);
+	if (ret < 0)
+		return error__nomem(err);
+	ret = event_list__parse(list, machine, text, err);
+	free(text);
 	return ret;
 }

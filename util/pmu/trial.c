@@ -35,25 +35,18 @@ int trial__open(const struct event *event, int group_fd)
 			 group_fd);
 }
 
-int trial__software(void (*change)(struct perf_event_attr *attr))
+bool trial__takes(struct perf_event_attr attr)
 {
-	struct perf_event_attr attr = {
-		.type = PERF_TYPE_SOFTWARE,
-		.size = sizeof(attr),
-		.config = PERF_COUNT_SW_CPU_CLOCK,
-		.disabled = 1,
-		.exclude_kernel = 1,
-		.exclude_hv = 1,
-	};
 	int fd;
 
-	if (change)
-		change(&attr);
+	attr.type = PERF_TYPE_SOFTWARE;
+	attr.size = sizeof(attr);
+	attr.config = PERF_COUNT_SW_CPU_CLOCK;
+	attr.disabled = attr.exclude_kernel = attr.exclude_hv = 1;
 	fd = open_attr(&attr, 0, -1, -1);
-	if (fd < 0)
-		return fd;
-	close(fd);
-	return 0;
+	if (fd >= 0)
+		close(fd);
+	return fd >= 0;
 }
 
 struct sampling_trial {
@@ -193,7 +186,8 @@ static void explain_denial(const struct event *event, const struct machine *mach
 		what = "sampling physical addresses";
 		needed = 1;
 	}
-	if (machine->paranoid > needed && (machine->paranoid > 2 || !trial__software(NULL)))
+	if (machine->paranoid > needed &&
+	    (machine->paranoid > 2 || trial__takes((struct perf_event_attr){})))
 		error__format(
 			err, code,
 			"kernel.perf_event_paranoid is %d, and %s needs root or 'sysctl kernel.perf_event_paranoid=%d'",

@@ -12,8 +12,8 @@
  */
 int trial__open(const struct event *event, int group_fd);
 
-/* Whether the kernel takes an idle software event after @change, which may be NULL: 0 or -errno. */
-int trial__software(void (*change)(struct perf_event_attr *attr));
+/* Whether the kernel takes an idle timer, in user space, with the other fields of @attr. */
+bool trial__takes(struct perf_event_attr attr);
 
 enum trial_samples {
 	TRIAL_SAMPLED,

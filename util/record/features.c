@@ -36,7 +36,10 @@ static bool put_string(struct section *sec, const char *text)
 
 static void put_cpus(struct section *sec, const struct cpuset *cpus)
 {
-	put_string(sec, cpuset__text(cpus).str);
+	char *list = cpuset__list(cpus);
+
+	put_string(sec, list ?: "");
+	free(list);
 }
 
 /* Each of these writes one section, and tells whether the recording has it. */

@@ -1,22 +1,271 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "util/base/debug.h"
+/* Which method to record with, and what stands in for events that cannot be had. */
+#include "arch/pmu.h"
 #include "util/lookahead/lookahead.h"
+#include "util/plan/print.h"
 #include "util/record/method.h"
 #include "util/record/rings.h"
+
+int lookahead__plan(struct plan *, const struct machine *, const struct record_request *,
+		    struct error *) __weak;
+
+struct choice {
+	struct sampling sampling;
+	event_list typed;
+	struct plan *plan;
+	struct source **lookahead; /* to open that source in; NULL to plan only */
+	struct error refusal; /* why the user does not get what was asked for, if so */
+};
+
+static int choice__parse_events(struct choice *choice, struct error *err)
+{
+	struct sampling *sampling = &choice->sampling;
+
+	vec__for_each(&sampling->request->events, text) {
+		int ret = event_list__parse(&choice->typed, sampling->machine, *text, err);
+
+		if (ret)
+			return ret;
+	}
+	vec__for_each(&choice->typed, event)
+		event->typed = true;
+	return 0;
+}
+
+/* What replaces an event samples the same privilege levels. */
+static void choice__take_levels(struct choice *choice)
+{
+	const struct event *first = choice->typed.v;
+
+	if (!choice->typed.nr || !first->has_levels || first->attr.exclude_kernel)
+		return;
+	choice->sampling.kernel = choice->sampling.wants_kernel = true;
+	choice->sampling.user = !first->attr.exclude_user;
+}
+
+static int choice__try_lookahead(struct choice *choice, struct error *err)
+{
+	const struct sampling *sampling = &choice->sampling;
+
+	if (sampling->target->system_wide || sampling->kernel)
+		return error__set(
+			err, -EOPNOTSUPP,
+			"it follows chosen tasks in user space, so not with -a or --kernel");
+	choice->plan->method = METHOD_LOOKAHEAD;
+	if (choice->lookahead)
+		return lookahead__open(choice->lookahead, sampling->machine, sampling->request,
+				       sampling->target, err);
+	return !lookahead__plan ?
+		       0 :
+		       lookahead__plan(choice->plan, sampling->machine, sampling->request, err);
+}
+
+/* After a failed attempt at @what, keep its reason. Returns @ret. */
+static int choice__after(struct choice *choice, int ret, const char *what, struct error *err)
+{
+	if (!ret)
+		return 0;
+	plan__reset(choice->plan);
+	return plan__reason(choice->plan, "not %s: %s", what, err->msg) ? error__nomem(err) : ret;
+}
+
+static int choice__try_method(struct choice *choice, enum method method, struct error *err)
+{
+	int ret = method == METHOD_LOOKAHEAD ?
+			  choice__try_lookahead(choice, err) :
+			  plan__method(choice->plan, &choice->sampling, method, err);
+
+	return choice__after(choice, ret, method_names[method], err);
+}
+
+static int choice__try_typed(struct choice *choice, const struct sampling *sampling,
+			     u64 branch_type, struct error *err)
+{
+	int ret = plan__typed(choice->plan, sampling, &choice->typed, branch_type, err);
+
+	return choice__after(choice, ret, branch_type ? "-e with branch stacks" : "-e", err);
+}
+
+static void choice__refuse(struct choice *choice, const struct error *why)
+{
+	if (!choice->refusal.code)
+		choice->refusal = *why;
+}
+
+/* Branch stacks make the better profile, so an event gets them unasked where that costs nothing. */
+static bool choice__try_unasked_stacks(struct choice *choice, struct error *err)
+{
+	struct sampling lossless = choice->sampling;
+
+	lossless.strict = true;
+	vec__for_each(&choice->typed, event)
+		if (event->attr.precise_ip || !event->pmu || !event->pmu->core)
+			return false;
+	return !choice__try_typed(choice, &lossless, PERF_SAMPLE_BRANCH_ANY, err);
+}
+
+static int choice__use_typed(struct choice *choice, struct error *err)
+{
+	const struct sampling *sampling = &choice->sampling;
+	enum method method = sampling->request->method;
+	u64 type = sampling->branch_type;
+	int ret;
+
+	if (method == METHOD_LOOKAHEAD)
+		return error__set(err, -EINVAL,
+				  "look-ahead takes no event; leave out -e or --method");
+	if (method == METHOD_LBR)
+		return choice__try_typed(choice, sampling, type ?: PERF_SAMPLE_BRANCH_ANY, err);
+	if (method == METHOD_AUTO && !type && choice__try_unasked_stacks(choice, err))
+		return 0;
+	if (method != METHOD_AUTO || !type)
+		return choice__try_typed(choice, sampling, 0, err);
+	ret = choice__try_typed(choice, sampling, type, err);
+	/* Call chains matter less than the event does; a trace of branches matters more. */
+	if (!ret || type != PERF_SAMPLE_BRANCH_CALL_STACK || sampling->strict)
+		return ret;
+	choice__refuse(choice, err);
+	ret = choice__try_typed(choice, sampling, 0, err);
+	if (ret)
+		choice->refusal = *err;
+	return ret;
+}
+
+static int choice__use_best(struct choice *choice, struct error *err)
+{
+	const struct sampling *sampling = &choice->sampling;
+
+	if (!choice__try_method(choice, METHOD_LBR, err))
+		return 0;
+	if (sampling->branch_type) {
+		choice__refuse(choice, err);
+		if (sampling->strict)
+			return err->code;
+	}
+	if (!choice__try_method(choice, METHOD_LOOKAHEAD, err))
+		return 0;
+	if (choice->typed.nr && sampling->branch_type &&
+	    !choice__try_typed(choice, sampling, 0, err))
+		return 0;
+	if (!choice__try_method(choice, METHOD_PRECISE, err))
+		return 0;
+	return choice__try_method(choice, METHOD_TIMER, err);
+}
+
+/* Append the options that asked for events and branch stacks. */
+static void choice__append_asked(const struct choice *choice, struct error *line)
+{
+	const struct record_request *request = choice->sampling.request;
+
+	vec__for_each(&request->events, text)
+		error__append(line, " -e %.200s", *text);
+	if (request->branch_filter)
+		error__append(line, " -j %.200s", request->branch_filter);
+	else if (request->branch_any)
+		error__append(line, " -b");
+	else if (choice->sampling.branch_type)
+		error__append(line, " --call-graph lbr");
+}
+
+static void choice__append_used(const struct choice *choice, struct error *line)
+{
+	const struct plan *plan = choice->plan;
+	const struct plan_event *first = plan->events.v;
+
+	error__append(line, "%s", method_names[plan->method]);
+	if (plan->method == METHOD_LOOKAHEAD)
+		return;
+	error__append(line, " (");
+	if (plan->method == METHOD_PRECISE)
+		error__append(line,
+			      "%s: ", machine__vendor(choice->sampling.machine)->precise_name);
+	error__append(line, "%s", first->name);
+	if (!first->attr.freq)
+		error__append(line, ", period %llu", (unsigned long long)first->attr.sample_period);
+	error__append(line, "%s)", first->all_tasks ? ", per CPU and filtered to the target" : "");
+}
+
+static int choice__tell_replacement(struct choice *choice, struct error *err)
+{
+	struct error line = {};
+
+	if (!choice->refusal.code)
+		return 0;
+	choice__append_used(choice, &line);
+	error__append(&line, " in place of");
+	choice__append_asked(choice, &line);
+	return plan__note(choice->plan, "using %s: %s", line.msg, choice->refusal.msg) ?
+		       error__nomem(err) :
+		       0;
+}
+
+static int choice__fail_asked(const struct choice *choice, struct error *err)
+{
+	enum method method = choice->sampling.request->method;
+	struct error asked = {};
+
+	if (err->code == -ECANCELED)
+		return err->code;
+	if (method)
+		error__append(&asked, " --method %s", method_names[method]);
+	choice__append_asked(choice, &asked);
+	error__prefix(err, "cannot record%s%s: ", *asked.msg ? " with" : "", asked.msg);
+	return err->code;
+}
+
+static int choice__make(struct choice *choice, struct error *err)
+{
+	const struct sampling *sampling = &choice->sampling;
+	enum method method = sampling->request->method;
+	int ret;
+
+	if (sampling->branch_type && (method == METHOD_PRECISE || method == METHOD_TIMER))
+		ret = error__set(err, -EINVAL, "that method has no branch stacks; leave one out");
+	else if (choice->typed.nr)
+		ret = choice__use_typed(choice, err);
+	else
+		ret = method ? choice__try_method(choice, method, err) :
+			       choice__use_best(choice, err);
+
+	if (ret && ret != -ECANCELED && choice->typed.nr && !method && !sampling->strict) {
+		choice__refuse(choice, err);
+		choice__take_levels(choice);
+		ret = choice__use_best(choice, err);
+	}
+	return ret ? choice__fail_asked(choice, err) : choice__tell_replacement(choice, err);
+}
+
+static int choose(struct plan *plan, struct source **lookahead, const struct machine *machine,
+		  const struct record_request *request, const struct target *target,
+		  struct error *err)
+{
+	struct choice choice = { .plan = plan, .lookahead = lookahead };
+	int ret = sampling__init(&choice.sampling, machine, request, target, err);
+
+	ret = ret ?: choice__parse_events(&choice, err);
+	ret = ret ?: choice__make(&choice, err);
+	vec__exit(&choice.typed);
+	return ret;
+}
+
+int method__plan(struct plan *plan, const struct machine *machine,
+		 const struct record_request *request, const struct target *target,
+		 struct error *err)
+{
+	return choose(plan, NULL, machine, request, target, err);
+}
 
 int method__open(struct source **out, const struct machine *machine,
 		 const struct record_request *request, const struct target *target,
 		 struct error *err)
 {
 	struct plan plan = {};
-	int ret;
+	int ret = choose(&plan, out, machine, request, target, err);
 
-	if (request->method == METHOD_LOOKAHEAD)
-		return lookahead__open(out, machine, request, target, err);
-	ret = plan__record(&plan, machine, request, request->method ?: METHOD_TIMER, target, err);
-	if (ret) {
-		plan__exit(&plan);
-		return ret;
-	}
-	return rings__open(out, &plan, target, request->pages, err);
+	if (!ret && plan.method != METHOD_LOOKAHEAD)
+		return rings__open(out, &plan, target, request->pages, err);
+	/* The look-ahead source has a plan of its own, which knows nothing of this choice. */
+	plan__tell(&plan);
+	plan__exit(&plan);
+	return ret;
 }

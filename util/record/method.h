@@ -13,4 +13,9 @@ int method__open(struct source **out, const struct machine *machine,
 		 const struct record_request *request, const struct target *target,
 		 struct error *err);
 
+/* Choose in the same way, but only fill in @plan, which needs plan__exit() in any case. */
+int method__plan(struct plan *plan, const struct machine *machine,
+		 const struct record_request *request, const struct target *target,
+		 struct error *err);
+
 #endif

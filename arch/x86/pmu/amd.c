@@ -101,6 +101,7 @@ static void forward_to_ibs(struct event *event, const struct machine *machine)
 	if (!ibs || !(ops || cycles))
 		return;
 	event->pmu = ibs;
+	event->joiner = "";
 	attr->type = ibs->type;
 	attr->config = 0;
 	snprintf(event->name, sizeof(event->name), "ibs_op/%s/",

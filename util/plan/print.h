@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_UTIL_PLAN_PRINT_H
+#define AUTOFDO_UTIL_PLAN_PRINT_H
+
+#include "util/plan/plan.h"
+
+/* Give the user the plan's warnings and notes, and with -v its reasons. */
+void plan__tell(const struct plan *plan);
+
+/*
+ * For --dry-run, on standard output: the method, a line for each event, and all that was
+ * chosen and why. As JSON, the keys are method, events, warnings, notes and reasons.
+ */
+void plan__print(const struct plan *plan, bool as_json);
+
+#endif
