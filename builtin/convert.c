@@ -5,45 +5,38 @@
 #define OLDEST_GCC 5
 #define NEWEST_GCC 99
 
-static int bad_value(const struct option *opt, const char *arg, const char *wanted)
-{
-	pr_err("--%s takes %s, not '%s'", opt->long_name, wanted, arg ?: "");
-	return -1;
-}
-
-int convert__parse_input(const struct option *opt, const char *arg, int unset)
+int convert__parse_input(const struct option *opt, const char *arg, int unset __maybe_unused)
 {
 	struct convert_options *opts = opt->value;
 
-	return unset ? bad_value(opt, arg, "a file") : vec__push(&opts->inputs, arg);
+	return vec__push(&opts->inputs, arg);
 }
 
-int convert__parse_format(const struct option *opt, const char *arg, int unset)
+int convert__parse_format(const struct option *opt, const char *arg, int unset __maybe_unused)
 {
 	struct convert_options *opts = opt->value;
-	const char *name = unset ? "" : arg;
 
-	opts->bolt = !strcmp(name, "bolt");
-	opts->target.any_gcov = !strcmp(name, "gcov");
-	opts->target.format = !strcmp(name, "llvm")	 ? PROFILE_LLVM :
-			      !strcmp(name, "llvm-text") ? PROFILE_LLVM_TEXT :
-							   0;
+	opts->bolt = !strcmp(arg, "bolt");
+	opts->target.any_gcov = !strcmp(arg, "gcov");
+	opts->target.format = !strcmp(arg, "llvm")	? PROFILE_LLVM :
+			      !strcmp(arg, "llvm-text") ? PROFILE_LLVM_TEXT :
+							  0;
 	if (!opts->bolt && !opts->target.any_gcov && !opts->target.format)
-		return bad_value(opt, arg, "gcov, llvm, llvm-text or bolt");
+		return option__refuse(opt, arg, "gcov, llvm, llvm-text or bolt");
 	if (opts->target.gcc && !opts->target.any_gcov)
-		return bad_value(opt, arg, "only gcov beside --gcc");
+		return option__refuse(opt, arg, "only gcov beside --gcc");
 	return 0;
 }
 
-int convert__parse_gcc(const struct option *opt, const char *arg, int unset)
+int convert__parse_gcc(const struct option *opt, const char *arg, int unset __maybe_unused)
 {
 	struct convert_options *opts = opt->value;
-	char *end = NULL;
-	long release = unset ? 0 : strtol(arg, &end, 10);
+	char *end;
+	long release = strtol(arg, &end, 10);
 
 	/* As "gcc -dumpfullversion" prints it, too. */
 	if (release < OLDEST_GCC || release > NEWEST_GCC || (*end && *end != '.'))
-		return bad_value(opt, arg, "a release such as 14");
+		return option__refuse(opt, arg, "a release such as 14");
 	if (opts->bolt || opts->target.format) {
 		pr_err("--gcc goes only with --format gcov");
 		return -1;
@@ -52,13 +45,13 @@ int convert__parse_gcc(const struct option *opt, const char *arg, int unset)
 	return 0;
 }
 
-int convert__parse_percent(const struct option *opt, const char *arg, int unset)
+int convert__parse_percent(const struct option *opt, const char *arg, int unset __maybe_unused)
 {
-	char *end = NULL;
-	double percent = unset ? -1 : strtod(arg, &end);
+	char *end;
+	double percent = strtod(arg, &end);
 
 	if (!(percent >= 0 && percent <= 100) || end == arg || (*end && strcmp(end, "%")))
-		return bad_value(opt, arg, "a percentage from 0 to 100");
+		return option__refuse(opt, arg, "a percentage from 0 to 100");
 	*(double *)opt->value = percent;
 	return 0;
 }

@@ -14,24 +14,24 @@ int convert__parse_gcc(const struct option *opt, const char *arg, int unset);
 int convert__parse_percent(const struct option *opt, const char *arg, int unset);
 
 /* @opts points to a struct convert_options. Free ->inputs afterwards. */
-#define OPT_CONVERT_INPUT(opts)                                                                  \
-	OPT_CALLBACK('i', "input", opts, "file",                                                 \
-		     "a recording, a folder of them or -; may be repeated (default: perf.data)", \
-		     convert__parse_input)
+#define OPT_CONVERT_INPUT(opts)                                                               \
+	OPT_VALUE('i', "input", opts, "file",                                                 \
+		  "a recording, a folder of them or -; may be repeated (default: perf.data)", \
+		  convert__parse_input)
 
 /* The options of both record and convert. */
-#define OPTS_CONVERT(opts)                                                                       \
-	OPT_STRING(0, "binary", &(opts)->binary, "file",                                         \
-		   "the binary to profile (default: each with a real share of the samples)"),    \
-		OPT_CALLBACK(0, "format", opts, "gcov|llvm|llvm-text|bolt",                      \
-			     "the profile's format (default: what suits the binary's compiler)", \
-			     convert__parse_format),                                             \
-		OPT_CALLBACK(0, "gcc", opts, "N", "the GCC release that will read the profile",  \
-			     convert__parse_gcc),                                                \
-		OPT_CALLBACK(0, "min-mapped", &(opts)->min_mapped, "percent",                    \
-			     "fail if a smaller share of the samples lies in a mapping",         \
-			     convert__parse_percent),                                            \
-		OPT_STRING(0, "symfs", &(opts)->symfs, "folder",                                 \
+#define OPTS_CONVERT(opts)                                                                    \
+	OPT_STRING(0, "binary", &(opts)->binary, "file",                                      \
+		   "the binary to profile (default: each with a real share of the samples)"), \
+		OPT_VALUE(0, "format", opts, "gcov|llvm|llvm-text|bolt",                      \
+			  "the profile's format (default: what suits the binary's compiler)", \
+			  convert__parse_format),                                             \
+		OPT_VALUE(0, "gcc", opts, "N", "the GCC release that will read the profile",  \
+			  convert__parse_gcc),                                                \
+		OPT_VALUE(0, "min-mapped", &(opts)->min_mapped, "percent",                    \
+			  "fail if a smaller share of the samples lies in a mapping",         \
+			  convert__parse_percent),                                            \
+		OPT_STRING(0, "symfs", &(opts)->symfs, "folder",                              \
 			   "the root of the recorded machine's files")
 
 /* Convert, and print the summary or the error. Returns the exit status. */

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
 #include <sys/stat.h>
 #include "util/convert/emit.h"
 #include "util/count/bolt.h"
+#include "util/count/infer.h"
 
 /* Past this share of impossible ranges, the code is not what ran. */
 #define WRONG_CODE_PERCENT 50
@@ -48,6 +50,9 @@ static char *default_path(const struct emitter *em, const char *suffix)
 		if (asprintf(&path, "%s.%u%s", name, i, suffix) < 0)
 			return NULL;
 	}
+	for (char *c = path; *c; c++)
+		if (iscntrl((unsigned char)*c))
+			*c = '_';
 	return path;
 }
 
@@ -154,10 +159,12 @@ static int emitter__count(struct emitter *em, struct error *err)
 
 	if (em->counts.kind == COUNTS_TRACED)
 		em->out.stackless = hits->addressed;
+	else if (!em->opts->bolt && !em->opts->target.raw)
+		ret = counts__infer(&em->counts, em->binary, err);
 	em->out.samples = census_binary__samples(em->sampled) - em->out.stackless;
 	em->out.kind = em->counts.kind;
 	em->out.image_kind = em->sampled->image.kind;
-	return 0;
+	return ret;
 }
 
 int emit__profile(struct conversion *conversion, const struct census_binary *sampled,

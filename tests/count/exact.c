@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * usage: exact BINARY OUT <COUNTS
+ * Write the profile that exact counts give. Each line of COUNTS has an instruction's address,
+ * in hex, and how often it ran; they come sorted by address.
+ */
+#include "util/count/code.h"
+#include "util/count/counts.h"
+#include "util/shape/shape.h"
+
+static int read_counts(struct counts *counts, const struct binary *binary, struct error *err)
+{
+	char line[128], *rest;
+
+	while (fgets(line, sizeof(line), stdin)) {
+		u64 addr = strtoull(line, &rest, 16), count = strtoull(rest, NULL, 10);
+		struct code_insn insn;
+
+		if (count && code__decode(binary, addr, &insn) &&
+		    vec__push(&counts->spans, { addr, addr + insn.size, count, 0 }))
+			return error__nomem(err);
+	}
+	return 0;
+}
+
+int main(int argc, char **argv)
+{
+	struct counts counts = { .kind = COUNTS_TRACED };
+	struct shape_target target = {};
+	struct profile profile = {};
+	struct binary *binary;
+	struct error err;
+	int ret;
+
+	if (argc != 3)
+		return 129;
+	ret = binary__open(argv[1], NULL, &binary, &err);
+	if (!ret) {
+		ret = binary__load(binary, &err)					     ?:
+			      read_counts(&counts, binary, &err)			     ?:
+			      shape__choose(&target, binary, &counts, &err)		     ?:
+			      shape__profile(&profile, binary, &counts, &target, NULL, &err) ?:
+			      profile__write(&profile, argv[2], target.format, &err);
+		binary__close(binary);
+	}
+	profile__exit(&profile);
+	counts__exit(&counts);
+	if (ret)
+		fprintf(stderr, "exact: %s\n", err.msg);
+	return !!ret;
+}
