@@ -29,6 +29,8 @@ struct code_insn {
 struct arch_code_ops {
 	/* Decode the instruction at @addr from the @size bytes at @code; false if there is none. */
 	bool (*decode)(const u8 *code, size_t size, u64 addr, struct code_insn *insn);
+	/* Whether code that takes an address has all of it in one instruction's ->data. */
+	bool names_addresses;
 	/*
 	 * Does the CPU that perf calls @cpuid (NULL if unknown) gather many samples of @attr
 	 * before the kernel learns of them? The mechanism's name if so, else NULL.

@@ -28,21 +28,26 @@ int convert__parse_format(const struct option *opt, const char *arg, int unset _
 	return 0;
 }
 
+int option__gcc_release(const struct option *opt, const char *arg, unsigned int *release)
+{
+	char *end;
+	long number = strtol(arg, &end, 10);
+
+	/* As "gcc -dumpfullversion" prints it, too. */
+	if (number < OLDEST_GCC || number > NEWEST_GCC || (*end && *end != '.'))
+		return option__refuse(opt, arg, "a release such as 14");
+	*release = number;
+	return 0;
+}
+
 int convert__parse_gcc(const struct option *opt, const char *arg, int unset __maybe_unused)
 {
 	struct convert_options *opts = opt->value;
-	char *end;
-	long release = strtol(arg, &end, 10);
 
-	/* As "gcc -dumpfullversion" prints it, too. */
-	if (release < OLDEST_GCC || release > NEWEST_GCC || (*end && *end != '.'))
-		return option__refuse(opt, arg, "a release such as 14");
-	if (opts->bolt || opts->target.format) {
-		pr_err("--gcc goes only with --format gcov");
-		return -1;
-	}
-	opts->target.gcc = release;
-	return 0;
+	if (!opts->bolt && !opts->target.format)
+		return option__gcc_release(opt, arg, &opts->target.gcc);
+	pr_err("--gcc goes only with --format gcov");
+	return -1;
 }
 
 int convert__parse_percent(const struct option *opt, const char *arg, int unset __maybe_unused)

@@ -8,6 +8,9 @@
 
 /* What the commands that convert have in common. */
 
+/* Parse the value of a --gcc: 0, or -1 after a message. */
+int option__gcc_release(const struct option *opt, const char *arg, unsigned int *release);
+
 int convert__parse_input(const struct option *opt, const char *arg, int unset);
 int convert__parse_format(const struct option *opt, const char *arg, int unset);
 int convert__parse_gcc(const struct option *opt, const char *arg, int unset);

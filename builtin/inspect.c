@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
+#include <stdarg.h>
 #include "builtin/convert.h"
 #include "util/count/event.h"
 #include "util/count/remarks.h"
+#include "util/report/names.h"
 
 #define LISTED_BINARIES 20
 
@@ -15,11 +17,26 @@ static const struct {
 	[EVENT_LOOKAHEAD] = { "lookahead", "branch stacks from look-ahead" },
 };
 
+/* One line, in which the recording's text cannot steer the terminal. */
+static __printf(1, 2) void print_line(const char *fmt, ...)
+{
+	char line[8192];
+	va_list args;
+
+	va_start(args, fmt);
+	vsnprintf(line, sizeof(line), fmt, args);
+	va_end(args);
+	print_harmless(stdout, line);
+	putchar('\n');
+}
+
 static void print_remark(void *ctx, bool serious, const char *text)
 {
 	bool *first = ctx;
 
-	printf("%s%s: %s\n", *first ? "\n" : "", serious ? "Problem" : "Note", text);
+	if (*first)
+		putchar('\n');
+	print_line("%s: %s", serious ? "Problem" : "Note", text);
 	*first = false;
 }
 
@@ -27,20 +44,21 @@ static void print_input(const struct census_input *input)
 {
 	const struct datafile *rec = &input->rec;
 
-	printf("%s: %" PRIu64 " samples, %" PRIu64 " branch entries, %" PRIu64 " lost\n", rec->path,
-	       rec->samples, rec->branches, rec->lost);
+	print_line("%s: %" PRIu64 " samples, %" PRIu64 " branch entries, %" PRIu64 " lost",
+		   rec->path, rec->samples, rec->branches, rec->lost);
 	if (rec->arch)
-		printf("Recorded on %s, Linux %s%s%s\n", rec->arch, rec->kernel ?: "(unknown)",
-		       rec->cpu && *rec->cpu ? ", " : "", rec->cpu ?: "");
+		print_line("Recorded on %s, Linux %s%s%s", rec->arch, rec->kernel ?: "(unknown)",
+			   rec->cpu && *rec->cpu ? ", " : "", rec->cpu ?: "");
 	printf("\n%12s  event\n", "samples");
 	for (size_t i = 0; i < rec->events.nr; i++) {
 		const struct recorded_event *event = &rec->events.v[i];
 
-		printf("%12" PRIu64 "  %s", event->samples, event->name);
 		if (event->samples)
-			printf(" (%s%s)", contents[event__gives(event)].words,
-			       input->chosen[i] ? "; convert uses these" : "");
-		putchar('\n');
+			print_line("%12" PRIu64 "  %s (%s%s)", event->samples, event->name,
+				   contents[event__gives(event)].words,
+				   input->chosen[i] ? "; convert uses these" : "");
+		else
+			print_line("%12d  %s", 0, event->name);
 	}
 	putchar('\n');
 }
@@ -48,8 +66,8 @@ static void print_input(const struct census_input *input)
 static void print_share(const struct census *census, u64 samples, const char *id, const char *what)
 {
 	if (samples)
-		printf("%12" PRIu64 " %6.1f%%  %-16.16s  %s\n", samples,
-		       100.0 * samples / census->samples, id, what);
+		print_line("%12" PRIu64 " %6.1f%%  %-16.16s  %s", samples,
+			   100.0 * samples / census->samples, id, what);
 }
 
 static void print_text(const struct census *census)

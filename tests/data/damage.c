@@ -71,6 +71,7 @@ static size_t write_recording(void)
 	TEST_ASSERT_OK(writer__add(&writer, &mapping.header, &err), &err);
 	for (int i = 0; i < SAMPLES; i++, sample.time++)
 		TEST_ASSERT_OK(writer__add(&writer, &sample.header, &err), &err);
+	TEST_ASSERT_OK(writer__flush(&writer, &err), &err);
 	TEST_ASSERT_OK(writer__finish(&writer, &feature, 1, &err), &err);
 	writer__exit(&writer);
 	return first;

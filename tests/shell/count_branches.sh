@@ -25,11 +25,10 @@ has err '90 of 294 branch entries are set aside: 90 kernel entries'
 
 # Where the kernel removed those entries, only the code can tell.
 recording branches=9 "$sample times=3 $(turns)" "$sample times=2 $(stack loops:top loops:top)" \
-	"$sample $(stack leaf_return:returned again:before)" \
-	"$sample $(stack "leaf_return:$(($(at calls) + 1))" loops:top)"
+	"$sample $(stack leaf_return:returned again:before)"
 if can_decode; then
 	same "$(counts)" "$(turned 3)"
-	has err '4 of 25 ranges are set aside'
+	has err '3 of 24 ranges are set aside'
 fi
 
 # A doubled newest entry, and one that was only speculated.

@@ -33,7 +33,7 @@ static int check_samples(const struct census *census, const struct convert_optio
 			"%s holds a hardware trace, not samples; make those with 'perf inject --itrace=i100000il --strip'",
 			first->path);
 	if (census->samples == census->malformed)
-		return error__set(err, -ENODATA, "no samples in %s; record a longer run",
+		return error__set(err, CONVERT_UNSAMPLED, "no samples in %s; record a longer run",
 				  census->inputs.nr > 1 ? "the recordings" : first->path);
 	if (census->samples == census->malformed + census->other_events)
 		return no_such_event(census, opts->event, err);
@@ -118,7 +118,8 @@ static int convert_group(struct conversion *conversion, const struct convert_opt
 			continue;
 		/* A file that cannot be written must not be made up for by another binary's. */
 		if (failure.code != -ENOENT && failure.code != -ESTALE &&
-		    failure.code != -ENODATA && failure.code != -ENOEXEC)
+		    failure.code != -ENODATA && failure.code != -ENOEXEC &&
+		    failure.code != CONVERT_UNSAMPLED)
 			return error__set(err, ret, "%s", failure.msg);
 		if (first)
 			tell("%s", failure.msg);
@@ -168,6 +169,7 @@ int convert__run(struct conversion *conversion, const struct convert_options *op
 	if (!ret)
 		ret = binary ? convert_named(conversion, binary, opts, err) :
 			       convert_sampled(conversion, opts, err);
+	conversion->unsampled = ret == CONVERT_UNSAMPLED;
 	if (binary)
 		binary__close(binary);
 	return ret;

@@ -8,6 +8,9 @@
 
 /* Recordings to profile files. */
 
+/* The failure for want of samples. */
+#define CONVERT_UNSAMPLED (-ESRCH)
+
 /* Zeroed gives the defaults. The strings are borrowed. */
 struct convert_options {
 	VEC(const char *) inputs; /* files, folders or "-"; with none, perf.data */
@@ -47,6 +50,7 @@ struct converted {
 struct conversion {
 	struct census census;
 	VEC(struct converted) profiles;
+	bool unsampled; /* it failed only for want of samples */
 };
 
 /*

@@ -153,7 +153,7 @@ static int emitter__count(struct emitter *em, struct error *err)
 			100.0 * stats->impossible / stats->ranges, path);
 	if (!em->counts.spans.nr)
 		return error__set(
-			err, -ENODATA,
+			err, CONVERT_UNSAMPLED,
 			"no samples in the code of %s; record a longer run of this very build",
 			path);
 

@@ -69,11 +69,11 @@ static int not_sampled(const struct census *census, const struct binary *binary,
 			binary->path,
 			binary->id.size ? build_id__text(&binary->id, now) : "missing",
 			build_id__text(&namesake->image.id, then));
-	error__format(err, -ENODATA, "no samples in %s", binary->path);
+	error__format(err, CONVERT_UNSAMPLED, "no samples in %s", binary->path);
 	match__list_binaries(census, err);
 	error__append(err,
 		      "; name a sampled binary with --binary, or record a longer run of this one");
-	return -ENODATA;
+	return CONVERT_UNSAMPLED;
 }
 
 static int add_binary(struct census_binary *sum, const struct census_binary *part)

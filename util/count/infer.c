@@ -4,6 +4,7 @@
 #include "util/base/hashmap.h"
 #include "util/count/estimate.h"
 #include "util/count/infer.h"
+#include "util/count/xref.h"
 #include "util/symbol/search.h"
 
 #define ROUNDS 4
@@ -14,6 +15,8 @@
 struct callee {
 	struct estimate est;
 	double calls;
+	const struct xref_call *sites; /* all its callers, if @nr_sites is not 0 */
+	size_t nr_sites;
 	bool usable;
 };
 
@@ -22,6 +25,7 @@ struct inference {
 	const struct counts *sampled;
 	VEC(struct callee *) functions;
 	struct hashmap by_address; /* of struct callee */
+	struct xref xref;
 	struct counts out;
 };
 
@@ -134,22 +138,43 @@ static int count_call(struct inference *inf, struct block_estimate *block __mayb
 	return 0;
 }
 
+/* Whether the direct calls of @callee are all its calls, or look like most of them. */
+static bool is_called_directly(const struct callee *callee)
+{
+	return callee->calls > 0 && (callee->nr_sites || callee->est.entries < callee->calls * 10);
+}
+
 /* What a callee's own samples say of its calls, shared among its callers. */
 static int hint_caller(struct inference *inf, struct block_estimate *block, u64 target,
 		       double calls)
 {
 	const struct callee *callee = inference__find(inf, target);
-	double ratio, strength;
+	double ratio, events;
 
-	if (!callee || !callee->usable || !callee->est.entries)
+	if (!callee || !callee->usable || !callee->est.entries || !is_called_directly(callee))
 		return 0;
 	ratio = callee->est.entries / callee->calls;
-	strength = 2 * calls / callee->calls * calls / (calls + 0.2);
-	if (ratio > 10)
-		return 0;
-	block->hint.events += strength * 0 + strength * (1 - 0) * fmin(ratio, 1);
-	block->hint.rate += (strength * 0 + strength * (1 - 0) * fmin(ratio, 1)) /
-			    (block->flow * ratio);
+	events = (callee->nr_sites ? 10 : 1) * callee->est.samples / (callee->est.samples + 20) *
+		 calls / callee->calls;
+	block->hint.events += events;
+	block->hint.rate += events / (block->flow * ratio);
+	return 0;
+}
+
+/* A short loop around a long function may have no sample of its own. */
+static int inference__add_callers(struct inference *inf)
+{
+	for (size_t i = 0, nr = inf->functions.nr; i < nr; i++) {
+		const struct callee *callee = inf->functions.v[i];
+		struct callee *caller;
+
+		if (callee->nr_sites > 4 || callee->est.samples < 10 ||
+		    callee->calls * 4 > callee->est.entries)
+			continue;
+		for (size_t site = 0; site < callee->nr_sites; site++)
+			if (inference__add(inf, callee->sites[site].caller, &caller))
+				return -ENOMEM;
+	}
 	return 0;
 }
 
@@ -160,27 +185,33 @@ static int inference__exchange(struct inference *inf)
 
 	vec__for_each(&inf->functions, function) {
 		(*function)->calls = 0;
+		(*function)->nr_sites = (*function)->usable ?
+						xref__calls(&inf->xref,
+							    (*function)->est.function->address,
+							    &(*function)->sites) :
+						0;
 		for (u32 i = 0; (*function)->usable && i < (*function)->est.cfg.blocks.nr; i++)
 			(*function)->est.blocks[i].hint = (struct hint){};
 	}
-	ret = inference__each_call(inf, count_call) ?: inference__each_call(inf, hint_caller);
+	ret = inference__each_call(inf, count_call)	     ?:
+		      inference__each_call(inf, hint_caller) ?:
+							       inference__add_callers(inf);
 	vec__for_each(&inf->functions, function) {
 		struct callee *callee = *function;
-		double strength = 2 * callee->calls / (callee->calls + 0.2);
+		double events = (callee->nr_sites ? 4 : 2) * callee->calls / (callee->calls + 0.2);
+		/* Callers that have yet to hear from it would only drag it down. */
+		bool credible = callee->est.entries < callee->calls * 10;
 
-		/* Far more entries than direct calls mean that it is called through pointers. */
-		if (!callee->calls || callee->est.entries > callee->calls * 10)
-			callee->est.entry_hint = (struct hint){};
-		else
-			callee->est.entry_hint = (struct hint){ strength,
-								strength / callee->calls };
+		callee->est.entry_hint = credible ?
+						 (struct hint){ events, events / callee->calls } :
+						 (struct hint){};
 	}
 	return ret;
 }
 
 static int inference__solve(struct inference *inf)
 {
-	int ret = 0;
+	int ret = xref__build(&inf->xref, inf->binary);
 
 	for (int round = 0; !ret && round < ROUNDS; round++) {
 		ret = round ? inference__exchange(inf) : 0;
@@ -344,6 +375,7 @@ int counts__infer(struct counts *counts, const struct binary *binary, struct err
 	}
 	vec__exit(&inf.functions);
 	hashmap__exit(&inf.by_address);
+	xref__exit(&inf.xref);
 	if (ret) {
 		counts__exit(&inf.out);
 		return ret == -ENOMEM ? error__nomem(err) : 0;

@@ -25,6 +25,7 @@ static const char *batching(const struct perf_event_attr *attr, const char *cpui
 const struct arch_code_ops x86_code_ops = {
 #ifdef HAVE_ZYDIS_SUPPORT
 	.decode = x86__decode,
+	.names_addresses = true,
 #endif
 	.batching = batching,
 };

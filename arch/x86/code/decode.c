@@ -40,9 +40,11 @@ static u8 cost_of(const ZydisDecodedInstruction *insn)
 	}
 }
 
-/* The address in a memory operand that has no base register, or has the instruction pointer. */
+/* A long constant, or a memory operand with no base register but the instruction pointer. */
 static u64 data_of(const ZydisDecodedInstruction *insn, u64 next)
 {
+	if (insn->raw.imm[0].size >= 32 && !insn->raw.imm[0].is_relative)
+		return insn->raw.imm[0].value.u;
 	if (!(insn->attributes & ZYDIS_ATTRIB_HAS_MODRM) || insn->raw.modrm.mod ||
 	    !insn->raw.disp.size)
 		return 0;
