@@ -36,6 +36,7 @@ struct mem_recipe {
 	const char *loads, *stores; /* NULL if it lacks them */
 	const char *load_leader; /* loads must be in a group behind this event */
 	const char *both; /* else one event that cannot tell loads from stores in advance */
+	unsigned int least_latency; /* the lowest threshold that this one event takes */
 };
 
 /* Any hook may be NULL. */

@@ -109,6 +109,25 @@ static int evlist__open_event(struct evlist *evlist, size_t index, pid_t tid, bo
 	return ret;
 }
 
+/* Trials on our own thread have passed, so the cause lies in the target or in a limit. */
+static int explain_failure(const struct plan_event *event, pid_t tid, int code, struct error *err)
+{
+	if (tid == -1)
+		error__format(err, code, "cannot open %s for all tasks: %m", event->name);
+	else
+		error__format(err, code, "cannot open %s on thread %d: %m", event->name, tid);
+	if (code == -EMFILE)
+		error__append(
+			err,
+			"; each thread needs one for each CPU, so raise the limit (ulimit -n)");
+	else if (code == -ENODEV)
+		error__append(err, "; a CPU has just gone offline, so try again");
+	else if (code == -EACCES && tid != -1)
+		error__append(err,
+			      "; it is another user's or set-uid, so run as its user or as root");
+	return code;
+}
+
 /* Open on @tid the events that follow tasks or, if it is -1, the others. */
 static int evlist__open_task(struct evlist *evlist, const struct target *target, pid_t tid,
 			     size_t *failed, struct error *err)
@@ -131,15 +150,7 @@ static int evlist__open_task(struct evlist *evlist, const struct target *target,
 			return 0;
 		if (failed)
 			*failed = i;
-		if (ret == -EMFILE)
-			return error__set(
-				err, ret,
-				"cannot open %s: %m; each thread needs one for each CPU, so raise the limit (ulimit -n)",
-				event->name);
-		if (tid == -1)
-			return error__set(err, ret, "cannot open %s for all tasks: %m",
-					  event->name);
-		return error__set(err, ret, "cannot open %s on thread %d: %m", event->name, tid);
+		return explain_failure(event, tid, ret, err);
 	}
 	return 0;
 }

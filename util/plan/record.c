@@ -39,9 +39,7 @@ static int prove(struct event *event, const struct machine *machine, struct plan
 		result = trial__sample(event);
 	}
 	if (result == TRIAL_SILENT && sure)
-		event__refuse(
-			event, -ENODATA,
-			"the event opens, but never fires; a hypervisor or another program may hold the counters");
+		event__refuse(event, -ENODATA, TRIAL_WHY_SILENT);
 	if (result == TRIAL_EMPTY_STACKS)
 		event__refuse(
 			event, -ENODATA,

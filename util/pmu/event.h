@@ -12,14 +12,15 @@
 /* attr.type of an event that some machines have, but whose PMU or alias this one lacks. */
 #define EVENT_TYPE_ABSENT INT_MAX
 
-/* One event for one PMU. Plain data, but for @pmu, which the machine owns. */
+/* One event for one PMU. Plain data, whose pointers are constants or the machine's. */
 struct event {
 	char name[EVENT_NAME_MAX];
 	const char *joiner; /* goes between @name and more modifiers; NULL if the user named it */
 	struct perf_event_attr attr;
 	const struct pmu *pmu; /* NULL for software events, tracepoints and absent hardware */
 	struct cpuset cpus; /* where it can be opened */
-	double scale; /* turns its count into the unit of its alias */
+	double scale; /* turns its count into: */
+	const char *unit; /* that of its alias, or NULL */
 	bool member; /* it belongs to the group of the event before it */
 	bool typed; /* the user asked for it */
 	bool has_levels; /* u, k or h was given */
@@ -32,6 +33,7 @@ struct event {
 	bool cannot_exclude; /* its PMU samples every privilege level, so the recorder drops: */
 	bool drop_kernel, drop_user;
 	const char *adapted; /* what a vendor changed, to follow its name in a sentence */
+	int topdown_input; /* its place, from 1, in its PMU's top-down recipe */
 	int refused; /* a -errno, if it cannot be used */
 	char why[256]; /* the cause of that, or else of its loss of precision */
 };

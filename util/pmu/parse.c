@@ -199,12 +199,20 @@ static int parser__set_term(struct parser *p, struct event *event, const struct 
 	return 0;
 }
 
+static const char *alias_property(const struct pmu *pmu, const struct word *alias,
+				  const char *property)
+{
+	char name[2 * sizeof(alias->str)];
+
+	snprintf(name, sizeof(name), "%s.%s", alias->str, property);
+	return pmu_folder__find(&pmu->aliases, name);
+}
+
 /* Apply @text, which sysfs or a vendor gives for the alias @name. */
 static int parser__set_alias(struct parser *p, struct event *event, const struct pmu *pmu,
 			     const struct word *name, const char *text)
 {
 	struct parser inner = { .machine = p->machine, .text = text, .pos = text };
-	char scale_name[sizeof(name->str) + sizeof(".scale")];
 	struct terms terms;
 	const char *scale;
 	int ret;
@@ -219,9 +227,9 @@ static int parser__set_alias(struct parser *p, struct event *event, const struct
 	if (ret)
 		return parser__fail(p, name->at, "%s defines it as '%.200s', which makes no sense",
 				    pmu->name, text);
-	snprintf(scale_name, sizeof(scale_name), "%s.scale", name->str);
-	scale = pmu_folder__find(&pmu->aliases, scale_name);
+	scale = alias_property(pmu, name, "scale");
 	event->scale = scale ? strtod(scale, NULL) : 1;
+	event->unit = alias_property(pmu, name, "unit");
 	return 0;
 }
 

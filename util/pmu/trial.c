@@ -133,7 +133,7 @@ static void *sample_this_thread(void *arg)
 	attr.sample_type &= PERF_SAMPLE_BRANCH_STACK;
 	if (attr.sample_type)
 		attr.branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_ANY;
-	attr.freq = attr.exclude_user = 0;
+	attr.freq = attr.exclude_user = attr.read_format = 0;
 	attr.sample_period = TRIAL_PERIOD;
 	attr.wakeup_events = 1;
 	fd = open_attr(&attr, trial->event->all_tasks ? -1 : 0, cpu, -1);
@@ -208,15 +208,15 @@ static const char *explain_hardware(const struct event *event, const struct mach
 		return trial__why_no_pmu(machine);
 	if (attr->type == EVENT_TYPE_ABSENT)
 		return "this machine lists no such PMU or event";
+	if (code == -EOPNOTSUPP && attr->precise_ip)
+		return machine->guest ? "the hypervisor gives this guest no precise sampling" :
+					"the kernel offers no precise sampling on these cores";
 	if (code == -EOPNOTSUPP && attr->sample_type & PERF_SAMPLE_BRANCH_STACK && event->pmu) {
 		if (pmu__cap(event->pmu, "branches"))
 			return "this CPU cannot record branches with that filter";
 		return machine__branch_recorder(machine, event->pmu).missing ?:
 			       "this CPU records no branch stacks";
 	}
-	if (code == -EOPNOTSUPP && attr->precise_ip)
-		return machine->guest ? "the hypervisor gives this guest no precise sampling" :
-					"the kernel offers no precise sampling on these cores";
 	if (code == -ENOENT)
 		return "this CPU has no such event";
 	return code == -EBUSY ? "another program has exclusive use of the PMU" : NULL;

@@ -22,6 +22,9 @@ enum trial_samples {
 	TRIAL_UNKNOWN, /* it could not be tried, as on CPUs that we may not run on */
 };
 
+#define TRIAL_WHY_SILENT \
+	"the event opens, but never fires; a hypervisor or another program may hold the counters"
+
 /* Sample a busy loop with @event, for a millisecond or so if it works. */
 enum trial_samples trial__sample(const struct event *event);
 

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_BUILTIN_MEM_H
+#define AUTOFDO_BUILTIN_MEM_H
+
+#include "builtin/recorder.h"
+#include "util/plan/mem.h"
+
+/* One run of `perf mem-record-fix`, or the planning for perf's own `perf mem record`. */
+struct mem {
+	struct recorder recorder;
+	struct record_request request;
+	struct mem_request wanted;
+	bool list, no_pin, dry_run, json;
+	struct plan plan;
+};
+
+/* Leaves the command in @argv. Exits on wrong usage. */
+void mem__parse(struct mem *mem, int argc, const char **argv);
+/* Fill in ->plan for ->recorder's machine and target, and confine @task (-1: none) if need be. */
+int mem__plan(struct mem *mem, pid_t task, struct error *err);
+
+/*
+ * For a perf that has us built in. Takes the whole of `perf mem`'s @argv, and points
+ * *@record_argv at the arguments for perf's own recorder, which live until the exit. Returns
+ * their number, 0 to leave the command to perf, or -1 after printing an error. It may confine
+ * this process. What that recorder cannot do is done here, and ends in exit().
+ */
+int mem__perf_record_args(int argc, const char **argv, const char ***record_argv);
+
+#endif

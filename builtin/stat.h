@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_BUILTIN_STAT_H
+#define AUTOFDO_BUILTIN_STAT_H
+
+#include <stdio.h>
+#include "util/plan/counters.h"
+
+/* The forms of `stat`'s result, for counters that have been read after @elapsed nanoseconds. */
+void stat__print_table(FILE *fp, const struct counters *counters, u64 elapsed);
+/* The fields of `perf stat -x`. */
+void stat__print_separated(FILE *fp, const struct counters *counters, u64 elapsed,
+			   const char *separator);
+void stat__print_json(FILE *fp, const struct counters *counters, u64 elapsed);
+
+#endif
