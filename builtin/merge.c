@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <ctype.h>
 #include <linux/kernel.h>
-#include "builtin/builtin.h"
+#include "builtin/convert.h"
 #include "util/profile/merge.h"
 #include "util/shape/shape.h"
 
@@ -30,20 +30,22 @@ static int parse_weighted(const struct option *option, const char *arg, int unse
 
 	errno = 0;
 	weight = strtoull(arg, &end, 10);
-	if (!isdigit((unsigned char)*arg) || errno || !weight || *end != ',' || !end[1]) {
-		pr_err("'%s' is not WEIGHT,PROFILE with a whole weight of 1 or more", arg);
-		return -1;
-	}
+	if (!isdigit((unsigned char)*arg) || errno || !weight || *end != ',' || !end[1])
+		return option__refuse(option, arg,
+				      "WEIGHT,PROFILE with a whole weight of 1 or more");
 	return vec__push(&merge->inputs, (struct input){ end + 1, weight }) ? -1 : 0;
+}
+
+static int parse_gcc(const struct option *option, const char *arg, int unset __maybe_unused)
+{
+	return option__gcc_release(option, arg, option->value);
 }
 
 /* Take the format from the options where they settle it. Returns what is wrong with them. */
 static const char *merge__check_options(struct merge *merge)
 {
-	const char *name = merge->format_name ?:
-				   merge->gcc ? "gcov" :
-			   merge->compress    ? "llvm" :
-						"";
+	const char *implied = merge->gcc ? "gcov" : merge->compress ? "llvm" : "";
+	const char *name = merge->format_name ?: implied;
 
 	if (!merge->inputs.nr)
 		return "name the profiles to add up";
@@ -159,11 +161,11 @@ int cmd_merge(int argc, const char **argv)
 	struct merge merge = {};
 	const struct option options[] = {
 		OPT_STRING('o', "output", &merge.output, "file", "write the sum here"),
-		OPT_CALLBACK('w', "weighted-input", &merge, "weight,profile",
-			     "add a profile with its counts multiplied", parse_weighted),
+		OPT_VALUE('w', "weighted-input", &merge, "weight,profile",
+			  "add a profile with its counts multiplied", parse_weighted),
 		OPT_STRING(0, "format", &merge.format_name, "format",
 			   "gcov, llvm or llvm-text (default: that of the inputs)"),
-		OPT_UINTEGER(0, "gcc", &merge.gcc, "write gcov for this release of GCC"),
+		OPT_VALUE(0, "gcc", &merge.gcc, "N", "write gcov for this release of GCC", parse_gcc),
 		OPT_BOOLEAN('z', "compress", &merge.compress, "compress an LLVM profile"),
 		OPT_BOOLEAN(0, "skip-bad", &merge.skip_bad, "leave out inputs that cannot be used"),
 		OPT_BOOLEAN(0, "fit", &merge.fit, "scale down counts too large for the compiler"),

@@ -6,6 +6,8 @@
 /* What the originals exit with when they cannot convert. */
 #define EXIT_NOT_CONVERTED 255
 
+#define ALLOW_EMPTY "PERF_AUTOFDO_ALLOW_EMPTY"
+
 struct create {
 	struct convert_options opts;
 	struct shared_flags shared;
@@ -13,6 +15,7 @@ struct create {
 	bool use_lbr, use_lbr_given;
 	bool flow_sensitive, flow_sensitive_given;
 	bool symbol_list;
+	bool unsampled; /* why it failed */
 };
 
 #define FLAGS_CREATE(create)                                                                       \
@@ -36,6 +39,9 @@ static int create__edit(struct profile *profile, void *ctx, struct error *err)
 			create->opts.binary);
 	if (!create->symbol_list)
 		strtab__exit(&profile->symbols);
+	else if (!profile->symbols.strings.nr)
+		pr_warning(
+			"--prof_sym_list: no list, since plain samples cannot show that a function is cold");
 	return shared_flags__trim(&create->shared, profile, err);
 }
 
@@ -52,8 +58,36 @@ static int create__run(struct create *create)
 	opts->edit = create__edit;
 	opts->edit_ctx = create;
 	status = convert__and_tell(&conversion, opts);
+	create->unsampled = conversion.unsampled;
 	conversion__exit(&conversion);
 	return status ? EXIT_NOT_CONVERTED : 0;
+}
+
+/* GCC's test suite needs a profile even of a program that ends before the first sample. */
+static int write_empty_if_allowed(const struct convert_options *opts)
+{
+	const char *allowed = getenv(ALLOW_EMPTY);
+	struct shape_target target = opts->target;
+	struct binary *binary = NULL;
+	struct profile empty = {};
+	struct error err;
+	int ret;
+
+	if (!allowed || strcmp(allowed, "1")) {
+		pr_info("To go on with an empty profile instead, set " ALLOW_EMPTY "=1.");
+		return EXIT_NOT_CONVERTED;
+	}
+	ret = binary__open(opts->binary, NULL, &binary, &err);
+	ret = ret ?: shape__choose(&target, binary, NULL, &err);
+	ret = ret ?: profile__write(&empty, opts->output, target.format, &err);
+	if (binary)
+		binary__close(binary);
+	if (ret) {
+		builtin__fail(&err);
+		return EXIT_NOT_CONVERTED;
+	}
+	pr_warning("wrote an empty %s, as " ALLOW_EMPTY " asks", opts->output);
+	return 0;
 }
 
 int cmd_create_gcov(int argc, const char **argv)
@@ -66,11 +100,13 @@ int cmd_create_gcov(int argc, const char **argv)
 		FLAG_ONLY("use_discriminator_encoding", BOOL, "false"),
 		{},
 	};
+	int status;
 
 	flags__parse(argc, argv, "", flags, &create.shared);
 	create.opts.target.format = create.shared.gcov_version;
 	create.opts.target.any_gcov = !create.shared.gcov_version;
-	return create__run(&create);
+	status = create__run(&create);
+	return create.unsampled ? write_empty_if_allowed(&create.opts) : status;
 }
 
 int cmd_create_llvm_prof(int argc, const char **argv)

@@ -57,8 +57,8 @@ int cmd_dump_gcov(int argc, const char **argv)
 
 	if (flags__parse(argc, argv, "PROFILE", flags, &dump.shared) != 1)
 		flags__die("name one profile");
-	ret = profile__read(&profile, argv[0], &dump.format, &err) ?:
-		      shared_flags__trim(&dump.shared, &profile, &err);
+	ret = profile__read(&profile, argv[0], &dump.format, &err);
+	ret = ret ?: shared_flags__trim(&dump.shared, &profile, &err);
 	if (!ret && dump.shared.gcov_version && dump.shared.gcov_version != dump.format)
 		pr_warning("%s is %s, whatever --gcov_version says", argv[0],
 			   profile_format__describe(dump.format));

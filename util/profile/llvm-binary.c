@@ -212,7 +212,8 @@ static void *decompress(struct decoder *dec, u64 *room)
 	if (decoder__read(dec, take, packed_size, 1, &packed))
 		return NULL;
 	got = min(raw_size, packed_size * ZLIB_MAX_RATIO);
-	raw = decoder__need(dec, malloc(got + 1));
+	raw = malloc(got + 1);
+	decoder__need(dec, raw);
 	if (raw && uncompress(raw, &got, packed, packed_size) == Z_OK && got == raw_size)
 		dec->cur = cursor__over(dec->cur.path, raw, raw_size);
 	else

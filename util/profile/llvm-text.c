@@ -171,11 +171,11 @@ static struct profile_func *parse_line(struct decoder *dec, struct profile_func 
 
 void llvm_text__decode(struct decoder *dec)
 {
-	char *copy = decoder__need(dec, strndup((const char *)dec->cur.data, dec->cur.size));
+	char *copy = strndup((const char *)dec->cur.data, dec->cur.size);
 	struct profile_func *func = NULL;
 
 	dec->format = PROFILE_LLVM_TEXT;
-	for (char *next = copy; !dec->ret && *next;) {
+	for (char *next = decoder__need(dec, copy); !dec->ret && *next;) {
 		char *line = next, *end = line + strcspn(line, "\r\n");
 
 		next = end + strspn(end, "\r");

@@ -43,13 +43,15 @@ static void index__exit(struct hashmap *index)
 void profile__exit(struct profile *profile)
 {
 	profile__for_each_func(profile, func) {
-		vec__for_each(&func->lines, line)
+		vec__for_each(&func->lines, line) {
 			vec__exit(&(*line)->targets);
+			free(*line);
+		}
 		vec__exit(&func->lines);
 		vec__exit(&func->inlined);
 	}
 	index__exit(&profile->target_index);
-	index__exit(&profile->line_index);
+	hashmap__exit(&profile->line_index);
 	index__exit(&profile->func_index);
 	index__exit(&profile->name_index);
 	vec__exit(&profile->funcs);
@@ -141,24 +143,65 @@ struct profile_func *profile__inlined(struct profile *profile, struct profile_fu
 	return caller ? profile__get_func(profile, caller, loc, name) : NULL;
 }
 
+/* Files list their lines in order, and those need no index: it would take most of a merge. */
 struct profile_line *profile__find_line(const struct profile *profile,
 					const struct profile_func *func, struct profile_loc loc)
 {
-	return lookup(&profile->line_index, (uintptr_t)func, loc_key(loc));
+	size_t low = 0, high = func->lines.nr;
+
+	if (func->indexed)
+		return lookup(&profile->line_index, func->id, loc_key(loc));
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+		u64 key = loc_key(func->lines.v[middle]->loc);
+
+		if (key == loc_key(loc))
+			return func->lines.v[middle];
+		if (key < loc_key(loc))
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return NULL;
+}
+
+/* Index the lines of @func from position @first on. */
+static int profile__index_lines(struct profile *profile, struct profile_func *func, size_t first)
+{
+	func->indexed = true;
+	for (size_t i = first; i < func->lines.nr; i++) {
+		struct profile_line *line = func->lines.v[i];
+		struct hashmap_entry *entry =
+			hashmap__get(&profile->line_index, func->id, loc_key(line->loc));
+
+		if (!entry)
+			return -ENOMEM;
+		entry->ptr = line;
+	}
+	return 0;
 }
 
 struct profile_line *profile__line(struct profile *profile, struct profile_func *func,
 				   struct profile_loc loc)
 {
-	struct profile_line *line = profile__find_line(profile, func, loc);
+	struct profile_line *line;
+	bool in_order;
+	size_t nr;
 
-	if (line || !func || vec__reserve(&func->lines, 1))
+	if (!func)
+		return NULL;
+	nr = func->lines.nr;
+	in_order = !func->indexed && (!nr || loc_key(func->lines.v[nr - 1]->loc) < loc_key(loc));
+	line = in_order ? NULL : profile__find_line(profile, func, loc);
+	if (line || vec__reserve(&func->lines, 1))
 		return line;
-	line = node__new(&profile->line_index, (uintptr_t)func, loc_key(loc), sizeof(*line));
-	if (line) {
-		line->loc = loc;
-		func->lines.v[func->lines.nr++] = line;
-	}
+	line = calloc(1, sizeof(*line));
+	if (!line)
+		return NULL;
+	line->loc = loc;
+	func->lines.v[func->lines.nr++] = line;
+	if (!in_order && profile__index_lines(profile, func, func->indexed ? nr : 0))
+		return NULL;
 	return line;
 }
 

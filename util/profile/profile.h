@@ -67,7 +67,10 @@ struct profile_func {
 	u64 checksum; /* of the control-flow graph, with probes; 0 if unknown */
 	VEC(struct profile_line *) lines;
 	struct profile_funcs inlined;
-	struct profile_func *next; /* private */
+
+	/* private */
+	struct profile_func *next;
+	bool indexed; /* @lines are in the profile's index; if not, they are in order */
 };
 
 /* Zeroed is empty. */

@@ -84,10 +84,8 @@ static int marks__init(struct marks *marks, const struct profile_func *func,
 		struct profile_loc loc = (*line)->loc;
 
 		ret = ret ?: marks__add(marks, loc.offset, MARK_CODE);
-		if (loc.discriminator)
-			ret = ret   ?:
-				      marks__add(marks, loc.offset,
-						 MARK_DISCRIMINATOR(loc.discriminator));
+		if (!ret && loc.discriminator)
+			ret = marks__add(marks, loc.offset, MARK_DISCRIMINATOR(loc.discriminator));
 	}
 	vec__for_each(&func->inlined, callee) {
 		const struct profile_name *name = profile__find_name(outline, (*callee)->name->text,

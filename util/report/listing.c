@@ -60,9 +60,9 @@ static int choose_offsets(struct hashmap *offsets, const struct profile_func *fl
 static int compare_rows(const void *left, const void *right)
 {
 	const struct listing_row *a = left, *b = right;
+	int order = compare(a->place.line - 1, b->place.line - 1);
 
-	return compare(a->place.line - 1, b->place.line - 1) ?:
-		       compare(a->place.offset, b->place.offset);
+	return order ?: compare(a->place.offset, b->place.offset);
 }
 
 static const char *find_caveat(const struct report *report, const struct report_func *func,

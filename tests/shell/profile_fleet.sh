@@ -1,0 +1,33 @@
+#!/bin/bash
+# autofdo: a fleet run on GNU parallel gives the same profile as one machine
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck source=lib/common.sh
+. "$(dirname "$(readlink -f "$0")")/lib/common.sh"
+# shellcheck source=lib/profile.sh
+. "$SRC/tests/shell/lib/profile.sh"
+
+need_long
+need gcc parallel rsync
+use_recipes
+
+gcc -O2 -g -o app "$SRC/Documentation/examples/app.c"
+mkdir recordings
+for run in 1 2 3 4; do
+	perf-autofdo record -q --no-profile -o recordings/$run.data -- ./app $((run * 500000)) >out
+	perf-autofdo convert -q -i recordings/$run.data -o local$run.afdo
+done
+merge --fit -o local.afdo local?.afdo
+
+# Each machine is a folder, which this stand-in for ssh runs commands in.
+mkdir -p machines/{one,two}
+cat >bin/ssh <<EOF
+#!/bin/sh
+cd "$TMP/machines/\$1" && shift && touch used || exit 255
+[ "\$1" != -- ] || shift
+HOME=\$PWD exec sh -c "\$*"
+EOF
+chmod +x bin/ssh
+printf '1/one\n1/two\n' >hosts
+HOME=$TMP recipe fleet
+cmp app.afdo local.afdo
+[ -e machines/one/used ] && [ -e machines/two/used ]
