@@ -4,9 +4,6 @@
 #include "util/plan/print.h"
 #include "util/record/method.h"
 
-/* What fits in one record. */
-#define MAX_DEPTH 2700
-
 struct record {
 	struct recorder recorder;
 	struct record_request request;
@@ -28,8 +25,7 @@ static int parse_method(const struct option *opt, const char *arg, int unset __m
 			return 0;
 		}
 	}
-	pr_err("--method '%s': give auto, lbr, lookahead, precise or timer", arg);
-	return -1;
+	return option__refuse(opt, arg, "auto, lbr, lookahead, precise or timer");
 }
 
 static int parse_depth(const struct option *opt, const char *arg, int unset __maybe_unused)
@@ -38,10 +34,21 @@ static int parse_depth(const struct option *opt, const char *arg, int unset __ma
 	long depth = strtol(arg, &rest, 10);
 
 	*(unsigned int *)opt->value = depth;
-	if (depth >= 2 && depth <= MAX_DEPTH && !*rest)
-		return 0;
-	pr_err("--depth '%s': give a number from 2 to %d", arg, MAX_DEPTH);
-	return -1;
+	return depth >= 2 && depth <= INT32_MAX && !*rest ?
+		       0 :
+		       option__refuse(opt, arg, "a number from 2 up");
+}
+
+/* The parser takes --no-profile for this option's negation. */
+static int parse_profile(const struct option *opt, const char *arg, int unset)
+{
+	struct record *record = opt->value;
+
+	if (unset)
+		record->no_profile = true;
+	else
+		record->convert.output = arg;
+	return 0;
 }
 
 static int parse_event(const struct option *opt, const char *arg, int unset __maybe_unused)
@@ -74,7 +81,7 @@ static void record__parse(struct record *record, int argc, const char **argv)
 		OPT_STRING('j', "branch-filter", &request->branch_filter, "filter",
 			   "the same, of these kinds of branch"),
 		OPT_BOOLEAN('g', NULL, &call_chains, "record call chains by frame pointer"),
-		OPT_STRING(0, "call-graph", &request->call_graph, "fp|lbr",
+		OPT_STRING(0, "call-graph", &request->call_graph, "fp|dwarf|lbr",
 			   "record call chains, or branch stacks"),
 		OPT_VALUE(0, "depth", &request->depth, "n", "branches in a look-ahead sample",
 			  parse_depth),
@@ -84,10 +91,9 @@ static void record__parse(struct record *record, int argc, const char **argv)
 		OPT_BOOLEAN(0, "strict", &request->strict, "fail if any event is refused"),
 		OPT_BOOLEAN(0, "dry-run", &record->dry_run, "print the events, and run nothing"),
 		OPT_GROUP("The profile"),
-		OPT_BOOLEAN_FLAG(0, "no-profile", &record->no_profile, "only record",
-				 PARSE_OPT_NONEG),
-		OPT_STRING(0, "profile", &record->convert.output, "file",
-			   "where it goes (default: NAME.afdo or NAME.prof)"),
+		OPT_CALLBACK(0, "profile", record, "file",
+			     "where it goes (default: NAME.afdo or NAME.prof)", parse_profile),
+		OPT_BOOLEAN(0, "no-profile", &record->no_profile, "only record"),
 		OPTS_CONVERT(&record->convert),
 		OPT_BOOLEAN(0, "json", &record->json, "print the summary as JSON"),
 		OPTS_VERBOSITY(),

@@ -30,6 +30,11 @@ for file in busy libbusy.so; do
 	has out "^$(readelf -n $file | sed -n 's/.*Build ID: //p') .*/$file\$"
 done
 
+# Either spelling of the profile's option.
+run 0 perf-autofdo record --profile 'my profile' -o other.data -- ./busy burn 100
+test -s 'my profile'
+test ! -e busy.afdo
+
 # The older recording is kept, and a command that cannot run displaces nothing.
 cp perf.data first
 run 0 perf-autofdo-record --no-profile true

@@ -2,9 +2,12 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 #include "util/base/clock.h"
 #include "util/base/debug.h"
+#include "util/base/quote.h"
 
 int verbose;
 bool quiet;
@@ -50,13 +53,24 @@ void progress__end(void)
 
 static void print_line(const char *kind, const char *fmt, va_list args)
 {
-	char text[8192];
+	char *text, *rest, *line = NULL;
+	size_t size;
+	FILE *fp;
 
-	vsnprintf(text, sizeof(text), fmt, args);
+	if (vasprintf(&text, fmt, args) < 0)
+		text = NULL;
+	/* Messages hold names from untrusted files. Gather them, to go out in one write. */
+	fp = text ? open_memstream(&line, &size) : NULL;
+	for (rest = text; fp && rest; fputc('\n', fp))
+		quote__terminal(fp, strsep(&rest, "\n"));
+	if (fp)
+		fclose(fp);
 	flockfile(stderr);
 	progress__wipe();
-	fprintf(stderr, "autofdo: %s%s\n", kind, text);
+	fprintf(stderr, "autofdo: %s%s", kind, line ?: "out of memory\n");
 	funlockfile(stderr);
+	free(line);
+	free(text);
 }
 
 #define DEFINE_MESSAGE(name, kind, wanted)   \

@@ -43,6 +43,12 @@ void quote__html(FILE *fp, const char *text)
 	print_escaped(fp, text, "<>&\"'", escape_html);
 }
 
+void quote__terminal(FILE *fp, const char *text)
+{
+	for (const unsigned char *at = (const unsigned char *)text; *at; at++)
+		fputc((*at < ' ' && *at != '\t') || *at == 0x7f ? '?' : *at, fp);
+}
+
 void quote__shell(FILE *fp, const char *text)
 {
 	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"

@@ -13,6 +13,8 @@
 void quote__json(FILE *fp, const char *text);
 /* HTML character data, or the inside of a quoted attribute. */
 void quote__html(FILE *fp, const char *text);
+/* For a terminal: control characters but tab become "?". */
+void quote__terminal(FILE *fp, const char *text);
 /* One word for a POSIX shell, byte for byte; quoted only where it must be. */
 void quote__shell(FILE *fp, const char *text);
 

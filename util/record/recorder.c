@@ -42,19 +42,20 @@ void recorder__exit(struct recorder *recorder)
 	target__exit(&recorder->target);
 }
 
-static bool samples_kernel(const struct plan *plan)
-{
-	vec__for_each(&plan->events, event)
-		if (event->attr.sample_period && !event->attr.exclude_kernel && !event->drop_kernel)
-			return true;
-	return false;
-}
-
 static int recorder__describe_kernel(struct recorder *recorder, struct error *err)
 {
-	int ret = samples_kernel(recorder->rec.plan) ? synth__kernel(&recorder->rec, err) : 0;
+	bool sampled = false, needed = recorder->needs_kernel;
+	int ret;
 
-	if (ret && !recorder->needs_kernel) {
+	vec__for_each(&recorder->rec.plan->events, event) {
+		if (event->attr.sample_period && !event->attr.exclude_kernel &&
+		    !event->drop_kernel) {
+			sampled = true;
+			needed |= event->attr.exclude_user;
+		}
+	}
+	ret = sampled ? synth__kernel(&recorder->rec, err) : 0;
+	if (ret && !needed) {
 		pr_debug("%s", err->msg);
 		return 0;
 	}

@@ -115,39 +115,48 @@ static void synth__modules(struct recording *rec)
 	free(modules);
 }
 
-static u64 kernel_symbol(const char *kallsyms, const char *name_and_newline)
+static u64 kernel_symbol(const char *kallsyms, const char *name)
 {
-	const char *line = kallsyms ? strstr(kallsyms, name_and_newline) : NULL;
+	const char *line = kallsyms;
+	size_t len = strlen(name);
 
+	while (line && (line = strstr(line, name)) && line[len] && line[len] != '\n')
+		line += len;
 	while (line && line > kallsyms && line[-1] != '\n')
 		line--;
 	return line ? strtoull(line, NULL, 16) : 0;
 }
 
+int kernel_text__find(struct kernel_text *text, const struct machine *machine, struct error *err)
+{
+	char *kallsyms = file__read_text("%s/kallsyms", procfs__root());
+
+	text->name = "[kernel.kallsyms]_text";
+	text->start = kernel_symbol(kallsyms, " _text");
+	if (!text->start) {
+		text->name = "[kernel.kallsyms]_stext";
+		text->start = kernel_symbol(kallsyms, " _stext");
+	}
+	text->end = kernel_symbol(kallsyms, " _etext");
+	free(kallsyms);
+	if (text->start && text->end > text->start)
+		return 0;
+	return error__set(
+		err, -EACCES,
+		"%s/kallsyms hides the kernel's addresses (kernel.kptr_restrict is %d, kernel.perf_event_paranoid is %d); they show to root at kptr_restrict 0 or 1, and to others at kptr_restrict 0 with perf_event_paranoid 1 or less",
+		procfs__root(), machine->kptr_restrict, machine->paranoid);
+}
+
 int synth__kernel(struct recording *rec, struct error *err)
 {
-	char notes[PATH_MAX], *kallsyms = NULL;
-	const char *name = "[kernel.kallsyms]_text";
-	u64 start, end;
-	size_t size;
+	struct kernel_text text;
+	char notes[PATH_MAX];
+	int ret = kernel_text__find(&text, rec->machine, err);
 
-	snprintf(notes, sizeof(notes), "%s/kallsyms", procfs__root());
-	file__read(notes, 1 << 30, &kallsyms, &size, NULL);
-	start = kernel_symbol(kallsyms, " _text\n");
-	if (!start) {
-		name = "[kernel.kallsyms]_stext";
-		start = kernel_symbol(kallsyms, " _stext\n");
-	}
-	end = kernel_symbol(kallsyms, " _etext\n");
-	free(kallsyms);
-	if (!start || end <= start)
-		return error__set(
-			err, -EACCES,
-			"%s hides the kernel's addresses (kernel.kptr_restrict is %d, kernel.perf_event_paranoid is %d); they show to root at kptr_restrict 0 or 1, and to others at kptr_restrict 0 with perf_event_paranoid 1 or less",
-			notes, rec->machine->kptr_restrict, rec->machine->paranoid);
-
+	if (ret)
+		return ret;
 	/* The offset field holds the named symbol's address, which gives away KASLR's shift. */
-	synth__kernel_mapping(rec, name, start, end - start, start);
+	synth__kernel_mapping(rec, text.name, text.start, text.end - text.start, text.start);
 	snprintf(notes, sizeof(notes), "%s/kernel/notes", sysfs__root());
 	binaries__add_kernel(&rec->binaries, "[kernel.kallsyms]", notes);
 	synth__modules(rec);

@@ -14,7 +14,14 @@ void synth__process(struct recording *rec, pid_t pid, u64 time);
 void synth__mmap(struct recording *rec, pid_t pid, u64 time, const char *maps_line);
 void synth__comm(struct recording *rec, pid_t pid, pid_t tid, u64 time, bool exec);
 
-/* Where the kernel and its modules are loaded. Fails if their addresses are hidden. */
+struct kernel_text {
+	const char *name; /* of its mapping */
+	u64 start, end;
+};
+
+/* Where the kernel's code is. Fails, naming the setting, if its addresses are hidden. */
+int kernel_text__find(struct kernel_text *text, const struct machine *machine, struct error *err);
+/* The mappings of the kernel and its modules. Fails in the same way. */
 int synth__kernel(struct recording *rec, struct error *err);
 
 #endif
