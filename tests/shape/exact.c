@@ -127,7 +127,10 @@ static int trace(char *program, struct counts *counts, struct error *err)
 			ret = hashmap__add(&runs, pair->b, 0, pair->val);
 	}
 	hashmap__for_each(&runs, run)
-		ret = ret ?: vec__push(&counts->spans, { run->a, run->a + instruction_size(binary, run->a), run->val, 0 });
+		ret = ret   ?:
+			      vec__push(&counts->spans,
+					{ run->a, run->a + instruction_size(binary, run->a),
+					  run->val, 0 });
 	vec__sort(&counts->spans, compare_spans);
 	vec__sort(&counts->branches, compare_branches);
 	hashmap__exit(&pairs);

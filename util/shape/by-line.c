@@ -1,26 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "arch/arch.h"
+#include "arch/code.h"
+#include "util/shape/ballot.h"
 #include "util/shape/discriminator.h"
 #include "util/shape/placer.h"
-#include "util/symbol/debuginfo.h"
+#include "util/shape/statements.h"
 #include "util/symbol/names.h"
 #include "util/symbol/search.h"
 
-/* What one row of the line table says of how often a place in the source ran. */
-struct vote {
-	struct profile_line *line;
-	u64 copy; /* votes of one copy of the code are rivals; those of different copies add up */
-	u64 count;
-};
+/* How many rows back to look for the statement that came before. */
+#define ARRIVAL_REACH 40
 
 /* The state for placing one compiled function after another. */
 struct line_placer {
 	struct placer *job;
 	struct debuginfo *info;
-	bool gcov;
+	bool gcov; /* is the format */
+	bool gcc; /* built the code, and its habits are to be undone */
 	struct hashmap done; /* functions */
+	struct strtab split; /* see list_split_functions() */
 	struct source_function *function;
 	VEC(struct profile_func *) nodes; /* by scope; NULL until needed */
-	VEC(struct vote) votes;
+	struct ballot ballot;
+	u64 loops_to_entry; /* branches to the function's first instruction that are not calls */
 };
 
 static const struct profile_name *decl_name(struct line_placer *placer,
@@ -43,8 +45,7 @@ static bool is_rejoined_part(const struct line_placer *placer, const struct sour
 {
 	const struct source_decl *caller = placer->function->scopes.v[scope->parent].decl;
 
-	return placer->job->target->build.compiler == SHAPE_GCC && !placer->job->target->raw &&
-	       caller->name == scope->decl->name &&
+	return placer->gcc && caller->name == scope->decl->name &&
 	       (scope->call_line == caller->line || !scope->call_line);
 }
 
@@ -62,9 +63,17 @@ static struct profile_func *scope_node(struct line_placer *placer, u32 index)
 	caller = scope_node(placer, scope->parent);
 	if (is_rejoined_part(placer, scope))
 		return *node = caller;
+	if (strtab__find(&placer->split, scope->decl->name)) {
+		*node = profile__func(profile, decl_name(placer, scope->decl));
+		if (*node)
+			(*node)->head = count__add((*node)->head,
+						   counts__at(placer->job->counts, scope->entry));
+		return *node;
+	}
 	parts = discriminator__decode(scope->call_discriminator, placer->job->target);
 	return *node = profile__inlined(profile, caller,
-					locate(scopes[scope->parent].decl, scope->call_line, parts.base),
+					locate(scopes[scope->parent].decl, scope->call_line,
+					       parts.base),
 					decl_name(placer, scope->decl));
 }
 
@@ -104,43 +113,50 @@ static bool writes_zeros(const struct line_placer *placer)
 	       (job->counts->kind != COUNTS_SAMPLED && !(job->target->raw && placer->gcov));
 }
 
+static bool uses_marks(const struct line_placer *placer)
+{
+	return placer->gcc && placer->job->counts->kind != COUNTS_SAMPLED;
+}
+
+/* Whether another statement of its scope precedes @mark in the same straight run of code. */
+static bool is_arrival(const struct line_placer *placer, const struct source_row *mark, u64 count)
+{
+	const struct source_row *row = mark;
+
+	while (row > placer->function->rows.v && mark - --row < ARRIVAL_REACH &&
+	       counts__at(placer->job->counts, row->address) == count) {
+		if (row->statement && row->scope == mark->scope)
+			return row->line != mark->line || row->column != mark->column;
+	}
+	return false;
+}
+
 static int place_row(struct line_placer *placer, const struct source_row *row)
 {
 	struct placer *job = placer->job;
 	struct discriminator parts = discriminator__decode(row->discriminator, job->target);
+	struct vote vote = { .mark = row->statement && uses_marks(placer) };
 	u64 weight, count = row_count(job->counts, row, &weight);
-	struct vote vote = { .count = count__mul(count, parts.factor) };
 
 	job->stats.placed = count__add(job->stats.placed, weight);
-	if (!row->size || (!count && !writes_zeros(placer)) || (!row->line && placer->gcov))
+	if ((!row->size && !vote.mark) || row->scope == SOURCE_NO_SCOPE ||
+	    (!row->line && placer->gcov) || (!count && !writes_zeros(placer)))
 		return 0;
 	vote.line = row_line(placer, row);
 	if (!vote.line)
 		return -ENOMEM;
-	if (!job->target->raw)
-		vote.copy = (u64)row->scope << 32 | parts.copy;
 	for (struct profile_func *node = placer->nodes.v[row->scope]; weight && node;
 	     node = node->caller)
 		node->total = count__add(node->total, weight);
-	return count ? vec__push(&placer->votes, vote) : 0;
-}
-
-static int compare_votes(const void *a, const void *b)
-{
-	const struct vote *x = a, *y = b;
-
-	return compare(x->line, y->line) ?: compare(x->copy, y->copy) ?: compare(y->count, x->count);
-}
-
-static void count_votes(struct line_placer *placer)
-{
-	vec__sort(&placer->votes, compare_votes);
-	vec__for_each(&placer->votes, vote) {
-		if (vote == placer->votes.v || vote[-1].line != vote->line ||
-		    vote[-1].copy != vote->copy)
-			vote->line->count = count__add(vote->line->count, vote->count);
+	if (vote.mark) {
+		count = counts__at(job->counts, row->address);
+		vote.column = row->column;
+		vote.arrival = count && is_arrival(placer, row, count);
 	}
-	placer->votes.nr = 0;
+	vote.count = count__mul(count, parts.factor);
+	if (!job->target->raw)
+		vote.copy = (u64)row->scope << 32 | parts.copy;
+	return count || vote.mark ? vec__push(&placer->ballot, vote) : 0;
 }
 
 /* Set *@out to the function that starts at @address, if that is where calls enter it. */
@@ -152,6 +168,8 @@ static int callee_at(struct line_placer *placer, u64 address, const struct profi
 	int ret;
 
 	*out = NULL;
+	if (address == COUNTS_FOREIGN)
+		return 0;
 	if (symbol && (symbol->address != address || name__has_suffix(symbol->name, "cold")))
 		return 0;
 	ret = debuginfo__function_at(placer->info, address, &callee, &end, placer->job->err);
@@ -161,15 +179,37 @@ static int callee_at(struct line_placer *placer, u64 address, const struct profi
 	return *out ? 0 : error__nomem(placer->job->err);
 }
 
+/* A small function may start with the head of its loop. */
+static bool loops_to_entry(const struct line_placer *placer, const struct branch *branch)
+{
+	const struct binary *binary = placer->job->binary;
+	const struct arch_code_ops *ops;
+	struct code_insn insn;
+	const u8 *code;
+	size_t size;
+
+	if (branch->to != placer->function->entry || placer->job->target->raw)
+		return false;
+	ops = arch__by_elf_machine(binary->machine)->code;
+	code = binary__code(binary, branch->from, &size);
+	return code && ops && ops->decode && ops->decode(code, size, branch->from, &insn) &&
+	       insn.flow != INSN_CALL;
+}
+
 static int place_call(struct line_placer *placer, const struct branch *branch,
 		      const struct source_row *row)
 {
-	const struct profile_name *callee = NULL;
+	const struct profile_name *callee;
 	struct profile_target *target;
 	struct profile_line *line;
-	int ret = branch->to == COUNTS_FOREIGN ? 0 : callee_at(placer, branch->to, &callee);
+	int ret;
 
-	if (ret || !callee)
+	if (loops_to_entry(placer, branch)) {
+		placer->loops_to_entry = count__add(placer->loops_to_entry, branch->count);
+		return 0;
+	}
+	ret = callee_at(placer, branch->to, &callee);
+	if (ret || !callee || row->scope == SOURCE_NO_SCOPE)
 		return ret;
 	line = row_line(placer, row);
 	target = profile__target(placer->job->profile, line, callee);
@@ -191,7 +231,8 @@ static int place_calls(struct line_placer *placer)
 		if (row->address != end)
 			next = vec__count_below(&counts->branches, from, row->address);
 		end = row->address + row->size;
-		for (; !ret && next < counts->branches.nr && counts->branches.v[next].from < end; next++)
+		for (; !ret && next < counts->branches.nr && counts->branches.v[next].from < end;
+		     next++)
 			ret = place_call(placer, &counts->branches.v[next], row);
 	}
 	return ret;
@@ -214,14 +255,19 @@ static void place_entry(struct line_placer *placer, struct profile_func *root, u
 {
 	const struct placer *job = placer->job;
 	const struct elf_symbol *symbol = binary__symbol_at(job->binary, placer->function->entry);
+	u64 head = counts__at(job->counts, placer->function->entry);
 
 	profile_func__seen_at(root, first_time);
 	/* Entering the part that GCC split off is not another call of the function. */
 	if (job->wanted || job->target->raw || (symbol && name__has_suffix(symbol->name, "part")))
 		return;
-	root->head = count__add(root->head, job->counts->kind == COUNTS_SAMPLED ?
-						    estimate_head(placer) :
-						    counts__at(job->counts, placer->function->entry));
+	if (job->counts->kind == COUNTS_SAMPLED)
+		head = estimate_head(placer);
+	else if (head > placer->loops_to_entry)
+		head -= placer->loops_to_entry;
+	else
+		head = !!head;
+	root->head = count__add(root->head, head);
 }
 
 static int place_function(struct line_placer *placer, struct source_function *function,
@@ -236,14 +282,17 @@ static int place_function(struct line_placer *placer, struct source_function *fu
 	placer->nodes.nr = 0;
 	for (size_t i = 0; !ret && i < function->scopes.nr; i++)
 		ret = vec__push(&placer->nodes, NULL);
+	if (!ret && uses_marks(placer))
+		ret = statements__find_scopes(function);
 	vec__for_each(&function->rows, row)
 		ret = ret ?: place_row(placer, row);
 	if (ret)
 		return error__nomem(job->err);
-	count_votes(placer);
+	ballot__count(&placer->ballot);
+	placer->loops_to_entry = 0;
+	ret = place_calls(placer);
 	if (placer->nodes.v[0])
 		place_entry(placer, placer->nodes.v[0], first_time);
-	ret = place_calls(placer);
 	source_function__forget(function);
 	return ret;
 }
@@ -277,9 +326,9 @@ static int place_stretch(struct line_placer *placer, u64 address, u64 end, u64 f
 static int count_raw_heads(struct line_placer *placer)
 {
 	vec__for_each(&placer->job->counts->branches, branch) {
-		const struct profile_name *callee = NULL;
+		const struct profile_name *callee;
 		struct profile_func *func;
-		int ret = branch->to == COUNTS_FOREIGN ? 0 : callee_at(placer, branch->to, &callee);
+		int ret = callee_at(placer, branch->to, &callee);
 
 		if (ret)
 			return ret;
@@ -292,23 +341,43 @@ static int count_raw_heads(struct line_placer *placer)
 	return 0;
 }
 
+/*
+ * Where GCC has split a function, callers inline the first test and call the rest. The rebuild
+ * reads the profile before it splits anything, so such a function is kept whole, not inlined.
+ */
+static int list_split_functions(struct line_placer *placer)
+{
+	vec__for_each(&placer->job->binary->symbols, symbol) {
+		if (symbol->local && name__has_suffix(symbol->name, "part") &&
+		    !strtab__intern_len(&placer->split, symbol->name,
+					name__source_length(symbol->name)))
+			return error__nomem(placer->job->err);
+	}
+	return 0;
+}
+
 int placer__by_line(struct placer *job)
 {
 	struct line_placer placer = { .job = job,
 				      .gcov = profile_format__is_gcov(job->target->format) };
 	int ret = binary__debuginfo(job->binary, &placer.info, job->err);
 
+	placer.gcc = job->target->build.compiler == SHAPE_GCC && !job->target->raw;
+	if (!ret && placer.gcc)
+		ret = list_split_functions(&placer);
 	if (job->wanted) {
 		vec__for_each(&job->binary->sections, section)
-			ret = ret ?: place_stretch(&placer, section->address,
-						   section->address + section->size, 0);
+			ret = ret   ?:
+				      place_stretch(&placer, section->address,
+						    section->address + section->size, 0);
 	}
 	vec__for_each(&job->counts->spans, span)
 		ret = ret ?: place_stretch(&placer, span->start, span->end, span->first_time);
 	if (!ret && job->target->raw)
 		ret = count_raw_heads(&placer);
 	hashmap__exit(&placer.done);
+	strtab__exit(&placer.split);
 	vec__exit(&placer.nodes);
-	vec__exit(&placer.votes);
+	vec__exit(&placer.ballot);
 	return ret;
 }

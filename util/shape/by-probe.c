@@ -78,8 +78,9 @@ static int place_targets(struct probe_placer *placer, const struct probe *probe,
 static int place_probe(struct probe_placer *placer, const struct probe *probe)
 {
 	struct profile_func *node = scope_node(placer, probe->scope);
-	struct profile_line *line = profile__line(
-		placer->job->profile, node, (struct profile_loc){ probe->id, probe->discriminator });
+	struct profile_line *line =
+		profile__line(placer->job->profile, node,
+			      (struct profile_loc){ probe->id, probe->discriminator });
 	u64 count = probe_count(placer, probe);
 
 	if (!line)
@@ -113,8 +114,9 @@ static void choose_functions(struct probe_placer *placer)
 		first = vec__count_below(&probes->list, address, symbol->address);
 		if (first < probes->list.nr &&
 		    probes->list.v[first].address < symbol->address + symbol->size)
-			job->stats.placed = count__add(
-				job->stats.placed, count__mul(span->count, span->end - span->start));
+			job->stats.placed =
+				count__add(job->stats.placed,
+					   count__mul(span->count, span->end - span->start));
 	}
 }
 
@@ -128,7 +130,8 @@ static int place_probes(struct probe_placer *placer)
 		return -ENOMEM;
 	choose_functions(placer);
 	vec__for_each(&probes->list, probe) {
-		if (placer->taken[probes->scopes.v[probe->scope].root] && place_probe(placer, probe))
+		if (placer->taken[probes->scopes.v[probe->scope].root] &&
+		    place_probe(placer, probe))
 			return -ENOMEM;
 	}
 	return 0;

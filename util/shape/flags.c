@@ -80,15 +80,18 @@ int shape__advice(struct shape_words *advice, const struct shape_target *target)
 	const struct shape_build *build = &target->build;
 
 	if (!build->optimized)
-		return say(advice,
-			   "The program was built without optimization; profile a build with -O2, as the rebuild will have.");
+		return say(
+			advice,
+			"The program was built without optimization; profile a build with -O2, as the rebuild will have.");
 	if (build->probes || build->discriminators)
 		return 0;
 	if (build->compiler == SHAPE_CLANG)
-		return say(advice,
-			   "For a better profile, add -fpseudo-probe-for-profiling or -fdebug-info-for-profiling to the build that you record.");
+		return say(
+			advice,
+			"For a better profile, add -fpseudo-probe-for-profiling or -fdebug-info-for-profiling to the build that you record.");
 	if (build->compiler == SHAPE_RUSTC)
-		return say(advice,
-			   "For a better profile, add -Zdebug-info-for-profiling to the build that you record.");
+		return say(
+			advice,
+			"For a better profile, add -Zdebug-info-for-profiling to the build that you record.");
 	return 0;
 }

@@ -144,6 +144,15 @@ static u64 first_count(const struct profile_func *func)
 	return count;
 }
 
+/* GCC 16 takes 0 for "unknown", and may guess that a block which never ran is a likely one. */
+static void raise_zeros(struct profile_func *func)
+{
+	vec__for_each(&func->lines, line)
+		(*line)->count = (*line)->count ?: 1;
+	vec__for_each(&func->inlined, callee)
+		raise_zeros(*callee);
+}
+
 static int rewrite_funcs(struct rewrite *rewrite, const struct profile *profile)
 {
 	struct profile *out = &rewrite->out;
@@ -158,9 +167,12 @@ static int rewrite_funcs(struct rewrite *rewrite, const struct profile *profile)
 		profile_func__seen_at(to, from->timestamp);
 	}
 	profile__sort(out);
-	/* GCC 12 scales a function to its head, so one without a head would lose all its counts. */
-	vec__for_each(&out->funcs, func)
+	vec__for_each(&out->funcs, func) {
+		/* GCC 12 scales a function to its head: without one it would lose its counts. */
 		(*func)->head = (*func)->head ?: first_count(*func);
+		if (rewrite->release >= 16 && (*func)->head)
+			raise_zeros(*func);
+	}
 	profile__for_each_func(out, func) {
 		if (rewrite->release >= 13 && rewrite->release < 16 && func->caller &&
 		    !func->loc.discriminator && add_stand_ins(out, func))
@@ -175,8 +187,9 @@ int shape__for_gcc(struct profile *profile, unsigned int release, struct error *
 	struct rewrite rewrite = { .release = release };
 
 	if (profile->probes)
-		return error__set(err, -EINVAL,
-				  "GCC cannot use a pseudo-probe profile; write it with --format llvm");
+		return error__set(
+			err, -EINVAL,
+			"GCC cannot use a pseudo-probe profile; write it with --format llvm");
 	profile__sort(profile);
 	if (rewrite_funcs(&rewrite, profile)) {
 		profile__exit(&rewrite.out);

@@ -71,7 +71,8 @@ static int unfold(struct placer *placer)
 	int ret = 0;
 
 	vec__for_each(&placer->profile->funcs, func) {
-		struct hashmap_entry *entry = hashmap__get(&roots, (uintptr_t)(*func)->name->text, 0);
+		struct hashmap_entry *entry = hashmap__get(&roots, (uintptr_t)(*func)->name->text,
+							   0);
 
 		if (entry)
 			entry->ptr = *func;
@@ -83,7 +84,8 @@ static int unfold(struct placer *placer)
 		const struct span *span;
 		const struct profile_func *root;
 
-		for (nr = 1; i + nr < binary->symbols.nr && aliases[nr].address == aliases->address;)
+		for (nr = 1;
+		     i + nr < binary->symbols.nr && aliases[nr].address == aliases->address;)
 			nr++;
 		if (nr == 1)
 			continue;
@@ -171,7 +173,7 @@ static int nothing_placed(const struct placer *placer)
 		"%s has no %s for the code that was sampled%s%s; add %s to the build of all its files, and record again",
 		placer->binary->path, placer->profile->probes ? "probes" : "debug information",
 		symbol ? ", such as " : "", symbol ? symbol->name : "",
-		placer->profile->probes ? "-fpseudo-probe-for-profiling" :
+		placer->profile->probes			      ? "-fpseudo-probe-for-profiling" :
 		placer->target->build.compiler == SHAPE_CLANG ? "-g -fdebug-info-for-profiling" :
 								"-g");
 }

@@ -18,7 +18,12 @@ struct shape_target {
 
 	/* How the sampled code was built; set by shape__choose(). */
 	struct shape_build {
-		enum { SHAPE_UNKNOWN, SHAPE_GCC, SHAPE_CLANG, SHAPE_RUSTC } compiler;
+		enum {
+			SHAPE_UNKNOWN,
+			SHAPE_GCC,
+			SHAPE_CLANG,
+			SHAPE_RUSTC
+		} compiler;
 		unsigned int release; /* 0 if unknown */
 		bool probes, flow_sensitive, unique_names, discriminators, optimized;
 	} build;

@@ -39,7 +39,8 @@ static struct shape_build parse_producer(const char *producer)
 
 	if (strstr(producer, "rustc version ")) {
 		build.compiler = SHAPE_RUSTC;
-	} else if ((version = after(producer, "clang version ") ?: after(producer, "flang version "))) {
+	} else if ((version = after(producer, "clang version ") ?:
+				      after(producer, "flang version "))) {
 		build.compiler = SHAPE_CLANG;
 		build.release = strtoul(version, NULL, 10);
 	} else if (!strncmp(producer, "GNU ", 4) && strncmp(producer, "GNU AS ", 7)) {
@@ -79,7 +80,8 @@ static int compare_weights(const void *a, const void *b)
 {
 	const struct hashmap_entry *x = a, *y = b;
 
-	return compare(y->val, x->val) ?: compare(entry_function(x)->entry, entry_function(y)->entry);
+	return compare(y->val, x->val) ?:
+					 compare(entry_function(x)->entry, entry_function(y)->entry);
 }
 
 static int poll__take(struct poll *poll, const struct binary *binary, const struct counts *counts,
@@ -112,8 +114,8 @@ static int poll__winner(const struct poll *poll, struct shape_build *out, struct
 	for (int pass = 0; pass < 2; pass++) {
 		vec__for_each(&poll->ranked, entry) {
 			struct shape_build build = parse_producer(entry_function(entry)->producer);
-			struct hashmap_entry *total =
-				hashmap__get(&totals, build.compiler, build.release);
+			struct hashmap_entry *total = hashmap__get(&totals, build.compiler,
+								   build.release);
 
 			if (!total) {
 				ret = error__nomem(err);
@@ -215,8 +217,9 @@ static void warn_of_mismatch(const struct shape_target *target, const char *path
 		pr_warning("GCC %u is newer than this tool; writing the profile as for GCC %u",
 			   build->release, NEWEST_GCC);
 	} else if (target->gcc != build->release && target->gcc > 12) {
-		pr_warning("%s was built by GCC %u; GCC %u numbers the blocks of a line differently",
-			   path, build->release, target->gcc);
+		pr_warning(
+			"%s was built by GCC %u; GCC %u numbers the blocks of a line differently",
+			path, build->release, target->gcc);
 	}
 }
 

@@ -195,11 +195,11 @@ static int compare_symbols(const void *a, const void *b)
 {
 	const struct elf_symbol *x = a, *y = b;
 
-	return compare(x->address, y->address) ?:
-		       compare(y->size, x->size) ?:
-		       compare(x->local, y->local) ?:
+	return compare(x->address, y->address)				   ?:
+		       compare(y->size, x->size)			   ?:
+		       compare(x->local, y->local)			   ?:
 		       compare(strspn(x->name, "_"), strspn(y->name, "_")) ?:
-						     strcmp(x->name, y->name);
+									     strcmp(x->name, y->name);
 }
 
 /* Assembly functions often have no size: they reach to the next one. */
@@ -235,7 +235,8 @@ static int read_symbols(struct binary *binary)
 
 		if (type == STT_FILE)
 			file = *name ? name : NULL;
-		if ((type == STT_FUNC || type == STT_GNU_IFUNC) && sym.st_shndx != SHN_UNDEF && *name)
+		if ((type == STT_FUNC || type == STT_GNU_IFUNC) && sym.st_shndx != SHN_UNDEF &&
+		    *name)
 			ret = vec__push(&binary->symbols, { name, sym.st_value, sym.st_size, local,
 							    i, local ? file : NULL });
 	}

@@ -30,8 +30,7 @@ static Dwarf_Die abstract_origin(Dwarf_Die die)
 	return die;
 }
 
-int unit__note_symbol(struct unit *unit, struct function *function,
-		      const struct elf_symbol *symbol)
+int unit__note_symbol(struct unit *unit, struct function *function, const struct elf_symbol *symbol)
 {
 	struct hashmap_entry *entry;
 
@@ -53,8 +52,8 @@ static const char *symbol_name(const struct debuginfo *info, struct unit *unit, 
 {
 	const struct binary *binary = info->binary;
 	const struct elf_symbol *first, *best;
-	struct hashmap_entry *entry =
-		hashmap__find(&unit->symbols, (uintptr_t)abstract_origin(*die).addr, 0);
+	struct hashmap_entry *entry = hashmap__find(&unit->symbols,
+						    (uintptr_t)abstract_origin(*die).addr, 0);
 
 	if (!entry)
 		return NULL;
@@ -111,8 +110,8 @@ static int find_path(struct debuginfo *info, struct unit *unit, Dwarf_Attribute 
 static int index_by_name(struct debuginfo *info, struct source_decl *decl)
 {
 	for (u64 rank = 0;; rank++) {
-		struct hashmap_entry *entry =
-			hashmap__get(&info->decls_by_name, (uintptr_t)decl->name, rank);
+		struct hashmap_entry *entry = hashmap__get(&info->decls_by_name,
+							   (uintptr_t)decl->name, rank);
 		const struct source_decl *known;
 
 		if (!entry)
@@ -133,8 +132,9 @@ static int read_decl(struct debuginfo *info, struct unit *unit, Dwarf_Die *origi
 	char *name;
 
 	do {
-		linkage = linkage ?: die__string(&die, DW_AT_linkage_name) ?:
-				     die__string(&die, DW_AT_MIPS_linkage_name);
+		linkage = linkage					?:
+				  die__string(&die, DW_AT_linkage_name) ?:
+				  die__string(&die, DW_AT_MIPS_linkage_name);
 		bare = bare ?: die__string(&die, DW_AT_name);
 		decl->line = decl->line ?: die__number(&die, DW_AT_decl_line);
 		decl->external |= dwarf_hasattr(&die, DW_AT_external);

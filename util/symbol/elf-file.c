@@ -99,7 +99,8 @@ static Elf_Scn *find_section(Elf *elf, const char *name, GElf_Shdr *shdr)
 		const char *found = elf__section_name(elf, &each);
 
 		if (each.sh_type == SHT_NOBITS ||
-		    (strcmp(found, name) && (strncmp(found, ".z", 2) || strcmp(found + 2, name + 1))))
+		    (strcmp(found, name) &&
+		     (strncmp(found, ".z", 2) || strcmp(found + 2, name + 1))))
 			continue;
 		/* In a .dwo file, type units come first, in sections named like the main one. */
 		best = scn;
@@ -177,7 +178,8 @@ static int start_reading(struct elf_file *file, const char *name, struct cursor 
 		return 0;
 	}
 	if (chdr.ch_size > ELF_MAX_SECTION)
-		return error__set(err, -EFBIG, "%s: section %s unpacks to over the limit of %llu GiB",
+		return error__set(err, -EFBIG,
+				  "%s: section %s unpacks to over the limit of %llu GiB",
 				  file->path, name, ELF_MAX_SECTION >> 30);
 	job->to = malloc(chdr.ch_size + 1);
 	if (!job->to || vec__push(&file->buffers, job->to)) {

@@ -25,7 +25,7 @@ int elf_file__open(const char *path, struct elf_file **out, struct error *err);
 void elf_file__close(struct elf_file *file);
 
 /* Declares @scn and fills *@shdr for each section in turn. */
-#define elf__for_each_section(elf, scn, shdr)                                   \
+#define elf__for_each_section(elf, scn, shdr)                                       \
 	for (Elf_Scn *scn = elf_nextscn(elf, NULL); scn && gelf_getshdr(scn, shdr); \
 	     scn = elf_nextscn(elf, scn))
 

@@ -175,7 +175,9 @@ static int read_function(struct reader *reader, Dwarf_Die *die, struct extents *
 	    extents__add(code, reader->info, reader->unit, die, NULL))
 		return error__nomem(reader->err);
 	ret = read_scopes(reader, die, 0, 0);
-	ret = ret ?: debuginfo__line_table(reader->info, &reader->unit->top, &reader->table, reader->err);
+	ret = ret   ?:
+		      debuginfo__line_table(reader->info, &reader->unit->top, &reader->table,
+					    reader->err);
 	ret = ret ?: line_table__run(reader->table, reader->err);
 	if (ret)
 		return ret;
@@ -197,7 +199,11 @@ static int read_function(struct reader *reader, Dwarf_Die *die, struct extents *
 int debuginfo__read(struct debuginfo *info, struct source_function *function, struct error *err)
 {
 	struct function *whole = container_of(function, struct function, source);
-	struct reader reader = { .info = info, .unit = whole->unit, .function = function, .file = UINT64_MAX, .err = err };
+	struct reader reader = { .info = info,
+				 .unit = whole->unit,
+				 .function = function,
+				 .file = UINT64_MAX,
+				 .err = err };
 	struct extents code = {};
 	int ret;
 

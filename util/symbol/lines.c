@@ -35,8 +35,8 @@ static int read_string_at(struct header *header, enum dwarf_section section, con
 	u64 offset;
 
 	return read_number(&header->cur, header->offset_size, &offset, err) ?:
-		       cursor__skip(&strings, offset, err) ?:
-							     cursor__string(&strings, text, err);
+		       cursor__skip(&strings, offset, err)		    ?:
+		       cursor__string(&strings, text, err);
 }
 
 /* Sets one of *@text and *@number, by the kind of @form. */
@@ -122,9 +122,9 @@ static int read_plain_list(struct line_table *table, struct cursor *cur, bool fo
 			       cursor__string(cur, &entry.name, err)) &&
 	       *entry.name) {
 		if (!folders)
-			ret = cursor__uleb(cur, &entry.folder, err) ?:
+			ret = cursor__uleb(cur, &entry.folder, err)   ?:
 				      cursor__uleb(cur, &unused, err) ?:
-								      cursor__uleb(cur, &unused, err);
+				      cursor__uleb(cur, &unused, err);
 		if (ret)
 			break;
 	}

@@ -91,7 +91,8 @@ static void search__try_stores(struct search *search, const char *entry, const c
 		search__try(search, "%s" DEBUG_ROOT "/.build-id/%.2s/%s%s", search->root, hex,
 			    hex + 2, suffix);
 		if (*search->root)
-			search__try(search, DEBUG_ROOT "/.build-id/%.2s/%s%s", hex, hex + 2, suffix);
+			search__try(search, DEBUG_ROOT "/.build-id/%.2s/%s%s", hex, hex + 2,
+				    suffix);
 		search__try(search, "%s/.build-id/%.2s/%s/%s", folder, hex, hex + 2, entry);
 		if (len <= 8 || strcmp(hex + len - 8, "00000000"))
 			break;

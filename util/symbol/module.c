@@ -20,7 +20,8 @@ u64 *module__layout(Elf *elf, size_t *nr)
 		elf__for_each_section(elf, scn, &shdr) {
 			u64 align = shdr.sh_addralign ?: 1;
 
-			if (!(shdr.sh_flags & SHF_ALLOC) || is_resident_code(elf, &shdr) != resident)
+			if (!(shdr.sh_flags & SHF_ALLOC) ||
+			    is_resident_code(elf, &shdr) != resident)
 				continue;
 			next = (next + align - 1) / align * align;
 			addresses[elf_ndxscn(scn)] = next;

@@ -6,8 +6,8 @@
 #include "util/symbol/names.h"
 
 static const char *const clone_words[] = {
-	"cold", "part", "__part", "isra", "constprop", "lto_priv", "llvm", "localalias", "specialized",
-	"argprom", "argelim",
+	"cold", "part",	      "__part",	     "isra",	"constprop", "lto_priv",
+	"llvm", "localalias", "specialized", "argprom", "argelim",
 };
 
 static bool is_word(const char *text, const char *word)

@@ -169,8 +169,9 @@ static int parse_record(struct parser *parser, u32 parent, u64 call, int depth)
 			return cursor__fail(cur, err, "over the limit of %d records",
 					    PROBE_MAX_PROBES);
 		scope = probes->scopes.nr;
-		if (vec__push(&probes->scopes, { function->val, parent,
-						 depth ? probes->scopes.v[parent].root : scope, call }))
+		if (vec__push(&probes->scopes,
+			      { function->val, parent,
+				depth ? probes->scopes.v[parent].root : scope, call }))
 			return error__nomem(err);
 	}
 	while (!ret && nr_probes--)
@@ -184,7 +185,9 @@ static int compare_probes(const void *a, const void *b)
 {
 	const struct probe *x = a, *y = b;
 
-	return compare(x->address, y->address) ?: compare(x->scope, y->scope) ?: compare(x->id, y->id);
+	return compare(x->address, y->address)	   ?:
+		       compare(x->scope, y->scope) ?:
+						     compare(x->id, y->id);
 }
 
 int probes__parse(struct probes *probes, struct cursor *descriptions, struct cursor *records,

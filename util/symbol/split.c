@@ -112,10 +112,12 @@ int split_unit__open(struct split_unit *unit, struct split_package *package,
 		     const struct binary *binary, const struct dwarf_file *main,
 		     Dwarf_Die *skeleton, struct error *err)
 {
-	const char *name = die__string(skeleton, DW_AT_dwo_name) ?:
-				   die__string(skeleton, DW_AT_GNU_dwo_name) ?: "its .dwo file";
-	u64 id = unit_id(skeleton->cu), addresses = die__number(skeleton, DW_AT_addr_base) ?:
-				  die__number(skeleton, DW_AT_GNU_addr_base);
+	const char *name = die__string(skeleton, DW_AT_dwo_name)	     ?:
+				   die__string(skeleton, DW_AT_GNU_dwo_name) ?:
+									       "its .dwo file";
+	u64 id = unit_id(skeleton->cu),
+	    addresses = die__number(skeleton, DW_AT_addr_base) ?:
+				die__number(skeleton, DW_AT_GNU_addr_base);
 	struct cursor *sections = unit->dwarf.sections;
 	const struct elf_file *file;
 	Dwarf_CU *cu = NULL;
@@ -124,7 +126,8 @@ int split_unit__open(struct split_unit *unit, struct split_package *package,
 	ret = split_package__open(package, binary, err) ?:
 		      split_package__find(package, id, sections, err);
 	if (!ret && !sections[DWARF_INFO].size) {
-		unit->file = locate__split_dwarf(binary, die__string(skeleton, DW_AT_comp_dir), name);
+		unit->file = locate__split_dwarf(binary, die__string(skeleton, DW_AT_comp_dir),
+						 name);
 		if (!unit->file)
 			return error__set(
 				err, -ENOENT,
@@ -134,7 +137,9 @@ int split_unit__open(struct split_unit *unit, struct split_package *package,
 	}
 	file = unit->file ?: package->file;
 	ret = ret ?: borrow(unit, main, DWARF_ADDR, addresses, err);
-	ret = ret ?: borrow(unit, main, DWARF_RANGES, die__number(skeleton, DW_AT_GNU_ranges_base), err);
+	ret = ret   ?:
+		      borrow(unit, main, DWARF_RANGES, die__number(skeleton, DW_AT_GNU_ranges_base),
+			     err);
 	ret = ret ?: dwarf_file__begin(&unit->dwarf, file, err);
 	if (ret)
 		return ret;

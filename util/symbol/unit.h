@@ -25,7 +25,11 @@ struct unit {
 	Dwarf_Die top; /* in the binary; a skeleton, if the unit is split */
 	struct split_unit *split;
 	const char *producer, *folder;
-	enum { UNIT_UNREAD, UNIT_OUTLINED, UNIT_SEARCHED } state;
+	enum {
+		UNIT_UNREAD,
+		UNIT_OUTLINED,
+		UNIT_SEARCHED
+	} state;
 	struct extents code; /* of its functions */
 	VEC(struct function *) functions;
 	struct hashmap symbols; /* an abstract function's DIE -> the symbol of a compiled copy */

@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: GPL-2.0
+// The path of the trait holds words that also end the names of clones.
+extern "C" {
+    fn raise(signal: i32) -> i32;
+}
+
+mod llvm {
+    pub mod part {
+        pub struct Counter(pub u32);
+    }
+}
+
+trait Step {
+    fn step(&mut self, by: u32);
+}
+
+impl Step for llvm::part::Counter {
+    #[inline(never)]
+    fn step(&mut self, by: u32) {
+        unsafe { std::ptr::write_volatile(&mut self.0, by) }
+    }
+}
+
+fn main() {
+    const SIGURG: i32 = 23;
+    let mut counter = llvm::part::Counter(0);
+
+    unsafe { raise(SIGURG) };
+    for by in 0..70 {
+        counter.step(by);
+    }
+}

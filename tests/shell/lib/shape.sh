@@ -1,0 +1,82 @@
+# shellcheck shell=bash
+# SPDX-License-Identifier: GPL-2.0
+
+# shellcheck disable=SC2034 # for the tests
+COUNTED=("$PROGRAMS/shape/counted.c" "$PROGRAMS/shape/other.c")
+
+# exact OUT FORMAT PROGRAM [BINARY]: see tests/shape/exact.c. Sets $flags; messages go to ./err.
+exact() {
+	local status=0
+	"$TOOLS/shape/exact" "$@" >out 2>err || status=$?
+	[ "$status" != 2 ] || skip "needs x86-64 and Zydis"
+	[ "$status" = 0 ] || fail "no profile of $3: $(cat err)"
+	mapfile -t flags <out
+}
+
+# part_of PROFILE NAME: a function of a text profile, with what is inlined into it.
+part_of() {
+	awk -F: -v name="$2" '/^[^ ]/ { inside = $1 == name } inside' "$1"
+}
+
+# heads PROFILE: "NAME HEAD" for each function of a text profile.
+heads() {
+	awk -F: '/^[^ ]/ { print $1, $3 }' "$1" | sort
+}
+
+# annotated DUMP FUNCTION VARIABLE: the counts, in GCC's dump, of the blocks that store to
+# VARIABLE, in hundredths of the function's first block.
+annotated() {
+	awk -v name="$2" -v variable="$3" '
+		/^[a-z].* \(.*\)$/ { inside = index($0, " " name " (") }
+		inside && /^;; +basic block .* count [0-9]+/ {
+			count = $0
+			sub(/.* count /, "", count)
+			if ($4 == "2,")
+				entry = count + 0
+			count += 0
+		}
+		inside && $1 == variable && $2 ~ /^=/ && entry { printf "%.0f\n", 100 * count / entry }
+	' "$1" | sort -nu | xargs
+}
+
+# check_gcc RELEASE: with the profile of a build by $GCC, that compiler's own dump has our counts.
+check_gcc() {
+	local dump
+	"$GCC" -O2 -g -o app "${COUNTED[@]}"
+	exact app.afdo auto ./app
+	[ ! -s err ] || fail "unexpected messages: $(cat err)"
+	rm -f ./*.c.*afdo
+	"$GCC" -O2 "${flags[@]}" -Werror -fdump-ipa-afdo-details-blocks -c "${COUNTED[@]}"
+	dump=$(echo counted.c.*afdo)
+
+	same "$(annotated "$dump" branchy often)" 90
+	same "$(annotated "$dump" branchy seldom)" 10
+	holds "$(annotated "$dump" branchy never) <= 1"
+	# Inlined again only if the profile has it where this release looks.
+	same "$(annotated "$dump" guarded outer)" 25
+	same "$(annotated "$dump" guarded inner)" 100
+	has "$dump" 'Indirect call -> direct call .*=> common'
+
+	if [ "$1" -ge 16 ]; then
+		same "$(annotated "$dump" twice left) $(annotated "$dump" twice right)" '20 80'
+		has "$dump" 'count 100 in stmt: left =\{v\} i_'
+		has other.c.*afdo 'count 300 in stmt: right ='
+	else
+		has other.c.*afdo 'basic block 2, loop depth 0, count 400 \(auto FDO'
+	fi
+}
+
+# check_clang CC FLAG...: the same for Clang, whose counts may be 1 higher than the profile's.
+check_clang() {
+	local cc=$1 ir
+	shift
+	"$cc" -O2 -g "$@" -o app "${COUNTED[@]}"
+	exact app.prof auto ./app
+	"$cc" -O2 -g "${flags[@]}" -Werror -S -emit-llvm "${COUNTED[@]}"
+	"$cc" -O2 -g "${flags[@]}" -Werror -o fast "${COUNTED[@]}"
+	ir=counted.ll
+	has $ir '"function_entry_count", i64 10[01]\}'
+	has $ir '"branch_weights", i32 (2[56], i32 7[5-7]|7[5-7], i32 2[56])\}'
+	has $ir '"branch_weights", i32 (2[01], i32 8[01]|8[01], i32 2[01])\}'
+	has $ir 'icmp eq .*@common'
+}

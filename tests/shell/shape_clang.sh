@@ -1,0 +1,57 @@
+#!/bin/bash
+# autofdo: Clang uses our line, flow-sensitive and probe profiles
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck source=lib/common.sh
+. "$(dirname "$(readlink -f "$0")")/lib/common.sh"
+# shellcheck source=lib/shape.sh
+. "$SRC/tests/shell/lib/shape.sh"
+need clang
+
+compilers=(clang)
+if [ -n "${PERF_AUTOFDO_LONG:-}" ]; then
+	need clang-19
+	compilers+=(clang-19)
+fi
+
+for cc in "${compilers[@]}"; do
+	check_clang "$cc" -fdebug-info-for-profiling
+	has other.ll '"function_entry_count", i64 40[01]\}'
+	exact app.txt text ./app
+	part_of app.txt twice >part
+	same "$(grep -Ec '^ 2\.[0-9]+: mark:' part)" 2
+
+	# Unique names keep two static functions apart.
+	check_clang "$cc" -fdebug-info-for-profiling -funique-internal-linkage-names
+	has other.ll '"function_entry_count", i64 30[01]\}'
+
+	check_clang "$cc" -fdebug-info-for-profiling -mllvm -enable-fs-discriminator
+	has out '^-enable-fs-discriminator$'
+	exact app.txt text ./app
+	has out '^-profile-isfs$'
+
+	check_clang "$cc" -fpseudo-probe-for-profiling
+	has out '^-fpseudo-probe-for-profiling$'
+	exact app.txt text ./app
+	has app.txt '^ !CFGChecksum: [0-9]+$'
+
+	# A count is multiplied by the times that the loop was unrolled and vectorized.
+	"$cc" -O2 -g -fdebug-info-for-profiling -o loops "$PROGRAMS/shape/loops.c"
+	exact loops.txt text ./loops
+	part_of loops.txt add >part
+	has part '^ 3: 1024$'
+
+	"$cc" -O2 -g -o app "${COUNTED[@]}"
+	exact app.txt text ./app
+	has err 'For a better profile, add .*-fdebug-info-for-profiling'
+	# Code with no line is where Clang looks it up: at line 0, counted from the function's first.
+	start=$(grep -n 'void branchy' "${COUNTED[0]}" | cut -d: -f1)
+	part_of app.txt branchy >part
+	has part "^ $((65536 - start)): 100$"
+	exact app.afdo 12 ./app
+	has err 'was built by Clang, which cannot read a gcov profile'
+
+	"$cc" -O2 -gline-tables-only -o app "${COUNTED[@]}"
+	run 1 "$TOOLS/shape/exact" none.prof auto ./app
+	has err 'does not say where its functions start; build with -g'
+	[ ! -e none.prof ] || fail "a profile was written"
+done

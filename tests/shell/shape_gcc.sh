@@ -1,0 +1,34 @@
+#!/bin/bash
+# autofdo: GCC's own dumps show our counts on the right blocks
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck source=lib/common.sh
+. "$(dirname "$(readlink -f "$0")")/lib/common.sh"
+# shellcheck source=lib/shape.sh
+. "$SRC/tests/shell/lib/shape.sh"
+need gcc
+
+GCC=gcc
+release=$(gcc -dumpversion | cut -d. -f1)
+[ "$release" -ge 12 ] || skip "needs GCC 12 or later"
+check_gcc "$release"
+
+# The profile does not depend on the version of DWARF.
+cp app.afdo default.afdo
+for version in 3 4 5; do
+	gcc -O2 -gdwarf-$version -o app "${COUNTED[@]}"
+	exact app.afdo auto ./app
+	cmp app.afdo default.afdo
+done
+
+# The file's version follows the compiler; one that it will refuse gets a warning.
+version_of() {
+	od -An -tu4 -j4 -N4 "$1" | xargs
+}
+same "$(version_of app.afdo)" $((release < 16 ? 2 : 3))
+exact old.afdo 11 ./app
+same "$(version_of old.afdo)" 1
+has err "was built by GCC $release, which will refuse this profile \(gcov 1"
+
+gcc -O0 -g -o app "${COUNTED[@]}"
+exact app.afdo auto ./app
+has err 'built without optimization'

@@ -1,0 +1,20 @@
+#!/bin/bash
+# autofdo: GCC 13 to 16 each use the profile that is shaped for them
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck source=lib/common.sh
+. "$(dirname "$(readlink -f "$0")")/lib/common.sh"
+# shellcheck source=lib/shape.sh
+. "$SRC/tests/shell/lib/shape.sh"
+need_long
+
+for release in 13 14 15 16; do
+	need_gcc $release
+	check_gcc $release
+done
+
+# GCC 16 notes in its discriminators how it copied and vectorized a loop: the count is the source's.
+"$GCC" -O3 -g -o loops "$PROGRAMS/shape/loops.c"
+exact loops.txt text ./loops
+part_of loops.txt add >part
+holds "$(awk '$1 ~ /^3[.:]/ && $2 > most { most = $2 } END { print most + 0 }' part) >= 960"
+lacks part '^ [0-9]+\.([3-9][0-9][0-9]|[0-9]{4,}):'

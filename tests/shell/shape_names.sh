@@ -1,0 +1,66 @@
+#!/bin/bash
+# autofdo: C++ names, clones, parts and folded functions, under each linker
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck source=lib/common.sh
+. "$(dirname "$(readlink -f "$0")")/lib/common.sh"
+# shellcheck source=lib/shape.sh
+. "$SRC/tests/shell/lib/shape.sh"
+need g++ clang++
+
+expected='_Z5scaleIdET_S0_ 60
+_Z5scaleIiET_S0_ 60
+_Z6twin_ai 60
+_Z6twin_bi 60
+_Z8complaini 2
+_Z9with_coldi 60
+_ZL13with_constantii 60
+_ZN12_GLOBAL__N_16hiddenEi 80
+_ZN7C4ShapeC2Ei 60
+_ZN7C4ShapeD2Ev 60
+_ZZ4mainEN5Local6memberEi 60'
+
+# check_names CXX FLAG...
+check_names() {
+	"$@" -O2 -g -o app "$PROGRAMS/shape/clones.cc"
+	exact app.txt text ./app
+	same "$(heads app.txt | grep -Ev '^(main|_Z9with_parti) ')" "$expected"
+	has app.txt ': _ZN5SmallC2Ei:'
+	part_of app.txt _Z9with_coldi >part
+	has part '^ 3(\.[0-9]+)?: 2 _Z8complaini:2$'
+}
+
+check_names g++
+nm app >symbols
+has symbols '_Z9with_coldi\.cold'
+has symbols '_ZL13with_constantii\.constprop'
+has symbols '_Z9with_parti\.part'
+# The rebuild annotates the function before it splits it, so the profile has it in one piece.
+part_of app.txt _Z9with_parti >part
+has part '^_Z9with_parti:[0-9]+:60$'
+has part '^ 2(\.[0-9]+)?: 60$'
+has part '^ 5(\.[0-9]+)?: 20$'
+lacks app.txt ': _Z9with_parti:'
+
+check_names clang++ -fdebug-info-for-profiling
+check_names g++ -static
+check_names g++ -no-pie -Wl,-z,noseparate-code
+for linker in gold lld mold; do
+	command -v ld.$linker >/dev/null || continue
+	check_names g++ -fuse-ld=$linker
+	# Folded by the linker, each twin gets the counts of both.
+	expected=${expected//i 60$'\n'_Z6twin_bi 60/i 120$'\n'_Z6twin_bi 120} \
+		check_names g++ -fuse-ld=$linker -fno-ipa-icf -ffunction-sections -Wl,--icf=all
+done
+
+# Link-time optimization renames static functions of one name; none of their counts is lost.
+gcc -O2 -g -flto -o app "${COUNTED[@]}"
+exact app.txt text ./app
+has app.txt '^work:[0-9]+:400$'
+exact app.afdo 16 ./app
+has app.afdo 'counted\.c.*other\.c'
+
+# A stripped program with its debug file gives the same profile.
+objcopy --only-keep-debug app app.debug
+objcopy --strip-all --add-gnu-debuglink=app.debug app bare
+exact bare.txt text ./bare
+cmp bare.txt app.txt

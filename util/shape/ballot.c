@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "util/shape/ballot.h"
+
+static int compare_copies(const struct vote *x, const struct vote *y)
+{
+	return compare(x->line, y->line) ?: compare(x->copy, y->copy);
+}
+
+static int compare_votes(const void *a, const void *b)
+{
+	const struct vote *x = a, *y = b;
+
+	return compare_copies(x, y) ?: compare(y->mark, x->mark) ?: compare(x->column, y->column);
+}
+
+/*
+ * Marks, which sort first, overrule instructions, which the compiler moves between blocks. The
+ * largest vote wins, unless the arrivals at one statement add up to more: that is how a test
+ * that was copied in front of its loop, or into several paths, gets its whole count.
+ */
+static u64 count_copy(const struct vote *first, const struct vote *end)
+{
+	u64 result = 0, arrivals = 0;
+
+	for (const struct vote *vote = first; vote < end && vote->mark == first->mark; vote++) {
+		if (vote > first && vote[-1].column != vote->column)
+			arrivals = 0;
+		if (vote->arrival)
+			arrivals = count__add(arrivals, vote->count);
+		result = vote->count > result ? vote->count : result;
+		result = arrivals > result ? arrivals : result;
+	}
+	return result;
+}
+
+void ballot__count(struct ballot *ballot)
+{
+	vec__sort(ballot, compare_votes);
+	for (size_t first = 0, end = 0; first < ballot->nr; first = end) {
+		struct profile_line *line = ballot->v[first].line;
+
+		while (end < ballot->nr && !compare_copies(&ballot->v[first], &ballot->v[end]))
+			end++;
+		line->count = count__add(line->count,
+					 count_copy(&ballot->v[first], &ballot->v[end]));
+	}
+	ballot->nr = 0;
+}
