@@ -2,12 +2,22 @@
 #include <math.h>
 #include "util/count/estimate.h"
 
+/* The time that arriving by a branch takes, where a simple instruction takes 1. */
+#define BRANCH_COST 1.5
+#define INDIRECT_COST 4
+/* An instruction with this many times its neighbours' samples has stalled. */
+#define STALL_FACTOR 8
+/* How unsure a block's cost is. What is each instruction's own evens out in a long block. */
+#define BLOCK_VARIANCE 0.2
+#define INSN_VARIANCE 2.0
+#define MAX_FITS 8
+
 /* What is assumed of an arc with no evidence: a small part of one sample. */
-#define PRIOR_EVENTS 0.02
-#define EDGE_RATE 0.05
+#define PRIOR_EVENTS 0.001
+#define EDGE_RATE 1e-3
 /* Flow may appear or vanish anywhere, as with longjmp(), but only as a last resort. */
 #define LEAK_RATE 1e4
-#define LEAK_EVENTS 1e-3
+#define LEAK_EVENTS 1e-4
 #define ORPHAN_RATE 100
 
 /* Node 0 is the world outside the function, and node 1 leads to the cases of indirect jumps. */
@@ -23,9 +33,17 @@ static u32 node_out(u32 block)
 	return node_in(block) + 1;
 }
 
+/* A sample lands on the instruction after the one that took the time. */
+static double cost_before(const struct cfg_block *block, const struct cfg_insn *insns, u32 i)
+{
+	if (!i)
+		return block->is_case ? INDIRECT_COST : BRANCH_COST;
+	return insns[i - 1].is.flow == INSN_CALL ? BRANCH_COST : insns[i - 1].is.cost;
+}
+
 /*
  * An instruction that stalls collects samples out of all proportion to how often it runs.
- * Cut each one's samples down to what the rest of its block makes plausible.
+ * Cut the worst one's samples down towards what the rest of its block makes plausible.
  */
 static void weigh_block(struct estimate *est, u32 index, const struct counts *sampled)
 {
@@ -36,10 +54,7 @@ static void weigh_block(struct estimate *est, u32 index, const struct counts *sa
 
 	for (u32 i = 0; i < block->nr; i++) {
 		double samples = counts__at(sampled, insns[i].addr);
-		/* A sample lands on the instruction after the one that took the time. */
-		double cost = !i				? (block->is_case ? 4 : 1.5) :
-			      insns[i - 1].is.flow == INSN_CALL ? 1.5 :
-								  insns[i - 1].is.cost;
+		double cost = cost_before(block, insns, i);
 
 		weighed->samples += samples;
 		weighed->cost += cost;
@@ -51,12 +66,14 @@ static void weigh_block(struct estimate *est, u32 index, const struct counts *sa
 	est->samples += weighed->samples;
 	if (block->nr > 1 && most) {
 		double rest = weighed->samples - most;
-		double plausible = (rest + 1) / (weighed->cost - most_cost) * most_cost * 8 + 1;
+		double plausible =
+			(rest + 1) / (weighed->cost - most_cost) * most_cost * STALL_FACTOR + 1;
 
 		if (most > plausible)
-			weighed->samples = rest + plausible * pow(most / plausible, 0.5);
+			weighed->samples = rest + sqrt(plausible * most);
 	}
-	weighed->spread = 0.2 + 2 / block->nr;
+	weighed->flow = weighed->samples / weighed->cost;
+	weighed->spread = BLOCK_VARIANCE + INSN_VARIANCE / block->nr;
 }
 
 static int add_arc(struct estimate *est, u32 from, u32 to, double events, double rate)
@@ -70,8 +87,7 @@ static int add_edges(struct estimate *est, u32 index)
 	int ret = 0;
 
 	if (block->next != CFG_NONE)
-		ret = add_arc(est, node_out(index), node_in(block->next), PRIOR_EVENTS * 1,
-			      EDGE_RATE);
+		ret = add_arc(est, node_out(index), node_in(block->next), PRIOR_EVENTS, EDGE_RATE);
 	if (block->taken != CFG_NONE) {
 		est->blocks[index].taken_arc = est->net.arcs.nr;
 		ret = ret   ?:
@@ -119,19 +135,22 @@ int estimate__init(struct estimate *est, const struct binary *binary,
 	return estimate__connect(est);
 }
 
-int estimate__solve(struct estimate *est)
+/* However many samples a block should get, they say no more than its uncertain cost allows. */
+static double trust_in(const struct block_estimate *block, double flow)
+{
+	return 1 / (1 + block->spread * flow * block->cost);
+}
+
+/* Fit once, trusting each block as its last flow suggests. Sets *@again if that was far off. */
+static int estimate__fit(struct estimate *est, bool *again)
 {
 	struct arc *arcs = est->net.arcs.v;
 	size_t nr = est->cfg.blocks.nr;
 	int ret;
 
-	/* However many samples a block has, they say no more than its uncertain cost allows. */
 	for (size_t i = 0; i < nr; i++) {
 		const struct block_estimate *block = &est->blocks[i];
-		double expected = arcs[i].flow ? pow(arcs[i].flow * block->cost, 0.5) *
-							 pow(block->samples + 1, 1 - 0.5) :
-						 block->samples;
-		double trust = 1 / (1 + block->spread * expected);
+		double trust = trust_in(block, block->flow);
 
 		arcs[i].events = trust * block->samples + block->hint.events + PRIOR_EVENTS;
 		arcs[i].rate = trust * block->cost + block->hint.rate;
@@ -140,17 +159,28 @@ int estimate__solve(struct estimate *est)
 	arcs[nr].rate = est->entry_hint.rate + EDGE_RATE;
 
 	ret = network__solve(&est->net);
-	if (ret == -ENOMEM)
-		return ret;
-	/* With no flow to go by, a block's count is its own samples, evened out. */
-	for (size_t i = 0; i < nr; i++) {
+	*again = false;
+	for (size_t i = 0; !ret && i < nr; i++) {
 		struct block_estimate *block = &est->blocks[i];
 
-		block->flow = ret ? block->samples / block->cost : arcs[i].flow;
-		block->taken = ret || !block->taken_arc ? 0 : arcs[block->taken_arc].flow;
+		*again |= block->hint.events &&
+			  trust_in(block, arcs[i].flow) * 2 < trust_in(block, block->flow);
+		block->flow = arcs[i].flow;
+		block->taken = block->taken_arc ? arcs[block->taken_arc].flow : 0;
 	}
 	est->entries = ret ? est->blocks[0].flow : arcs[nr].flow;
-	return 0;
+	return ret;
+}
+
+int estimate__solve(struct estimate *est)
+{
+	bool again = true;
+	int ret = 0;
+
+	for (int i = 0; !ret && again && i < MAX_FITS; i++)
+		ret = estimate__fit(est, &again);
+	/* In a graph too tangled to solve, each block keeps its own samples, evened out. */
+	return ret == -E2BIG ? 0 : ret;
 }
 
 void estimate__exit(struct estimate *est)

@@ -7,9 +7,18 @@
 #include "util/count/xref.h"
 #include "util/symbol/search.h"
 
-#define ROUNDS 4
+#define ROUNDS 6
 /* Counts for each unit of flow. Code that rounds to 0 would have had a small part of a sample. */
-#define SCALE 50
+#define SCALE 64
+
+/* The samples' worth of evidence that caller and callee give each other; less if there may be other callers. */
+#define HINT_EVENTS 12
+#define WEAK_HINT_EVENTS 2
+/* From about here on, a function's samples or calls are more than chance. */
+#define SURE_SAMPLES 20
+#define SURE_CALLS 0.2
+#define MAX_DISAGREEMENT 10
+#define MAX_UNSAMPLED_SITES 4
 
 /* A function, with what its direct callers say of it. */
 struct callee {
@@ -138,12 +147,6 @@ static int count_call(struct inference *inf, struct block_estimate *block __mayb
 	return 0;
 }
 
-/* Whether the direct calls of @callee are all its calls, or look like most of them. */
-static bool is_called_directly(const struct callee *callee)
-{
-	return callee->calls > 0 && (callee->nr_sites || callee->est.entries < callee->calls * 10);
-}
-
 /* What a callee's own samples say of its calls, shared among its callers. */
 static int hint_caller(struct inference *inf, struct block_estimate *block, u64 target,
 		       double calls)
@@ -151,11 +154,11 @@ static int hint_caller(struct inference *inf, struct block_estimate *block, u64 
 	const struct callee *callee = inference__find(inf, target);
 	double ratio, events;
 
-	if (!callee || !callee->usable || !callee->est.entries || !is_called_directly(callee))
+	if (!callee || !callee->nr_sites || !callee->est.entries)
 		return 0;
 	ratio = callee->est.entries / callee->calls;
-	events = (callee->nr_sites ? 10 : 1) * callee->est.samples / (callee->est.samples + 20) *
-		 calls / callee->calls;
+	events = HINT_EVENTS * callee->est.samples / (callee->est.samples + SURE_SAMPLES) * calls /
+		 callee->calls;
 	block->hint.events += events;
 	block->hint.rate += events / (block->flow * ratio);
 	return 0;
@@ -168,7 +171,7 @@ static int inference__add_callers(struct inference *inf)
 		const struct callee *callee = inf->functions.v[i];
 		struct callee *caller;
 
-		if (callee->nr_sites > 4 || callee->est.samples < 10 ||
+		if (callee->nr_sites > MAX_UNSAMPLED_SITES || callee->est.samples < SURE_SAMPLES ||
 		    callee->calls * 4 > callee->est.entries)
 			continue;
 		for (size_t site = 0; site < callee->nr_sites; site++)
@@ -198,9 +201,10 @@ static int inference__exchange(struct inference *inf)
 							       inference__add_callers(inf);
 	vec__for_each(&inf->functions, function) {
 		struct callee *callee = *function;
-		double events = (callee->nr_sites ? 4 : 2) * callee->calls / (callee->calls + 0.2);
-		/* Callers that have yet to hear from it would only drag it down. */
-		bool credible = callee->est.entries < callee->calls * 10;
+		double events = (callee->nr_sites ? HINT_EVENTS : WEAK_HINT_EVENTS) *
+				callee->calls / (callee->calls + SURE_CALLS);
+		/* It is called through pointers, or by callers that have yet to hear from it. */
+		bool credible = callee->est.entries < callee->calls * MAX_DISAGREEMENT;
 
 		callee->est.entry_hint = credible ?
 						 (struct hint){ events, events / callee->calls } :
