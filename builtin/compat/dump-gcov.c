@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
 #include "builtin/compat/flags.h"
-#include "util/report/names.h"
+#include "util/base/quote.h"
 
 struct dump {
 	struct shared_flags shared;
@@ -14,7 +14,7 @@ static void dump_name(const struct dump *dump, const struct profile_name *name, 
 	shared_flags__print_name(&dump->shared, name);
 	if (dump->format == PROFILE_GCOV3) {
 		putchar(':');
-		print_harmless(stdout, file ?: "");
+		quote__terminal(stdout, file ?: "");
 	}
 }
 

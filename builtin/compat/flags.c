@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <linux/kernel.h>
 #include "builtin/compat/flags.h"
+#include "util/base/quote.h"
 #include "util/profile/merge.h"
 #include "util/report/names.h"
 
@@ -207,6 +208,6 @@ void shared_flags__print_name(const struct shared_flags *shared, const struct pr
 {
 	struct demangled buf;
 
-	print_harmless(stdout,
-		       shared->demangle_symbol_names ? demangle(name->text, &buf) : name->text);
+	quote__terminal(stdout,
+			shared->demangle_symbol_names ? demangle(name->text, &buf) : name->text);
 }

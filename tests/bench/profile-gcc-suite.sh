@@ -36,4 +36,7 @@ runtest --tool gcc "tree-prof.exp${*:+=$*}" >runtest.out 2>&1 || true
 echo "$(grep -c 'wrote an empty' gcc.log) cases had no samples"
 grep -E '^(FAIL|UNRESOLVED|UNSUPPORTED|ERROR|XPASS|# of)' gcc.sum
 has gcc.sum '^PASS: .*-fauto-profile'
-! grep -Eq '^(FAIL|UNRESOLVED|ERROR)' gcc.sum || exit 1
+# Documentation/drop-ins.txt traces these to GCC.
+traced='(cold_partition_label|section-attr-[123]|indir-call-prof-2|merge_block|peel-1)\.c scan-'
+grep -Ev "$traced" gcc.sum >untraced
+lacks untraced '^(FAIL|UNRESOLVED|ERROR)'

@@ -171,8 +171,8 @@ static int profile__index_lines(struct profile *profile, struct profile_func *fu
 	func->indexed = true;
 	for (size_t i = first; i < func->lines.nr; i++) {
 		struct profile_line *line = func->lines.v[i];
-		struct hashmap_entry *entry =
-			hashmap__get(&profile->line_index, func->id, loc_key(line->loc));
+		struct hashmap_entry *entry = hashmap__get(&profile->line_index, func->id,
+							   loc_key(line->loc));
 
 		if (!entry)
 			return -ENOMEM;

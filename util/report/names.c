@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <setjmp.h>
 #include <libiberty/demangle.h>
+#include "util/base/quote.h"
 #include "util/report/names.h"
 
 struct demangler {
@@ -45,20 +46,14 @@ const char *demangle(const char *symbol, struct demangled *buf)
 	return done ? buf->text : symbol;
 }
 
-void print_harmless(FILE *fp, const char *text)
-{
-	for (const unsigned char *at = (const unsigned char *)text; *at; at++)
-		fputc((*at < ' ' && *at != '\t') || *at == 0x7f ? '?' : *at, fp);
-}
-
 void profile_name__print(const struct profile_name *name, FILE *fp)
 {
 	struct demangled buf;
 
-	print_harmless(fp, demangle(name->text, &buf));
+	quote__terminal(fp, demangle(name->text, &buf));
 	if (name->file) {
 		fputs(" [", fp);
-		print_harmless(fp, basename(name->file));
+		quote__terminal(fp, basename(name->file));
 		fputc(']', fp);
 	}
 }

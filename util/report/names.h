@@ -14,9 +14,6 @@ struct demangled {
 /* The C++ or Rust name that @symbol stands for, in @buf; else @symbol itself. */
 const char *demangle(const char *symbol, struct demangled *buf);
 
-/* Print @text, from a file, with its control characters made harmless to a terminal. */
-void print_harmless(FILE *fp, const char *text);
-
 /* Print @name for people. */
 void profile_name__print(const struct profile_name *name, FILE *fp);
 /* Write the members "name", "symbol" and, if there is one, "file". */

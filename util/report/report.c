@@ -96,7 +96,8 @@ static int report__list_lines(struct report *report)
 		func->flat = profile__find_twin(&report->flat, NULL, func->flat);
 		vec__for_each(&func->flat->lines, line)
 			if (!ret && (*line)->count)
-				ret = vec__push(&report->lines, (struct report_line){ func, *line });
+				ret = vec__push(&report->lines,
+						(struct report_line){ func, *line });
 	}
 	vec__sort(&report->lines, compare_lines);
 	profile__exit(&exact);

@@ -2,6 +2,7 @@
 /* The report for a terminal. */
 #include <inttypes.h>
 #include <linux/kernel.h>
+#include "util/base/quote.h"
 #include "util/report/listing.h"
 #include "util/report/names.h"
 #include "util/symbol/binary.h"
@@ -45,7 +46,7 @@ static void print_lines(const struct report *report, size_t top, FILE *fp)
 		print_share(report, hot->line->count, fp);
 		fprintf(fp, " %20" PRIu64 "  ", hot->line->count);
 		if (place.line && hot->func->path) {
-			print_harmless(fp, basename(hot->func->path));
+			quote__terminal(fp, basename(hot->func->path));
 			fputc(':', fp);
 			name.file = NULL;
 		}
@@ -60,7 +61,7 @@ static void print_fit(const struct report *report, size_t top, FILE *fp)
 	size_t shown = 0;
 
 	fprintf(fp, "\n%.1f%% of the counts fit ", 100 * report__share(report, report->fitting));
-	print_harmless(fp, report->binary->path);
+	quote__terminal(fp, report->binary->path);
 	fputc('\n', fp);
 	vec__for_each(&report->funcs, func) {
 		char why[32];
@@ -98,7 +99,7 @@ static void print_row(const struct report *report, const struct listing_row *row
 		fprintf(fp, "%21s", "");
 	}
 	fprintf(fp, " %10s%s", row->place.label, row->text && *row->text ? "  " : "");
-	print_harmless(fp, row->text ?: "");
+	quote__terminal(fp, row->text ?: "");
 	fputc('\n', fp);
 
 	for (size_t i = 0; i < min(nr_targets, (size_t)MAX_CALLS); i++)
@@ -120,7 +121,7 @@ static int print_listing(struct report *report, const struct report_func *func, 
 	fprintf(fp, ": %.2f%%", 100 * report__share(report, func->own));
 	if (func->path) {
 		fputs(", ", fp);
-		print_harmless(fp, func->path);
+		quote__terminal(fp, func->path);
 		fprintf(fp, ":%u", func->first_line);
 	}
 	if (listing.caveat)
@@ -139,7 +140,7 @@ int report__print_text(struct report *report, const struct report_options *optio
 {
 	int ret = 0;
 
-	print_harmless(fp, report->path);
+	quote__terminal(fp, report->path);
 	fprintf(fp, ": %s%s; %zu function%s, %" PRIu64 " counts\n",
 		profile_format__describe(report->format),
 		report->profile.probes ? ", pseudo probes" : "", report->flat.funcs.nr,
