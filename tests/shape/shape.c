@@ -81,7 +81,7 @@ static int test__releases(void)
 				 " 2.2: g:0\n  1: 5\nf.cold:0:0\n 1: 1\n";
 	char *text = for_gcc(in, 12);
 
-	TEST_ASSERT_STR(text, "f:18:10\n 1: 10 h:4\n 2: g:8\n  1: 8\n");
+	TEST_ASSERT_STR(text, "f:18:8\n 1: 10 h:4\n 2: g:8\n  1: 8\n");
 	free(text);
 	text = for_gcc(in, 11);
 	TEST_ASSERT_HAS(text, " 1: 10\n");
@@ -92,7 +92,7 @@ static int test__releases(void)
 	free(text);
 	text = for_gcc(in, 16);
 	TEST_ASSERT_STR(text,
-			"f:22:10\n 1: 10\n 1.2: 4 h:4\n 2.1: g:3\n  1: 3\n 2.2: g:5\n  1: 5\n");
+			"f:22:3\n 1: 10\n 1.2: 4 h:4\n 2.1: g:3\n  1: 3\n 2.2: g:5\n  1: 5\n");
 	free(text);
 	return TEST_OK;
 }

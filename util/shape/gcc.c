@@ -121,27 +121,22 @@ static int add_stand_ins(struct profile *profile, struct profile_func *func)
 	return 0;
 }
 
-/* How often a function was entered, going by the first of its lines and calls that ran. */
-static u64 first_count(const struct profile_func *func)
+/* The smallest count above 0, or else 0: a guess at the calls of a function seen only in loops. */
+static u64 least_count(const struct profile_func *func)
 {
-	u32 offset = UINT32_MAX;
-	u64 count = 0;
+	u64 least = 0;
 
 	vec__for_each(&func->lines, line) {
-		if ((*line)->count && (*line)->loc.offset < offset) {
-			offset = (*line)->loc.offset;
-			count = (*line)->count;
-		}
+		if ((*line)->count && (!least || (*line)->count < least))
+			least = (*line)->count;
 	}
 	vec__for_each(&func->inlined, callee) {
-		u64 entered = (*callee)->loc.offset < offset ? first_count(*callee) : 0;
+		u64 count = least_count(*callee);
 
-		if (entered) {
-			offset = (*callee)->loc.offset;
-			count = entered;
-		}
+		if (count && (!least || count < least))
+			least = count;
 	}
-	return count;
+	return least;
 }
 
 /* GCC 16 takes 0 for "unknown", and may guess that a block which never ran is a likely one. */
@@ -169,7 +164,7 @@ static int rewrite_funcs(struct rewrite *rewrite, const struct profile *profile)
 	profile__sort(out);
 	vec__for_each(&out->funcs, func) {
 		/* GCC 12 scales a function to its head: without one it would lose its counts. */
-		(*func)->head = (*func)->head ?: first_count(*func);
+		(*func)->head = (*func)->head ?: least_count(*func);
 		if (rewrite->release >= 16 && (*func)->head)
 			raise_zeros(*func);
 	}

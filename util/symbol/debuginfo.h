@@ -38,7 +38,7 @@ struct source_row {
 	const char *path; /* may be NULL; interned */
 	u32 line, discriminator; /* line 0: the compiler gave none */
 	u16 column;
-	bool statement; /* a statement starts at @address */
+	bool statement; /* a statement starts at @address, if the compiler marks those */
 };
 
 struct source_function {

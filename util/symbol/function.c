@@ -98,7 +98,7 @@ static int add_rows(struct reader *reader, const struct line_row *line, u64 star
 				.discriminator = line->discriminator,
 				.path = reader->path,
 				.column = line->column,
-				.statement = line->statement && start == line->address }))
+				.statement = reader->table->marks && line->statement && start == line->address }))
 			return -ENOMEM;
 		start = cut;
 	} while (start < end);

@@ -188,7 +188,13 @@ static void machine__reset(struct machine *machine)
 
 static int machine__emit(struct machine *machine, struct error *err)
 {
-	if (vec__push(&machine->table->rows, machine->row))
+	struct line_table *table = machine->table;
+
+	/* Even without marks, a row that only changes the discriminator is not a statement. */
+	if (!machine->row.statement && table->rows.nr &&
+	    table->rows.v[table->rows.nr - 1].line != machine->row.line)
+		table->marks = true;
+	if (vec__push(&table->rows, machine->row))
 		return error__nomem(err);
 	machine->row.discriminator = 0;
 	return 0;

@@ -30,6 +30,7 @@ struct line_table {
 	}) files; /* by the numbers that DWARF uses */
 	VEC(struct line_row) rows;
 	VEC(struct line_sequence) sequences; /* by address, then as stored */
+	bool marks; /* rows mark statements; with -g1 or -O0, GCC calls each new line one */
 
 	/* private */
 	struct cursor program;

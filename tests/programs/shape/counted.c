@@ -8,7 +8,11 @@
 #define NOINLINE __attribute__((noinline))
 #endif
 
-volatile int rounds = 100, often, seldom, never, inner, outer, left, right, sink;
+#ifndef ROUNDS
+#define ROUNDS 100
+#endif
+
+volatile int rounds = ROUNDS, steps = 4, often, seldom, never, inner, outer, left, right, sink;
 int other(int i);
 
 NOINLINE void branchy(int i)
@@ -24,7 +28,7 @@ NOINLINE void branchy(int i)
 /* Too big for GCC's early inliner: only its late one, or a profile, inlines it. */
 static void big(int i)
 {
-	for (int j = 0; j < rounds / 25; j++)
+	for (int j = 0; j < steps; j++)
 		inner = j;
 	sink = sink * 3 + i, sink = sink * 5 + i, sink = sink * 7 + i, sink = sink * 9 + i;
 	outer = i;
