@@ -74,13 +74,13 @@ const u8 *code__page(struct code *code, struct memory *memory, u64 addr)
 	return page->hashed ? page->bytes : NULL;
 }
 
-/* The first and last page of the code that leads up to branch @i and includes it. */
+/* The numbers of the first and last page of the code that leads up to branch @i and includes it. */
 static void range_of(const struct model_run *run, size_t i, u64 *first, u64 *last)
 {
 	u64 start = i ? run->branches[i - 1].to : run->start;
 
-	*first = model__page_of(start);
-	*last = model__page_of((i < run->nr ? run->branches[i].from : start) + INSN_TAIL);
+	*first = start / MODEL_PAGE;
+	*last = ((i < run->nr ? run->branches[i].from : start) + INSN_TAIL) / MODEL_PAGE;
 }
 
 static int compare_addrs(const void *a, const void *b)
@@ -97,14 +97,14 @@ static int code__list_used(struct code *code, const struct model_run *run)
 	code->used.nr = 0;
 	/* With the code after the last branch: a run may have ended there on stale code. */
 	for (size_t i = 0; i <= run->nr; i++) {
-		for (range_of(run, i, &page, &last); page <= last; page += MODEL_PAGE) {
-			u64 *slot = &seen[page / MODEL_PAGE % ARRAY_SIZE(seen)];
+		for (range_of(run, i, &page, &last); page <= last; page++) {
+			u64 *slot = &seen[page % ARRAY_SIZE(seen)];
 
 			if (*slot == page)
 				continue;
 			*slot = page;
-			if (hashmap__find(&code->hashes, code->version, page) &&
-			    vec__push(&code->used, page))
+			if (hashmap__find(&code->hashes, code->version, page * MODEL_PAGE) &&
+			    vec__push(&code->used, page * MODEL_PAGE))
 				return -ENOMEM;
 		}
 	}
@@ -129,6 +129,17 @@ static void cut_at_page(struct model_run *run, u64 page, enum model_end why)
 	}
 }
 
+/* The newest target has not been run, and if it is no code it may be the program's data. */
+static void check_last_target(struct memory *memory, struct model_run *run)
+{
+	const struct mapping *map = maps__find(&memory->maps, run->branches[run->nr - 1].to);
+
+	if (!map || !(map->flags & MAPPING_EXEC)) {
+		run->nr--;
+		run->end = MODEL_FAULT;
+	}
+}
+
 void code__check(struct code *code, struct memory *memory, struct model_run *run)
 {
 	code->stale |= !!code__list_used(code, run);
@@ -137,5 +148,7 @@ void code__check(struct code *code, struct memory *memory, struct model_run *run
 	memory__prefetch(memory, code->used.v, code->used.nr);
 	vec__for_each(&code->used, addr)
 		if (!code__page(code, memory, *addr))
-			cut_at_page(run, *addr, memory->failure);
+			cut_at_page(run, *addr / MODEL_PAGE, memory->failure);
+	if (run->nr)
+		check_last_target(memory, run);
 }

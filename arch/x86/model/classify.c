@@ -46,6 +46,26 @@ static bool is_legacy(const struct insn *insn)
 	return insn->info.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY;
 }
 
+bool x86_insn__is_doubtful(const struct insn *insn)
+{
+	const ZydisDecodedInstruction *info = &insn->info;
+	bool has_sib = info->attributes & ZYDIS_ATTRIB_HAS_SIB;
+
+	/* Zydis 4.0 takes this form, which has no base register, to have one. */
+	if (info->address_width == 32 && has_sib && !info->raw.modrm.mod && info->raw.sib.base == RBP)
+		return true;
+	/* Vendors differ on an operand-size prefix here, unless REX.W overrides it. */
+	if (info->meta.branch_type)
+		return !is_legacy(insn) || info->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR ||
+		       (info->attributes & ZYDIS_ATTRIB_HAS_OPERANDSIZE && !info->raw.rex.W);
+	/* And on whether a prefetch of a register is a no-op. */
+	if (info->mnemonic == ZYDIS_MNEMONIC_NOP)
+		return info->opcode == 0x0d;
+	/* The decoder also knows the Xeon Phi's branches and prefetches. */
+	return !is_legacy(insn) && (info->meta.category == ZYDIS_CATEGORY_COND_BR ||
+				    info->meta.category == ZYDIS_CATEGORY_PREFETCH);
+}
+
 static bool is_allowed(const struct insn *insn)
 {
 	const ZydisDecodedInstruction *info = &insn->info;
@@ -62,13 +82,6 @@ static bool is_allowed(const struct insn *insn)
 	case ZYDIS_MNEMONIC_CLI:
 	case ZYDIS_MNEMONIC_STI:
 		return false;
-	case ZYDIS_MNEMONIC_BT:
-	case ZYDIS_MNEMONIC_BTC:
-	case ZYDIS_MNEMONIC_BTR:
-	case ZYDIS_MNEMONIC_BTS:
-		/* A bit number in a register reaches beyond a memory operand. */
-		return insn->operands[0].type != ZYDIS_OPERAND_TYPE_MEMORY ||
-		       insn->operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
 	default:
 		return computes[info->meta.category];
 	}
@@ -106,7 +119,8 @@ static bool ignores_sources(const struct insn *insn)
 /* Whether @op is only the number at the bottom of a register, as in ADDSD. */
 static bool is_scalar(const struct insn *insn, const ZydisDecodedOperand *op)
 {
-	if (op->size > 64 || op->element_count != 1)
+	if (op->size > 64 || op->element_count != 1 ||
+	    insn->info.encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX)
 		return false;
 	switch (insn->info.mnemonic) {
 	case ZYDIS_MNEMONIC_MOVSD:
@@ -219,7 +233,8 @@ static void use_implied(const struct insn *insn, struct usage *usage)
 	    info->mnemonic == ZYDIS_MNEMONIC_VZEROALL) {
 		for (unsigned int nr = 0; nr < 16; nr++)
 			define(usage, PIECE_UPPER + nr);
-	} else if (rounds[info->meta.exception_class] || info->mnemonic == ZYDIS_MNEMONIC_FNSTCW) {
+	} else if (rounds[info->meta.exception_class] || info->mnemonic == ZYDIS_MNEMONIC_CVTPI2PS ||
+		   info->mnemonic == ZYDIS_MNEMONIC_FNSTCW) {
 		need(usage, PIECE_ROUNDING);
 	} else if (info->meta.category == ZYDIS_CATEGORY_X87_ALU ||
 		   info->meta.category == ZYDIS_CATEGORY_MMX) {

@@ -47,7 +47,8 @@
 #define HELPER_STRING 37 /* STRING_* bits */
 #define HELPER_END 38 /* an enum model_end */
 #define HELPER_FAULT 39 /* not called: a signal handler continues here */
-#define HELPER_LEAVE 40
+#define HELPER_BIT 40 /* as HELPER_LOAD, for the bit numbered core.spare; see BIT_* */
+#define HELPER_LEAVE 41
 
 #ifndef __ASSEMBLER__
 
@@ -83,6 +84,12 @@ enum {
 	STRING_COMPARES = 0x20,
 	STRING_REPEATS = 0x40,
 	STRING_UNTIL_EQUAL = 0x80,
+};
+
+/* In core.target. */
+enum {
+	BIT_SIZE = 0x0f,
+	BIT_WRITES = 0x10,
 };
 
 /* As XSAVE stores it, and ptrace gives it. */

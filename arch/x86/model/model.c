@@ -170,6 +170,19 @@ static bool serve_access(struct model *model, struct frame *frame, unsigned int 
 	return frame->regs[RSI];
 }
 
+/* The instruction will add the same offset to the pointer. */
+static bool serve_bit(struct model *model, struct frame *frame)
+{
+	const struct core *core = model->core;
+	size_t size = core->target & BIT_SIZE;
+	s64 bit = size == 8 ? (s64)core->spare : size == 4 ? (s32)core->spare : (s16)core->spare;
+	u64 offset = (bit >> 3) & -size;
+	void *at = x86_model__access(model, frame->regs[RSI] + offset, size, core->target & BIT_WRITES);
+
+	frame->regs[RSI] = (uintptr_t)at - offset;
+	return at;
+}
+
 static bool serve(struct model *model)
 {
 	struct core *core = model->core;
@@ -192,6 +205,8 @@ static bool serve(struct model *model)
 		return serve_link(model, frame);
 	case HELPER_STRING:
 		return x86_model__string(model, frame->argument);
+	case HELPER_BIT:
+		return serve_bit(model, frame);
 	case HELPER_END:
 		return end_run(model, frame->argument);
 	case HELPER_FAULT:

@@ -54,6 +54,8 @@ struct usage {
 
 /* The number of a general register of any width, or -1. */
 int x86_gpr(ZydisRegister reg);
+/* Whether a CPU might read @insn otherwise than the decoder has. */
+bool x86_insn__is_doubtful(const struct insn *insn);
 /* False unless @insn only computes, on registers and at most one explicit memory operand. */
 bool x86_insn__usage(const struct insn *insn, struct usage *usage);
 

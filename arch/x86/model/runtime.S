@@ -173,6 +173,10 @@ x86_runtime:
 	ret $8
 .endr
 
+	helper HELPER_BIT
+	request HELPER_BIT
+	ret
+
 /* Push a struct frame, and return from x86_core__resume(). */
 	helper HELPER_LEAVE
 .Lleave:

@@ -233,18 +233,30 @@ static void put_address(struct block *b, const struct insn *insn, const ZydisDec
 		put32(b, disp);
 }
 
-/* The same, but a pointer into our copy. */
+/* BT, BTC, BTR or BTS with the bit's number in a register: it reaches beyond a memory operand. */
+static bool has_bit_number(const struct insn *insn)
+{
+	return insn->info.opcode_map == ZYDIS_OPCODE_MAP_0F && (insn->info.opcode & 0xe7) == 0xa3;
+}
+
+/* As put_address(), but a pointer into our copy. */
 static void put_pointer(struct block *b, const struct insn *insn, const ZydisDecodedOperand *op,
 			int reg)
 {
-	int helper = op->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE ? HELPER_STORE : HELPER_LOAD;
+	bool writes = op->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
+	int helper = writes ? HELPER_STORE : HELPER_LOAD;
 
+	if (has_bit_number(insn)) {
+		put_core(b, OP_STORE, x86_gpr(insn->operands[1].reg.value), CORE_SPARE, 1);
+		PUT(b, 0xc6, modrm(1, 0, RSP), 0x24, CORE_TARGET + 8,
+		    op->size / 8 | (writes ? BIT_WRITES : 0));
+	}
 	put_address(b, insn, op, reg);
 	if (op->mem.segment == ZYDIS_REGISTER_FS)
 		call_on(b, HELPER_TLS, reg);
 	for (unsigned int bits = 8; bits < op->size; bits *= 2)
 		helper++;
-	call_on(b, helper, reg);
+	call_on(b, has_bit_number(insn) ? HELPER_BIT : helper, reg);
 }
 
 /* Copy @insn with its memory operand at @pointer, and with @sp for %rsp. Either may be -1. */
@@ -323,7 +335,7 @@ static bool translate_computation(struct block *b, const struct insn *insn)
 
 	if (memory) {
 		pointer = pick(usage.gprs | busy_for_address(memory));
-		if (pointer < 0)
+		if (pointer < 0 || (has_bit_number(insn) && usage.gprs & 1U << RSP))
 			return end_run(b, MODEL_UNMODELLED);
 		usage.gprs |= 1U << pointer;
 		borrow(b, pointer);
@@ -455,7 +467,7 @@ static bool translate_conditional(struct block *b, const struct insn *insn)
 
 	if (info->opcode >= 0x70 && info->opcode <= 0x8f) {
 		PUT(b, 0x70 | ((info->opcode & 0xf) ^ 1), 0);
-	} else if (info->opcode >= 0xe0 && info->opcode <= 0xe3 && info->address_width == 64) {
+	} else if (info->opcode >= 0xe0 && info->opcode <= 0xe3 && !info->raw.prefix_count) {
 		/* LOOP and JRCXZ have no opposites. */
 		PUT(b, info->opcode, 2, 0xeb, 0);
 	} else {
@@ -501,10 +513,7 @@ static bool translate_insn(struct block *b, const struct insn *insn)
 {
 	const ZydisDecodedInstruction *info = &insn->info;
 
-	/* Vendors disagree on a branch with an operand-size prefix, unless REX.W overrides it. */
-	if (info->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR ||
-	    (info->meta.branch_type && info->attributes & ZYDIS_ATTRIB_HAS_OPERANDSIZE &&
-	     !info->raw.rex.W))
+	if (x86_insn__is_doubtful(insn))
 		return end_run(b, MODEL_UNMODELLED);
 
 	switch (info->mnemonic) {

@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * oracle SAMPLES DEPTH GAP_US COMMAND...
+ *
+ * Judges look-ahead by the real CPU. About every GAP_US it stops a one-thread program, runs
+ * ahead of it as the recorder would, and then single-steps it through the same branches.
+ * Prints "SAMPLES FULL BRANCHES WRONG", FULL being the samples that reached DEPTH.
+ */
+#include <stdio.h>
+
+#ifdef __x86_64__
+#include <inttypes.h>
+#include <sched.h>
+#include <signal.h>
+#include <unistd.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+#include <sys/user.h>
+#include <sys/wait.h>
+#include <Zydis/Zydis.h>
+#include "arch/arch.h"
+#include "util/lookahead/runner.h"
+#include "util/lookahead/task.h"
+
+struct oracle {
+	pid_t pid;
+	struct runner *runner;
+	struct tasks tasks;
+	ZydisDecoder decoder;
+	int signal; /* held back while stepping */
+	unsigned long samples, full, branches, wrong;
+};
+
+static u64 read_ip(pid_t pid)
+{
+	return ptrace(PTRACE_PEEKUSER, pid, offsetof(struct user_regs_struct, rip), 0);
+}
+
+/* False if the instruction faults, or the program ends. */
+static bool step(struct oracle *oracle)
+{
+	int status;
+
+	for (;;) {
+		ptrace(PTRACE_SINGLESTEP, oracle->pid, 0, 0);
+		if (waitpid(oracle->pid, &status, 0) < 0 || !WIFSTOPPED(status))
+			return false;
+		if (WSTOPSIG(status) == SIGTRAP)
+			return true;
+		oracle->signal = WSTOPSIG(status);
+		if (oracle->signal == SIGSEGV || oracle->signal == SIGFPE || oracle->signal == SIGILL)
+			return false;
+	}
+}
+
+/* The length of the instruction at @ip if it is a branch, else 0. */
+static int branch_length(struct oracle *oracle, u64 ip)
+{
+	u8 bytes[ZYDIS_MAX_INSTRUCTION_LENGTH];
+	struct iovec here = { bytes, sizeof(bytes) }, there = { (void *)ip, sizeof(bytes) };
+	ssize_t got = process_vm_readv(oracle->pid, &here, 1, &there, 1, 0);
+	ZydisDecodedInstruction insn;
+
+	if (got <= 0 ||
+	    !ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&oracle->decoder, NULL, bytes, got, &insn)))
+		return 0;
+	return insn.meta.branch_type == ZYDIS_BRANCH_TYPE_NONE ? 0 : insn.length;
+}
+
+/* How many of the run's branches the thread really takes, before the first that differs. */
+static size_t follow(struct oracle *oracle, const struct model_run *run)
+{
+	u64 ip = read_ip(oracle->pid), next;
+	size_t nr = 0;
+
+	for (; nr < run->nr; ip = next) {
+		const struct model_branch *expected = &run->branches[nr];
+		int length = branch_length(oracle, ip);
+
+		if (!step(oracle))
+			break;
+		next = read_ip(oracle->pid);
+		if (length && ip == expected->from && next == expected->to)
+			nr++;
+		else if (length && next != ip + length)
+			break;
+	}
+	if (nr < run->nr)
+		fprintf(stderr, "branch %zu is not %#" PRIx64 " -> %#" PRIx64 ": at %#" PRIx64 "\n",
+			nr, run->branches[nr].from, run->branches[nr].to, ip);
+	return nr;
+}
+
+/* First with only what a tick's sample holds, then if need be with all that a stop gives. */
+static bool run_ahead(struct oracle *oracle, struct task *task)
+{
+	struct runner *runner = oracle->runner;
+	struct user_regs_struct r;
+
+	if (ptrace(PTRACE_GETREGS, task->tid, 0, &r) || (long)r.orig_rax >= 0 ||
+	    !runner->ops->load_sample(runner->model, task->tid,
+				      (const u64[]){ r.rax, r.rbx, r.rcx, r.rdx, r.rsi, r.rdi, r.rbp,
+						     r.rsp, r.rip, r.eflags, r.r8, r.r9, r.r10, r.r11,
+						     r.r12, r.r13, r.r14, r.r15 },
+				      task->usual_rounding))
+		return false;
+	runner__run(runner, task->tid, task->maps_fd, task->state.program);
+	if (runner->run.end != MODEL_NEEDS_STOP)
+		return true;
+	if (!runner->ops->load_stopped(runner->model, task->tid, &task->usual_rounding))
+		return false;
+	runner__run(runner, task->tid, task->maps_fd, task->state.program);
+	return true;
+}
+
+static void judge(struct oracle *oracle)
+{
+	struct task *task = tasks__get(&oracle->tasks, oracle->pid, oracle->pid);
+	const struct model_run *run = &oracle->runner->run;
+
+	if (task && run_ahead(oracle, task)) {
+		oracle->samples++;
+		oracle->full += run->end == MODEL_DEPTH;
+		oracle->branches += run->nr;
+		oracle->wrong += run->nr - follow(oracle, run);
+	}
+	if (task)
+		task__put(task);
+}
+
+/* Until there are enough samples, or the program ends. */
+static void watch(struct oracle *oracle, char **command, unsigned long samples, int gap)
+{
+	int status;
+
+	oracle->pid = vfork(); /* NOLINT: we are not to stop it before its exec */
+	if (!oracle->pid) {
+		execvp(command[0], command);
+		_exit(127);
+	}
+	while (oracle->samples < samples) {
+		usleep(gap / 2 + rand() % gap);
+		ptrace(PTRACE_SEIZE, oracle->pid, 0, PTRACE_O_EXITKILL);
+		ptrace(PTRACE_INTERRUPT, oracle->pid, 0, 0);
+		if (waitpid(oracle->pid, &status, 0) < 0 || !WIFSTOPPED(status)) {
+			if (status)
+				exit(1);
+			return;
+		}
+		oracle->signal = status >> 16 ? 0 : WSTOPSIG(status);
+		if (!oracle->signal)
+			judge(oracle);
+		ptrace(PTRACE_DETACH, oracle->pid, 0, oracle->signal);
+	}
+	kill(oracle->pid, SIGKILL);
+	waitpid(oracle->pid, NULL, 0);
+}
+
+int main(int argc, char **argv)
+{
+	static struct oracle oracle;
+	unsigned long samples;
+	struct error err;
+	cpu_set_t one;
+	FILE *result;
+
+	if (argc < 5)
+		return 129;
+	samples = atol(argv[1]);
+	if (runner__new(&oracle.runner, arch__host()->model, atol(argv[2]), &err)) {
+		fprintf(stderr, "%s\n", err.msg);
+		return 1;
+	}
+	ZydisDecoderInit(&oracle.decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+	/* Stepping is much faster on one CPU. */
+	CPU_ZERO(&one);
+	CPU_SET(sched_getcpu(), &one);
+	sched_setaffinity(0, sizeof(one), &one);
+	result = fdopen(dup(STDOUT_FILENO), "w");
+	if (!result || !freopen("/dev/null", "w", stdout))
+		return 1;
+
+	for (int runs = 0; runs < 100 && oracle.samples < samples; runs++)
+		watch(&oracle, argv + 4, samples, atoi(argv[3]));
+	fprintf(result, "%lu %lu %lu %lu\n", oracle.samples, oracle.full, oracle.branches,
+		oracle.wrong);
+	return fclose(result);
+}
+
+#else
+
+int main(void)
+{
+	fputs("needs x86-64\n", stderr);
+	return 2;
+}
+
+#endif
