@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <dirent.h>
 #include <unistd.h>
 #include <linux/kernel.h>
 #include "util/base/file.h"
@@ -204,16 +205,23 @@ static u64 meminfo_value(const char *text, const char *key)
 	return field ? strtoull(field + strlen(key), NULL, 10) : 0;
 }
 
-static bool write_numa_topology(struct section *sec)
+static bool read_nodes(struct cpuset *nodes)
 {
 	char *text = file__read_text("%s/devices/system/node/online", sysfs__root());
-	struct cpuset nodes;
-	bool listed = text && !cpuset__parse(&nodes, text, NULL);
-	u64 total, unused;
+	bool listed = text && !cpuset__parse(nodes, text, NULL);
 
 	free(text);
+	return listed;
+}
+
+static bool write_numa_topology(struct section *sec)
+{
+	struct cpuset nodes;
+	u64 total, unused;
+	char *text;
+
 	/* A kernel without NUMA lists no nodes, but `perf c2c` needs one. */
-	if (!listed) {
+	if (!read_nodes(&nodes)) {
 		memory_sizes(&total, &unused);
 		put_u32(sec, 1);
 		put_u32(sec, 0);
@@ -235,6 +243,57 @@ static bool write_numa_topology(struct section *sec)
 		put_string(sec, text ?: "");
 		free(text);
 	}
+	return true;
+}
+
+/* A bitmap of the blocks of physical memory that @node holds. */
+static void put_memory_blocks(struct section *sec, int node)
+{
+	VEC(u64) words = {};
+	struct dirent *entry;
+	char path[PATH_MAX];
+	unsigned int block;
+	DIR *dir;
+
+	snprintf(path, sizeof(path), "%s/devices/system/node/node%d", sysfs__root(), node);
+	dir = opendir(path);
+	while (dir && (entry = readdir(dir))) {
+		if (sscanf(entry->d_name, "memory%u", &block) != 1)
+			continue;
+		while (words.nr <= block / 64 && vec__add(&words))
+			;
+		if (block / 64 < words.nr)
+			words.v[block / 64] |= 1ULL << block % 64;
+	}
+	if (dir)
+		closedir(dir);
+	put_u64(sec, node);
+	put_u64(sec, words.nr * 64); /* the node's size, and then the bitmap's */
+	put_u64(sec, words.nr * 64);
+	vec__for_each(&words, word)
+		put_u64(sec, *word);
+	vec__exit(&words);
+}
+
+static bool write_mem_topology(struct section *sec)
+{
+	struct cpuset nodes;
+	char *block_size;
+	u64 sampled = 0;
+
+	vec__for_each(&sec->plan->events, event)
+		sampled |= event->attr.sample_type;
+	if (!(sampled & PERF_SAMPLE_DATA_SRC) || !read_nodes(&nodes))
+		return false;
+	block_size = file__read_text("%s/devices/system/memory/block_size_bytes", sysfs__root());
+	if (!block_size)
+		return false;
+	put_u64(sec, 1); /* version */
+	put_u64(sec, strtoull(block_size, NULL, 16));
+	free(block_size);
+	put_u64(sec, cpuset__count(&nodes));
+	cpuset__for_each(&nodes, node)
+		put_memory_blocks(sec, node);
 	return true;
 }
 
@@ -358,6 +417,7 @@ static bool (*const writers[])(struct section *) = {
 	[FEATURE_PMU_MAPPINGS] = write_pmu_mappings,
 	[FEATURE_GROUP_DESC] = write_group_desc,
 	[FEATURE_SAMPLE_TIME] = write_sample_time,
+	[FEATURE_MEM_TOPOLOGY] = write_mem_topology,
 	[FEATURE_CPU_PMU_CAPS] = write_cpu_pmu_caps,
 	[FEATURE_HYBRID_TOPOLOGY] = write_hybrid_topology,
 	[FEATURE_PMU_CAPS] = write_pmu_caps,
