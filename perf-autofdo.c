@@ -2,15 +2,6 @@
 #include <string.h>
 #include "builtin/builtin.h"
 
-#pragma weak cmd_record
-#pragma weak cmd_mem_record_fix
-#pragma weak cmd_create_gcov
-#pragma weak cmd_create_llvm_prof
-#pragma weak cmd_dump_gcov
-#pragma weak cmd_profile_merger
-#pragma weak cmd_profile_diff
-#pragma weak cmd_gcc_auto_profile
-
 /* The links that the Makefile makes to this program. */
 static const struct {
 	const char *name;
@@ -25,7 +16,7 @@ static const struct {
 int main(int argc, const char **argv)
 {
 	for (size_t i = 0; argc && i < ARRAY_SIZE(links); i++)
-		if (links[i].run && !strcmp(basename(argv[0]), links[i].name))
+		if (!strcmp(basename(argv[0]), links[i].name))
 			return builtin__run(links[i].run, argc, argv);
 	return builtin__run(cmd_autofdo, argc, argv);
 }

@@ -5,12 +5,18 @@
 #include <linux/kernel.h>
 #include "arch/arch.h"
 
-extern const struct arch_pmu_ops x86_pmu_ops __weak, arm64_pmu_ops __weak;
-extern const struct arch_code_ops x86_code_ops __weak, arm64_code_ops __weak;
-extern const struct arch_model_ops x86_model_ops __weak;
+extern const struct arch_pmu_ops x86_pmu_ops, arm64_pmu_ops;
+extern const struct arch_code_ops x86_code_ops, arm64_code_ops;
+extern const struct arch_model_ops x86_model_ops;
+
+#ifdef HAVE_ZYDIS_SUPPORT
+#define X86_MODEL (&x86_model_ops)
+#else
+#define X86_MODEL NULL
+#endif
 
 static const struct arch arches[] = {
-	{ "x86_64", EM_X86_64, &x86_pmu_ops, &x86_code_ops, &x86_model_ops },
+	{ "x86_64", EM_X86_64, &x86_pmu_ops, &x86_code_ops, X86_MODEL },
 	{ "aarch64", EM_AARCH64, &arm64_pmu_ops, &arm64_code_ops, NULL },
 };
 

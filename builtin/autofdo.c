@@ -4,15 +4,6 @@
 #include <string.h>
 #include "builtin/builtin.h"
 
-#pragma weak cmd_record
-#pragma weak cmd_convert
-#pragma weak cmd_inspect
-#pragma weak cmd_report
-#pragma weak cmd_merge
-#pragma weak cmd_diff
-#pragma weak cmd_probe
-#pragma weak cmd_stat
-
 static const struct command {
 	const char *name;
 	int (*run)(int argc, const char **argv);
@@ -44,7 +35,7 @@ int cmd_autofdo(int argc, const char **argv)
 	const char *name = argc > 1 ? argv[1] : "";
 
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		if (commands[i].run && !strcmp(name, commands[i].name))
+		if (!strcmp(name, commands[i].name))
 			return commands[i].run(argc - 1, argv + 1);
 
 	if (!strcmp(name, "--list-cmds")) {
