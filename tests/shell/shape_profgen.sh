@@ -3,6 +3,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck source=lib/common.sh
 . "$(dirname "$(readlink -f "$0")")/lib/common.sh"
+# shellcheck source=lib/shape.sh
+. "$SRC/tests/shell/lib/shape.sh"
 need_long
 need clang-19 llvm-profgen-19 perf jq
 need_perf_events
@@ -12,12 +14,6 @@ for flags in -fdebug-info-for-profiling -fpseudo-probe-for-profiling \
 	'-fdebug-info-for-profiling -mllvm -enable-fs-discriminator'; do
 	# Without unique names, llvm-profgen keeps only the hotter of two functions of one name.
 	# shellcheck disable=SC2086
-	clang-19 -O2 -g $flags -funique-internal-linkage-names -DROUNDS=20000000 -no-pie -o app \
-		"$PROGRAMS"/shape/{counted,other}.c
-	perf-autofdo record -q --no-profile --method lookahead --depth 32 -F 2000 ./app
-	perf-autofdo convert -q --raw --binary app --format llvm-text -o ours.txt
-	llvm-profgen-19 --perfdata perf.data --binary app --format text --output theirs.txt 2>log ||
-		fail "$(cat log)"
-	perf-autofdo diff --json ours.txt theirs.txt >out
-	holds "$(jq .overlap out) >= 0.98"
+	clang-19 -O2 -g $flags -funique-internal-linkage-names -DROUNDS=20000000 -o app "${COUNTED[@]}"
+	holds "$(profgen_overlap app ./app) >= 0.98"
 done

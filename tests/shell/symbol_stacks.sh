@@ -26,6 +26,21 @@ check_stacks app
 gcc -O2 -g -flto -o app "${sources[@]}"
 check_stacks app
 
+# Other processors, word sizes and byte orders.
+if command -v ld.lld >/dev/null; then
+	for target in aarch64 aarch64_be powerpc; do
+		clang --target=$target-linux-gnu -O2 -g -DSIGURG=23 -ffreestanding -nostdlib -fuse-ld=lld \
+			-w -Wl,--unresolved-symbols=ignore-all,-e,main -o app -x c - "${sources[1]}" \
+			< <(grep -v '#include' "${sources[0]}")
+		nm -S app | while read -r start size type _; do
+			[[ $type != [tT] ]] || seq $((0x$start)) 4 $((0x$start + 0x$size - 4))
+		done | xargs printf '0x%x\n' >addresses
+		our_stacks app >ours
+		their_stacks app >theirs
+		same_stacks ours theirs
+	done
+fi
+
 # Compression that llvm-symbolizer, or libelf, may not know.
 gcc -O2 -g -o app "${sources[@]}"
 check_stacks app
@@ -44,7 +59,7 @@ done
 	cat "${sources[0]}"
 } >large.c
 gcc -O2 -g -ffunction-sections -Wl,--gc-sections -o dropped large.c "${sources[1]}"
-gcc -O2 -g -ffunction-sections -Wl,--gc-sections -Dsink=sink -o kept -x c <(sed '2,801s/.*//' large.c) \
+gcc -O2 -g -ffunction-sections -Wl,--gc-sections -o kept -x c <(sed '2,801s/.*//' large.c) \
 	"${sources[1]}"
 check_stacks kept
 our_stacks dropped >ours

@@ -80,3 +80,15 @@ check_clang() {
 	has $ir '"branch_weights", i32 (2[01], i32 8[01]|8[01], i32 2[01])\}'
 	has $ir 'icmp eq .*@common'
 }
+
+# profgen_overlap BINARY COMMAND...: record stacks as deep as hardware's, and print how far our
+# unshaped profile of them overlaps llvm-profgen's.
+profgen_overlap() {
+	local binary=$1
+	shift
+	perf-autofdo record -q --no-profile --method lookahead --depth 32 -F 2000 "$@" >/dev/null
+	perf-autofdo convert -q --raw --binary "$binary" --format llvm-text -o ours.txt
+	llvm-profgen-19 --perfdata perf.data --binary "$binary" --format text --output theirs.txt \
+		2>log || fail "$(cat log)"
+	perf-autofdo diff --json ours.txt theirs.txt | jq .overlap
+}
