@@ -2,9 +2,9 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include "builtin/convert.h"
+#include "util/base/quote.h"
 #include "util/count/event.h"
 #include "util/count/remarks.h"
-#include "util/report/names.h"
 
 #define LISTED_BINARIES 20
 
@@ -26,7 +26,7 @@ static __printf(1, 2) void print_line(const char *fmt, ...)
 	va_start(args, fmt);
 	vsnprintf(line, sizeof(line), fmt, args);
 	va_end(args);
-	print_harmless(stdout, line);
+	quote__terminal(stdout, line);
 	putchar('\n');
 }
 

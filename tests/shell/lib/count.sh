@@ -99,3 +99,20 @@ executed() {
 		/^0x/ && ours { count[substr($1, 3)] += $2 }
 		END { for (at in count) printf "%16s %.0f\n", at, count[at] }' | sort
 }
+
+# repeated FILE TIMES: print the recording with its records that many times over.
+repeated() {
+	python3 - "$@" <<-'END'
+		import struct, sys
+		data, times, out = open(sys.argv[1], "rb").read(), int(sys.argv[2]), sys.stdout.buffer
+		start, size = struct.unpack_from("QQ", data, 40)
+		sections = bin(int.from_bytes(data[72:104], "little")).count("1")
+		tail = bytearray(data[start + size:])
+		for at in range(0, 16 * sections, 16):
+		    struct.pack_into("Q", tail, at, struct.unpack_from("Q", tail, at)[0] + size * (times - 1))
+		out.write(data[:48] + struct.pack("Q", size * times) + data[56:start])
+		for _ in range(times):
+		    out.write(memoryview(data)[start:start + size])
+		out.write(tail)
+	END
+}

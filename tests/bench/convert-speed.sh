@@ -1,0 +1,78 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# usage: convert-speed.sh                        500 MB of SQLite's branch stacks; then a tenth of
+#                                                that, and ten times it under a memory cap
+#        convert-speed.sh BINARY COMMAND...      a short recording of COMMAND, which runs BINARY,
+#                                                a file with much debug information
+# Times us beside create_gcov, llvm-profgen and perf2bolt. BENCH_DIR keeps SQLite and its
+# recording between runs.
+#
+caller=$PWD
+# shellcheck source=../shell/lib/common.sh
+. "$(dirname "$(readlink -f "$0")")/../shell/lib/common.sh"
+# shellcheck source=../shell/lib/count.sh
+. "$SRC/tests/shell/lib/count.sh"
+
+: "${BENCH_DIR:=$BUILD/obj/bench}" "${ROUNDS:=3}"
+PATH=$SRC/tests/bench/workloads:$PATH
+need /usr/bin/time perf
+
+# measure NAME CMD...: the fastest of some runs, and the peak memory.
+measure() {
+	local name=$1 TIMEFORMAT='%3R %3U %3S'
+	shift
+	for _ in $(seq "$ROUNDS"); do
+		{ time /usr/bin/time -o memory -f %M "$@" >log 2>&1; } 2>&1 || {
+			echo failed
+			break
+		}
+	done >times
+	if grep -q failed times; then
+		printf '%-28s cannot read this input\n' "$name"
+		return
+	fi
+	awk -v name="$name" -v kb="$(cat memory)" '
+		NR == 1 || $1 < wall { wall = $1 }
+		NR == 1 || $2 + $3 < cpu { cpu = $2 + $3 }
+		END { printf "%-28s %7.3f s, %7.3f s of CPU, %6.0f MB\n", name, wall, cpu, kb / 1024 }' times
+}
+
+# side_by_side BINARY RECORDING
+side_by_side() {
+	local ours=(perf-autofdo convert --binary "$1" -i "$2" -o ours)
+
+	echo "$(($(stat -c %s "$2") >> 20)) MB, $(inspected .branches -i "$2") branch entries"
+	measure 'reading the file' dd if="$2" of=/dev/null bs=128k
+	measure 'ours, gcov' "${ours[@]}" --gcc 12
+	measure 'ours, LLVM' "${ours[@]}" --format llvm
+	measure 'ours, BOLT' "${ours[@]}" --format bolt
+	measure 'ours, gcov again (control)' "${ours[@]}" --gcc 12
+	measure create_gcov create_gcov --binary="$1" --profile="$2" --gcov=theirs --gcov_version=1
+	measure llvm-profgen llvm-profgen-19 --binary="$1" --perfdata="$2" --output=theirs
+	measure perf2bolt perf2bolt-19 "$1" -p "$2" -o theirs
+}
+
+if [ $# != 0 ]; then
+	binary=$(cd "$caller" && realpath "$1")
+	(cd "$caller" && perf-autofdo record -q --no-profile --method lookahead --depth 32 -F 2000 \
+		-o "$TMP/perf.data" -- "${@:2}" >/dev/null)
+	side_by_side "$binary" perf.data
+	exit
+fi
+
+# The oldest of the three reads only DWARF 4; and hardware's stacks are 32 deep.
+mkdir -p "$BENCH_DIR"
+binary=$BENCH_DIR/sqlite-dwarf4 recording=$BENCH_DIR/sqlite-500M.data
+[ -e "$binary" ] || workload sqlite build "$binary" gcc -O2 -gdwarf-4 -no-pie -Wl,--emit-relocs \
+	-fno-reorder-blocks-and-partition
+[ -e "$recording" ] || perf-autofdo record -q --no-profile --method lookahead --depth 32 -F 20000 \
+	--max-size 500M -o "$recording" -- sh -c "while [ \$(stat -c %s '$recording') -lt 524000000 ]; do
+		$(workload sqlite command train "$binary"); done" >/dev/null
+side_by_side "$binary" "$recording"
+
+head -c 50M "$recording" >tenth.data
+measure 'ours, a tenth of it' perf-autofdo convert --binary "$binary" -i tenth.data -o ours --gcc 12
+repeated "$recording" 10 >tenfold.data
+ulimit -v 500000
+measure 'ours, ten times it, capped' perf-autofdo convert --binary "$binary" -i tenfold.data -o ours --gcc 12
