@@ -19,7 +19,7 @@ struct merge {
 	enum profile_format format; /* 0 until known */
 	struct profile sum;
 	unsigned int formats_read; /* a bit for each */
-	size_t nr_added;
+	size_t nr_added, nr_flow_sensitive;
 };
 
 static int parse_weighted(const struct option *option, const char *arg, int unset __maybe_unused)
@@ -88,6 +88,7 @@ static int merge__add(struct merge *merge, const struct input *input, struct err
 	/* Each input as well as the sum, so that the grouping of merges does not matter. */
 	ret = merge__shape(merge, &profile, err);
 	ret = ret ?: profile__merge(&merge->sum, &profile, &how, err);
+	merge->nr_flow_sensitive += !ret && profile.flow_sensitive;
 	profile__exit(&profile);
 	if (ret) {
 		error__prefix(err, "%s: ", input->path);
@@ -148,6 +149,9 @@ static int merge__run(struct merge *merge, struct error *err)
 	pr_info("Wrote %s (%s) from %zu profile%s", merge->output,
 		profile_format__describe(merge->format), merge->nr_added,
 		merge->nr_added == 1 ? "" : "s");
+	if (merge->nr_flow_sensitive && merge->nr_flow_sensitive < merge->nr_added)
+		pr_warning(
+			"only some inputs have flow-sensitive discriminators; the sum is marked as having them");
 	if (!profile__fits(&merge->sum, merge->format))
 		pr_warning(
 			"the counts are too large for the compiler; add --fit to the last merge");

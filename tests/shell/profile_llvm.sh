@@ -40,7 +40,10 @@ diff <(as_text "${weighted[@]}") <(theirs --text -o - "${weighted[@]}")
 printf '%s\n' cold main >symbols
 printf 'f.__uniq.1:5:1\n 1.268435457: 5\n' >unique.prof
 theirs --extbinary --prof-sym-list=symbols --gen-partial-profile -o theirs.prof unique.prof
-echo '# flow-sensitive discriminators' | cat - unique.prof | merge -o ours.prof theirs.prof -
+echo '# flow-sensitive discriminators' | cat - unique.prof >sensitive.prof
+show sensitive.prof >out
+run 0 merge -o ours.prof theirs.prof sensitive.prof
+has err 'only some inputs have flow-sensitive'
 show --show-sec-info-only --show-prof-sym-list ours.prof >sections
 has sections 'ProfileSummarySection.*partial,fs-discriminator'
 has sections 'NameTableSection.*uniq'
