@@ -8,12 +8,13 @@
 
 need_long
 need gcc parallel rsync
+need_perf_events
 use_recipes
 
 gcc -O2 -g -o app "$SRC/Documentation/examples/app.c"
 mkdir recordings
 for run in 1 2 3 4; do
-	perf-autofdo record -q --no-profile -o recordings/$run.data -- ./app $((run * 500000)) >out
+	perf-autofdo record -q --method timer --no-profile -o recordings/$run.data -- ./app $((run * 500000)) >out
 	perf-autofdo convert -q -i recordings/$run.data -o local$run.afdo
 done
 merge --fit -o local.afdo local?.afdo

@@ -14,7 +14,7 @@ use_recipes
 follow() {
 	mkdir -p "$1"
 	cd "$1"
-	sed 's/15000000/2000000/' "$SRC/Documentation/examples/app.c" >app.c
+	sed 's/15000000/6000000/' "$SRC/Documentation/examples/app.c" >app.c
 	echo 'app: app.c' >Makefile
 	printf 'cmake_minimum_required(VERSION 3.13)\nproject(app C)\nadd_executable(app app.c)\n' >CMakeLists.txt
 	printf "project('app', 'c')\nexecutable('app', 'app.c')\n" >meson.build
