@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/kernel.h>
-#include "util/plan/evlist.h"
 #include "util/record/filter.h"
 #include "util/record/rings.h"
 
@@ -17,6 +16,11 @@ struct rings {
 static struct rings *rings_of(struct source *source)
 {
 	return container_of(source, struct rings, source);
+}
+
+const struct evlist *rings__evlist(struct source *source)
+{
+	return rings_of(source)->evlist;
 }
 
 static int rings__start(struct source *source, struct recording *rec, struct error *err)

@@ -2,8 +2,7 @@
 #ifndef AUTOFDO_UTIL_RECORD_RINGS_H
 #define AUTOFDO_UTIL_RECORD_RINGS_H
 
-#include "util/plan/plan.h"
-#include "util/plan/target.h"
+#include "util/plan/evlist.h"
 #include "util/record/source.h"
 
 /*
@@ -12,5 +11,6 @@
  */
 int rings__open(struct source **out, struct plan *plan, const struct target *target,
 		unsigned int pages, struct error *err);
+const struct evlist *rings__evlist(struct source *source);
 
 #endif
