@@ -4,7 +4,6 @@
 
 #include <stdio.h>
 #include "util/base/json.h"
-#include "util/base/quote.h"
 #include "util/profile/profile.h"
 
 /* Room for a demangled name. One that would be longer stays mangled. */
@@ -14,8 +13,6 @@ struct demangled {
 
 /* The C++ or Rust name that @symbol stands for, in @buf; else @symbol itself. */
 const char *demangle(const char *symbol, struct demangled *buf);
-
-#define print_harmless quote__terminal
 
 /* Print @name for people. */
 void profile_name__print(const struct profile_name *name, FILE *fp);
