@@ -56,11 +56,13 @@ bytes() {
 	printf "$@"
 }
 # A big-endian machine's file.
-bytes gcda >swapped
-bytes '\0\0\0%b' '\2' '\0' >>swapped
-bytes '\xaa%b\0\0\0\1\0\0\0\2f\0\xac%b' "$zeros" "$zeros" >>swapped
-bytes '\0\0\0%b' '\1' '\3' '\0' '\0' '\1' '\0' '\2' '\0' '\5' '\1' >>swapped
-bytes '\xae%b\0\0\0\0' "$zeros" >>swapped
+{
+	bytes gcda
+	bytes '\0\0\0%b' '\2' '\0'
+	bytes '\xaa%b\0\0\0\1\0\0\0\2f\0\xac%b' "$zeros" "$zeros"
+	bytes '\0\0\0%b' '\1' '\3' '\0' '\0' '\1' '\0' '\2' '\0' '\5' '\1'
+	bytes '\xae%b\0\0\0\0' "$zeros"
+} >swapped
 same "$(as_text swapped | xargs)" 'f:4294967301:3 0.2: 4294967301'
 
 bytes "$gcov\xff\xff\xff\xff" | refused 'limit of 16777216'
