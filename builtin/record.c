@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "builtin/convert.h"
 #include "builtin/recorder.h"
+#include "util/method/method.h"
 #include "util/plan/print.h"
-#include "util/record/method.h"
 
 struct record {
 	struct recorder recorder;

@@ -85,7 +85,7 @@ static int stat__count(struct stat_run *run, u64 *elapsed, struct error *err)
 {
 	struct plan *plan = &run->counters.plan;
 	struct evlist *evlist = NULL;
-	int ret = plan->events.nr ? evlist__open(&evlist, plan, &run->target, NULL, err) : 0;
+	int ret = plan->events.nr ? evlist__open(&evlist, plan, &run->target, err) : 0;
 	u64 start = clock__now();
 
 	if (evlist)

@@ -126,6 +126,7 @@ static void load_machine(void)
 	read_text(machine.arch, "sim", "arch");
 	read_text(machine.kernel_entries, "sim", "kernel_entries");
 	machine.privileged = read_int("sim", "root");
+	machine.first_task = read_int("sim", "first_task");
 	machine.paranoid = read_int("proc/sys/kernel", "perf_event_paranoid");
 	machine.max_sample_rate = read_int("proc/sys/kernel", "perf_event_max_sample_rate");
 	load_cpus();

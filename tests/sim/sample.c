@@ -87,9 +87,9 @@ static void put_raw(struct rewrite *rw)
 	rw->out += RAW_WORDS;
 }
 
-static bool is_descendant(pid_t pid)
+static bool descends_from(pid_t pid, pid_t ancestor)
 {
-	while (pid > 1 && pid != getpid()) {
+	while (pid > 1 && pid != ancestor) {
 		char line[TEXT_SIZE], *name_end = NULL;
 		FILE *fp;
 
@@ -102,7 +102,23 @@ static bool is_descendant(pid_t pid)
 		fclose(fp);
 		pid = name_end ? atoi(name_end + strlen(") S ")) : 0;
 	}
-	return pid == getpid();
+	return pid == ancestor;
+}
+
+/* Only what the launcher's caller started runs on the machine: the host's other tasks do not. */
+static bool is_on_machine(pid_t pid)
+{
+	static struct {
+		pid_t pid;
+		bool on;
+	} known[THREAD_SLOTS];
+	int slot = (u32)pid % THREAD_SLOTS;
+
+	if (known[slot].pid != pid) {
+		known[slot].pid = pid;
+		known[slot].on = descends_from(pid, sim__machine()->first_task);
+	}
+	return known[slot].on;
 }
 
 /* Stepping takes CPU time, in which the timer fires again and again: those ticks are dropped. */
@@ -136,7 +152,7 @@ static bool trace_branches(struct rewrite *rw, bool in_user, struct branch_trace
 		trace->nr = 1;
 		return true;
 	}
-	if (!in_user || (rw->event->pid == -1 && !is_descendant(pid)))
+	if (!in_user || (rw->event->pid == -1 && !descends_from(pid, getpid())))
 		return true;
 	if (!step(rw, task >> 32, trace))
 		return false;
@@ -235,10 +251,13 @@ bool sample__translate(const struct sim_event *event, struct sample_state *state
 		.end = (const u64 *)((const char *)in + in->size),
 		.head = (u64 *)(out + 1),
 		.out = (u64 *)(out + 1),
-		.serial = state->count++,
 	};
 
 	copy_words(&rw, position_of(event, 0));
+	if (event->pid == -1 && has(&rw, PERF_SAMPLE_TID) &&
+	    !is_on_machine((u32)get_field(&rw, PERF_SAMPLE_TID)))
+		return false;
+	rw.serial = state->count++;
 	if (event->cpu >= 0)
 		set_field(&rw, PERF_SAMPLE_CPU, event->cpu);
 	if (has(&rw, PERF_SAMPLE_READ))

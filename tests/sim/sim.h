@@ -51,6 +51,7 @@ struct sim_machine {
 	char release[TEXT_SIZE], arch[TEXT_SIZE], kernel_entries[TEXT_SIZE];
 	int version, paranoid, max_sample_rate, nr_cpus;
 	bool privileged;
+	pid_t first_task;
 	struct sim_pmu pmus[MAX_PMUS];
 	int nr_pmus;
 	/* Tasks run on two of its CPUs, which stand for two of the host's. The rest stay idle. */

@@ -207,7 +207,7 @@ static int lookahead__open_ticks(struct lookahead *la, const struct cpuset *cpus
 	attr.sample_regs_user = la->sampler.ops->sample_regs;
 	if (!plan__add(&la->tick_plan, "cpu-clock:u", &attr, cpus))
 		return error__nomem(err);
-	return evlist__open(&la->ticks, &la->tick_plan, target, NULL, err) ?:
+	return evlist__open(&la->ticks, &la->tick_plan, target, err) ?:
 		       evlist__mmap(la->ticks, TICK_RING_PAGES, err);
 }
 

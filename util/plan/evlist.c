@@ -130,7 +130,7 @@ static int explain_failure(const struct plan_event *event, pid_t tid, int code, 
 
 /* Open on @tid the events that follow tasks or, if it is -1, the others. */
 static int evlist__open_task(struct evlist *evlist, const struct target *target, pid_t tid,
-			     size_t *failed, struct error *err)
+			     struct error *err)
 {
 	size_t first = evlist->opened.nr;
 
@@ -148,14 +148,12 @@ static int evlist__open_task(struct evlist *evlist, const struct target *target,
 		/* The kernel may say either of a task that is just exiting. */
 		if (tid != -1 && (ret == -ESRCH || task__status(tid, "VmSize", 10) < 0))
 			return 0;
-		if (failed)
-			*failed = i;
 		return explain_failure(event, tid, ret, err);
 	}
 	return 0;
 }
 
-static int evlist__open_threads(struct evlist *evlist, const struct target *target, size_t *failed,
+static int evlist__open_threads(struct evlist *evlist, const struct target *target,
 				struct error *err)
 {
 	struct hashmap seen = {};
@@ -173,7 +171,7 @@ static int evlist__open_threads(struct evlist *evlist, const struct target *targ
 				continue;
 			evlist->may_double |= pass > 0;
 			ret = hashmap__get(&seen, tids.v[i], 0) ?
-				      evlist__open_task(evlist, target, tids.v[i], failed, err) :
+				      evlist__open_task(evlist, target, tids.v[i], err) :
 				      error__nomem(err);
 		}
 	}
@@ -206,7 +204,7 @@ static int evlist__read_ids(struct evlist *evlist, struct error *err)
 }
 
 int evlist__open(struct evlist **out, struct plan *plan, const struct target *target,
-		 size_t *failed, struct error *err)
+		 struct error *err)
 {
 	struct evlist *evlist = calloc(1, sizeof(*evlist));
 	struct rlimit files;
@@ -222,9 +220,9 @@ int evlist__open(struct evlist **out, struct plan *plan, const struct target *ta
 		setrlimit(RLIMIT_NOFILE, &files);
 	}
 
-	ret = evlist__open_task(evlist, target, -1, failed, err);
+	ret = evlist__open_task(evlist, target, -1, err);
 	if (!ret)
-		ret = evlist__open_threads(evlist, target, failed, err);
+		ret = evlist__open_threads(evlist, target, err);
 	if (!ret && !evlist->opened.nr)
 		ret = error__set(err, -ESRCH,
 				 "the tasks to measure have exited, or are the kernel's");
@@ -409,6 +407,15 @@ int evlist__mmap(struct evlist *evlist, unsigned int pages, struct error *err)
 		return error__set(err, ret, "cannot make the ring buffers: %m%s",
 				  ret == -EMFILE ? "; raise the limit (ulimit -n)" : "");
 	return evlist__redirect(evlist, err);
+}
+
+u64 evlist__written(const struct evlist *evlist)
+{
+	u64 bytes = 0;
+
+	vec__for_each(&evlist->rings, ring)
+		bytes += perf_mmap__read_head(ring->map);
+	return bytes;
 }
 
 size_t evlist__nr_rings(const struct evlist *evlist)

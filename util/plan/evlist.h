@@ -12,12 +12,11 @@ struct ring;
 /*
  * Open every event of @plan, inherited by children, and fill in their ids. Groups
  * start disabled: a workload's start at its exec, others at evlist__enable().
- * Threads that come or go meanwhile are no failure. On failure, *@failed (if not
- * NULL) is the index of the event that the kernel refused, and @err names it, the
- * CPU and the thread. Borrows @plan.
+ * Threads that come or go meanwhile are no failure. On failure @err names the event
+ * and the thread. Borrows @plan.
  */
 int evlist__open(struct evlist **out, struct plan *plan, const struct target *target,
-		 size_t *failed, struct error *err);
+		 struct error *err);
 void evlist__delete(struct evlist *evlist);
 
 void evlist__enable(struct evlist *evlist);
@@ -37,6 +36,8 @@ u64 evlist__lost(const struct evlist *evlist);
  * A ring wakes its reader when it is a quarter full, or as an event's wakeup_events asks.
  */
 int evlist__mmap(struct evlist *evlist, unsigned int pages, struct error *err);
+/* How much the kernel has written to the rings so far. Any thread may ask. */
+u64 evlist__written(const struct evlist *evlist);
 size_t evlist__nr_rings(const struct evlist *evlist);
 struct ring *evlist__ring(struct evlist *evlist, size_t i);
 

@@ -17,7 +17,6 @@ static const struct attr_feature {
 	{ "put build ids in mapping records", .build_id = true },
 	{ "split a sample's weight", PERF_SAMPLE_WEIGHT_STRUCT, .substitute = PERF_SAMPLE_WEIGHT },
 	{ "record data page sizes", PERF_SAMPLE_DATA_PAGE_SIZE, .asked = true },
-	{ "record physical addresses", PERF_SAMPLE_PHYS_ADDR, .asked = true },
 };
 
 /* One event on its way down. */
@@ -119,7 +118,7 @@ static bool exclude_kernel(struct descent *descent, const char *why)
 	attr->exclude_kernel = attr->exclude_hv = 1;
 	attr->exclude_callchain_kernel = !!(attr->sample_type & PERF_SAMPLE_CALLCHAIN);
 	attr->branch_sample_type &= ~(PERF_SAMPLE_BRANCH_KERNEL | PERF_SAMPLE_BRANCH_HV);
-	if (!event->has_levels && !attr->sample_period)
+	if (!event->has_levels && !attr->sample_type)
 		event__mark(event, "u");
 	return descent__step(descent, descent->opener->wants_kernel || event->has_levels,
 			     "leaving out the kernel: %s", why);
@@ -245,9 +244,11 @@ static int opener__settle_group(const struct opener *opener, struct event *group
 		/* One cause, and so one line, for all that went down with their leader. */
 		if (group[i].refused && group->refused)
 			event__refuse(&group[i], group->refused, group->why);
-		if (!ret && !group[i].refused && group->typed && !group->weak)
-			ret = opener__tell(opener, true, "events that left their group go on alone",
-					   err);
+		if (!ret && !group[i].refused && !group->refused &&
+		    line_list__add(group->typed && !group->weak ? &opener->plan->warnings :
+								  &opener->plan->reasons,
+				   "%s does not fit its group, so it goes on alone", group[i].name))
+			ret = error__nomem(err);
 		out->v[out->nr++] = group[i];
 	}
 	return ret;

@@ -40,10 +40,16 @@ static int prove(struct event *event, const struct machine *machine, struct plan
 	}
 	if (result == TRIAL_SILENT && sure)
 		event__refuse(event, -ENODATA, TRIAL_WHY_SILENT);
-	if (result == TRIAL_EMPTY_STACKS)
-		event__refuse(
-			event, -ENODATA,
-			"the event opens, but its branch stacks are empty; a hypervisor or the firmware may withhold them");
+	if (result == TRIAL_EMPTY_STACKS) {
+		struct error why = {
+			.msg = "the event opens, but its branch stacks are empty; a hypervisor or the firmware may withhold them"
+		};
+
+		/* Some kernels accept the request where there is no recorder at all. */
+		if (!pmu__cap(event->pmu, "branches"))
+			trial__explain(event, machine, -EOPNOTSUPP, &why);
+		event__refuse(event, -ENODATA, why.msg);
+	}
 	return 0;
 }
 
@@ -123,6 +129,12 @@ static int add_branch_events(event_list *list, const struct sampling *sampling, 
 		struct branch_recorder recorder = machine__branch_recorder(sampling->machine, pmu);
 		bool no_calls = type == PERF_SAMPLE_BRANCH_CALL_STACK && !recorder.call_stacks;
 
+		if (no_calls && pmu__cap(pmu, "branches") &&
+		    plan__note(
+			    plan,
+			    "using the last branches in place of the open calls, which %s cannot keep",
+			    recorder.name))
+			return error__nomem(err);
 		ret = ret   ?:
 			      add_own_event(list, sampling, pmu, recorder.terms, recorder.precise,
 					    BRANCH_PERIOD, no_calls ? PERF_SAMPLE_BRANCH_ANY : type,

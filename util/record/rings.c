@@ -119,7 +119,7 @@ int rings__open(struct source **out, struct plan *plan, const struct target *tar
 	rings->plan = *plan;
 	*plan = (struct plan){};
 	rings->target = target;
-	ret = evlist__open(&rings->evlist, &rings->plan, target, NULL, err) ?:
+	ret = evlist__open(&rings->evlist, &rings->plan, target, err) ?:
 		      evlist__mmap(rings->evlist, pages, err)		    ?:
 		      rings__watch(rings, err);
 	if (ret)

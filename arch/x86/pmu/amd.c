@@ -151,8 +151,11 @@ static const char *amd__explain(const struct event *event, const struct machine 
 	}
 	if (code == -EACCES || code == -EPERM || !event->pmu)
 		return NULL;
+	if (is_ibs(event) && stack)
+		return pmu__cap(machine->pmus.v, "branches") ? "IBS records no branch stacks" :
+							       why_no_branches(machine);
 	if (is_ibs(event))
-		return stack ? "IBS records no branch stacks" : NULL;
+		return NULL;
 	if (stack && has_brs(event->pmu))
 		return "BRS works only with event 0xc4, a fixed period over 16, and no filter";
 	if (!stack && attr->precise_ip)

@@ -2,8 +2,8 @@
 /* Which method to record with, and what stands in for events that cannot be had. */
 #include "arch/pmu.h"
 #include "util/lookahead/lookahead.h"
+#include "util/method/method.h"
 #include "util/plan/print.h"
-#include "util/record/method.h"
 #include "util/record/rings.h"
 
 int lookahead__plan(struct plan *, const struct machine *, const struct record_request *,

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef AUTOFDO_UTIL_RECORD_METHOD_H
-#define AUTOFDO_UTIL_RECORD_METHOD_H
+#ifndef AUTOFDO_UTIL_METHOD_METHOD_H
+#define AUTOFDO_UTIL_METHOD_METHOD_H
 
 #include "util/plan/record.h"
 #include "util/record/source.h"

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdio.h>
 #include <linux/kernel.h>
+#include "util/method/method.h"
+#include "util/method/probe.h"
 #include "util/plan/counters.h"
 #include "util/plan/mem.h"
 #include "util/pmu/trial.h"
-#include "util/record/method.h"
-#include "util/record/probe.h"
+#include "util/record/synth.h"
 
 /* One question. An answer is 0 or -errno, with the detail in ->said either way. */
 struct question {
@@ -131,8 +132,10 @@ static int ask_all_tasks(struct question *q)
 
 static int ask_kernel(struct question *q)
 {
+	struct kernel_text text;
+
 	q->request.kernel = true;
-	return ask_all_tasks(q);
+	return ask_all_tasks(q) ?: kernel_text__find(&text, q->machine, &q->said);
 }
 
 enum asked_of {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef AUTOFDO_UTIL_RECORD_PROBE_H
-#define AUTOFDO_UTIL_RECORD_PROBE_H
+#ifndef AUTOFDO_UTIL_METHOD_PROBE_H
+#define AUTOFDO_UTIL_METHOD_PROBE_H
 
 #include "util/plan/plan.h"
 
