@@ -6,10 +6,10 @@
 # shellcheck source=lib/count.sh
 . "$SRC/tests/shell/lib/count.sh"
 
-# Two loops turn equally often, and one has ten times the code, so it gets most of the ticks.
+# Two loops turn equally often, and one has so much more code that it gets ten times the ticks.
 cat >pad.c <<-'END'
-	void slow(void) { asm volatile("slow_top: .rept 300\nnop\n.endr\nslow_end: nop"); }
-	void fast(void) { asm volatile("fast_top: .rept 24\nnop\n.endr\nfast_end: nop"); }
+	void slow(void) { asm volatile("slow_top: .rept 600\nnop\n.endr\nslow_end: nop"); }
+	void fast(void) { asm volatile("fast_top: .rept 20\nnop\n.endr\nfast_end: nop"); }
 END
 [ "$(uname -m)" = x86_64 ] || skip 'needs x86-64'
 build_marked app pad.c
@@ -18,7 +18,7 @@ loop() {
 	entry=$(stack "$1_end:$1_top")
 	echo "sample 2 7 $(at "$1_top") times=$2 $(printf "$entry%.0s" {1..256})"
 }
-printf '%s\n' 'event lookahead type=1 branches=9' "$(mapped 1 7)" "$(loop slow 96)" "$(loop fast 10)" |
+printf '%s\n' 'event lookahead type=1 branches=9' "$(mapped 1 7)" "$(loop slow 100)" "$(loop fast 10)" |
 	forge >perf.data
 same "$(inspected '.events[0].content')" '"lookahead"'
 
@@ -26,5 +26,5 @@ ratio() {
 	perf-autofdo convert -q --format bolt -o - "$@" | awk -v slow="$(at slow_end | cut -c3-)" '
 		$1 == "B" { count[$2 == slow] = $4 } END { print count[1] / count[0] }'
 }
-same "$(ratio --raw)" 9.6
+same "$(ratio --raw)" 10
 holds "$(ratio) > 0.8 && $(ratio) < 1.25"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/kernel.h>
+#include <fnmatch.h>
 #include "util/base/debug.h"
 #include "util/convert/emit.h"
 #include "util/convert/match.h"
@@ -78,15 +78,30 @@ static int convert_found(struct conversion *conversion, const struct census_bina
 	return ret;
 }
 
+/* Whether @image matches @pattern, at the root or under /usr. */
+static bool is_in(const struct image *image, const char *pattern)
+{
+	const char *path = image->path + (strncmp(image->path, "/usr/", 5) ? 0 : 4);
+
+	return !fnmatch(pattern, path, 0);
+}
+
+static bool is_system_program(const struct image *image)
+{
+	return is_in(image, "/bin/*") || is_in(image, "/sbin/*") || is_in(image, "/libexec/*");
+}
+
 static bool is_system(const struct image *image)
 {
-	static const char *const folders[] = { "/usr/lib", "/usr/bin/", "/usr/sbin/",
-					       "/lib",	   "/bin/",	"/sbin/" };
+	return image->kind != IMAGE_FILE || is_system_program(image) || is_in(image, "/lib/*") ||
+	       is_in(image, "/lib[36][24]/*");
+}
 
-	for (size_t i = 0; i < ARRAY_SIZE(folders); i++)
-		if (!strncmp(image->path, folders[i], strlen(folders[i])))
-			return true;
-	return image->kind != IMAGE_FILE;
+/* A profile that cannot be written must not be made up for by another binary's. */
+static bool is_fatal(int code)
+{
+	return code == -ENOSPC || code == -EDQUOT || code == -EFBIG || code == -EIO ||
+	       code == -EEXIST || code == -EISDIR || code == -ENOMEM;
 }
 
 /*
@@ -116,10 +131,7 @@ static int convert_group(struct conversion *conversion, const struct convert_opt
 		ret = convert_found(conversion, sampled, opts, &failure);
 		if (!ret)
 			continue;
-		/* A file that cannot be written must not be made up for by another binary's. */
-		if (failure.code != -ENOENT && failure.code != -ESTALE &&
-		    failure.code != -ENODATA && failure.code != -ENOEXEC &&
-		    failure.code != CONVERT_UNSAMPLED)
+		if (is_fatal(ret))
 			return error__set(err, ret, "%s", failure.msg);
 		if (first)
 			tell("%s", failure.msg);
@@ -135,10 +147,12 @@ static int convert_group(struct conversion *conversion, const struct convert_opt
 static int convert_sampled(struct conversion *conversion, const struct convert_options *opts,
 			   struct error *err)
 {
+	const struct census_binary *top = conversion->census.binaries.v;
 	/* If the user's own binaries all fail, a profile of the C library is no consolation. */
 	int ret = convert_group(conversion, opts, false, OWN_PERCENT, err);
 
-	if (!ret && !conversion->profiles.nr)
+	/* A program that spends its time in libraries is still the one that the user means. */
+	if (!ret && !conversion->profiles.nr && top && !is_system_program(&top->image))
 		ret = convert_group(conversion, opts, false, 0, err);
 	ret = ret ?: convert_group(conversion, opts, true, SYSTEM_PERCENT, err);
 	if (ret || conversion->profiles.nr)

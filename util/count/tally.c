@@ -35,25 +35,6 @@ static inline u64 locator__place(struct locator *loc, u64 addr)
 	return addr + loc->last.shift;
 }
 
-/*
- * Timer ticks are even in time, so a look-ahead sample stands for its period divided by the
- * time that its code takes. That time is estimated in bytes of code, with each taken branch
- * worth a few. A sample that ended early is treated as no shorter than a floor, lest a
- * handful of branches get a whole period's weight.
- */
-#define BRANCH_COST 8
-#define MIN_COST 2048
-
-static double lookahead_weight(const struct sample *sample)
-{
-	const struct branch_entry *entries = sample->branches;
-	u64 cost = sample->nr_branches * BRANCH_COST;
-
-	for (size_t i = 1; i < sample->nr_branches; i++)
-		cost += min_t(u64, entries[i - 1].from - entries[i].to, MAX_LOOP);
-	return (double)(sample->period ?: 1) / max_t(u64, cost, MIN_COST);
-}
-
 /* Returns how many runs were added, or -ENOMEM. */
 static long add_branches(struct event_tally *tally, struct locator loc, const struct sample *sample,
 			 bool straight, double weight)
@@ -142,7 +123,7 @@ static u64 newest_place(struct locator *loc, const struct sample *sample)
 }
 
 static int add_sample(struct event_tally *tally, struct locator *loc, const struct sample *sample,
-		      struct tally_rules rules)
+		      struct tally_rules rules, struct pace *pace)
 {
 	const struct perf_event_attr *attr = &sample->event->attr;
 	enum event_content content = rules.addresses_only ? EVENT_ADDRESSES : event__promises(attr);
@@ -165,7 +146,7 @@ static int add_sample(struct event_tally *tally, struct locator *loc, const stru
 	hits->all++;
 
 	if (content == EVENT_LOOKAHEAD && !rules.unweighted)
-		weight = lookahead_weight(sample);
+		weight = pace__weigh(pace, sample);
 	if (content != EVENT_ADDRESSES)
 		added = add_branches(tally, *loc, sample, content >= EVENT_BRANCHES, weight);
 	hits = hits_at(tally, owner);
@@ -197,7 +178,7 @@ static int on_sample(void *ctx, const struct sample *sample, struct error *err)
 		return 0;
 	}
 	loc.user = spaces__process(&tally->spaces, sample->pid);
-	if (add_sample(&tally->events.v[event], &loc, sample, tally->rules))
+	if (add_sample(&tally->events.v[event], &loc, sample, tally->rules, tally->pace))
 		return error__nomem(err);
 	return 0;
 }
@@ -229,6 +210,9 @@ int tally__read(struct tally *tally, const char *path, struct error *err)
 {
 	static const struct datafile_ops ops = { on_sample, on_mapping, on_task, on_progress };
 
+	tally->pace = calloc(1, sizeof(*tally->pace));
+	if (!tally->pace)
+		return error__nomem(err);
 	return datafile__read(&tally->rec, path, &ops, tally, err);
 }
 
@@ -239,5 +223,6 @@ void tally__exit(struct tally *tally)
 		vec__exit(&event->hits);
 	}
 	vec__exit(&tally->events);
+	free(tally->pace);
 	spaces__exit(&tally->spaces);
 }

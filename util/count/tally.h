@@ -2,6 +2,7 @@
 #ifndef AUTOFDO_UTIL_COUNT_TALLY_H
 #define AUTOFDO_UTIL_COUNT_TALLY_H
 
+#include "util/count/pace.h"
 #include "util/count/runs.h"
 #include "util/count/space.h"
 
@@ -49,6 +50,7 @@ struct tally {
 
 	struct datafile rec;
 	struct spaces spaces;
+	struct pace *pace;
 	VEC(struct event_tally) events; /* as in rec.events; may be short */
 };
 

@@ -85,8 +85,8 @@ struct datafile_ops {
 };
 
 /*
- * Read @path in one pass: a file or a pipe's contents in either byte order, gzipped or not, a
- * folder from "perf record --threads", or "-". Event names, build ids and the machine's
+ * Read @path in one pass: a file or a pipe's contents in either byte order, gzipped or not, the
+ * "data" of "perf record --threads", or "-". Event names, build ids and the machine's
  * description may arrive only at the end. Call datafile__exit() whatever the result.
  */
 int datafile__read(struct datafile *rec, const char *path, const struct datafile_ops *ops,

@@ -35,7 +35,7 @@ int input__open(struct input *in, const char *path, struct error *err)
 	in->file = gzdopen(fd, "r");
 	if (!in->file)
 		close(fd);
-	in->path = strdup(is_stdin ? "standard input" : path);
+	in->path = strdup(input__name(path));
 	if (!in->file || !in->path || vec__reserve(&in->window, READ_SIZE))
 		return error__nomem(err);
 	return 0;

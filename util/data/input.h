@@ -23,6 +23,11 @@ struct input {
 };
 
 /* "-" is standard input. */
+static inline const char *input__name(const char *path)
+{
+	return strcmp(path, "-") ? path : "standard input";
+}
+
 int input__open(struct input *in, const char *path, struct error *err);
 void input__close(struct input *in);
 

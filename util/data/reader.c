@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdint.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 #include <zstd.h>
 #include <linux/kernel.h>
@@ -302,15 +301,10 @@ int datafile__read(struct datafile *rec, const char *path, const struct datafile
 		   void *ctx, struct error *err)
 {
 	struct reader *reader = calloc(1, sizeof(*reader));
-	bool is_stdin = !strcmp(path, "-");
-	char *file = NULL;
-	struct stat st;
 	int ret;
 
-	rec->path = strtab__intern(&rec->strings, is_stdin ? "standard input" : path);
-	if (!reader || !rec->path ||
-	    asprintf(&file, "%s%s", path,
-		     !is_stdin && !stat(path, &st) && S_ISDIR(st.st_mode) ? "/data" : "") < 0) {
+	rec->path = strtab__intern(&rec->strings, input__name(path));
+	if (!reader || !rec->path) {
 		free(reader);
 		return error__nomem(err);
 	}
@@ -319,7 +313,7 @@ int datafile__read(struct datafile *rec, const char *path, const struct datafile
 	reader->order.ctx = &reader->disp;
 	reader->order.limit = WAIT_WITHOUT_ROUNDS;
 
-	ret = reader__read(reader, file, err);
+	ret = reader__read(reader, path, err);
 
 	vec__for_each(&reader->streams, stream) {
 		input__close(&stream->in);
@@ -329,7 +323,6 @@ int datafile__read(struct datafile *rec, const char *path, const struct datafile
 	vec__exit(&reader->streams);
 	order__exit(&reader->order);
 	free(reader);
-	free(file);
 	return ret;
 }
 
