@@ -4,7 +4,7 @@
 
 #include "util/data/datafile.h"
 
-#define PACE_BITS 16
+#define PACE_BITS 14
 
 /* A small branch predictor, which learns from each sample that it weighs. Zeroed knows nothing. */
 struct pace {
