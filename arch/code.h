@@ -32,10 +32,10 @@ struct arch_code_ops {
 	/* Whether code that takes an address has all of it in one instruction's ->data. */
 	bool names_addresses;
 	/*
-	 * Does the CPU that perf calls @cpuid (NULL if unknown) gather many samples of @attr
-	 * before the kernel learns of them? The mechanism's name if so, else NULL.
+	 * May a CPU gather many samples of @attr before the kernel learns of them? The
+	 * mechanism's name if so, else NULL.
 	 */
-	const char *(*batching)(const struct perf_event_attr *attr, const char *cpuid);
+	const char *(*batching)(const struct perf_event_attr *attr);
 };
 
 #endif

@@ -27,15 +27,15 @@ measure() {
 			echo failed
 			break
 		}
-	done >times
-	if grep -q failed times; then
+	done >timings
+	if grep -q failed timings; then
 		printf '%-28s cannot read this input\n' "$name"
 		return
 	fi
 	awk -v name="$name" -v kb="$(cat memory)" '
 		NR == 1 || $1 < wall { wall = $1 }
 		NR == 1 || $2 + $3 < cpu { cpu = $2 + $3 }
-		END { printf "%-28s %7.3f s, %7.3f s of CPU, %6.0f MB\n", name, wall, cpu, kb / 1024 }' times
+		END { printf "%-28s %7.3f s, %7.3f s of CPU, %6.0f MB\n", name, wall, cpu, kb / 1024 }' timings
 }
 
 # side_by_side BINARY RECORDING

@@ -4,7 +4,7 @@
 
 Write a recording that no machine at hand would make. Numbers are as in C. A line is one of:
 
-    arch NAME | cpuid TEXT | buildid PATH HEX
+    arch NAME | buildid PATH HEX
     event NAME [type=N] [config=N] [period=N] [branches=TYPE] [precise=N] [freq=1] [cpu=1]
     mmap TIME PID START SIZE OFFSET PATH [BUILD_ID]     a PID of -1 is the kernel
     fork|thread|exec|exit TIME PID [PARENT]
@@ -21,7 +21,7 @@ import sys
 
 IP, TID, TIME, CPU, PERIOD, BRANCH_STACK, IDENTIFIER = 1, 2, 4, 1 << 7, 1 << 8, 1 << 11, 1 << 16
 KERNEL, USER = 1, 2
-FEATURES = {"buildid": 2, "arch": 6, "cpuid": 9, "event": 12}
+BUILD_ID, ARCH, EVENT_DESC = 2, 6, 12
 FIRST_ID = 100
 
 
@@ -113,9 +113,9 @@ class Forge:
             self.events.append((words[0], settings(words[1:])))
         elif verb == "buildid":
             body = self.pack("i", -1) + bytes.fromhex(words[1]).ljust(24, b"\0") + self.text(words[0], 64)
-            self.features[2] = self.features.get(2, b"") + self.record(67, USER, body)
-        elif verb in FEATURES:
-            self.features[FEATURES[verb]] = self.string(words[0])
+            self.features[BUILD_ID] = self.features.get(BUILD_ID, b"") + self.record(67, USER, body)
+        elif verb == "arch":
+            self.features[ARCH] = self.string(words[0])
         elif verb == "sample":
             time, pid, ip = numbers(3)
             self.sample(time, pid, ip, words[3:])
@@ -144,8 +144,8 @@ class Forge:
         attrs = [self.attr(event) for _, event in self.events]
         ids = [self.pack("Q", FIRST_ID + i) for i in range(len(attrs))]
         names = [self.pack("I", 1) + self.string(name) for name, _ in self.events]
-        self.features[12] = self.pack("II", len(attrs), len(attrs[0]))
-        self.features[12] += b"".join(map(b"".join, zip(attrs, names, ids)))
+        self.features[EVENT_DESC] = self.pack("II", len(attrs), len(attrs[0]))
+        self.features[EVENT_DESC] += b"".join(map(b"".join, zip(attrs, names, ids)))
         magic, data = self.pack("Q", 0x32454C4946524550), b"".join(self.records)
         if pipe:
             head = [self.record(64, 0, attr + one) for attr, one in zip(attrs, ids)]

@@ -93,7 +93,7 @@ static void remark_on_asides(const struct census *census, const struct speaker *
 
 	if (census->misattributed)
 		remark(to, true,
-		       "%.1f%% of the samples lie outside their task's mappings, and are left out: %s gave them to the wrong task; record with -F or with 'perf autofdo record', which keep it off",
+		       "%.1f%% of the samples lie outside their task's mappings, and are left out: the event allows %s, which gives samples to the wrong task; record with -F or with 'perf autofdo record', which keep it off",
 		       census__share(census, census->misattributed), census->misattributed_by);
 	else if (census__share(census, asides->unmapped) >= UNMAPPED_PERCENT)
 		remark(to, true,

@@ -25,7 +25,7 @@ struct datafile {
 	const char *path; /* for messages */
 	VEC(struct recorded_event) events;
 	VEC(struct recorded_id) build_ids;
-	const char *arch, *cpu, *cpuid, *kernel; /* NULL where the file does not say */
+	const char *arch, *cpu, *kernel; /* NULL where the file does not say */
 	u64 samples; /* sample records */
 	u64 branches; /* branch entries as stored */
 	u64 lost; /* by the kernel, for want of room */

@@ -290,8 +290,7 @@ static int take_event_names(struct datafile *rec, struct cursor *cur, struct err
 static bool is_wanted(u64 feature)
 {
 	return feature == FEATURE_BUILD_ID || feature == FEATURE_OSRELEASE ||
-	       feature == FEATURE_ARCH || feature == FEATURE_CPUDESC || feature == FEATURE_CPUID ||
-	       feature == FEATURE_EVENT_DESC;
+	       feature == FEATURE_ARCH || feature == FEATURE_CPUDESC || feature == FEATURE_EVENT_DESC;
 }
 
 static int take_feature(struct datafile *rec, u64 feature, struct cursor *cur, struct error *err)
@@ -309,8 +308,6 @@ static int take_feature(struct datafile *rec, u64 feature, struct cursor *cur, s
 		return take_string(rec, cur, &rec->arch, err);
 	case FEATURE_CPUDESC:
 		return take_string(rec, cur, &rec->cpu, err);
-	case FEATURE_CPUID:
-		return take_string(rec, cur, &rec->cpuid, err);
 	case FEATURE_EVENT_DESC:
 		return take_event_names(rec, cur, err);
 	default:
