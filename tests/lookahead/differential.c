@@ -27,10 +27,10 @@ struct machine_state {
 
 struct bench {
 	pid_t pid;
-	int maps_fd;
+	struct task task;
 	struct runner *runner;
 	u8 *code, *data; /* the child has a copy of the one, and shares the other */
-	u64 seed, program;
+	u64 seed;
 	struct insn insn;
 	struct machine_state before, real, model;
 	u8 data_before[DATA_SIZE], data_model[DATA_SIZE];
@@ -83,7 +83,8 @@ static bool decode(struct bench *b)
 
 static bool invent_insn(struct bench *b)
 {
-	static const u8 prefixes[] = { 0x66, 0x66, 0x66, 0xf2, 0xf3, 0xf3, 0xf0, 0x64, 0x67, 0x2e, 0x49 };
+	static const u8 prefixes[] = { 0x66, 0x66, 0x66, 0xf2, 0xf3, 0xf3,
+				       0xf0, 0x64, 0x67, 0x2e, 0x49 };
 	u8 *at = b->insn.bytes;
 	int form = below(b, 10);
 
@@ -251,7 +252,8 @@ static void run_model(struct bench *b, bool known[NR_PIECES])
 
 	TEST_ASSERT(runner->ops->load_stopped(runner->model, b->pid, &usual));
 	forget_some(b, known);
-	runner__run(runner, b->pid, b->maps_fd, ++b->program);
+	b->task.state.program++;
+	runner__run(runner, &b->task, 0);
 	if (!core->frame)
 		return;
 	memcpy(b->model.regs, core->frame->regs, sizeof(b->model.regs));
@@ -371,7 +373,8 @@ static void start_child(struct bench *b)
 	TEST_ASSERT(waitpid(b->pid, NULL, 0) == b->pid);
 	if (ptrace(PTRACE_SETOPTIONS, b->pid, 0, PTRACE_O_EXITKILL))
 		test__skip("ptrace is denied");
-	b->maps_fd = task__open(b->pid, b->pid, "maps");
+	b->task.tid = b->pid;
+	b->task.maps_fd = task__open(b->pid, b->pid, "maps");
 }
 
 static int test__random_insns(void)

@@ -48,7 +48,8 @@ static bool step(struct oracle *oracle)
 		if (WSTOPSIG(status) == SIGTRAP)
 			return true;
 		oracle->signal = WSTOPSIG(status);
-		if (oracle->signal == SIGSEGV || oracle->signal == SIGFPE || oracle->signal == SIGILL)
+		if (oracle->signal == SIGSEGV || oracle->signal == SIGFPE ||
+		    oracle->signal == SIGILL)
 			return false;
 	}
 }
@@ -99,17 +100,17 @@ static bool run_ahead(struct oracle *oracle, struct task *task)
 
 	if (ptrace(PTRACE_GETREGS, task->tid, 0, &r) || (long)r.orig_rax >= 0 ||
 	    !runner->ops->load_sample(runner->model, task->tid,
-				      (const u64[]){ r.rax, r.rbx, r.rcx, r.rdx, r.rsi, r.rdi, r.rbp,
-						     r.rsp, r.rip, r.eflags, r.r8, r.r9, r.r10, r.r11,
-						     r.r12, r.r13, r.r14, r.r15 },
+				      (const u64[]){ r.rax, r.rbx, r.rcx, r.rdx, r.rsi, r.rdi,
+						     r.rbp, r.rsp, r.rip, r.eflags, r.r8, r.r9,
+						     r.r10, r.r11, r.r12, r.r13, r.r14, r.r15 },
 				      task->usual_rounding))
 		return false;
-	runner__run(runner, task->tid, task->maps_fd, task->state.program);
+	runner__run(runner, task, 0);
 	if (runner->run.end != MODEL_NEEDS_STOP)
 		return true;
 	if (!runner->ops->load_stopped(runner->model, task->tid, &task->usual_rounding))
 		return false;
-	runner__run(runner, task->tid, task->maps_fd, task->state.program);
+	runner__run(runner, task, 0);
 	return true;
 }
 

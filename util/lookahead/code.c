@@ -9,25 +9,32 @@
 void code__exit(struct code *code)
 {
 	vec__exit(&code->used);
+	vec__exit(&code->unchecked);
 	hashmap__exit(&code->versions);
 	hashmap__exit(&code->hashes);
+	hashmap__exit(&code->checked);
 }
 
-void code__select(struct code *code, u64 program)
+void code__select(struct code *code, const struct code_identity *identity)
 {
 	struct hashmap_entry *entry;
+	u64 version;
 
 	if (code->stale)
-		hashmap__remove(&code->versions, code->program, 0);
+		hashmap__remove(&code->versions, code->identity.program, 0);
 	if (code->hashes.nr + code->versions.nr > MAX_HASHES) {
 		hashmap__clear(&code->hashes);
 		hashmap__clear(&code->versions);
 	}
-	entry = hashmap__get(&code->versions, program, 0);
-	code->version = entry && entry->val ? entry->val : ++code->last_version;
+	entry = hashmap__get(&code->versions, identity->program, 0);
+	version = entry && entry->val ? entry->val : ++code->last_version;
 	if (entry)
-		entry->val = code->version;
-	code->program = program;
+		entry->val = version;
+
+	if (!identity->epoch || identity->epoch != code->identity.epoch || code->stale)
+		hashmap__clear(&code->checked);
+	code->version = version;
+	code->identity = *identity;
 	code->stale = false;
 }
 
@@ -70,12 +77,14 @@ const u8 *code__page(struct code *code, struct memory *memory, u64 addr)
 		known->val = known->val ?: hash;
 		page->hashed = known->val == hash;
 	}
+	if (page->hashed && !(page->flags & (MAPPING_WRITE | MAPPING_SHARED)))
+		hashmap__get(&code->checked, code->identity.image ^ code->version, addr);
 	code->stale |= !page->hashed;
 	return page->hashed ? page->bytes : NULL;
 }
 
 /* The numbers of the first and last page of the code that leads up to branch @i and includes it. */
-static void range_of(const struct model_run *run, size_t i, u64 *first, u64 *last)
+static inline void range_of(const struct model_run *run, size_t i, u64 *first, u64 *last)
 {
 	u64 start = i ? run->branches[i - 1].to : run->start;
 
@@ -83,36 +92,43 @@ static void range_of(const struct model_run *run, size_t i, u64 *first, u64 *las
 	*last = ((i < run->nr ? run->branches[i].from : start) + INSN_TAIL) / MODEL_PAGE;
 }
 
-static int compare_addrs(const void *a, const void *b)
+/* A page that nothing can write is as it was checked, unless it has been unmapped. */
+static bool code__is_checked(const struct code *code, struct memory *memory, u64 addr)
 {
-	return compare(*(const u64 *)a, *(const u64 *)b);
+	const struct mapping *map = maps__find(&memory->maps, addr);
+
+	return map && (map->flags & ~MAPPING_READ) == MAPPING_EXEC &&
+	       hashmap__find(&code->checked, code->identity.image ^ code->version, addr);
+}
+
+static int code__add_used(struct code *code, struct memory *memory, u64 addr)
+{
+	if (!hashmap__find(&code->hashes, code->version, addr))
+		return 0;
+	vec__for_each(&code->used, used)
+		if (*used == addr)
+			return 0;
+	return vec__push(&code->used, addr)		    ?:
+		       code__is_checked(code, memory, addr) ? 0 :
+							      vec__push(&code->unchecked, addr);
 }
 
 /* List the pages, of those that the model has been given, that @run went through. */
-static int code__list_used(struct code *code, const struct model_run *run)
+static int code__list_used(struct code *code, struct memory *memory, const struct model_run *run)
 {
 	u64 seen[512] = {}, page, last;
-	size_t nr = 0;
 
-	code->used.nr = 0;
+	code->used.nr = code->unchecked.nr = 0;
 	/* With the code after the last branch: a run may have ended there on stale code. */
 	for (size_t i = 0; i <= run->nr; i++) {
 		for (range_of(run, i, &page, &last); page <= last; page++) {
 			u64 *slot = &seen[page % ARRAY_SIZE(seen)];
 
-			if (*slot == page)
-				continue;
-			*slot = page;
-			if (hashmap__find(&code->hashes, code->version, page * MODEL_PAGE) &&
-			    vec__push(&code->used, page * MODEL_PAGE))
+			if (*slot != page && code__add_used(code, memory, page * MODEL_PAGE))
 				return -ENOMEM;
+			*slot = page;
 		}
 	}
-	vec__sort(&code->used, compare_addrs);
-	vec__for_each(&code->used, addr)
-		if (!nr || code->used.v[nr - 1] != *addr)
-			code->used.v[nr++] = *addr;
-	code->used.nr = nr;
 	return 0;
 }
 
@@ -142,11 +158,11 @@ static void check_last_target(struct memory *memory, struct model_run *run)
 
 void code__check(struct code *code, struct memory *memory, struct model_run *run)
 {
-	code->stale |= !!code__list_used(code, run);
+	code->stale |= !!code__list_used(code, memory, run);
 	if (code->stale)
 		return;
-	memory__prefetch(memory, code->used.v, code->used.nr);
-	vec__for_each(&code->used, addr)
+	memory__prefetch(memory, code->unchecked.v, code->unchecked.nr);
+	vec__for_each(&code->unchecked, addr)
 		if (!code__page(code, memory, *addr))
 			cut_at_page(run, *addr / MODEL_PAGE, memory->failure);
 	if (run->nr)

@@ -4,6 +4,12 @@
 
 #include "util/lookahead/memory.h"
 
+struct code_identity {
+	u64 program; /* the same for processes that are likely to have the same code */
+	u64 image; /* one process, between two execs */
+	u64 epoch; /* changes whenever code is mapped or made executable; 0 if that is not known */
+};
+
 /*
  * A model keeps the code that it has decoded, but code is unloaded, patched and generated.
  * Each page that it has been given is remembered by a hash, and a run counts only if the
@@ -14,15 +20,18 @@ struct code {
 	bool stale; /* a page has changed: the run is void, and the next has a new version */
 	VEC(u64) used; /* the pages of the run that was checked last */
 
-	u64 program, last_version;
+	struct code_identity identity;
+	u64 last_version;
+	VEC(u64) unchecked; /* of ->used */
+	struct hashmap checked; /* by image and page: unwritable pages that matched in this epoch */
 	struct hashmap versions; /* by program */
 	struct hashmap hashes; /* by version and page */
 };
 
 void code__exit(struct code *code);
 
-/* Before a run. Processes with the same @program are likely to have the same code. */
-void code__select(struct code *code, u64 program);
+/* Before a run. */
+void code__select(struct code *code, const struct code_identity *identity);
 /* As struct model_memory's ->code(). */
 const u8 *code__page(struct code *code, struct memory *memory, u64 addr);
 /* After a run: set ->stale, or cut the run where it went through code that it may not have. */

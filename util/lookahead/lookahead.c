@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
+#include <unistd.h>
 #include <linux/kernel.h>
 #include "util/base/clock.h"
 #include "util/base/debug.h"
@@ -17,6 +18,7 @@
  * Most ticks are then only counted: one in several, on each CPU, wakes the worker.
  */
 #define MAX_TICK_NS (1300 * NSEC_PER_USEC)
+#define FIRST_TICK_NS (250 * NSEC_PER_USEC)
 #define TICK_RING_PAGES 4
 
 struct lookahead {
@@ -24,11 +26,12 @@ struct lookahead {
 	struct plan plan; /* the file's */
 	const struct machine *machine;
 	u64 period;
+	u64 drained; /* when the last round ended */
 	struct sampler sampler;
 	VEC(struct worker) workers;
 
 	/* With perf_event_open: the timer, and the kernel's records of tasks and mappings. */
-	struct plan tick_plan;
+	struct plan tick_plan, first_plan;
 	struct evlist *ticks;
 	struct source *tracking;
 	/* Without. */
@@ -45,7 +48,7 @@ static int lookahead__start(struct source *source, struct recording *rec, struct
 	struct lookahead *la = lookahead_of(source);
 	int ret = 0;
 
-	la->sampler.rec = rec;
+	la->sampler.backlog.rec = rec;
 	vec__for_each(&la->workers, worker)
 		ret = ret ?: worker__start(worker, err);
 	if (ret || !la->ticks)
@@ -62,11 +65,13 @@ static int lookahead__drain(struct source *source, struct error *err)
 
 	vec__for_each(&la->workers, worker)
 		worker__watch(worker, &la->machine->online);
+	/* A run that was long in the making must not break the promise that ends a round. */
+	backlog__flush(&la->sampler.backlog, la->drained);
 	if (la->tracking)
 		ret = la->tracking->ops->drain(la->tracking, err);
 	else
-		recording__end_round(la->sampler.rec);
-	la->sampler.earliest = clock__now();
+		recording__end_round(la->sampler.backlog.rec);
+	la->drained = clock__now();
 	return ret;
 }
 
@@ -144,6 +149,7 @@ static int lookahead__stop(struct source *source, struct error *err)
 	if (la->ticks)
 		evlist__disable(la->ticks);
 	lookahead__join(la);
+	backlog__flush(&la->sampler.backlog, la->drained);
 	lookahead__summarize(la);
 	return la->tracking ? la->tracking->ops->stop(la->tracking, err) : 0;
 }
@@ -153,9 +159,11 @@ static void lookahead__close_events(struct lookahead *la)
 	if (la->tracking)
 		la->tracking->ops->delete (la->tracking);
 	evlist__delete(la->ticks);
+	evlist__delete(la->sampler.first_ticks);
 	plan__exit(&la->tick_plan);
+	plan__exit(&la->first_plan);
 	la->tracking = NULL;
-	la->ticks = NULL;
+	la->ticks = la->sampler.first_ticks = NULL;
 }
 
 static void lookahead__delete(struct source *source)
@@ -197,18 +205,34 @@ static struct perf_event_attr tracking_attr(u64 config, u64 sample_type)
 	return attr;
 }
 
-static int lookahead__open_ticks(struct lookahead *la, const struct cpuset *cpus,
-				 const struct target *target, struct error *err)
+/* A timer that wakes its reader after each @period ns. */
+static int plan_timer(struct plan *plan, const struct machine *machine, u64 period,
+		      const struct cpuset *cpus, struct error *err)
 {
 	struct perf_event_attr attr = software_attr(PERF_COUNT_SW_CPU_CLOCK, TICK_SAMPLE_TYPE);
 
-	attr.wakeup_events = DIV_ROUND_UP(la->period, MAX_TICK_NS);
-	attr.sample_period = la->sampler.tick_period = la->period / attr.wakeup_events;
-	attr.sample_regs_user = la->sampler.ops->sample_regs;
-	if (!plan__add(&la->tick_plan, "cpu-clock:u", &attr, cpus))
-		return error__nomem(err);
-	return evlist__open(&la->ticks, &la->tick_plan, target, err) ?:
-		       evlist__mmap(la->ticks, TICK_RING_PAGES, err);
+	attr.wakeup_events = DIV_ROUND_UP(period, MAX_TICK_NS);
+	attr.sample_period = period / attr.wakeup_events;
+	attr.sample_regs_user = machine->arch->model->sample_regs;
+	return plan__add(plan, "cpu-clock:u", &attr, cpus) ? 0 : error__nomem(err);
+}
+
+static int open_timer(struct evlist **timer, struct plan *plan, const struct target *target,
+		      struct error *err)
+{
+	return evlist__open(timer, plan, target, err) ?: evlist__mmap(*timer, TICK_RING_PAGES, err);
+}
+
+static int lookahead__open_ticks(struct lookahead *la, const struct cpuset *cpus,
+				 const struct target *target, struct error *err)
+{
+	int ret = plan_timer(&la->tick_plan, la->machine, la->period, cpus, err);
+
+	ret = ret ?: open_timer(&la->ticks, &la->tick_plan, target, err);
+	if (ret || !target->workload || la->period <= FIRST_TICK_NS)
+		return ret;
+	ret = plan_timer(&la->first_plan, la->machine, FIRST_TICK_NS, cpus, err);
+	return ret ?: open_timer(&la->sampler.first_ticks, &la->first_plan, target, err);
 }
 
 static int lookahead__open_tracking(struct lookahead *la, const struct record_request *request,
@@ -226,23 +250,30 @@ static int lookahead__open_tracking(struct lookahead *la, const struct record_re
 			return error__nomem(err);
 		ret = rings__open(&la->tracking, &plan, target, request->pages, err);
 	}
-	if (!ret && vec__append(&la->source.fds, la->tracking->fds.v, la->tracking->fds.nr))
-		return error__nomem(err);
-	return ret;
+	if (ret)
+		return ret;
+	/* With -t, a thread that we do not follow may map code. */
+	la->sampler.tracking = target->tids.nr ? NULL : rings__evlist(la->tracking);
+	return vec__append(&la->source.fds, la->tracking->fds.v, la->tracking->fds.nr) ?
+		       error__nomem(err) :
+		       0;
 }
 
 static int lookahead__add_workers(struct lookahead *la, const struct cpuset *cpus,
 				  struct error *err)
 {
 	cpuset__for_each(cpus, cpu) {
-		struct ring *ring = la->ticks ? evlist__ring(la->ticks, la->workers.nr) : NULL;
+		size_t i = la->workers.nr;
 		struct worker *worker = vec__add(&la->workers);
 
 		if (!worker)
 			return error__nomem(err);
 		worker->sampler = &la->sampler;
 		worker->cpu = cpu;
-		worker->ring = ring;
+		if (la->ticks)
+			worker->ring = evlist__ring(la->ticks, i);
+		if (la->sampler.first_ticks)
+			worker->first_ring = evlist__ring(la->sampler.first_ticks, i);
 	}
 	return 0;
 }
@@ -251,7 +282,7 @@ static int lookahead__add_workers(struct lookahead *la, const struct cpuset *cpu
 static int lookahead__describe(struct lookahead *la, struct error *err)
 {
 	const struct plan_event *tracking = la->tracking ? la->tracking->plan->events.v : NULL;
-	struct perf_event_attr attr = tracking_attr(PERF_COUNT_SW_CPU_CLOCK, REPORT_SAMPLE_TYPE);
+	struct perf_event_attr attr = tracking_attr(PERF_COUNT_SW_CPU_CLOCK, BACKLOG_SAMPLE_TYPE);
 	struct plan_event *event;
 
 	attr.sample_period = la->period;
@@ -329,6 +360,8 @@ static int lookahead__init(struct lookahead *la, const struct record_request *re
 	struct cpuset cpus = la->machine->online;
 	int ret = sampler__init(&la->sampler, err);
 
+	if (!ret && vec__push(&la->source.fds, la->sampler.backlog.fd))
+		ret = error__nomem(err);
 	if (!ret && target->cpu_text)
 		ret = cpuset__parse(&cpus, target->cpu_text, err);
 	if (ret)
@@ -355,7 +388,7 @@ int lookahead__open(struct source **out, const struct machine *machine,
 	la->source = (struct source){ .ops = &lookahead_ops, .plan = &la->plan };
 	la->machine = machine;
 	la->period = request->period ?: NSEC_PER_SEC / (request->freq ?: DEFAULT_FREQ);
-	la->period = max_t(u64, la->period, NSEC_PER_SEC / MAX_FREQ);
+	la->period = max_t(u64, la->period, (NSEC_PER_SEC / MAX_FREQ));
 	la->sampler.ops = machine->arch->model;
 	la->sampler.depth = request->depth ?: DEFAULT_DEPTH;
 	/* A user who chooses the rate or the depth gets it, whatever it costs. */
@@ -368,5 +401,26 @@ int lookahead__open(struct source **out, const struct machine *machine,
 		lookahead__delete(&la->source);
 	else
 		*out = &la->source;
+	return ret;
+}
+
+int lookahead__plan(struct plan *plan, const struct machine *machine,
+		    const struct record_request *request, struct error *err)
+{
+	pid_t self = getpid();
+	const struct target target = { .pids = { &self, 1, 1 } };
+	struct source *source;
+	struct lookahead *la;
+	int ret = lookahead__open(&source, machine, request, &target, err);
+
+	if (ret)
+		return ret;
+	la = lookahead_of(source);
+	if (la->ticks)
+		ret = plan_timer(plan, machine, la->period, &machine->online, err);
+	vec__for_each(&la->plan.notes, note)
+		if (!ret && plan__note(plan, "%s", *note))
+			ret = error__nomem(err);
+	lookahead__delete(source);
 	return ret;
 }

@@ -12,5 +12,8 @@
 int lookahead__open(struct source **out, const struct machine *machine,
 		    const struct record_request *request, const struct target *target,
 		    struct error *err);
+/* For a dry run: try that on ourselves, and add the timer and the notes to @plan. */
+int lookahead__plan(struct plan *plan, const struct machine *machine,
+		    const struct record_request *request, struct error *err);
 
 #endif

@@ -54,14 +54,16 @@ void runner__delete(struct runner *runner)
 	free(runner);
 }
 
-void runner__run(struct runner *runner, pid_t tid, int maps_fd, u64 program)
+void runner__run(struct runner *runner, const struct task *task, u64 epoch)
 {
+	const struct code_identity identity = { task->state.program, task->state.image + task->pid,
+						epoch };
 	struct model_run *run = &runner->run;
 
 	/* The second try decodes everything afresh. */
 	for (int tries = 0; tries < 2; tries++) {
-		memory__reset(&runner->memory, tid, maps_fd);
-		code__select(&runner->code, program);
+		memory__reset(&runner->memory, task->tid, task->maps_fd);
+		code__select(&runner->code, &identity);
 		run->code_version = runner->code.version;
 		runner->ops->run(runner->model, run);
 		code__check(&runner->code, &runner->memory, run);

@@ -3,6 +3,7 @@
 #define AUTOFDO_UTIL_LOOKAHEAD_RUNNER_H
 
 #include "util/lookahead/code.h"
+#include "util/lookahead/task.h"
 
 /* All that it takes to run ahead of one thread at a time. It gets faster with use. */
 struct runner {
@@ -20,10 +21,7 @@ int runner__new(struct runner **out, const struct arch_model_ops *ops, size_t de
 		struct error *err);
 void runner__delete(struct runner *runner);
 
-/*
- * Run ahead of thread @tid, which must not run meanwhile. @maps_fd is its /proc maps file;
- * @program is as for code__select().
- */
-void runner__run(struct runner *runner, pid_t tid, int maps_fd, u64 program);
+/* Run ahead of @task, which must not run meanwhile. @epoch is as in struct code_identity. */
+void runner__run(struct runner *runner, const struct task *task, u64 epoch);
 
 #endif

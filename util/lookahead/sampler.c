@@ -5,6 +5,9 @@
 #include "util/base/clock.h"
 #include "util/lookahead/sampler.h"
 
+/* A debugger can change code with no record of it, so no page is trusted for longer. */
+#define EPOCH_NS (250 * NSEC_PER_MSEC)
+
 /* An idle runner, if possible one that has already decoded @program. NULL if memory is short. */
 static struct runner *sampler__get_runner(struct sampler *sampler, u64 program)
 {
@@ -16,7 +19,8 @@ static struct runner *sampler__get_runner(struct sampler *sampler, u64 program)
 
 		/* Of equals, the one that was used last has the warmest caches. */
 		vec__for_each(&sampler->idle, idle)
-			if ((*idle)->code.program == program || (*best)->code.program != program)
+			if ((*idle)->code.identity.program == program ||
+			    (*best)->code.identity.program != program)
 				best = idle;
 		runner = *best;
 		*best = sampler->idle.v[--sampler->idle.nr];
@@ -42,7 +46,7 @@ int sampler__init(struct sampler *sampler, struct error *err)
 
 	pthread_mutex_init(&sampler->lock, NULL);
 	sampler->end_fd = eventfd(0, EFD_CLOEXEC);
-	if (sampler->end_fd < 0)
+	if (backlog__init(&sampler->backlog, sampler->depth) || sampler->end_fd < 0)
 		return error__errno(err, "cannot start look-ahead: %m");
 	ret = runner__new(&first, sampler->ops, sampler->depth, err);
 	if (!ret)
@@ -57,6 +61,7 @@ void sampler__exit(struct sampler *sampler)
 	vec__for_each(&sampler->idle, idle)
 		runner__delete(*idle);
 	vec__exit(&sampler->idle);
+	backlog__exit(&sampler->backlog);
 	tasks__exit(&sampler->tasks);
 }
 
@@ -65,16 +70,20 @@ void sampler__end(struct sampler *sampler)
 	eventfd_write(sampler->end_fd, 1);
 }
 
-static void sampler__report(struct sampler *sampler, struct task *task, struct runner *runner,
-			    u64 time, u64 period, struct sampler_stats *stats)
+static u64 sampler__epoch(const struct sampler *sampler)
 {
-	u64 earliest = sampler->earliest;
+	return sampler->tracking ? evlist__written(sampler->tracking) + clock__now() / EPOCH_NS : 0;
+}
 
-	time = max(time, earliest);
-	stats->ends[runner->run.end]++;
+/* False if the file cannot be written as fast as samples come. */
+static bool sampler__report(struct sampler *sampler, struct task *task, struct runner *runner,
+			    u64 time, u64 period)
+{
+	const struct finished_run run = { task->pid, task->tid, time, period, runner->run.nr, NULL };
+
 	if (sampler->reports_mappings)
-		report__mappings(sampler->rec, task, runner, time);
-	report__run(sampler->rec, task, &runner->run, time, period);
+		backlog__add_mappings(&sampler->backlog, task, runner, time);
+	return backlog__add(&sampler->backlog, &run, &runner->run.branches);
 }
 
 static enum outcome outcome_of_errno(void)
@@ -96,7 +105,7 @@ static enum outcome sampler__run_held(struct sampler *sampler, struct task *task
 	if (!sampler->ops->load_sample(runner->model, task->tid, regs,
 				       task->usual_rounding || !sampler->may_stop))
 		return OUTCOME_IN_KERNEL;
-	runner__run(runner, task->tid, task->maps_fd, task->state.program);
+	runner__run(runner, task, sampler__epoch(sampler));
 	if (!task__usage(task, &after) || after.turns != before.turns ||
 	    after.runtime != before.runtime)
 		return OUTCOME_MISSED;
@@ -112,7 +121,7 @@ static enum outcome sampler__run_stopped(struct sampler *sampler, struct task *t
 {
 	if (!sampler->ops->load_stopped(runner->model, task->tid, &task->usual_rounding))
 		return OUTCOME_IN_KERNEL;
-	runner__run(runner, task->tid, task->maps_fd, task->state.program);
+	runner__run(runner, task, sampler__epoch(sampler));
 	return OUTCOME_STOPPED;
 }
 
@@ -130,8 +139,11 @@ static enum outcome sampler__take(struct sampler *sampler, const struct tick *ti
 	if (runner) {
 		outcome = regs ? sampler__run_held(sampler, task, runner, cpu, regs) :
 				 sampler__run_stopped(sampler, task, runner);
-		if (outcome == OUTCOME_HELD || outcome == OUTCOME_STOPPED)
-			sampler__report(sampler, task, runner, time, tick->period, stats);
+		if (outcome == OUTCOME_HELD || outcome == OUTCOME_STOPPED) {
+			stats->ends[runner->run.end]++;
+			if (!sampler__report(sampler, task, runner, time, tick->period))
+				outcome = OUTCOME_SKIPPED;
+		}
 		sampler__put_runner(sampler, runner);
 	}
 	task__put(task);

@@ -2,8 +2,9 @@
 #ifndef AUTOFDO_UTIL_LOOKAHEAD_SAMPLER_H
 #define AUTOFDO_UTIL_LOOKAHEAD_SAMPLER_H
 
-#include "util/lookahead/report.h"
+#include "util/lookahead/backlog.h"
 #include "util/lookahead/stop.h"
+#include "util/plan/evlist.h"
 
 /* What became of a tick. */
 enum outcome {
@@ -26,13 +27,14 @@ struct sampler_stats {
 struct sampler {
 	const struct arch_model_ops *ops;
 	size_t depth;
-	u64 tick_period; /* ns of CPU time for each tick in a ring */
 	unsigned int budget; /* the share of that time that sampling may take, in 0.1%; 0 for any */
 	bool may_stop;
 	bool reports_mappings;
-	struct recording *rec;
+	struct evlist *first_ticks; /* a fast timer for a workload's first moments, or NULL */
+	const struct evlist *tracking; /* if it reports every mapping of the sampled processes */
 
-	_Atomic u64 earliest; /* the oldest time that a record may still bear */
+	atomic_int nr_first_ticks;
+	struct backlog backlog;
 	int end_fd; /* readable once sampling is to end */
 	struct tasks tasks;
 	pthread_mutex_t lock;

@@ -21,13 +21,16 @@
 #define MAX_CREDIT_NS (30 * NSEC_PER_MSEC)
 /* How long the end of a recording waits for threads that have yet to stop. */
 #define FAREWELL_MS 1000
+/* So that a program that runs for only a few ms has a profile too. */
+#define FIRST_TICKS 24
 /* See worker__is_calm(). */
 #define CALM_NS (100 * NSEC_PER_USEC)
 #define CALM_TRIES 4
+#define FEW_SLEEPS 3
 
 struct tick_sample {
 	struct sample_head head;
-	u64 abi;
+	u64 period, abi;
 	u64 regs[64];
 };
 
@@ -135,16 +138,20 @@ static long long count_sleeps(const struct task *task)
 static bool worker__is_calm(struct task *task)
 {
 	const struct timespec pause = { 0, CALM_NS };
-	long long sleeps = count_sleeps(task);
+	long long earlier = task->sleeps, sleeps = count_sleeps(task);
 	struct task_usage before, after;
-	bool calm = sleeps == task->sleeps;
+	bool calm = sleeps == earlier;
 
 	for (int tries = 0; !calm && tries < CALM_TRIES && task__usage(task, &before); tries++) {
-		task->sleeps = sleeps;
+		long long seen = sleeps;
+
 		nanosleep(&pause, NULL);
 		sleeps = count_sleeps(task);
-		calm = sleeps == task->sleeps && task__usage(task, &after) &&
-		       after.runtime - before.runtime >= CALM_NS / 2;
+		if (sleeps != seen || !task__usage(task, &after))
+			continue;
+		/* On a crowded CPU it may get no turn for long. */
+		calm = after.runtime - before.runtime >= CALM_NS / 2 ||
+		       (after.turns == before.turns && sleeps - earlier <= FEW_SLEEPS);
 	}
 	/* Our own stop counts as one. */
 	task->sleeps = sleeps + calm;
@@ -174,7 +181,7 @@ static bool worker__affords(struct worker *worker, struct tick *tick)
 {
 	unsigned int budget = worker->sampler->budget;
 
-	worker->credit = min_t(s64, worker->credit + tick->period * budget / 1000, MAX_CREDIT_NS);
+	worker->credit = min_t(s64, (worker->credit + tick->period * budget / 1000), MAX_CREDIT_NS);
 	worker->unsampled += tick->period;
 	if (budget && worker->credit < 0) {
 		worker->stats.outcomes[OUTCOME_SKIPPED]++;
@@ -193,27 +200,41 @@ static bool worker__is_prompt(struct worker *worker, u64 delay)
 
 	/* This converges on the median. */
 	*usual = delay > *usual ? *usual + *usual / 16 : *usual - *usual / 16;
-	*usual = min_t(u64, *usual, MAX_DELAY_NS / 2);
+	*usual = min_t(u64, *usual, (MAX_DELAY_NS / 2));
 	return prompt;
 }
 
+/* The fast timer serves for the first ticks, and the other from then on. */
+static bool worker__heeds(struct worker *worker, const struct ring *ring)
+{
+	struct sampler *sampler = worker->sampler;
+	int nr;
+
+	if (ring != worker->first_ring)
+		return !worker->first_ring || sampler->nr_first_ticks >= FIRST_TICKS;
+	nr = ++sampler->nr_first_ticks;
+	if (nr >= FIRST_TICKS)
+		evlist__disable(sampler->first_ticks);
+	return nr <= FIRST_TICKS;
+}
+
 /* Of the ticks since the last wake-up, only the newest can be of a thread that is still there. */
-static void worker__read_ring(struct worker *worker, u64 woken)
+static void worker__read_ring(struct worker *worker, struct ring *ring, u64 woken)
 {
 	const struct perf_event_header *record;
 	enum outcome outcome = OUTCOME_MISSED;
 	struct tick_sample newest = {};
 	struct tick tick = {};
 
-	while ((record = ring__next(worker->ring))) {
+	while ((record = ring__next(ring))) {
 		if (record->type != PERF_RECORD_SAMPLE)
 			continue;
 		memcpy(&newest, record, min_t(size_t, record->size, sizeof(newest)));
-		tick.period += worker->sampler->tick_period;
+		tick.period += newest.period;
 	}
 	tick.pid = newest.head.pid;
 	tick.tid = newest.head.tid;
-	if (!tick.period || !worker__affords(worker, &tick))
+	if (!tick.period || !worker__heeds(worker, ring) || !worker__affords(worker, &tick))
 		return;
 
 	if (newest.abi != PERF_SAMPLE_REGS_ABI_64)
@@ -251,8 +272,10 @@ void worker__post(struct worker *worker, const struct tick *tick)
 static void *worker__main(void *arg)
 {
 	struct worker *worker = arg;
+	struct ring *rings[] = { worker->ring, worker->first_ring };
 	struct pollfd fds[] = {
-		{ worker->ring ? ring__fd(worker->ring) : worker->mailbox[0], POLLIN, 0 },
+		{ rings[0] ? ring__fd(rings[0]) : worker->mailbox[0], POLLIN, 0 },
+		{ rings[1] ? ring__fd(rings[1]) : -1, POLLIN, 0 },
 		{ worker->sampler->end_fd, POLLIN, 0 },
 	};
 
@@ -262,17 +285,18 @@ static void *worker__main(void *arg)
 	worker__settle(worker);
 	worker->tid = gettid();
 
-	while (!fds[1].revents) {
+	while (!fds[2].revents) {
 		int ready = poll(fds, ARRAY_SIZE(fds), worker->stops.pending.nr ? 1 : -1);
+		u64 woken = clock__now();
 
 		worker->wakeups++;
-		if (ready > 0 && fds[0].revents & POLLIN) {
-			if (worker->ring)
-				worker__read_ring(worker, clock__now());
-			else
+		for (size_t i = 0; ready > 0 && i < ARRAY_SIZE(rings); i++) {
+			if (fds[i].revents & ~POLLIN)
+				fds[i].fd = -1;
+			else if (fds[i].revents && rings[i])
+				worker__read_ring(worker, rings[i], woken);
+			else if (fds[i].revents)
 				worker__read_mailbox(worker);
-		} else if (ready > 0 && fds[0].revents) {
-			fds[0].fd = -1;
 		}
 		worker__serve_stops(worker, false);
 	}

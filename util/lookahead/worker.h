@@ -4,10 +4,8 @@
 
 #include <pthread.h>
 #include "util/lookahead/sampler.h"
-#include "util/plan/evlist.h"
 
-/* What a tick's sample holds after its struct sample_head. */
-#define TICK_SAMPLE_TYPE (PLAN_SAMPLE_TYPE | PERF_SAMPLE_REGS_USER)
+#define TICK_SAMPLE_TYPE (PLAN_SAMPLE_TYPE | PERF_SAMPLE_PERIOD | PERF_SAMPLE_REGS_USER)
 
 /*
  * The thread that takes one CPU's samples. It is pinned there and wakes before any other, so
@@ -16,8 +14,8 @@
 struct worker {
 	struct sampler *sampler;
 	int cpu;
-	/* Where ticks come from: the kernel's timer, or else worker__post(). */
-	struct ring *ring;
+	/* Where ticks come from: the kernel's timers, or else worker__post(). */
+	struct ring *ring, *first_ring; /* the latter for the sampler's ->first_ticks */
 	int mailbox[2];
 	struct sampler_stats stats; /* to be read once it has ended */
 
@@ -36,7 +34,7 @@ struct worker {
 	u64 unsampled; /* CPU time that no sample stands for yet */
 };
 
-/* Set the members up to ->ring, and zero the others, first. */
+/* Set the members up to ->first_ring, and zero the others, first. */
 int worker__start(struct worker *worker, struct error *err);
 /* Wait for its end, which sampler__end() brings about. Also if it has not been started. */
 void worker__join(struct worker *worker);

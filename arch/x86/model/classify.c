@@ -52,7 +52,8 @@ bool x86_insn__is_doubtful(const struct insn *insn)
 	bool has_sib = info->attributes & ZYDIS_ATTRIB_HAS_SIB;
 
 	/* Zydis 4.0 takes this form, which has no base register, to have one. */
-	if (info->address_width == 32 && has_sib && !info->raw.modrm.mod && info->raw.sib.base == RBP)
+	if (info->address_width == 32 && has_sib && !info->raw.modrm.mod &&
+	    info->raw.sib.base == RBP)
 		return true;
 	/* Vendors differ on an operand-size prefix here, unless REX.W overrides it. */
 	if (info->meta.branch_type)
@@ -233,7 +234,8 @@ static void use_implied(const struct insn *insn, struct usage *usage)
 	    info->mnemonic == ZYDIS_MNEMONIC_VZEROALL) {
 		for (unsigned int nr = 0; nr < 16; nr++)
 			define(usage, PIECE_UPPER + nr);
-	} else if (rounds[info->meta.exception_class] || info->mnemonic == ZYDIS_MNEMONIC_CVTPI2PS ||
+	} else if (rounds[info->meta.exception_class] ||
+		   info->mnemonic == ZYDIS_MNEMONIC_CVTPI2PS ||
 		   info->mnemonic == ZYDIS_MNEMONIC_FNSTCW) {
 		need(usage, PIECE_ROUNDING);
 	} else if (info->meta.category == ZYDIS_CATEGORY_X87_ALU ||

@@ -21,13 +21,15 @@
 #define CORE_XSAVE_MASK 64
 #define CORE_KNOWN 72
 #define CORE_XSTATE 192
-#define CORE_HOST_XSTATE (CORE_XSTATE + XSTATE_SIZE)
-#define CORE_LOADS (CORE_HOST_XSTATE + XSTATE_SIZE)
+#define CORE_LOADS (CORE_XSTATE + XSTATE_SIZE)
 #define CORE_STORES (CORE_LOADS + 16 * TLB_SIZE)
 #define CORE_JUMPS (CORE_STORES + 16 * TLB_SIZE)
 #define CORE_TRACE (CORE_JUMPS + 16 * JUMPS_SIZE)
 
 #define XSTATE_SIZE 2688 /* up to and with AVX-512 */
+#define XSAVE_AVX 4
+#define USUAL_MXCSR 0x1f80
+#define USUAL_X87_CONTROL 0x37f
 #define TLB_SIZE 512
 #define JUMPS_SIZE 4096
 #define TRACE_SIZE 512
@@ -119,7 +121,7 @@ struct core {
 	u64 request; /* the helper that C is to stand in for */
 	u64 xsave_mask; /* 0 on a CPU with only FXSAVE */
 	u8 known[NR_PIECES];
-	struct xstate xstate, host_xstate;
+	struct xstate xstate;
 	struct slot loads[TLB_SIZE], stores[TLB_SIZE], jumps[JUMPS_SIZE];
 	struct {
 		u64 edge, target;
@@ -147,7 +149,6 @@ CORE_CHECK(request, CORE_REQUEST);
 CORE_CHECK(xsave_mask, CORE_XSAVE_MASK);
 CORE_CHECK(known, CORE_KNOWN);
 CORE_CHECK(xstate, CORE_XSTATE);
-CORE_CHECK(host_xstate, CORE_HOST_XSTATE);
 CORE_CHECK(loads, CORE_LOADS);
 CORE_CHECK(stores, CORE_STORES);
 CORE_CHECK(jumps, CORE_JUMPS);

@@ -73,8 +73,6 @@ int x86_host__init(struct model *model, struct error *err)
 		return error__nomem(err);
 	model->core = (struct core *)(data + STACK_SIZE);
 	model->core->xsave_mask = xsave_mask();
-	model->core->host_xstate.x87_control = USUAL_X87_CONTROL;
-	model->core->host_xstate.mxcsr = USUAL_MXCSR;
 	pthread_once(&once, catch_faults);
 	return 0;
 }

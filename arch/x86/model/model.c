@@ -101,13 +101,17 @@ static u64 collect_trace(struct model *model)
 	struct model_run *run = model->run;
 	struct model_branch *branch = run->branches + run->nr;
 	u64 at = run->nr ? branch[-1].to : run->start, bytes = 0;
+	const struct model_branch *edges = model->edges.v;
 	struct core *core = model->core;
 
-	for (size_t i = trace_room(run); i > core->left; i--, branch++) {
-		*branch = model->edges.v[core->trace[i].edge];
-		branch->to = branch->to ?: core->trace[i].target;
-		bytes += branch->from - at;
-		at = branch->to;
+	for (size_t i = trace_room(run), left = core->left; i > left; i--) {
+		struct model_branch edge = edges[core->trace[i].edge];
+
+		/* With no branch of our own, which the CPU could not predict. */
+		edge.to |= core->trace[i].target & -(u64)!edge.to;
+		bytes += edge.from - at;
+		at = edge.to;
+		*branch++ = edge;
 	}
 	run->nr = branch - run->branches;
 	core->left = trace_room(run);
@@ -177,7 +181,8 @@ static bool serve_bit(struct model *model, struct frame *frame)
 	size_t size = core->target & BIT_SIZE;
 	s64 bit = size == 8 ? (s64)core->spare : size == 4 ? (s32)core->spare : (s16)core->spare;
 	u64 offset = (bit >> 3) & -size;
-	void *at = x86_model__access(model, frame->regs[RSI] + offset, size, core->target & BIT_WRITES);
+	void *at = x86_model__access(model, frame->regs[RSI] + offset, size,
+				     core->target & BIT_WRITES);
 
 	frame->regs[RSI] = (uintptr_t)at - offset;
 	return at;
@@ -234,10 +239,13 @@ static void prepare_core(struct model *model, u8 *block)
 	memset(core->known, start->complete, sizeof(core->known));
 	core->known[PIECE_ROUNDING] |= start->usual_rounding;
 	core->thread_pointer = start->complete ? start->thread_pointer : 0;
-	if (start->complete)
+	if (start->complete) {
 		core->xstate = start->xstate;
-	else
-		memcpy(&core->xstate, &core->host_xstate, offsetof(struct xstate, extended));
+	} else {
+		memset(&core->xstate, 0, offsetof(struct xstate, extended));
+		core->xstate.x87_control = USUAL_X87_CONTROL;
+		core->xstate.mxcsr = USUAL_MXCSR;
+	}
 	for (size_t i = 0; i < TLB_SIZE; i++)
 		forget_page(core, i * MODEL_PAGE);
 }

@@ -10,8 +10,6 @@
 
 #define FLAGS_ARITHMETIC 0x8d5
 #define FLAG_ZERO 0x40
-#define USUAL_MXCSR 0x1f80
-#define USUAL_X87_CONTROL 0x37f
 
 /* What runs start from. */
 struct start {

@@ -186,8 +186,14 @@ x86_runtime:
 .endr
 	lea CORE(0, 18)(%rsp), %rdi
 	vector_state xsave64, fxsave64, CORE_XSTATE
-	vector_state xrstor64, fxrstor64, CORE_HOST_XSTATE
-	mov %rsp, %rax
+	/* Put back what C expects of the floating-point units. */
+	fninit
+	movl $USUAL_MXCSR, -8(%rsp)
+	ldmxcsr -8(%rsp)
+	testb $XSAVE_AVX, CORE_XSAVE_MASK(%rdi)
+	jz 1f
+	vzeroupper
+1:	mov %rsp, %rax
 	mov CORE_OTHER_STACK(%rdi), %rsp
 	mov %rax, CORE_OTHER_STACK(%rdi)
 .irp reg, r15, r14, r13, r12, rbp, rbx

@@ -31,7 +31,26 @@ share() {
 	awk -v what="$1" '$2 ~ /%$/ && $0 ~ what { sum += $2 } END { print sum + 0 }' err
 }
 
-# can_hold: whether this kernel lets the worker of this user preempt a thread at once.
-can_hold() {
-	chrt -f 1 true 2>/dev/null || printf '6.12\n%s\n' "$(uname -r)" | sort -CV
+# need_holding: the kernel lets the worker of an ordinary user preempt a thread at once.
+need_holding() {
+	need_perf_events
+	printf '6.12\n%s\n' "$(uname -r)" | sort -CV || skip "needs Linux 6.12"
+	as_user perf-autofdo record --method timer --no-profile -q true 2>/dev/null ||
+		skip "perf_event_open is denied to ordinary users"
+}
+
+build_victim() {
+	gcc -O2 -g -pthread -o victim "$SOURCES/victim.c" "$@"
+}
+
+# survives LEAST ARG...: `record ARG...`, after the words in $WRAP, as an ordinary user. The
+# program must print "ok", and at least LEAST samples must be taken.
+survives() {
+	local least=$1
+	shift
+	# shellcheck disable=SC2086 # a command and its arguments
+	run 0 as_user ${WRAP:-} perf-autofdo record -v --json --no-profile --method lookahead \
+		-F 500 --depth 500 "$@"
+	same "$(cat out)" ok
+	holds "$(samples) >= $least"
 }

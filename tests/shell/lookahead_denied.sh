@@ -1,0 +1,55 @@
+#!/bin/bash
+# autofdo: look-ahead works where perf_event_open is denied, and falls back
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck source=lib/common.sh
+. "$(dirname "$(readlink -f "$0")")/lib/common.sh"
+# shellcheck source=lib/lookahead.sh
+. "$SRC/tests/shell/lib/lookahead.sh"
+
+need perf
+build_victim
+
+# Every sample is a stop. Short writes are then possible, so tests/bench measures them.
+WRAP="./deny perf_event_open"
+for mode in eintr masked forks threads; do
+	survives 10 ./victim $mode
+done
+same "$(grep -c 'perf_event_open is denied, so each sample stops' err)" 1
+
+# The mapping records are ours, also where the kernel cannot be asked for one mapping.
+for WRAP in "./deny perf_event_open" "./deny perf_event_open,ioctl"; do
+	survives 10 sh -c './victim sigprof; true'
+	perf report -f -b --stdio --sort comm,symbol_from >report 2>warnings
+	lacks warnings .
+	has report '^ *(9[0-9]|100)\.[0-9]*% *victim .* collatz'
+done
+
+# The whole loop.
+run 0 as_user ./deny perf_event_open perf-autofdo record --json ./victim masked
+has err '"method": *"lookahead"'
+has err 'fauto-profile'
+has victim.afdo collatz
+
+run 1 as_user ./deny perf_event_open perf-autofdo record --method lookahead --no-stop \
+	./victim masked
+has err 'needs a brief stop, which --no-stop forbids'
+lacks out ok
+run 1 as_user ./deny perf_event_open,ptrace perf-autofdo record --method lookahead ./victim masked
+has err 'seccomp filter'
+
+need_perf_events
+# Workers that cannot get onto the thread's CPU in time stop it instead.
+run 0 ./deny sched_setaffinity,sched_setattr perf-autofdo record -v --json --no-profile \
+	--method lookahead -F 1000 ./victim masked
+holds "$(samples) >= 10"
+
+# With no ptrace, threads are still held.
+run 0 ./deny ptrace perf-autofdo record -v --json --no-profile --method lookahead ./victim masked
+same "$(share 'in a brief stop')" 0
+
+# With no way to read memory, the next method serves, and one line says why.
+run 0 ./deny process_vm_readv perf-autofdo record -v --json --no-profile ./victim masked
+lacks err '"method": *"lookahead"'
+has err '"method": *"lbr"|may not be read'
+run 1 ./deny process_vm_readv perf-autofdo record --method lookahead ./victim masked
+same "$(grep -c 'may not be read' err)" 1
