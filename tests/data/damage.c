@@ -120,11 +120,11 @@ static int test__any_byte_wrong(void)
 	write_recording();
 	TEST_ASSERT_OK(file__read("whole", 1 << 20, &data, &size, &err), &err);
 	for (size_t i = 0; i < 2 * size; i++) {
-		char flip = i < size ? -1 : 8;
+		char flip = i % 2 ? -1 : 8;
 		struct census census = {};
 		u64 sum;
 
-		data[i % size] ^= flip;
+		data[i / 2] ^= flip;
 		if (take_census(&census, data, size, &err)) {
 			TEST_ASSERT_HAS(err.msg, "perf.data");
 		} else {
@@ -134,7 +134,7 @@ static int test__any_byte_wrong(void)
 				sum += census_binary__samples(binary);
 			TEST_ASSERT_EQUAL(sum, census.samples);
 		}
-		data[i % size] ^= flip;
+		data[i / 2] ^= flip;
 		census__exit(&census);
 	}
 	free(data);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
+#include <math.h>
 #include <linux/kernel.h>
 #include "util/base/hashmap.h"
 #include "util/base/output.h"
@@ -36,7 +37,7 @@ static int print_branches(FILE *fp, const struct counts *counts, const struct bi
 		double share = out ? (double)out->val / (out->val + (in ? in->val : 0)) : 0;
 		u64 parts[2];
 
-		parts[1] = range->count * share + 0.5;
+		parts[1] = round(range->count * share);
 		parts[0] = range->count - parts[1];
 		for (int i = 0; i < 2; i++)
 			if (parts[i])

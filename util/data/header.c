@@ -290,7 +290,8 @@ static int take_event_names(struct datafile *rec, struct cursor *cur, struct err
 static bool is_wanted(u64 feature)
 {
 	return feature == FEATURE_BUILD_ID || feature == FEATURE_OSRELEASE ||
-	       feature == FEATURE_ARCH || feature == FEATURE_CPUDESC || feature == FEATURE_EVENT_DESC;
+	       feature == FEATURE_ARCH || feature == FEATURE_CPUDESC ||
+	       feature == FEATURE_EVENT_DESC;
 }
 
 static int take_feature(struct datafile *rec, u64 feature, struct cursor *cur, struct error *err)

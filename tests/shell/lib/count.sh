@@ -5,6 +5,7 @@
 
 need python3 jq nm readelf
 
+# shellcheck disable=SC2120 # the options are optional
 forge() {
 	"$SRC/tests/data/forge.py" "$@"
 }
@@ -68,6 +69,7 @@ turns() {
 
 # counts [OPTION]...: convert, and print "LABEL=COUNT ..." for the labelled lines that ran.
 # Messages are left in ./err.
+# shellcheck disable=SC2120 # the options are optional
 counts() {
 	perf-autofdo convert --format llvm-text -o profile.txt "$@" 2>err || fail "$(cat err)"
 	awk -F '[:. ]+' 'FNR == NR {
