@@ -1,0 +1,81 @@
+#!/bin/bash
+# autofdo: stat: top-down, multiplexing and refused leaders
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck source=lib/common.sh
+. "$(dirname "$(readlink -f "$0")")/lib/common.sh"
+# shellcheck source=lib/sim.sh
+. "$SRC/tests/shell/lib/sim.sh"
+
+# value EVENT, from -x';'
+value() {
+	awk -F';' -v name="$1" '$3 == name { print $1 }' err
+}
+near() {
+	holds "$1 > 0.9 * ($2) && $1 < 1.1 * ($2)"
+}
+
+run 7 on sapphire-rapids perf-autofdo stat sh -c './busy first=50; echo hello; exit 7'
+same "$(cat out)" hello
+has err 'instructions:u +# +1\.[45][0-9] insn per cycle'
+has err 'Top-down, cpu: 3[45]\.. ?% front end, (9|10)\..% bad speculation, (29|30)\..% retiring'
+has err 'Front-end bound: yes, 35%'
+while read -r machine verdict; do
+	run 0 on "$machine" perf-autofdo stat ./busy first=50
+	has err "Front-end bound: $verdict"
+done <<-END
+	skylake yes, 30%
+	zen4 yes, 40%
+	zen5 yes, 30%
+	neoverse no, 15%
+	zen2 unknown, as this machine has no top-down
+END
+
+# Nine events share six counters; the machine runs 3 cycles a nanosecond.
+run 0 on skylake perf-autofdo stat -x';' ./busy first=50
+has err '^[0-9]+;;cycles:u;[0-9]+;66\.[67].;'
+near "$(value cycles:u)" "3e6 * $(value task-clock:u)"
+
+# sysfs lists slots, and the kernel refuses it.
+run 0 on icelake-guest perf-autofdo stat ./busy first=20
+has err '[0-9] +cycles:u'
+same "$(grep -c '<not supported> .*\(slots\|topdown\)' err)" 5
+same "$(grep -c '^autofdo' err)" 1
+has err '^autofdo: warning: .*slots.*hypervisor'
+run 1 on icelake-guest perf-autofdo stat --strict touch ran
+group='{slots,topdown-retiring,cycles}'
+run 1 on icelake-guest perf-autofdo stat -e "$group" touch ran
+has err 'cannot open slots, the leader of its group: .*hypervisor.*--force'
+[ ! -e ran ] || fail "the command ran"
+run 0 on icelake-guest perf-autofdo stat -x';' --force -e "$group" ./busy first=20
+same "$(value slots) $(value topdown-retiring)" '<not supported> <not supported>'
+holds "$(value cycles:u) > 1e7"
+same "$(grep -c '^autofdo' err)" 1
+
+# A group that is too large, whole or weak.
+seven='{r3c,r3c,r3c,r3c,r3c,r3c,rc0}'
+run 1 on skylake perf-autofdo stat -e "$seven" true
+has err 'cannot open rc0, a member of its group: it opens alone'
+run 0 on skylake perf-autofdo stat -x';' -e "$seven:W" ./busy first=20
+holds "$(value rc0:u) > 1e7"
+
+run 0 on no-pmu perf-autofdo stat --json ./busy first=20
+has <(tail -n 1 err) '^\{.*"event": "cycles", "status": "not supported", .*"frontend_bound": null\}$'
+run 0 on skylake perf-autofdo stat -x, -e cpu/event=0xc4,umask=0x20/u true
+has err '^[0-9]+,,"cpu/event=0xc4,umask=0x20/u",'
+run 1 on locked-down perf-autofdo stat true
+has err 'perf_event_paranoid is 3'
+
+# On the real kernel.
+./busy first=600000 &
+run 0 perf-autofdo stat -x';' -e task-clock:u -p $! ./busy second=200
+holds "$(value task-clock:u) > 0"
+run 1 perf-autofdo stat ./no-such-command
+run 129 perf-autofdo stat
+
+# Time on the other core type is not time without a counter: 3 and 2 cycles a nanosecond.
+need_two_cpus
+run 0 on raptor-lake perf-autofdo stat -x';' ./busy cpu=0 first=300 cpu=16 first=300
+holds "$(value cpu_core/cycles/u) < 1.3 * 3e6 * $(value task-clock:u) / 2"
+near "$(value cpu_core/cycles/u) / 3e6 + $(value cpu_atom/cycles/u) / 2e6" "$(value task-clock:u)"
+has err '^;;;;;3[45]\..;% cpu_core/frontend_bound/'
+has err '^;;;;;(9|10)\..;% cpu_atom/frontend_bound/'
