@@ -187,7 +187,7 @@ static void json__counter(struct json *json, const struct counter *counter, stru
 	if (row.status || row.decimals)
 		json__double(json, "value", row.status ? NAN : row.value);
 	else
-		json__u64(json, "value", row.value + 0.5);
+		json__u64(json, "value", round(row.value));
 	json__string(json, "unit", row.unit);
 	json__double(json, "running_share", row.status ? 0 : counter->share);
 	json__end_object(json);

@@ -6,8 +6,9 @@
 
 static int test__cpu_lists(void)
 {
-	static const char *const bad[] = { "a", "3-1", "1,,2", "1-", "-1", "1 2", "8192", "1;2",
-					   "99999999999999999999" };
+	static const char *const bad[] = { "a",	   "3-1", "1,,2",
+					   "1-",   "-1",  "1 2",
+					   "8192", "1;2", "99999999999999999999" };
 	struct cpuset set, again;
 	struct error err;
 	char *list;
@@ -32,8 +33,8 @@ static int test__cpu_lists(void)
 
 static int test__formats(void)
 {
-	static const char *const bad[] = { "", "config", "config:", "config9:0", "config:64",
-					   "config:7-0" };
+	static const char *const bad[] = { "",		"config",    "config:",
+					   "config9:0", "config:64", "config:7-0" };
 	struct perf_event_attr attr = { .config = 0xff00ff };
 	struct error err;
 

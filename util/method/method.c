@@ -189,6 +189,10 @@ static int choice__tell_replacement(struct choice *choice, struct error *err)
 {
 	struct error line = {};
 
+	if (choice->plan->method == METHOD_LOOKAHEAD && choice->sampling.request->call_graph &&
+	    !choice->refusal.code &&
+	    plan__warn(choice->plan, "look-ahead records no call chains; --method timer does"))
+		return error__nomem(err);
 	if (!choice->refusal.code)
 		return 0;
 	choice__append_used(choice, &line);

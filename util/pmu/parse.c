@@ -329,19 +329,19 @@ static int parser__modifiers(struct parser *p, size_t first, bool after_slash)
 	return 0;
 }
 
-/* The PMU for the bare alias @name: the current core's if any core PMU lists it. */
-static const struct pmu *parser__alias_owner(struct parser *p, const char *name)
+/* The terms of the bare alias @name, and its *@owner: the current core if any core lists it. */
+static const char *parser__find_alias(struct parser *p, const char *name, const struct pmu **owner)
 {
 	vec__for_each(&p->machine->pmus, pmu) {
-		if (!parser__alias(p, pmu, name))
+		const char *terms = parser__alias(p, pmu, name);
+		const char *own = terms && pmu->core ? parser__alias(p, p->core, name) : NULL;
+
+		if (!terms)
 			continue;
-		if (!pmu->core)
-			return pmu;
-		p->used_core = true;
-		if (parser__alias(p, p->core, name))
-			return p->core;
-		p->lacking = true;
-		return pmu;
+		p->used_core |= pmu->core;
+		p->lacking |= pmu->core && !own;
+		*owner = own ? p->core : pmu;
+		return own ?: terms;
 	}
 	return NULL;
 }
@@ -376,10 +376,10 @@ static int parser__resolve(struct parser *p, struct event *event, const struct w
 	if (to_raw_config(name->str, &config)) {
 		event->attr.config = config;
 	} else if (!event__set_generic(event, name->str)) {
-		*pmu = parser__alias_owner(p, name->str);
-		if (*pmu)
-			return parser__set_alias(p, event, *pmu, name,
-						 parser__alias(p, *pmu, name->str));
+		const char *terms = parser__find_alias(p, name->str, pmu);
+
+		if (terms)
+			return parser__set_alias(p, event, *pmu, name, terms);
 		if (!parser__is_known_elsewhere(p, name->str))
 			return parser__unknown_name(p, name, has_terms);
 		event->attr.type = EVENT_TYPE_ABSENT;
@@ -425,7 +425,7 @@ static int parser__counter(struct parser *p, const struct word *name)
 			 name->at);
 	}
 	added = &p->list->v[p->list->nr - 1];
-	strcpy(added->name, event.name);
+	memcpy(added->name, event.name, sizeof(event.name));
 	added->joiner = strpbrk(event.name, "/:") ? "" : ":";
 	return 0;
 }
