@@ -6,9 +6,6 @@
 #include "util/plan/print.h"
 #include "util/record/rings.h"
 
-int lookahead__plan(struct plan *, const struct machine *, const struct record_request *,
-		    struct error *) __weak;
-
 struct choice {
 	struct sampling sampling;
 	event_list typed;
@@ -55,9 +52,7 @@ static int choice__try_lookahead(struct choice *choice, struct error *err)
 	if (choice->lookahead)
 		return lookahead__open(choice->lookahead, sampling->machine, sampling->request,
 				       sampling->target, err);
-	return !lookahead__plan ?
-		       0 :
-		       lookahead__plan(choice->plan, sampling->machine, sampling->request, err);
+	return lookahead__plan(choice->plan, sampling->machine, sampling->request, err);
 }
 
 /* After a failed attempt at @what, keep its reason. Returns @ret. */
