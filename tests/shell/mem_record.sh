@@ -75,4 +75,5 @@ cp busy stranger
 run 0 on --root zen2 perf-mem-record-fix -U ./busy child first=100
 holds "$(count_samples ibs_op event) > 20"
 lacks perf.data stranger
-has <(perf mem report --stdio 2>&1) 'L1 hit +\[\.\] often '
+run 0 perf mem report --stdio
+has out 'L1 hit +\[\.\] often '

@@ -121,6 +121,15 @@ has err 'kernel.perf_event_paranoid=1'
 status=1 plan locked-down -- --method timer
 has err 'kernel.perf_event_paranoid is 3.*kernel.perf_event_paranoid=2'
 
+if [ $fallback = lookahead ]; then
+	status=1 plan locked-down -- --no-stop
+	has err 'perf_event_paranoid is 3.*look-ahead: .*--no-stop'
+	status=1 plan no-pmu -- --depth 1000000000
+	has err 'depth can be at most'
+	plan no-pmu -- -g
+	has out '^warning: look-ahead records no call chains'
+fi
+
 plan raptor-lake -- --json
 has out '^\{"method": "lbr", "events": \[\{"name": "cpu_core/.*"config": 8388,'
 [ ! -e perf.data ] || fail "a dry run wrote a file"

@@ -44,10 +44,9 @@ static int choice__try_lookahead(struct choice *choice, struct error *err)
 {
 	const struct sampling *sampling = &choice->sampling;
 
-	if (sampling->target->system_wide || sampling->kernel)
-		return error__set(
-			err, -EOPNOTSUPP,
-			"it follows chosen tasks in user space, so not with -a or --kernel");
+	if (sampling->kernel)
+		return error__set(err, -EOPNOTSUPP,
+				  "it follows user space only, so not with --kernel or :k");
 	choice->plan->method = METHOD_LOOKAHEAD;
 	if (choice->lookahead)
 		return lookahead__open(choice->lookahead, sampling->machine, sampling->request,
@@ -126,9 +125,23 @@ static int choice__use_typed(struct choice *choice, struct error *err)
 	return ret;
 }
 
+static int choice__use_addresses(struct choice *choice, struct error *err)
+{
+	const struct sampling *sampling = &choice->sampling;
+
+	if (choice->typed.nr && sampling->branch_type &&
+	    !choice__try_typed(choice, sampling, 0, err))
+		return 0;
+	if (!choice__try_method(choice, METHOD_PRECISE, err))
+		return 0;
+	return choice__try_method(choice, METHOD_TIMER, err);
+}
+
 static int choice__use_best(struct choice *choice, struct error *err)
 {
 	const struct sampling *sampling = &choice->sampling;
+	struct error lookahead;
+	int ret;
 
 	if (!choice__try_method(choice, METHOD_LBR, err))
 		return 0;
@@ -137,14 +150,20 @@ static int choice__use_best(struct choice *choice, struct error *err)
 		if (sampling->strict)
 			return err->code;
 	}
-	if (!choice__try_method(choice, METHOD_LOOKAHEAD, err))
-		return 0;
-	if (choice->typed.nr && sampling->branch_type &&
-	    !choice__try_typed(choice, sampling, 0, err))
-		return 0;
-	if (!choice__try_method(choice, METHOD_PRECISE, err))
-		return 0;
-	return choice__try_method(choice, METHOD_TIMER, err);
+	ret = choice__try_method(choice, METHOD_LOOKAHEAD, err);
+	if (!ret || (ret == -EINVAL && sampling->request->depth))
+		return ret;
+	if (ret == -EOPNOTSUPP)
+		return choice__use_addresses(choice, err);
+
+	/* Look-ahead is made for this case and something forbids it, which the user can change. */
+	lookahead = *err;
+	ret = choice__use_addresses(choice, err);
+	if (ret)
+		error__append(err, "; and not by look-ahead: %s", lookahead.msg);
+	else if (plan__note(choice->plan, "not lookahead: %s", lookahead.msg))
+		ret = error__nomem(err);
+	return ret;
 }
 
 /* Append the options that asked for events and branch stacks. */

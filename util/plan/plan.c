@@ -64,6 +64,14 @@ int plan__add_events(struct plan *plan, const event_list *list, struct error *er
 	return plan__describe_tracepoints(plan, err);
 }
 
+bool line_list__has(const line_list *lines, const char *text)
+{
+	vec__for_each(lines, line)
+		if (!strcmp(*line, text))
+			return true;
+	return false;
+}
+
 int line_list__add(line_list *lines, const char *fmt, ...)
 {
 	va_list args;
@@ -77,13 +85,10 @@ int line_list__add(line_list *lines, const char *fmt, ...)
 	va_end(args);
 	if (len < 0)
 		return -ENOMEM;
-	vec__for_each(lines, line) {
-		if (!strcmp(*line, added)) {
-			free(added);
-			return 0;
-		}
-	}
-	lines->v[lines->nr++] = added;
+	if (line_list__has(lines, added))
+		free(added);
+	else
+		lines->v[lines->nr++] = added;
 	return 0;
 }
 

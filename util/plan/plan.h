@@ -65,6 +65,7 @@ int plan__add_events(struct plan *plan, const event_list *list, struct error *er
 void plan__reset(struct plan *plan);
 void plan__exit(struct plan *plan);
 
+bool line_list__has(const line_list *lines, const char *text);
 /* Add a line, unless it is there already: 0 or -ENOMEM. */
 int line_list__add(line_list *lines, const char *fmt, ...) __printf(2, 3);
 #define plan__warn(plan, ...) line_list__add(&(plan)->warnings, __VA_ARGS__)

@@ -80,7 +80,8 @@ static void print_fields(const struct printer *to, const struct plan *plan,
 void plan__tell(const struct plan *plan)
 {
 	vec__for_each(&plan->reasons, line)
-		pr_debug("%s", *line);
+		if (!line_list__has(&plan->notes, *line))
+			pr_debug("%s", *line);
 	vec__for_each(&plan->warnings, line)
 		pr_warning("%s", *line);
 	vec__for_each(&plan->notes, line)
