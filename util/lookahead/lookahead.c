@@ -229,8 +229,11 @@ static int lookahead__open_ticks(struct lookahead *la, const struct cpuset *cpus
 	int ret = plan_timer(&la->tick_plan, la->machine, la->period, cpus, err);
 
 	ret = ret ?: open_timer(&la->ticks, &la->tick_plan, target, err);
-	if (ret || !target->workload || la->period <= FIRST_TICK_NS)
+	if (ret)
 		return ret;
+	la->sampler.ticks_per_period = la->tick_plan.events.v[0].attr.wakeup_events;
+	if (!target->workload || la->period <= FIRST_TICK_NS)
+		return 0;
 	ret = plan_timer(&la->first_plan, la->machine, FIRST_TICK_NS, cpus, err);
 	return ret ?: open_timer(&la->sampler.first_ticks, &la->first_plan, target, err);
 }
@@ -340,6 +343,8 @@ static int check_memory_access(const pid_t *tids, size_t nr, struct error *err)
 static int check_request(const struct machine *machine, const struct record_request *request,
 			 const struct target *target, struct error *err)
 {
+	struct task_usage usage;
+
 	if (!machine->arch->model)
 		return error__set(err, -EOPNOTSUPP, "this build has no instruction model for %s",
 				  machine->uts.machine);
@@ -349,6 +354,8 @@ static int check_request(const struct machine *machine, const struct record_requ
 			"it follows chosen tasks in user mode, so not with -a or --kernel");
 	if (request->depth > MAX_DEPTH)
 		return error__set(err, -EINVAL, "--depth can be at most %d", MAX_DEPTH);
+	if (!task__read_usage(getpid(), getpid(), &usage))
+		return error__set(err, -ENOENT, "/proc/self/schedstat cannot be read; it needs procfs, and a kernel with CONFIG_SCHED_INFO");
 	return check_memory_access(&target->workload, 1, err)			 ?:
 		       check_memory_access(target->pids.v, target->pids.nr, err) ?:
 		       check_memory_access(target->tids.v, target->tids.nr, err);

@@ -30,6 +30,7 @@ struct sampler {
 	unsigned int budget; /* the share of that time that sampling may take, in 0.1%; 0 for any */
 	bool may_stop;
 	bool reports_mappings;
+	unsigned int ticks_per_period; /* of the main timer */
 	struct evlist *first_ticks; /* a fast timer for a workload's first moments, or NULL */
 	const struct evlist *tracking; /* if it reports every mapping of the sampled processes */
 

@@ -204,6 +204,14 @@ static bool worker__is_prompt(struct worker *worker, u64 delay)
 	return prompt;
 }
 
+/* Count @nr more ticks, and take out those that make up whole periods: a filling ring wakes us too. */
+static unsigned int worker__whole_periods(struct worker *worker, unsigned int nr)
+{
+	nr += worker->odd_ticks;
+	worker->odd_ticks = nr % worker->sampler->ticks_per_period;
+	return nr - worker->odd_ticks;
+}
+
 /* The fast timer serves for the first ticks, and the other from then on. */
 static bool worker__heeds(struct worker *worker, const struct ring *ring)
 {
@@ -225,13 +233,17 @@ static void worker__read_ring(struct worker *worker, struct ring *ring, u64 woke
 	enum outcome outcome = OUTCOME_MISSED;
 	struct tick_sample newest = {};
 	struct tick tick = {};
+	unsigned int nr = 0;
 
 	while ((record = ring__next(ring))) {
 		if (record->type != PERF_RECORD_SAMPLE)
 			continue;
 		memcpy(&newest, record, min_t(size_t, record->size, sizeof(newest)));
-		tick.period += newest.period;
+		nr++;
 	}
+	if (ring == worker->ring)
+		nr = worker__whole_periods(worker, nr);
+	tick.period = nr * newest.period;
 	tick.pid = newest.head.pid;
 	tick.tid = newest.head.tid;
 	if (!tick.period || !worker__heeds(worker, ring) || !worker__affords(worker, &tick))
