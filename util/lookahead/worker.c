@@ -12,7 +12,7 @@
 
 /* The scheduler lets the thread with the shortest slice go first, and this is the least. */
 #define SLICE_NS (100 * NSEC_PER_USEC)
-/* Waking takes the same time whenever it preempts the thread at once, and never this long. */
+/* Waking never takes this long when it preempts the thread at once. */
 #define MAX_DELAY_NS (150 * NSEC_PER_USEC)
 /* After this many late ticks in a row, threads are stopped instead. */
 #define MAX_MISSES 8
@@ -196,11 +196,12 @@ static bool worker__affords(struct worker *worker, struct tick *tick)
 static bool worker__is_prompt(struct worker *worker, u64 delay)
 {
 	u64 *usual = &worker->usual_delay;
-	bool prompt = delay <= 2 * *usual;
+	bool prompt = delay <= *usual + *usual / 2;
 
-	/* This converges on the median. */
-	*usual = delay > *usual ? *usual + *usual / 16 : *usual - *usual / 16;
-	*usual = min_t(u64, *usual, (MAX_DELAY_NS / 2));
+	if (delay > MAX_DELAY_NS)
+		return false;
+	/* This settles where one delay in nine is longer: cold caches make them vary threefold. */
+	*usual = delay > *usual ? *usual + *usual / 8 : *usual - *usual / 64;
 	return prompt;
 }
 
@@ -324,7 +325,7 @@ int worker__start(struct worker *worker, struct error *err)
 {
 	int ret;
 
-	worker->usual_delay = MAX_DELAY_NS / 4;
+	worker->usual_delay = MAX_DELAY_NS / 3;
 	worker->credit = MAX_CREDIT_NS;
 	if (!worker->ring && pipe2(worker->mailbox, O_CLOEXEC | O_NONBLOCK))
 		return error__errno(err,
