@@ -37,6 +37,8 @@ static void write_file(const char *name, const u8 *data, size_t size)
 		mkdir(path, 0700);
 		*slash = '/';
 	}
+	/* Some file systems write a truncated file to disk at once. */
+	remove(path);
 	fp = fopen(path, "w");
 	if (!fp || fwrite(data, 1, size, fp) != size || fclose(fp))
 		abort();

@@ -58,6 +58,12 @@ has err 'cannot open rc0, a member of its group: it opens alone'
 run 0 on skylake perf-autofdo stat -x';' -e "$seven:W" ./busy first=20
 holds "$(value rc0:u) > 1e7"
 
+across='{cpu_core/cycles/,cpu_atom/cycles/}'
+run 1 on raptor-lake perf-autofdo stat -e "$across" true
+has err 'cannot open cpu_atom/cycles/, a member of its group: .*one PMU'
+run 0 on raptor-lake perf-autofdo stat -e "$across" --force --dry-run
+has out '^cpu_atom/cycles/u: type: 0, cpus: any, config: 0xa00000000'
+
 run 0 on no-pmu perf-autofdo stat --json ./busy first=20
 has <(tail -n 1 err) '^\{.*"event": "cycles", "status": "not supported", .*"frontend_bound": null\}$'
 run 0 on skylake perf-autofdo stat -x, -e cpu/event=0xc4,umask=0x20/u true
@@ -69,6 +75,10 @@ has err 'perf_event_paranoid is 3'
 ./busy first=600000 &
 run 0 perf-autofdo stat -x';' -e task-clock:u -p $! ./busy second=200
 holds "$(value task-clock:u) > 0"
+if [ -d /sys/bus/event_source/devices/msr ] && [ "$(cat /proc/sys/kernel/perf_event_paranoid)" = 2 ]; then
+	run 1 as_user perf-autofdo stat -e msr/tsc/ true
+	has err 'measuring the kernel needs .*perf_event_paranoid=1'
+fi
 run 1 perf-autofdo stat ./no-such-command
 run 129 perf-autofdo stat
 

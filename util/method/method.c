@@ -44,9 +44,10 @@ static int choice__try_lookahead(struct choice *choice, struct error *err)
 {
 	const struct sampling *sampling = &choice->sampling;
 
-	if (sampling->kernel)
-		return error__set(err, -EOPNOTSUPP,
-				  "it follows user space only, so not with --kernel or :k");
+	if (sampling->target->system_wide || sampling->kernel)
+		return error__set(
+			err, -EOPNOTSUPP,
+			"it follows chosen tasks in user space, so not with -a, --kernel or :k");
 	choice->plan->method = METHOD_LOOKAHEAD;
 	if (choice->lookahead)
 		return lookahead__open(choice->lookahead, sampling->machine, sampling->request,

@@ -155,14 +155,17 @@ static int opener__descend(const struct opener *opener, struct event *event, int
 			   struct error *err)
 {
 	struct descent descent = { .opener = opener, .event = *event };
-	struct error why;
+	struct error why = {};
 	int ret = 0;
 
 	descent.event.refused = 0;
 	while ((*fd = trial__open(&descent.event, group_fd)) < 0) {
-		trial__explain(&descent.event, opener->machine, *fd, &why);
+		/* PMUs outside the cores cannot leave the kernel out, so the denial stays the cause. */
+		if (why.code != -EACCES || *fd != -EINVAL || !event->pmu || event->pmu->core ||
+		    event->may_need_all_tasks)
+			trial__explain(&descent.event, opener->machine, *fd, &why);
 		if (!step_down(&descent, *fd, why.msg)) {
-			event__refuse(event, *fd, why.msg);
+			event__refuse(event, why.code, why.msg);
 			vec__exit(&descent.steps);
 			*fd = -1;
 			return 0;
@@ -302,19 +305,20 @@ void event_list__restrict(event_list *list, const struct cpuset *cpus)
 
 	for (size_t first = 0, nr; first < list->nr; first += nr) {
 		struct event *group = &list->v[first];
+		const struct pmu *pmu = NULL;
 		struct cpuset shared = *cpus;
 
 		nr = event_list__group_size(list, first);
-		/* The first hardware event decides. The kernel refuses a group that spans PMUs. */
-		for (size_t i = 0; i < nr; i++) {
-			if (group[i].pmu) {
-				cpuset__and(&shared, &group[i].cpus);
-				break;
-			}
-		}
+		/* The first hardware event decides. One of another PMU will be refused as a member. */
+		for (size_t i = 0; !pmu && i < nr; i++)
+			pmu = group[i].pmu;
+		if (pmu)
+			cpuset__and(&shared, &pmu->cpus);
 		for (size_t i = 0; cpuset__count(&shared) && i < nr; i++) {
-			group[i].cpus = shared;
-			list->v[kept++] = group[i];
+			cpuset__and(&group[i].cpus,
+				    !group[i].pmu || group[i].pmu == pmu ? &shared : cpus);
+			if (cpuset__count(&group[i].cpus))
+				list->v[kept++] = group[i];
 		}
 	}
 	list->nr = kept;
