@@ -18,10 +18,12 @@ caller=$PWD
 PATH=$SRC/tests/bench/workloads:$PATH
 need /usr/bin/time perf
 
-# measure NAME CMD...: the fastest of some runs, and the peak memory.
+# measure NAME CMD...: the fastest of some runs, the peak memory, and the size of ./profile,
+# since a converter may write an empty one and succeed.
 measure() {
 	local name=$1 TIMEFORMAT='%3R %3U %3S'
 	shift
+	: >profile
 	for _ in $(seq "$ROUNDS"); do
 		{ time /usr/bin/time -o memory -f %M "$@" >log 2>&1; } 2>&1 || {
 			echo failed
@@ -32,15 +34,18 @@ measure() {
 		printf '%-28s cannot read this input\n' "$name"
 		return
 	fi
-	awk -v name="$name" -v kb="$(cat memory)" '
+	awk -v name="$name" -v kb="$(cat memory)" -v size="$(stat -c %s profile)" '
 		NR == 1 || $1 < wall { wall = $1 }
 		NR == 1 || $2 + $3 < cpu { cpu = $2 + $3 }
-		END { printf "%-28s %7.3f s, %7.3f s of CPU, %6.0f MB\n", name, wall, cpu, kb / 1024 }' timings
+		END {
+			printf "%-28s %7.3f s, %7.3f s of CPU, %6.0f MB; wrote %d bytes\n",
+				name, wall, cpu, kb / 1024, size
+		}' timings
 }
 
 # side_by_side BINARY RECORDING
 side_by_side() {
-	local ours=(perf-autofdo convert --binary "$1" -i "$2" -o ours)
+	local ours=(perf-autofdo convert --binary "$1" -i "$2" -o profile)
 
 	echo "$(($(stat -c %s "$2") >> 20)) MB, $(inspected .branches -i "$2") branch entries"
 	measure 'reading the file' dd if="$2" of=/dev/null bs=128k
@@ -48,9 +53,9 @@ side_by_side() {
 	measure 'ours, LLVM' "${ours[@]}" --format llvm
 	measure 'ours, BOLT' "${ours[@]}" --format bolt
 	measure 'ours, gcov again (control)' "${ours[@]}" --gcc 12
-	measure create_gcov create_gcov --binary="$1" --profile="$2" --gcov=theirs --gcov_version=1
-	measure llvm-profgen llvm-profgen-19 --binary="$1" --perfdata="$2" --output=theirs
-	measure perf2bolt perf2bolt-19 "$1" -p "$2" -o theirs
+	measure create_gcov create_gcov --binary="$1" --profile="$2" --gcov=profile --gcov_version=1
+	measure llvm-profgen llvm-profgen-19 --binary="$1" --perfdata="$2" --output=profile
+	measure perf2bolt perf2bolt-19 "$1" -p "$2" -o profile
 }
 
 if [ $# != 0 ]; then
@@ -72,7 +77,7 @@ binary=$BENCH_DIR/sqlite-dwarf4 recording=$BENCH_DIR/sqlite-500M.data
 side_by_side "$binary" "$recording"
 
 head -c 50M "$recording" >tenth.data
-measure 'ours, a tenth of it' perf-autofdo convert --binary "$binary" -i tenth.data -o ours --gcc 12
+measure 'ours, a tenth of it' perf-autofdo convert --binary "$binary" -i tenth.data -o profile --gcc 12
 repeated "$recording" 10 >tenfold.data
 ulimit -v 500000
-measure 'ours, ten times it, capped' perf-autofdo convert --binary "$binary" -i tenfold.data -o ours --gcc 12
+measure 'ours, ten times it, capped' perf-autofdo convert --binary "$binary" -i tenfold.data -o profile --gcc 12
