@@ -68,12 +68,3 @@ has err 'IBS .*perf_event_paranoid=1'
 run 0 on zen5 perf-mem-record-fix --ldlat 256 ./busy first=50
 has <(perf evlist -v) '^ibs_op/ldlat=256/u: '
 holds "$(count_samples ibs_op event) > 20"
-
-need_all_tasks
-cp busy stranger
-./stranger second=600000 &
-run 0 on --root zen2 perf-mem-record-fix -U ./busy child first=100
-holds "$(count_samples ibs_op event) > 20"
-lacks perf.data stranger
-run 0 perf mem report --stdio
-has out 'L1 hit +\[\.\] often '

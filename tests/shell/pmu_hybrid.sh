@@ -34,3 +34,10 @@ holds "$(total often) > 0"
 run 0 on --root --set 'sys/devices/system/cpu/online 0-3,5-15' raptor-lake perf-autofdo record -a --dry-run
 has out '^cpu_core/.*cpus: 0-3,5-15,'
 lacks out cpu_atom
+
+# Time on the other core type is not time without a counter: 3 and 2 cycles a nanosecond.
+run 0 on raptor-lake perf-autofdo stat -x';' ./busy cpu=0 first=300 cpu=16 first=300
+holds "$(value cpu_core/cycles/u) < 1.3 * 3e6 * $(value task-clock:u) / 2"
+near "$(value cpu_core/cycles/u) / 3e6 + $(value cpu_atom/cycles/u) / 2e6" "$(value task-clock:u)"
+has err '^;;;;;3[45]\..;% cpu_core/frontend_bound/'
+has err '^;;;;;(9|10)\..;% cpu_atom/frontend_bound/'

@@ -33,3 +33,10 @@ rm busy.afdo
 run 0 on zen2 "${reported[@]}" ./busy first=300
 has err '^autofdo: using (lookahead|timer).* in place of -e cycles:pp --call-graph lbr: IBS .*perf_event_paranoid=0'
 [ -s busy.afdo ] || fail "no profile"
+
+# Memory sampling goes through the same filter.
+run 0 on --root zen2 perf-mem-record-fix -U ./busy child first=100
+holds "$(count_samples ibs_op event) > 20"
+lacks perf.data stranger
+run 0 perf mem report --stdio
+has out 'L1 hit +\[\.\] often '

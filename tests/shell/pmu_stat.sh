@@ -6,14 +6,6 @@
 # shellcheck source=lib/sim.sh
 . "$SRC/tests/shell/lib/sim.sh"
 
-# value EVENT, from -x';'
-value() {
-	awk -F';' -v name="$1" '$3 == name { print $1 }' err
-}
-near() {
-	holds "$1 > 0.9 * ($2) && $1 < 1.1 * ($2)"
-}
-
 run 7 on sapphire-rapids perf-autofdo stat sh -c './busy first=50; echo hello; exit 7'
 same "$(cat out)" hello
 has err 'instructions:u +# +1\.[45][0-9] insn per cycle'
@@ -81,11 +73,3 @@ if [ -d /sys/bus/event_source/devices/msr ] && [ "$(cat /proc/sys/kernel/perf_ev
 fi
 run 1 perf-autofdo stat ./no-such-command
 run 129 perf-autofdo stat
-
-# Time on the other core type is not time without a counter: 3 and 2 cycles a nanosecond.
-need_two_cpus
-run 0 on raptor-lake perf-autofdo stat -x';' ./busy cpu=0 first=300 cpu=16 first=300
-holds "$(value cpu_core/cycles/u) < 1.3 * 3e6 * $(value task-clock:u) / 2"
-near "$(value cpu_core/cycles/u) / 3e6 + $(value cpu_atom/cycles/u) / 2e6" "$(value task-clock:u)"
-has err '^;;;;;3[45]\..;% cpu_core/frontend_bound/'
-has err '^;;;;;(9|10)\..;% cpu_atom/frontend_bound/'

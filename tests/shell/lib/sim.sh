@@ -33,3 +33,13 @@ count_samples() {
 head_count() {
 	perf-autofdo merge -q --format llvm-text -o - busy.afdo | awk -F: -v name="$1" '$1 == name { print $3 }'
 }
+
+# value EVENT: its count, from stat -x';' in ./err.
+value() {
+	awk -F';' -v name="$1" '$3 == name { print $1 }' err
+}
+
+# near VALUE EXPECTED: within a tenth.
+near() {
+	holds "$1 > 0.9 * ($2) && $1 < 1.1 * ($2)"
+}
