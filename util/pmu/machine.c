@@ -137,7 +137,6 @@ int machine__init(struct machine *machine, struct error *err)
 		.arch = arch__host(),
 		.paranoid = read_sysctl("perf_event_paranoid", 2),
 		.max_sample_rate = read_sysctl("perf_event_max_sample_rate", 100000),
-		.mlock_kb = read_sysctl("perf_event_mlock_kb", 516),
 		.kptr_restrict = read_sysctl("kptr_restrict", 0),
 	};
 	if (uname(&machine->uts))

@@ -20,7 +20,7 @@ struct machine {
 	bool guest; /* it runs under a hypervisor */
 
 	/* The sysctls kernel.perf_event_* and kernel.kptr_restrict, or their defaults. */
-	int paranoid, max_sample_rate, mlock_kb, kptr_restrict;
+	int paranoid, max_sample_rate, kptr_restrict;
 };
 
 /*
