@@ -74,10 +74,10 @@ need_perf_events() {
 	rm -f .trial.data
 }
 
-# need_gcc N: set $GCC and $GXX to that release, as Debian or conda-forge (in $GCC_ROOT/gcc-N)
+# need_gcc N: set $GCC and $GXX to that release, as Debian or conda-forge (in $PERF_AUTOFDO_GCCS/gcc-N)
 # installs it.
 need_gcc() {
-	GCC=$(command -v "gcc-$1" "${GCC_ROOT:-/opt}/gcc-$1/bin/x86_64-conda-linux-gnu-gcc" |
+	GCC=$(command -v "gcc-$1" "${PERF_AUTOFDO_GCCS:-/opt}/gcc-$1/bin/x86_64-conda-linux-gnu-gcc" |
 		sed -n 1p) || true
 	[ -n "$GCC" ] || skip "needs GCC $1"
 	# shellcheck disable=SC2034
