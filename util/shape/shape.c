@@ -200,7 +200,8 @@ int shape__profile(struct profile *profile, struct binary *binary, const struct 
 int shape__outline(struct profile *outline, struct binary *binary, const struct profile *like,
 		   const struct shape_target *target, struct error *err)
 {
-	static const struct counts none;
+	static struct span end; /* C has no arithmetic on NULL, even for an empty array */
+	static const struct counts none = { .spans.v = &end };
 	struct strtab wanted = {};
 	struct placer placer = { outline, binary, &none, target, &wanted, .err = err };
 	int ret = 0;
