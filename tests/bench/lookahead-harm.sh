@@ -9,7 +9,7 @@
 # shellcheck source=../shell/lib/lookahead.sh
 . "$SRC/tests/shell/lib/lookahead.sh"
 
-build_victim
+build_victim -pie -fPIE
 for wrapper in env "./deny perf_event_open"; do
 	for mode in eintr shortio; do
 		ticks=0 harm=0

@@ -22,7 +22,7 @@ need python3 jq
 record="perf-autofdo record --no-profile --method lookahead"
 declare -A variants=(
 	[defaults]="$record"
-	[million]="$record -F 62 --depth 16320"
+	[million]="$record -F 33 --depth 32640"
 	[denied]="$TOOLS/lookahead/deny perf_event_open $record"
 )
 

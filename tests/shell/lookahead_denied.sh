@@ -7,7 +7,7 @@
 . "$SRC/tests/shell/lib/lookahead.sh"
 
 need perf
-build_victim
+build_victim -pie -fPIE
 
 # Every sample is a stop. Short writes are then possible, so tests/bench measures them.
 WRAP="./deny perf_event_open"
@@ -19,9 +19,9 @@ same "$(grep -c 'perf_event_open is denied, so each sample stops' err)" 1
 # The mapping records are ours, also where the kernel cannot be asked for one mapping.
 for WRAP in "./deny perf_event_open" "./deny perf_event_open,ioctl"; do
 	survives 10 sh -c './victim sigprof; true'
-	perf report -f -b --stdio --sort comm,symbol_from >report 2>warnings
+	perf report -f -b --stdio --sort comm,symbol_from >table 2>warnings
 	lacks warnings .
-	has report '^ *(9[0-9]|100)\.[0-9]*% *victim .* collatz'
+	has table '^ *(9[0-9]|100)\.[0-9]*% *victim .* collatz'
 done
 
 # The whole loop.
@@ -48,7 +48,7 @@ run 0 ./deny ptrace perf-autofdo record -v --json --no-profile --method lookahea
 same "$(share 'in a brief stop')" 0
 
 # With no way to read memory, the next method serves, and one line says why.
-run 0 ./deny process_vm_readv perf-autofdo record -v --json --no-profile ./victim masked
+run 0 ./deny process_vm_readv perf-autofdo record --json --no-profile ./victim masked
 lacks err '"method": *"lookahead"'
 has err '"method": *"lbr"|may not be read'
 run 1 ./deny process_vm_readv perf-autofdo record --method lookahead ./victim masked

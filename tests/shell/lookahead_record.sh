@@ -14,9 +14,9 @@ for link in "-fPIE -pie" -no-pie -static; do
 	build_victim $link
 	survives 40 ./victim sigprof
 	holds "$(share 'full depth') >= 90"
-	perf report -f -b --stdio --sort symbol_from,symbol_to >report 2>warnings
+	perf report -f -b --stdio --sort symbol_from,symbol_to >table 2>warnings
 	lacks warnings .
-	has report '^ *(9[0-9]|100)\.[0-9]*% .* collatz .* collatz'
+	has table '^ *(9[0-9]|100)\.[0-9]*% .* collatz .* collatz'
 done
 perf evlist -f -v >events
 has events '^lookahead: .*sample_type: IP\|TID\|TIME\|PERIOD\|BRANCH_STACK\|IDENTIFIER,'

@@ -7,7 +7,7 @@
 . "$SRC/tests/shell/lib/lookahead.sh"
 
 need_perf_events
-build_victim
+build_victim -pie -fPIE
 gcc -O2 -o kinds "$SOURCES/kinds.c" -lm -ldl -pthread
 
 state() {

@@ -8,9 +8,10 @@
 #include "util/lookahead/pacer.h"
 #include "util/record/rings.h"
 
-#define DEFAULT_FREQ 101
-#define DEFAULT_DEPTH 4096
-#define DEFAULT_BUDGET 35
+/* Half of a sample's cost is fixed, so few and deep ones are cheapest. */
+#define DEFAULT_FREQ 59
+#define DEFAULT_DEPTH 5440
+#define DEFAULT_BUDGET 35 /* as struct sampler's ->budget */
 #define MAX_FREQ 5000
 #define MAX_DEPTH 65536
 /*
@@ -18,7 +19,7 @@
  * Most ticks are then only counted: one in several, on each CPU, wakes the worker.
  */
 #define MAX_TICK_NS (1300 * NSEC_PER_USEC)
-#define FIRST_TICK_NS (250 * NSEC_PER_USEC)
+#define FIRST_TICK_NS (400 * NSEC_PER_USEC)
 #define TICK_RING_PAGES 4
 
 struct lookahead {
@@ -355,7 +356,9 @@ static int check_request(const struct machine *machine, const struct record_requ
 	if (request->depth > MAX_DEPTH)
 		return error__set(err, -EINVAL, "--depth can be at most %d", MAX_DEPTH);
 	if (!task__read_usage(getpid(), getpid(), &usage))
-		return error__set(err, -ENOENT, "/proc/self/schedstat cannot be read; it needs procfs, and a kernel with CONFIG_SCHED_INFO");
+		return error__set(
+			err, -ENOENT,
+			"/proc/self/schedstat cannot be read; it needs procfs, and a kernel with CONFIG_SCHED_INFO");
 	return check_memory_access(&target->workload, 1, err)			 ?:
 		       check_memory_access(target->pids.v, target->pids.nr, err) ?:
 		       check_memory_access(target->tids.v, target->tids.nr, err);

@@ -22,7 +22,7 @@
 /* How long the end of a recording waits for threads that have yet to stop. */
 #define FAREWELL_MS 1000
 /* So that a program that runs for only a few ms has a profile too. */
-#define FIRST_TICKS 24
+#define FIRST_TICKS 12
 /* See worker__is_calm(). */
 #define CALM_NS (100 * NSEC_PER_USEC)
 #define CALM_TRIES 4

@@ -56,7 +56,9 @@ int signals__init(struct signals *signals, struct error *err)
 	sigset_t set;
 
 	*signals = (struct signals){ .user_ignores_children = is_ignored(SIGCHLD) };
-	signal(SIGCHLD, SIG_DFL);
+	/* Only exits matter, and look-ahead's stops would wake us for nothing. */
+	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL, .sa_flags = SA_NOCLDSTOP },
+		  NULL);
 
 	sigemptyset(&set);
 	sigaddset(&set, SIGINT);

@@ -164,7 +164,7 @@ static bool use_mask(const struct insn *insn, const ZydisDecodedOperand *op, str
 
 static bool use_vector(const struct insn *insn, const ZydisDecodedOperand *op, struct usage *usage)
 {
-	unsigned int nr = ZydisRegisterGetId(op->reg.value);
+	unsigned int nr = (u8)ZydisRegisterGetId(op->reg.value);
 	bool wide = op->reg.value > ZYDIS_REGISTER_XMM31, scalar = is_scalar(insn, op);
 	bool reads = op->actions &
 		     (ZYDIS_OPERAND_ACTION_MASK_READ | ZYDIS_OPERAND_ACTION_CONDWRITE);

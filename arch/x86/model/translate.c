@@ -558,10 +558,11 @@ static bool translate_insn(struct block *b, const struct insn *insn)
 static bool decode(struct model *model, struct insn *insn, enum model_end *why)
 {
 	struct model_memory *memory = model->run->memory;
-	ZyanStatus status = ZYDIS_STATUS_NO_MORE_DATA;
 	ZydisDecoderContext context;
+	ZyanStatus status;
+	size_t have = 0;
 
-	for (size_t have = 0; status == ZYDIS_STATUS_NO_MORE_DATA && have < sizeof(insn->bytes);) {
+	do {
 		u64 addr = insn->addr + have;
 		const u8 *page = memory->code(memory, model__page_of(addr));
 		size_t size = min(sizeof(insn->bytes) - have,
@@ -575,19 +576,20 @@ static bool decode(struct model *model, struct insn *insn, enum model_end *why)
 		have += size;
 		status = ZydisDecoderDecodeInstruction(&model->decoder, &context, insn->bytes, have,
 						       &insn->info);
-	}
+	} while (status == ZYDIS_STATUS_NO_MORE_DATA && have < sizeof(insn->bytes));
 	*why = MODEL_UNMODELLED;
+	if (!ZYAN_SUCCESS(status))
+		return false;
 	insn->operands[0].type = ZYDIS_OPERAND_TYPE_UNUSED;
-	return ZYAN_SUCCESS(status) &&
-	       (!insn->info.operand_count ||
-		ZYAN_SUCCESS(ZydisDecoderDecodeOperands(&model->decoder, &context, &insn->info,
-							insn->operands, insn->info.operand_count)));
+	return !insn->info.operand_count ||
+	       ZYAN_SUCCESS(ZydisDecoderDecodeOperands(&model->decoder, &context, &insn->info,
+						       insn->operands, insn->info.operand_count));
 }
 
 u8 *x86_model__translate(struct model *model, u64 addr)
 {
 	u8 *start = model->code_next;
-	struct insn insn;
+	struct insn insn = { .addr = addr };
 	struct block b;
 
 	model->run->end = MODEL_LIMIT;
@@ -597,7 +599,6 @@ u8 *x86_model__translate(struct model *model, u64 addr)
 	b.size = b.nr_flag_savers = 0;
 	memset(b.known, 0, sizeof(b.known));
 
-	insn.addr = addr;
 	for (size_t nr = 0;; nr++) {
 		enum model_end why = MODEL_LIMIT;
 

@@ -172,8 +172,11 @@ static void vdso(void)
 }
 
 /* 1: test $MASK,%dil; jz 2f; nop; 2: dec %edi; jnz 1b; ret */
-static const unsigned char loop[] = { 0x40, 0xf6, 0xc7, 1, 0x74, 1, 0x90, 0xff, 0xcf, 0x75, 0xf5, 0xc3 };
-enum { MASK_AT = 3 };
+static const unsigned char loop[] = { 0x40, 0xf6, 0xc7, 1,    0x74, 1,
+				      0x90, 0xff, 0xcf, 0x75, 0xf5, 0xc3 };
+enum {
+	MASK_AT = 3
+};
 
 static void generated(void)
 {
@@ -209,7 +212,10 @@ static void unloaded(void)
 
 int main(int argc, char **argv)
 {
-#define KIND(name) { #name, name }
+#define KIND(name)          \
+	{                   \
+#name, name \
+	}
 	static const struct {
 		const char *name;
 		void (*run)(void);

@@ -31,9 +31,9 @@ static __attribute__((noinline)) unsigned descend(unsigned depth, bool fail)
 int main(int argc, char **argv)
 {
 	bool throws = argc > 1 && !strcmp(argv[1], "throw");
-	std::vector<std::shared_ptr<Shape> > shapes = { std::make_shared<Polygon<3> >(),
-							std::make_shared<Polygon<4> >(),
-							std::make_shared<Polygon<7> >() };
+	std::vector<std::shared_ptr<Shape>> shapes = { std::make_shared<Polygon<3>>(),
+						       std::make_shared<Polygon<4>>(),
+						       std::make_shared<Polygon<7>>() };
 	std::map<unsigned, unsigned> counts;
 
 	for (unsigned state = 1;; state = state * 1103515245 + 12345) {

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Built with several values of STEP: libraries of one shape whose branches differ. */
+#ifndef STEP
+#define STEP 1
+#endif
+
 unsigned int work(unsigned int turns);
 
 unsigned int work(unsigned int turns)

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # For the look-ahead tests; source it after common.sh.
 
-[ "$(uname -m)" = x86_64 ] && [ -x "$TOOLS/lookahead/oracle" ] || skip "needs x86-64 and Zydis"
+[[ $(uname -m) = x86_64 && -x $TOOLS/lookahead/oracle ]] || skip "needs x86-64 and Zydis"
 need gcc
 SOURCES=$PROGRAMS/lookahead
 # A copy, which an ordinary user can reach.
@@ -39,8 +39,9 @@ need_holding() {
 		skip "perf_event_open is denied to ordinary users"
 }
 
+# build_victim FLAG...
 build_victim() {
-	gcc -O2 -g -pthread -o victim "$SOURCES/victim.c" "$@"
+	gcc -O2 -g -fno-ipa-cp -pthread -o victim "$SOURCES/victim.c" "$@"
 }
 
 # survives LEAST ARG...: `record ARG...`, after the words in $WRAP, as an ordinary user. The
