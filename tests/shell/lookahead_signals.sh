@@ -87,7 +87,8 @@ if command -v gdb >/dev/null && ! grep -qs '[^0]' /proc/sys/kernel/yama/ptrace_s
 	./kinds jumps &
 	program=$!
 	attach env
-	run 0 gdb -nx -batch -p "$program" -ex stepi -ex backtrace
+	# It is refused if it comes during a stop.
+	wait_for gdb -nx -batch -p "$program" -ex stepi -ex backtrace >out 2>&1
 	has out ' in main '
 	kill -TERM "$recorder"
 	wait "$recorder"

@@ -50,6 +50,8 @@ struct usage {
 	unsigned int nr_needs, nr_defines;
 };
 
+/* Decode the run's code at @insn->addr; if that fails, *@why says why. */
+bool x86_insn__decode(struct insn *insn, struct model *model, enum model_end *why);
 /* The number of a general register of any width, or -1. */
 int x86_gpr(ZydisRegister reg);
 /* Whether a CPU might read @insn otherwise than the decoder has. */

@@ -554,38 +554,6 @@ static bool translate_insn(struct block *b, const struct insn *insn)
 	}
 }
 
-/* Decode at @insn->addr. The next page is asked for only if the instruction runs into it. */
-static bool decode(struct model *model, struct insn *insn, enum model_end *why)
-{
-	struct model_memory *memory = model->run->memory;
-	ZydisDecoderContext context;
-	ZyanStatus status;
-	size_t have = 0;
-
-	do {
-		u64 addr = insn->addr + have;
-		const u8 *page = memory->code(memory, model__page_of(addr));
-		size_t size = min(sizeof(insn->bytes) - have,
-				  (size_t)(MODEL_PAGE - addr % MODEL_PAGE));
-
-		if (!page) {
-			*why = memory->failure;
-			return false;
-		}
-		memcpy(insn->bytes + have, page + addr % MODEL_PAGE, size);
-		have += size;
-		status = ZydisDecoderDecodeInstruction(&model->decoder, &context, insn->bytes, have,
-						       &insn->info);
-	} while (status == ZYDIS_STATUS_NO_MORE_DATA && have < sizeof(insn->bytes));
-	*why = MODEL_UNMODELLED;
-	if (!ZYAN_SUCCESS(status))
-		return false;
-	insn->operands[0].type = ZYDIS_OPERAND_TYPE_UNUSED;
-	return !insn->info.operand_count ||
-	       ZYAN_SUCCESS(ZydisDecoderDecodeOperands(&model->decoder, &context, &insn->info,
-						       insn->operands, insn->info.operand_count));
-}
-
 u8 *x86_model__translate(struct model *model, u64 addr)
 {
 	u8 *start = model->code_next;
@@ -602,7 +570,7 @@ u8 *x86_model__translate(struct model *model, u64 addr)
 	for (size_t nr = 0;; nr++) {
 		enum model_end why = MODEL_LIMIT;
 
-		if (nr == BLOCK_INSNS || !decode(model, &insn, &why)) {
+		if (nr == BLOCK_INSNS || !x86_insn__decode(&insn, model, &why)) {
 			/* Code may be mapped there later, so the failure is not kept. */
 			model->run->end = why;
 			if (!nr)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Which instructions the host may run for a thread, and the state that each uses.
+ * Decoding: which instructions the host may run for a thread, and the state that each uses.
  * The code is untrusted and runs with our privileges, so all is refused but what is listed.
  */
 #include <linux/kernel.h>
@@ -29,6 +29,38 @@ static const bool rounds[ZYDIS_EXCEPTION_CLASS_MAX_VALUE + 1] = {
 	CLASS(E2), CLASS(E2NF), CLASS(E3), CLASS(E3NF), CLASS(E11), CLASS(E11NF),
 };
 /* clang-format on */
+
+/* The next page is asked for only if the instruction runs into it. */
+bool x86_insn__decode(struct insn *insn, struct model *model, enum model_end *why)
+{
+	struct model_memory *memory = model->run->memory;
+	ZydisDecoderContext context;
+	ZyanStatus status;
+	size_t have = 0;
+
+	do {
+		u64 addr = insn->addr + have;
+		const u8 *page = memory->code(memory, model__page_of(addr));
+		size_t size = min(sizeof(insn->bytes) - have,
+				  (size_t)(MODEL_PAGE - addr % MODEL_PAGE));
+
+		if (!page) {
+			*why = memory->failure;
+			return false;
+		}
+		memcpy(insn->bytes + have, page + addr % MODEL_PAGE, size);
+		have += size;
+		status = ZydisDecoderDecodeInstruction(&model->decoder, &context, insn->bytes, have,
+						       &insn->info);
+	} while (status == ZYDIS_STATUS_NO_MORE_DATA && have < sizeof(insn->bytes));
+	*why = MODEL_UNMODELLED;
+	if (!ZYAN_SUCCESS(status))
+		return false;
+	insn->operands[0].type = ZYDIS_OPERAND_TYPE_UNUSED;
+	return !insn->info.operand_count ||
+	       ZYAN_SUCCESS(ZydisDecoderDecodeOperands(&model->decoder, &context, &insn->info,
+						       insn->operands, insn->info.operand_count));
+}
 
 int x86_gpr(ZydisRegister reg)
 {
