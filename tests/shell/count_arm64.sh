@@ -21,3 +21,12 @@ END
 same "$(counts)" "$(turned 5)"
 has err '2 of 37 ranges are set aside'
 has err ' 1 kernel entries'
+
+# Addresses alone: the loop calls on each turn, so the callee's count follows from it.
+printf '%s\n' 'arch aarch64' 'event cycles' "$(mapped 1 7)" \
+	"sample 2 7 $(at top) times=50" "sample 2 7 $(at calls) times=50" \
+	"sample 2 7 $(at returned) times=50" "sample 2 7 $(at loops) times=50" | forge >perf.data
+eval "$(counts)"
+# shellcheck disable=SC2154 # set just above
+holds "$top > 100 && $calls == $top && $loops == $top && $in_leaf > 0 && ${skipped:-0} == 0"
+has profile.txt " leaf:$top$"

@@ -39,9 +39,9 @@ recording() {
 	run 0 perf-autofdo convert --format llvm-text -o profile.txt --json
 }
 
-# number REGEX: what its group matches in the profile.
+# number REGEX [GROUP]: the most that the group matches in the profile.
 number() {
-	sed -En "s/$1/\\1/p" profile.txt
+	sed -En "s/$1/\\${2:-1}/p" profile.txt | sort -n | tail -n 1
 }
 
 recording 300
@@ -55,6 +55,40 @@ same "$(sed -n '/^rare:/,/^[^ r]/s/^ .*: //p' profile.txt | sort -u)" "$rare"
 recording 20000
 same "$(jq -c '.profiles[0] | [.enough, .run_longer]' out)" '[true,1]'
 has err 'Enough data'
+
+# A jump table's cases, one of which another falls into, add up to the calls of their function.
+cat >pick.c <<-'END'
+	#define WORK(label) asm volatile(#label ": .rept 40\nnop\n.endr")
+	void pick(int i) {
+		switch (i) {
+		case 0: WORK(case0);
+		case 1: WORK(case1); break;
+		case 2: WORK(case2); break;
+		case 3: WORK(case3); break;
+		case 4: WORK(case4); break;
+		case 5: WORK(case5); break;
+		}
+	}
+END
+for layout in -fno-pic -fpic; do
+	[ "$(uname -m)" = x86_64 ] || break
+	build_marked pick pick.c $layout
+	{
+		echo 'event cpu-clock type=1'
+		mapped 1 7
+		for i in {0..39}; do
+			echo "sample 2 7 $(($(at case0) + i)) times=10"
+			echo "sample 2 7 $(($(at case1) + i)) times=40"
+			echo "sample 2 7 $(($(at case2) + i)) times=20"
+		done
+	} | forge >perf.data
+	run 0 perf-autofdo convert --format llvm-text -o profile.txt
+	first=$(number '^ 2(\.[0-9]+)?: ([0-9]+)' 2) second=$(number '^ 3(\.[0-9]+)?: ([0-9]+)' 2)
+	third=$(number '^ 4(\.[0-9]+)?: ([0-9]+)' 2) entries=$(number '^pick:.*:([0-9]+)$')
+	holds "$first > 0 && $second > 2 * $first"
+	holds "$entries > 0.98 * ($second + $third) && $entries < 1.02 * ($second + $third)"
+	same "$(number '^ 5(\.[0-9]+)?: ([0-9]+)' 2)" 0
+done
 
 # A real run: the calls agree with the entries, and the test before them with their sum.
 need_perf_events

@@ -50,6 +50,11 @@ run 1 perf-autofdo convert --min-mapped 21 -o none
 has err 'only 20.0% of the samples lie in a mapping'
 [ ! -e none ]
 
+# A kernel whose address was hidden does not take the place of missing mappings.
+printf '%s\n' "$event" 'mmap 0 -1 0 0xffffffff9fffffff 0 [kernel.kallsyms]_text' "$(sample 2 7 3)" |
+	forge >perf.data
+same "$(inspected '[.unmapped, .binaries]')" '[3,[]]'
+
 # A process outlives thousands of others.
 {
 	echo "$event"

@@ -208,7 +208,8 @@ int spaces__map(struct spaces *spaces, const struct mapping *mapping)
 		start = max(start, offset);
 	if (kind != IMAGE_FILE)
 		offset = 0;
-	if (start >= end || offset != place__offset(offset))
+	/* Where kptr_restrict hid an address from the recorder, it wrote 0. */
+	if ((mapping->kernel && !start) || start >= end || offset != place__offset(offset))
 		return 0;
 	return spaces__insert(spaces, space,
 			      (struct map){ start, min(end - start, place__at(1, 0) - offset),
