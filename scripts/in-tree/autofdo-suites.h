@@ -40,6 +40,9 @@ static void add_autofdo_suites(struct test_suite **table)
 		suites[i] = (struct test_suite){ .desc = autofdo__test_name(i, -1),
 						 .test_cases = cases,
 						 .priv = (void *)i };
+		/* perf lists the cases of a suite only if there are several. */
+		if (!cases[1].run_case)
+			suites[i].desc = cases[0].desc;
 		table[end++] = &suites[i];
 	}
 }

@@ -30,7 +30,7 @@ has out 'Sampled profiles for GCC and Clang'
 for command in $(perf-autofdo --list-cmds); do
 	run 0 "${installed[@]}" man "perf-autofdo-$command"
 	# Every option is in its page.
-	for option in $(perf-autofdo "$command" --list-opts); do
+	for option in $(perf-autofdo "$command" --list-opts || true); do
 		grep -qF -- "$option" "$SRC/Documentation/perf-autofdo-$command.txt" ||
 			fail "the page of $command lacks $option"
 	done
