@@ -39,7 +39,8 @@ run 129 "${installed[@]}" perf autofdo-record
 has err 'perf autofdo record'
 run 129 "${installed[@]}" perf mem-record-fix --no-such-option
 has err 'ldlat'
-run 0 "${installed[@]}" PERF_EXEC_PATH="$root$(perf --exec-path)" perf test 'autofdo: the main job'
+ln -s "$root$(perf --exec-path)" exec-path # perf cannot run a test whose path has a space
+run 0 "${installed[@]}" PERF_EXEC_PATH="$TMP/exec-path" perf test 'autofdo: the main job'
 has err 'the main job.*Ok'
 
 completions() {
