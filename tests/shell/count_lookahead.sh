@@ -28,3 +28,7 @@ ratio() {
 }
 same "$(ratio --raw)" 10
 holds "$(ratio) > 0.8 && $(ratio) < 1.25"
+
+# The samples all have one time, so they are one tick's, and cannot vouch for each other.
+run 0 perf-autofdo convert --format bolt --json
+same "$(jq -c '.profiles[0] | [.halves_overlap, .enough]' out)" '[0,false]'

@@ -11,7 +11,7 @@
 /* Counts for each unit of flow. Code that rounds to 0 would have had a small part of a sample. */
 #define SCALE 64
 
-/* The samples' worth of evidence that caller and callee give each other; less if there may be other callers. */
+/* Caller and callee give each other this many samples' worth; less if others may call too. */
 #define HINT_EVENTS 12
 #define WEAK_HINT_EVENTS 2
 /* From about here on, a function's samples or calls are more than chance. */
@@ -181,36 +181,42 @@ static int inference__add_callers(struct inference *inf)
 	return 0;
 }
 
+static void forget_hints(struct callee *callee)
+{
+	callee->calls = 0;
+	callee->est.entry_hint = (struct hint){};
+	for (u32 i = 0; callee->usable && i < callee->est.cfg.blocks.nr; i++)
+		callee->est.blocks[i].hint = (struct hint){};
+}
+
+static void hint_callee(struct callee *callee)
+{
+	double events = callee->nr_sites ? HINT_EVENTS : WEAK_HINT_EVENTS;
+
+	/* It is called through pointers, or by callers that have yet to hear from it. */
+	if (callee->est.entries >= callee->calls * MAX_DISAGREEMENT)
+		return;
+	events *= callee->calls / (callee->calls + SURE_CALLS);
+	callee->est.entry_hint = (struct hint){ events, events / callee->calls };
+}
+
 /* Let callers and callees learn from each other. */
 static int inference__exchange(struct inference *inf)
 {
-	int ret;
-
-	vec__for_each(&inf->functions, function) {
-		(*function)->calls = 0;
-		(*function)->nr_sites = (*function)->usable ?
-						xref__calls(&inf->xref,
-							    (*function)->est.function->address,
-							    &(*function)->sites) :
-						0;
-		for (u32 i = 0; (*function)->usable && i < (*function)->est.cfg.blocks.nr; i++)
-			(*function)->est.blocks[i].hint = (struct hint){};
-	}
-	ret = inference__each_call(inf, count_call)	     ?:
-		      inference__each_call(inf, hint_caller) ?:
-							       inference__add_callers(inf);
 	vec__for_each(&inf->functions, function) {
 		struct callee *callee = *function;
-		double events = (callee->nr_sites ? HINT_EVENTS : WEAK_HINT_EVENTS) *
-				callee->calls / (callee->calls + SURE_CALLS);
-		/* It is called through pointers, or by callers that have yet to hear from it. */
-		bool credible = callee->est.entries < callee->calls * MAX_DISAGREEMENT;
 
-		callee->est.entry_hint = credible ?
-						 (struct hint){ events, events / callee->calls } :
-						 (struct hint){};
+		forget_hints(callee);
+		if (callee->usable)
+			callee->nr_sites = xref__calls(&inf->xref, callee->est.function->address,
+						       &callee->sites);
 	}
-	return ret;
+	if (inference__each_call(inf, count_call) || inference__each_call(inf, hint_caller) ||
+	    inference__add_callers(inf))
+		return -ENOMEM;
+	vec__for_each(&inf->functions, function)
+		hint_callee(*function);
+	return 0;
 }
 
 static int inference__solve(struct inference *inf)

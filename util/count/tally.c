@@ -40,7 +40,7 @@ static long add_branches(struct event_tally *tally, struct locator loc, const st
 			 bool straight, double weight)
 {
 	const struct branch_entry *newest = sample->branches, *entry = newest + sample->nr_branches;
-	const double half = tally->samples % 2 ? weight : 0;
+	const double half = tally->in_half ? weight : 0;
 	const u64 longest = straight ? MAX_RUN : 0;
 	u64 start = 0;
 	long added = 0;
@@ -96,7 +96,7 @@ static int add_address(struct event_tally *tally, u64 place, u64 time, double we
 	if (!run)
 		return -ENOMEM;
 	run->count += weight;
-	run->half += tally->samples % 2 ? weight : 0;
+	run->half += tally->in_half ? weight : 0;
 	tally->addresses.nr++;
 	tally->addresses.weight += weight;
 	return 0;
@@ -145,6 +145,9 @@ static int add_sample(struct event_tally *tally, struct locator *loc, const stru
 		return -ENOMEM;
 	hits->all++;
 
+	/* A deep look-ahead comes as several samples of one time, which resemble each other. */
+	tally->in_half ^= content != EVENT_LOOKAHEAD || sample->time != tally->last_time;
+	tally->last_time = sample->time;
 	if (content == EVENT_LOOKAHEAD && !rules.unweighted)
 		weight = pace__weigh(pace, sample);
 	if (content != EVENT_ADDRESSES)

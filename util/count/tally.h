@@ -28,7 +28,8 @@ struct event_tally {
 	struct runs runs;
 	VEC(struct hits) hits; /* by binary number, less 1; may be short */
 	struct asides asides;
-	u64 samples;
+	u64 samples, last_time;
+	bool in_half; /* the latest sample counts in run.half */
 	/* How many branch entries, and bare addresses, were added; and their weights' sum. */
 	struct weighed {
 		double nr, weight;
