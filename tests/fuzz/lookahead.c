@@ -65,6 +65,8 @@ int LLVMFuzzerTestOneInput(const u8 *input, size_t size)
 
 	if (!runner->ops->load_sample(runner->model, self.tid, regs, true))
 		abort();
+	/* Most inputs are new programs; the others replace the code of the one before. */
+	self.state.program += size % 8;
 	runner__run(runner, &self, 0);
 	if (runner->run.nr > DEPTH || (runner->run.end == MODEL_DEPTH && runner->run.nr != DEPTH) ||
 	    memcmp(data, before, DATA_SIZE) || memcmp(start, input, size))

@@ -14,6 +14,7 @@ WRAP="./deny perf_event_open"
 for mode in eintr masked forks threads; do
 	survives 10 ./victim $mode
 done
+survives 1 ./victim server
 same "$(grep -c 'perf_event_open is denied, so each sample stops' err)" 1
 
 # The mapping records are ours, also where the kernel cannot be asked for one mapping.

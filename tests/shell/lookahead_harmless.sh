@@ -10,7 +10,7 @@ need_holding
 build_victim -no-pie
 
 # Each runs for 0.5 s of CPU time, which is 250 ticks.
-for mode in eintr shortio masked sigprof threads forks jit; do
+for mode in eintr shortio masked sigprof threads forks jit server; do
 	survives 40 ./victim $mode
 done
 has err 'reached the full depth'

@@ -8,6 +8,7 @@
 #include <sys/syscall.h>
 #include <linux/kernel.h>
 #include "util/base/clock.h"
+#include "util/lookahead/calm.h"
 #include "util/lookahead/worker.h"
 
 /* The scheduler lets the thread with the shortest slice go first, and this is the least. */
@@ -23,10 +24,6 @@
 #define FAREWELL_MS 1000
 /* So that a program that runs for only a few ms has a profile too. */
 #define FIRST_TICKS 12
-/* See worker__is_calm(). */
-#define CALM_NS (100 * NSEC_PER_USEC)
-#define CALM_TRIES 4
-#define FEW_SLEEPS 3
 
 struct tick_sample {
 	struct sample_head head;
@@ -125,44 +122,11 @@ static void worker__stop_thread(struct worker *worker, const struct tick *tick)
 		worker__serve_stops(worker, true);
 }
 
-static long long count_sleeps(const struct task *task)
-{
-	return task__status(task->tid, "voluntary_ctxt_switches", 10);
-}
-
-/*
- * Nothing says whether a runnable thread is in a system call, where a stop may cut a transfer
- * short. But such a call sleeps often, so a thread that sleeps at all is first watched until it
- * has run for a while without.
- */
-static bool worker__is_calm(struct task *task)
-{
-	const struct timespec pause = { 0, CALM_NS };
-	long long earlier = task->sleeps, sleeps = count_sleeps(task);
-	struct task_usage before, after;
-	bool calm = sleeps == earlier;
-
-	for (int tries = 0; !calm && tries < CALM_TRIES && task__usage(task, &before); tries++) {
-		long long seen = sleeps;
-
-		nanosleep(&pause, NULL);
-		sleeps = count_sleeps(task);
-		if (sleeps != seen || !task__usage(task, &after))
-			continue;
-		/* On a crowded CPU it may get no turn for long. */
-		calm = after.runtime - before.runtime >= CALM_NS / 2 ||
-		       (after.turns == before.turns && sleeps - earlier <= FEW_SLEEPS);
-	}
-	/* Our own stop counts as one. */
-	task->sleeps = sleeps + calm;
-	return calm && task__refresh(task) && task->state.runnable;
-}
-
 /* Sample a thread that was not caught at a tick. */
 static void worker__catch(struct worker *worker, const struct tick *tick)
 {
 	struct task *task = tasks__get(&worker->sampler->tasks, tick->pid, tick->tid);
-	bool calm = task && worker__is_calm(task);
+	bool calm = task && calm__wait(task);
 
 	if (task) {
 		if (worker->adrift && !task->state.realtime)
