@@ -6,6 +6,7 @@
 #include <unistd.h>
 #include <sys/mman.h>
 #include "arch/x86/model/model.h"
+#include "util/base/file.h"
 #include "util/lookahead/runner.h"
 
 #define RX (PROT_READ | PROT_EXEC)
@@ -128,6 +129,21 @@ static int test__data_as_target(void)
 	return TEST_OK;
 }
 
+static int test__clock(void)
+{
+	u64 ip = PLACE(map(1, RW), RX, "\x8b\x00\x0f\x05"); /* mov (%rax),%eax; syscall */
+	char *maps = file__read_text("/proc/self/maps"), *line = strstr(maps, "[vvar]");
+
+	if (!line)
+		test__skip("there is no vDSO");
+	while (line[-1] != '\n')
+		line--;
+	EXPECT(run(1, (struct sampled_regs){ .ip = ip, .rax = strtoull(line, NULL, 16) }), 0,
+	       MODEL_UNREADABLE);
+	free(maps);
+	return TEST_OK;
+}
+
 static int test__private_memory(void)
 {
 	/* 1: decq (%rdi); jnz 1b; syscall */
@@ -214,6 +230,7 @@ static int test__maps_text(void)
 DEFINE_SUITE(lookahead_runs, "look-ahead's runs", TEST_CASE("end at the depth", depth),
 	     TEST_CASE("end where they cannot know", unknowns),
 	     TEST_CASE("never give data as a target", data_as_target),
+	     TEST_CASE("never read the kernel's clock", clock),
 	     TEST_CASE("write only their own copy", private_memory),
 	     TEST_CASE("have bounded memory and work", limits),
 	     TEST_CASE("notice changed code", changed_code),

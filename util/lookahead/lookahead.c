@@ -21,6 +21,8 @@
 #define MAX_TICK_NS (1300 * NSEC_PER_USEC)
 #define FIRST_TICK_NS (400 * NSEC_PER_USEC)
 #define TICK_RING_PAGES 4
+/* A real-time thread can keep a worker off its CPU for long. */
+#define SETTLE_NS (100 * NSEC_PER_MSEC)
 
 struct lookahead {
 	struct source source;
@@ -47,13 +49,18 @@ static struct lookahead *lookahead_of(struct source *source)
 static int lookahead__start(struct source *source, struct recording *rec, struct error *err)
 {
 	struct lookahead *la = lookahead_of(source);
+	u64 deadline = clock__now() + SETTLE_NS;
 	int ret = 0;
 
 	la->sampler.backlog.rec = rec;
 	vec__for_each(&la->workers, worker)
 		ret = ret ?: worker__start(worker, err);
-	if (ret || !la->ticks)
-		return ret ?: pacer__start(&la->pacer, err);
+	if (ret)
+		return ret;
+	vec__for_each(&la->workers, worker)
+		worker__await(worker, deadline);
+	if (!la->ticks)
+		return pacer__start(&la->pacer, err);
 	ret = la->tracking->ops->start(la->tracking, rec, err);
 	evlist__enable(la->ticks);
 	return ret;

@@ -69,13 +69,22 @@ static bool maps__judge_file(struct maps *maps, const struct mapping *map)
 	       starts_with(name, "/[aio]");
 }
 
+/* The kernel keeps changing the vDSO's data, which only recent kernels let us read. */
+static bool maps__is_clock(struct maps *maps, const struct mapping *map)
+{
+	char name[PATH_MAX];
+
+	maps__name(maps, map, name);
+	return starts_with(name, "[vvar");
+}
+
 static bool maps__is_device(struct maps *maps, const struct mapping *map)
 {
 	u64 device = (u64)map->major << 32 | map->minor;
 	struct hashmap_entry *known;
 
 	if (!device && !map->inode)
-		return false;
+		return map->flags == MAPPING_READ && maps__is_clock(maps, map);
 	if (maps->is_device.nr > MAX_KNOWN_FILES)
 		hashmap__clear(&maps->is_device);
 	known = hashmap__get(&maps->is_device, device, map->inode);

@@ -21,7 +21,7 @@ enum {
 	MAPPING_WRITE = 2,
 	MAPPING_EXEC = 4,
 	MAPPING_SHARED = 8,
-	MAPPING_DEVICE = 16, /* or anything else that a read might disturb */
+	MAPPING_DEVICE = 16, /* or anything else that is not plain memory */
 };
 
 /* A thread's mappings as they are during one run. Zeroed is ready. */

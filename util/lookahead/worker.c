@@ -259,8 +259,9 @@ static void *worker__main(void *arg)
 	prctl(PR_SET_NAME, "lookahead");
 	prctl(PR_SET_TIMERSLACK, 1);
 	stops__init(&worker->stops, worker->sampler->ops);
-	worker__settle(worker);
 	worker->tid = gettid();
+	worker__settle(worker);
+	sem_post(&worker->settled);
 
 	while (!fds[2].revents) {
 		int ready = poll(fds, ARRAY_SIZE(fds), worker->stops.pending.nr ? 1 : -1);
@@ -291,6 +292,7 @@ int worker__start(struct worker *worker, struct error *err)
 
 	worker->usual_delay = MAX_DELAY_NS / 3;
 	worker->credit = MAX_CREDIT_NS;
+	sem_init(&worker->settled, 0, 0);
 	if (!worker->ring && pipe2(worker->mailbox, O_CLOEXEC | O_NONBLOCK))
 		return error__errno(err,
 				    "cannot start look-ahead: %m; raise the limit (ulimit -n)");
@@ -300,6 +302,13 @@ int worker__start(struct worker *worker, struct error *err)
 			     err, ret,
 			     "cannot start look-ahead's threads: %m; raise the limit (ulimit -u)") :
 		     0;
+}
+
+void worker__await(struct worker *worker, u64 deadline)
+{
+	const struct timespec until = { deadline / NSEC_PER_SEC, deadline % NSEC_PER_SEC };
+
+	sem_clockwait(&worker->settled, CLOCK_MONOTONIC, &until);
 }
 
 void worker__join(struct worker *worker)

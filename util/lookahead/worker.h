@@ -3,6 +3,7 @@
 #define AUTOFDO_UTIL_LOOKAHEAD_WORKER_H
 
 #include <pthread.h>
+#include <semaphore.h>
 #include "util/lookahead/sampler.h"
 
 #define TICK_SAMPLE_TYPE (PLAN_SAMPLE_TYPE | PERF_SAMPLE_PERIOD | PERF_SAMPLE_REGS_USER)
@@ -21,6 +22,7 @@ struct worker {
 
 	pthread_t thread;
 	bool started;
+	sem_t settled;
 	atomic_int tid;
 	atomic_uint wakeups;
 	atomic_bool adrift; /* a real-time thread keeps it off its CPU */
@@ -37,6 +39,8 @@ struct worker {
 
 /* Set the members up to ->first_ring, and zero the others, first. */
 int worker__start(struct worker *worker, struct error *err);
+/* Wait until it is ready on its CPU, or until clock__now() reaches @deadline. */
+void worker__await(struct worker *worker, u64 deadline);
 /* Wait for its end, which sampler__end() brings about. Also if it has not been started. */
 void worker__join(struct worker *worker);
 
