@@ -22,6 +22,8 @@
 #include "util/lookahead/runner.h"
 #include "util/lookahead/task.h"
 
+#define LOADING_US 10000
+
 struct oracle {
 	pid_t pid;
 	struct runner *runner;
@@ -129,6 +131,20 @@ static void judge(struct oracle *oracle)
 		task__put(task);
 }
 
+/* Until the program has had @us more of CPU time, however loaded the machine is, or has ended. */
+static void let_run(pid_t pid, unsigned int us)
+{
+	struct task_usage start, now;
+	siginfo_t ended = {};
+
+	if (!task__read_usage(pid, pid, &start))
+		return;
+	do
+		usleep(us);
+	while (!waitid(P_PID, pid, &ended, WEXITED | WNOHANG | WNOWAIT) && !ended.si_pid &&
+	       task__read_usage(pid, pid, &now) && now.runtime - start.runtime < us * 500ULL);
+}
+
 /* Until there are enough samples, or the program ends. */
 static void watch(struct oracle *oracle, char **command, unsigned long samples, int gap)
 {
@@ -139,8 +155,9 @@ static void watch(struct oracle *oracle, char **command, unsigned long samples, 
 		execvp(command[0], command);
 		_exit(127);
 	}
+	let_run(oracle->pid, LOADING_US);
 	while (oracle->samples < samples) {
-		usleep(gap / 2 + rand() % gap);
+		let_run(oracle->pid, gap / 2 + rand() % gap);
 		ptrace(PTRACE_SEIZE, oracle->pid, 0, PTRACE_O_EXITKILL);
 		ptrace(PTRACE_INTERRUPT, oracle->pid, 0, 0);
 		if (waitpid(oracle->pid, &status, 0) < 0 || !WIFSTOPPED(status)) {

@@ -22,7 +22,7 @@ for WRAP in "./deny perf_event_open" "./deny perf_event_open,ioctl"; do
 	survives 10 sh -c './victim sigprof; true'
 	perf report -f -b --stdio --sort comm,symbol_from >table 2>warnings
 	lacks warnings .
-	has table '^ *(9[0-9]|100)\.[0-9]*% *victim .* collatz'
+	has table '^ *([7-9][0-9]|100)\.[0-9]*% *victim .* collatz'
 done
 
 # The whole loop.

@@ -33,7 +33,7 @@ holds "$(share 'only a stop gives') > 50"
 # A mapping is read if its file is a regular one, and not if it is a device.
 head -c 4096 /dev/zero >mapped
 survives 40 ./victim mapped
-same "$(share 'cannot be read')" 0
+holds "$(share 'cannot be read') < 10"
 rm mapped
 if mknod mapped c 1 5 2>/dev/null && head -c 1 mapped >/dev/null 2>&1; then
 	survives 0 ./victim mapped

@@ -37,6 +37,10 @@ attach() {
 
 ./kinds x87 &
 program=$!
+if ! perf-autofdo record --no-profile --method lookahead --duration 0.01 -p "$program" 2>err; then
+	has err 'may not be read'
+	skip "may not attach to a process"
+fi
 
 # The process that traces is the recorder's child; kill it at any moment.
 rounds=4
@@ -56,7 +60,7 @@ for wrapper in env "./deny perf_event_open"; do
 		kill -STOP "$program"
 		wait_for is_stopped "$program"
 		sleep 0.02
-		same "$(state "$program")" T
+		wait_for is_stopped "$program"
 		kill -CONT "$program"
 		wait_for is_free "$program"
 	done
@@ -83,7 +87,7 @@ if gcc -O2 -fsanitize=leak -pthread -o leak-checked "$SOURCES/victim.c" 2>/dev/n
 	survives 10 ./leak-checked masked
 fi
 
-if command -v gdb >/dev/null && ! grep -qs '[^0]' /proc/sys/kernel/yama/ptrace_scope; then
+if command -v gdb >/dev/null; then
 	./kinds jumps &
 	program=$!
 	attach env

@@ -270,21 +270,27 @@ static int lookahead__open_tracking(struct lookahead *la, const struct record_re
 		       0;
 }
 
+/* NULL without @timer, or if @cpu has gone offline. */
+static struct ring *ring_on(struct evlist *timer, int cpu)
+{
+	for (size_t i = 0; timer && i < evlist__nr_rings(timer); i++)
+		if (ring__cpu(evlist__ring(timer, i)) == cpu)
+			return evlist__ring(timer, i);
+	return NULL;
+}
+
 static int lookahead__add_workers(struct lookahead *la, const struct cpuset *cpus,
 				  struct error *err)
 {
 	cpuset__for_each(cpus, cpu) {
-		size_t i = la->workers.nr;
-		struct worker *worker = vec__add(&la->workers);
+		const struct worker worker = { .sampler = &la->sampler,
+					       .cpu = cpu,
+					       .ring = ring_on(la->ticks, cpu),
+					       .first_ring = ring_on(la->sampler.first_ticks,
+								     cpu) };
 
-		if (!worker)
+		if ((worker.ring || !la->ticks) && vec__push(&la->workers, worker))
 			return error__nomem(err);
-		worker->sampler = &la->sampler;
-		worker->cpu = cpu;
-		if (la->ticks)
-			worker->ring = evlist__ring(la->ticks, i);
-		if (la->sampler.first_ticks)
-			worker->first_ring = evlist__ring(la->sampler.first_ticks, i);
 	}
 	return 0;
 }
