@@ -24,7 +24,7 @@ profile_has busy.afdo in_child
 echo "$processes processes: $(summary samples) samples by $(summary method), $(summary lost) lost"
 
 gcc -O2 -g -pthread -o server "$PROGRAMS/record/server.c"
-start ./server $((seconds + 4))
+start ./server
 rm perf.data
 perf-autofdo record -p "$busy" --json >attach.json 2>attach.err &
 front=$!
@@ -38,6 +38,7 @@ sleep $((seconds * 4 / 5 - 1))
 late=$(resident)
 kill -INT "$front"
 wait "$front"
+touch stop
 finish 0
 has job.out 'none failed'
 profile_has server.afdo digest

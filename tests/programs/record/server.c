@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * server SECONDS: a threaded server on a loopback port of its own, and a client process
- * that checks every answer. Writes its pid to ./ready. Exits 1 at the first failed request.
+ * server: a threaded server on a loopback port of its own, and a client process
+ * that checks every answer. Writes its pid to ./ready, and runs until ./stop exists.
+ * Exits 1 at the first failed request.
  */
 #include <netinet/in.h>
 #include <pthread.h>
@@ -9,7 +10,6 @@
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -19,7 +19,6 @@ enum {
 };
 
 static struct sockaddr_in address = { .sin_family = AF_INET };
-static time_t deadline;
 
 #define NEED(good) ((good) ? (void)0 : (perror("failed: " #good), exit(1)))
 
@@ -55,7 +54,7 @@ static void *ask(void *count)
 {
 	unsigned int words[WORDS], answer, expected, seed = 1;
 
-	while (time(NULL) < deadline) {
+	while (access("stop", F_OK)) {
 		int fd = socket(AF_INET, SOCK_STREAM, 0);
 
 		NEED(!connect(fd, (struct sockaddr *)&address, sizeof(address)));
@@ -96,7 +95,7 @@ static void *listen_on(void *listener)
 	return NULL;
 }
 
-int main(int argc, char **argv)
+int main(void)
 {
 	long listener = socket(AF_INET, SOCK_STREAM, 0);
 	socklen_t size = sizeof(address);
@@ -104,7 +103,6 @@ int main(int argc, char **argv)
 	int status;
 	FILE *fp;
 
-	deadline = time(NULL) + (argc > 1 ? atoi(argv[1]) : 1);
 	address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
 	NEED(!bind(listener, (struct sockaddr *)&address, size) && !listen(listener, 64));
 	NEED(!getsockname(listener, (struct sockaddr *)&address, &size));
