@@ -25,10 +25,11 @@ struct topdown {
 };
 
 struct topdown_recipe {
-	const char *const *terms; /* one for each event of a group, then NULL */
+	const char *const *terms; /* one for each event, then NULL */
 	/* @counts are those events', scaled. */
 	struct topdown (*compute)(const double *counts, const struct machine *machine,
 				  const struct pmu *pmu);
+	bool ungrouped; /* they may not fit the counters together, so they take turns */
 };
 
 /* How one PMU samples memory accesses, as terms. */
@@ -45,8 +46,7 @@ struct pmu_vendor {
 	const char *precise_pmu; /* the PMU that does it, where the cores' own do not */
 	const char *precise_terms; /* an event to sample precisely that tracks execution counts */
 	u64 precise_period;
-	const char *
-		mem_tracer; /* pattern for a PMU that traces memory accesses, but gives no samples */
+	const char *mem_tracer; /* pattern for a PMU that traces memory accesses, with no samples */
 
 	struct branch_recorder (*branch_recorder)(const struct machine *machine,
 						  const struct pmu *pmu);

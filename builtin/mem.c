@@ -142,8 +142,7 @@ void mem__parse(struct mem *mem, int argc, const char **argv)
 		request->call_graph = "fp";
 	mem->recorder.needs_kernel = wanted->kernel_only;
 
-	if (!argc && !target->system_wide && !target->pid_text && !target->tid_text &&
-	    !mem->dry_run && !mem->list)
+	if (!target__settle(target, argc) && !mem->dry_run && !mem->list)
 		wrong = "name a command to run, or give --pid, --tid or -a";
 	else if (request->freq && request->period)
 		wrong = "give -F or -c, not both";
@@ -201,9 +200,9 @@ static int mem__record(struct mem *mem)
 	struct error err;
 	int status, ret;
 
-	plan__tell(&mem->plan);
 	if (rings__open(&source, &mem->plan, &recorder->target, mem->request.pages, &err))
 		return builtin__fail(&err);
+	plan__tell(source->plan);
 	ret = recorder__run(recorder, source, &err);
 	source->ops->delete (source);
 	if (ret)
@@ -211,6 +210,9 @@ static int mem__record(struct mem *mem)
 	if (recorder->has_file) {
 		recorder__print_summary(recorder, "memory accesses");
 		recorder__warn_lost(recorder);
+		if (!recorder->rec.samples)
+			pr_warning("no access was sampled; record a longer run%s",
+				   recorder->target.cpu_text ? ", on the CPUs of -C" : "");
 	}
 	status = recorder__wait(recorder);
 	if (mem->json && recorder->has_file) {

@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <libgen.h>
+#include <sys/stat.h>
+#include <unistd.h>
 #include "builtin/convert.h"
 #include "builtin/recorder.h"
+#include "util/base/output.h"
 #include "util/method/method.h"
 #include "util/plan/print.h"
 
@@ -19,7 +23,7 @@ static const char *const record_usage[] = {
 
 static int parse_method(const struct option *opt, const char *arg, int unset __maybe_unused)
 {
-	for (int method = 0; method < METHOD_MAX; method++) {
+	for (int method = 0; method < METHOD_EVENT; method++) {
 		if (!strcasecmp(arg, method_names[method])) {
 			*(enum method *)opt->value = method;
 			return 0;
@@ -95,6 +99,7 @@ static void record__parse(struct record *record, int argc, const char **argv)
 			     "where it goes (default: NAME.afdo or NAME.prof)", parse_profile),
 		OPT_BOOLEAN(0, "no-profile", &record->no_profile, "only record"),
 		OPTS_CONVERT(&record->convert),
+		OPT_GROUP("Messages"),
 		OPT_BOOLEAN(0, "json", &record->json, "print the summary as JSON"),
 		OPTS_VERBOSITY(),
 		OPT_END(),
@@ -105,8 +110,7 @@ static void record__parse(struct record *record, int argc, const char **argv)
 		request->call_graph = "fp";
 	record->recorder.needs_kernel = request->kernel;
 
-	if (!argc && !target->system_wide && !target->pid_text && !target->tid_text &&
-	    !record->dry_run)
+	if (!target__settle(target, argc) && !record->dry_run)
 		wrong = "name a command to run, or give -p, -t or -a";
 	else if (request->freq && request->period)
 		wrong = "give -F or -c, not both";
@@ -114,10 +118,54 @@ static void record__parse(struct record *record, int argc, const char **argv)
 		wrong = "give --force or --strict, not both";
 	else if (record->no_profile && record->convert.output)
 		wrong = "give --profile or --no-profile, not both";
-	else if (record->convert.output && !strcmp(record->convert.output, record->recorder.path))
+	else if (record->convert.output &&
+		 !strcmp(record->convert.output, record->recorder.file.path))
 		wrong = "give --profile and -o different files";
 	if (wrong)
 		usage_with_options_msg(record_usage, options, "%s", wrong);
+}
+
+/* 0 or -errno. It opens nothing, as the reader of a pipe would take that for the end. */
+static int check_writable(const char *path)
+{
+	struct stat st;
+
+	if (stat(path, &st) ? errno == ENOENT : S_ISREG(st.st_mode))
+		return access(dirname(strdupa(path)), W_OK | X_OK) ? error__last() : 0;
+	if (access(path, W_OK))
+		return error__last();
+	return S_ISDIR(st.st_mode) ? -EISDIR : 0;
+}
+
+/* A mistyped name should not cost a long recording. */
+static int record__check_names(const struct record *record, struct error *err)
+{
+	const struct convert_options *opts = &record->convert;
+	const char *data = record->recorder.file.path;
+	struct binary *binary;
+	struct stat st;
+	int ret = 0;
+
+	if (!stat(data, &st) && S_ISCHR(st.st_mode))
+		return error__set(
+			err, -EINVAL,
+			"no profile can be made from %s; name a file with -o, or give --no-profile",
+			data);
+	if (opts->output && strcmp(opts->output, "-"))
+		ret = check_writable(opts->output);
+	else if (!opts->output && strchr(data, '/'))
+		ret = access(".", W_OK) ? error__last() : 0;
+	if (ret)
+		return output__failed(opts->output ?: "a profile here (see --profile)", ret, err);
+	if (!opts->binary)
+		return 0;
+	ret = binary__open(opts->binary, opts->symfs, &binary, err);
+	if (!ret)
+		binary__close(binary);
+	else if (ret == -ENOENT && record->recorder.workload.argv)
+		error__append(err,
+			      "; if the command builds it, give --no-profile and convert later");
+	return ret;
 }
 
 /* Convert what was recorded, wait for the workload and sum up. Returns the exit status. */
@@ -132,7 +180,7 @@ static int record__conclude(struct record *record, const char *method)
 	if (record->no_profile)
 		recorder__warn_lost(recorder);
 	else
-		failed = vec__push(&record->convert.inputs, recorder->path) ||
+		failed = vec__push(&record->convert.inputs, recorder->file.path) ||
 			 convert__and_tell(&conversion, &record->convert);
 	status = recorder__wait(recorder);
 
@@ -155,7 +203,8 @@ static int record__run(struct record *record)
 	struct error err;
 	int status, ret;
 
-	if (method__open(&source, &recorder->machine, &record->request, &recorder->target, &err))
+	if ((!record->no_profile && record__check_names(record, &err)) ||
+	    method__open(&source, &recorder->machine, &record->request, &recorder->target, &err))
 		return builtin__fail(&err);
 	method = method_names[source->plan->method];
 	plan__tell(source->plan);

@@ -6,6 +6,7 @@
 #include "builtin/recorder.h"
 
 #define MAX_PAGES (1U << 18)
+#define MAX_COMPRESSION 22
 /* Enough for the header and a few samples. */
 #define MIN_FILE_SIZE (16 << 10)
 
@@ -75,6 +76,15 @@ int parse_size(const struct option *opt, const char *arg, int unset __maybe_unus
 		       option__refuse(opt, arg, "a size of 16K or more, such as 200M");
 }
 
+int parse_compression(const struct option *opt, const char *arg, int unset)
+{
+	char *rest = "";
+	int level = arg ? (int)read_number(arg, MAX_COMPRESSION, &rest) : !unset;
+
+	*(int *)opt->value = level;
+	return (level || unset) && !*rest ? 0 : option__refuse(opt, arg, "a level from 1 to 22");
+}
+
 int parse_seconds(const struct option *opt, const char *arg, int unset __maybe_unused)
 {
 	char *rest;
@@ -89,7 +99,7 @@ int parse_seconds(const struct option *opt, const char *arg, int unset __maybe_u
 int recorder__parse_options(struct recorder *recorder, int argc, const char **argv,
 			    const struct option *options, const char *const usage[], int flags)
 {
-	recorder->path = "perf.data";
+	recorder->file.path = "perf.data";
 	if (vec__append(&recorder->cmdline, argv, argc + 1))
 		vec__exit(&recorder->cmdline);
 	return parse_options(argc, argv, options, usage, flags | PARSE_OPT_STOP_AT_NON_OPTION);
@@ -98,12 +108,13 @@ int recorder__parse_options(struct recorder *recorder, int argc, const char **ar
 void recorder__print_summary(const struct recorder *recorder, const char *how)
 {
 	const struct recording *rec = &recorder->rec;
+	bool small = rec->writer.end < 1e6;
 	char branches[48] = "";
 
 	if (rec->branches)
 		snprintf(branches, sizeof(branches), ", %" PRIu64 " branches", rec->branches);
-	pr_info("recorded %" PRIu64 " samples%s (%s) in %s, %.1f MB", rec->samples, branches, how,
-		recorder->path, rec->writer.end / 1e6);
+	pr_info("recorded %" PRIu64 " samples%s (%s) in %s, %.1f %s", rec->samples, branches, how,
+		recorder->file.path, rec->writer.end / (small ? 1e3 : 1e6), small ? "KB" : "MB");
 }
 
 void recorder__warn_lost(const struct recorder *recorder)
@@ -117,7 +128,7 @@ void recorder__warn_lost(const struct recorder *recorder)
 
 void recorder__json(const struct recorder *recorder, struct json *json)
 {
-	json__string(json, "data", recorder->path);
+	json__string(json, "data", recorder->file.path);
 	json__u64(json, "samples", recorder->rec.samples);
 	json__u64(json, "branches", recorder->rec.branches);
 	json__u64(json, "lost", recorder->rec.lost);

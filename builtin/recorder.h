@@ -13,6 +13,7 @@ int parse_frequency(const struct option *opt, const char *arg, int unset); /* un
 int parse_period(const struct option *opt, const char *arg, int unset); /* u64 */
 int parse_pages(const struct option *opt, const char *arg, int unset); /* unsigned int */
 int parse_size(const struct option *opt, const char *arg, int unset); /* u64 */
+int parse_compression(const struct option *opt, const char *arg, int unset); /* int */
 int parse_seconds(const struct option *opt, const char *arg, int unset); /* double */
 
 #define OPTS_RATE(freq, period, pages)                                                        \
@@ -22,16 +23,20 @@ int parse_seconds(const struct option *opt, const char *arg, int unset); /* doub
 			  parse_pages)
 
 /* All but -p and -t, whose letters `perf mem` uses otherwise. */
-#define OPTS_RECORDER(recorder)                                                             \
-	OPT_BOOLEAN('a', "all-cpus", &(recorder)->target.system_wide, "record every task"), \
-		OPT_STRING('C', "cpu", &(recorder)->target.cpu_text, "list",                \
-			   "record on these CPUs only"),                                    \
-		OPT_STRING('o', "output", &(recorder)->path, "file",                        \
-			   "the recording (default: perf.data)"),                           \
-		OPT_VALUE(0, "duration", &(recorder)->duration, "seconds",                  \
-			  "stop recording after this time", parse_seconds),                 \
-		OPT_VALUE(0, "max-size", &(recorder)->max_size, "size",                     \
-			  "stop recording at this file size, as in 200M", parse_size)
+#define OPTS_RECORDER(recorder)                                                                    \
+	OPT_BOOLEAN('a', "all-cpus", &(recorder)->target.system_wide, "record every task"),        \
+		OPT_STRING('C', "cpu", &(recorder)->target.cpu_text, "list",                       \
+			   "record on these CPUs only"),                                           \
+		OPT_STRING('o', "output", &(recorder)->file.path, "file",                          \
+			   "the recording (default: perf.data)"),                                  \
+		OPT_VALUE(0, "duration", &(recorder)->duration, "seconds",                         \
+			  "stop recording after this time", parse_seconds),                        \
+		OPT_VALUE(0, "max-size", &(recorder)->file.max_size, "size",                       \
+			  "stop recording at this file size, as in 200M", parse_size),             \
+		OPT_CALLBACK_OPTARG('z', "compression-level", &(recorder)->file.compression, NULL, \
+				    "n",                                                           \
+				    "compress the recording, at this zstd level (default: 1)",     \
+				    parse_compression)
 
 /* Parse the options, keeping the command line for the file's header. Leaves the workload in @argv. */
 int recorder__parse_options(struct recorder *recorder, int argc, const char **argv,

@@ -58,8 +58,7 @@ static void stat__parse(struct stat_run *run, int argc, const char **argv)
 	argc = parse_options(argc, argv, options, stat_usage, PARSE_OPT_STOP_AT_NON_OPTION);
 	if (run->separator && !strcmp(run->separator, "\\t"))
 		run->separator = "\t";
-	if (!argc && !target->system_wide && !target->pid_text && !target->tid_text &&
-	    !run->dry_run)
+	if (!target__settle(target, argc) && !run->dry_run)
 		wrong = "name a command to run, or give -p, -t or -a";
 	else if (counters->force && counters->strict)
 		wrong = "give --force or --strict, not both";
@@ -88,6 +87,7 @@ static int stat__count(struct stat_run *run, u64 *elapsed, struct error *err)
 	int ret = plan->events.nr ? evlist__open(&evlist, plan, &run->target, err) : 0;
 	u64 start = clock__now();
 
+	plan__tell(plan);
 	if (evlist)
 		evlist__enable(evlist);
 	if (!ret && run->workload.argv)
@@ -114,7 +114,6 @@ static int stat__run(struct stat_run *run, const char **command, struct error *e
 		if (!run->target.system_wide && !target__attaches(&run->target))
 			run->target.workload = run->workload.pid;
 	}
-	plan__tell(&run->counters.plan);
 	ret = ret ?: stat__count(run, &elapsed, err);
 	workload__cancel(&run->workload);
 	signals__exit(&run->signals);

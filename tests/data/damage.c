@@ -65,7 +65,9 @@ static size_t write_recording(void)
 	struct error err;
 	size_t first;
 
-	TEST_ASSERT_OK(writer__init(&writer, "whole", &event, 1, 0, &err), &err);
+	TEST_ASSERT_OK(writer__init(&writer, &(struct writer_options){ .path = "whole" }, &event, 1,
+				    &err),
+		       &err);
 	TEST_ASSERT_OK(writer__publish(&writer, &err), &err);
 	first = writer.data_offset + sizeof(mapping);
 	TEST_ASSERT_OK(writer__add(&writer, &mapping.header, &err), &err);

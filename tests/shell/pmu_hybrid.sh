@@ -35,6 +35,13 @@ run 0 on --root --set 'sys/devices/system/cpu/online 0-3,5-15' raptor-lake perf-
 has out '^cpu_core/.*cpus: 0-3,5-15,'
 lacks out cpu_atom
 
+# So is one that goes after sysfs was read.
+run 0 on --set 'sim/offline 1,17' raptor-lake perf-autofdo record --method precise ./busy first=100
+has err 'warning: CPU 1,17 has gone offline'
+holds "$(total often) > 0"
+run 0 on --root --set 'sim/offline 1,17' raptor-lake perf-autofdo stat -x';' -a ./busy first=20
+has err 'warning: CPU 1,17 has gone offline'
+
 # Time on the other core type is not time without a counter: 3 and 2 cycles a nanosecond.
 run 0 on raptor-lake perf-autofdo stat -x';' ./busy cpu=0 first=300 cpu=16 first=300
 holds "$(value cpu_core/cycles/u) < 1.3 * 3e6 * $(value task-clock:u) / 2"

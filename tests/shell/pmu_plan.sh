@@ -75,6 +75,14 @@ plan skylake -- -e BR_INST_RETIRED.NEAR_TAKEN:u -c 500009
 has out "config: 0x20c4, sample_period: 500009, .*$stacks"
 plan skylake -- -e cpu-clock
 has out '^method: timer'
+plan skylake -- -e cpu-clock:pp
+has out '^method: timer'
+plan zen2 -- -e cycles
+has out '^method: event'
+plan neoverse -- -e cycles:pp
+has out '^cycles:pp: '
+status=1 plan zen2 -- -e cycles --method timer
+has err 'leave out -e or --method'
 plan skylake -- -j any_call,u
 has out 'branch_sample_type: USER\|ANY_CALL,'
 plan zen3-brs -- -b -e cycles:u
@@ -94,6 +102,11 @@ has err 'cannot open ref-cycles, a member of its group: .*--force'
 plan skylake -- -e '{cycles,ref-cycles}' --force
 has out '^cycles: '
 has out '^warning: going on without ref-cycles'
+
+# The clock that keeps large PEBS off is the whole group's, or the kernel would refuse it.
+plan --root skylake -- -a -e '{cycles:pp,instructions}' -c 10007
+has out '^instructions: .*leader: cycles:pp, .*use_clockid: 1'
+has out '^dummy:u: .*use_clockid: 1'
 
 # A PMU with none of the chosen CPUs is left out.
 plan --root raptor-lake -- -a -C 0 -e cycles:pp

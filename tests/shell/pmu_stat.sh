@@ -27,6 +27,12 @@ run 0 on skylake perf-autofdo stat -x';' ./busy first=50
 has err '^[0-9]+;;cycles:u;[0-9]+;66\.[67].;'
 near "$(value cycles:u)" "3e6 * $(value task-clock:u)"
 
+# Five events in a group would not fit beside the NMI watchdog, and any=1 is not for every user.
+run 0 on skylake perf-autofdo stat --dry-run
+lacks out 'leader|warning'
+run 1 on skylake perf-autofdo stat -e topdown-total-slots true
+has err "any=1 .*perf_event_paranoid=0"
+
 # sysfs lists slots, and the kernel refuses it.
 run 0 on icelake-guest perf-autofdo stat ./busy first=20
 has err '[0-9] +cycles:u'

@@ -20,6 +20,9 @@ holds "$(samples_in in_main) > 0 && $(samples_in in_thread) == 0"
 if "${record[@]}" -a --no-profile -- sleep 0.3 2>err; then
 	holds "$(samples_in in_main) > 0"
 	has <(perf script -F comm) '^ *busy'
+	run 0 "${record[@]}" -C 0 --dry-run
+	has out '^cpu-clock:u: .*cpus: 0, '
+	run 0 "${record[@]}" -C 0 --duration 0.1 --no-profile
 else
 	has err perf_event_paranoid
 fi

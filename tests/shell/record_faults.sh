@@ -25,6 +25,9 @@ run 0 "${record[@]}" --max-size 40K -- ./busy burn 400
 has out '^done$'
 has err 'has reached --max-size'
 holds "$(stat -c %s perf.data) <= 40960 && $(samples_in in_main) > 100"
+run 0 "${record[@]}" -z --max-size 16K --json -- ./busy burn 600
+holds "$(stat -c %s perf.data) <= 16384 && $(samples_in in_main) > 100"
+same "$(summary samples)" "$(wc -l <script.out)"
 
 # A read-only folder: nothing runs, and nothing is touched.
 mkdir locked

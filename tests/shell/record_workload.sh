@@ -10,7 +10,14 @@ record=(record --method timer --no-profile)
 
 # Threads, children, dlopen and exec, as a user with little memory to lock.
 gcc -O2 -g -shared -fPIC -o libbusy.so "$PROGRAMS/record/busy.c"
-run 0 as_user prlimit --memlock=0 perf-autofdo "${record[@]}" --json -- ./busy family ./libbusy.so
+record_family() {
+	as_user prlimit --memlock=0 perf-autofdo "${record[@]}" --json -- ./busy family ./libbusy.so \
+		>out 2>err && return
+	# The allowance is the user's, and another recording may hold it for now.
+	has err 'limit on locked memory'
+	false
+}
+wait_for record_family
 has out '^done$'
 lacks err 'warning'
 same "$(summary method)" timer
@@ -34,6 +41,33 @@ done
 run 0 perf-autofdo record --profile 'my profile' -o other.data -- ./busy burn 100
 test -s 'my profile'
 test ! -e busy.afdo
+
+# A name that would fail only at the end fails before the command runs.
+while IFS=: read -r options cause; do
+	# shellcheck disable=SC2086
+	run 1 perf-autofdo record $options touch ran
+	has err "$cause"
+done <<-END
+	--profile missing/busy.afdo:create its folder
+	--profile .:Is a directory
+	--binary missing:No such file
+	-o /dev/null:--no-profile
+END
+test ! -e ran
+
+# -c holds for a software event too.
+faults() {
+	perf-autofdo record --no-profile --json -o other.data -e page-faults -c "$1" true 2>err
+	summary samples
+}
+holds "$(faults 10) < $(faults 1) / 3"
+
+# Compressed, it reads the same to stock perf and to us.
+run 0 perf-autofdo record -z --method timer --json -o other.data -- ./busy burn 200
+holds "$(stat -c %s other.data) < 16384 + 24 * $(summary samples)"
+holds "$(samples_in in_main other.data) > 500"
+same "$(wc -l <script.out)" "$(summary samples)"
+same "$(perf-autofdo inspect --json -i other.data | jq .samples)" "$(summary samples)"
 
 # The older recording is kept, and a command that cannot run displaces nothing.
 cp perf.data first
@@ -78,7 +112,7 @@ run 1 perf autofdo "${record[@]}" sh -c 'exit 127'
 lacks err 'not a perf-command'
 
 for wrong in '' '-F 0 true' '-F 10 -c 10 true' '--method fast true' '--duration soon true' \
-	'--max-size 1 true' '-m 0 true' '--depth 0 true'; do
+	'--max-size 1 true' '-m 0 true' '-z23 true' '--depth 0 true'; do
 	# shellcheck disable=SC2086
 	run 129 perf-autofdo record $wrong
 done

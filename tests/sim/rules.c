@@ -6,6 +6,7 @@
 #include "tests/sim/sim.h"
 
 #define INTEL_SLOTS 0x400
+#define INTEL_ANY_THREAD (1 << 21)
 #define INTEL_LOADS 0x1cd
 #define INTEL_LOADS_AUX 0x8203
 #define AMD_CYCLES 0x76
@@ -249,6 +250,8 @@ static int check_intel(const struct sim_event *event)
 	    (attr->sample_period || !leader || leader->config != INTEL_SLOTS ||
 	     leader->attr.sample_period))
 		return -EINVAL;
+	if (event->config & INTEL_ANY_THREAD && denied_above(0))
+		return -EACCES;
 	if (event->config != INTEL_LOADS)
 		return 0;
 	if (pmu->needs_aux && attr->sample_type & PERF_SAMPLE_DATA_SRC && !follows_aux(event))
@@ -310,6 +313,9 @@ static int check_after_pmu(const struct sim_event *event)
 		return -EACCES;
 	if (event->pid == -1 && sim__is_offline(event->cpu))
 		return -ENODEV;
+	if (event->pmu && event->pmu->has_cpus && event->pmu->kind == PMU_INTEL &&
+	    sim__is_offline(event->cpu))
+		return -ENOENT;
 	if (!leader)
 		return 0;
 	if (leader->cpu != event->cpu || event->attr.pinned || event->attr.exclusive ||

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <endian.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zstd.h>
 #include <linux/kernel.h>
+#include <perf/event.h>
 #include "util/base/output.h"
 #include "util/data/format.h"
 #include "util/data/writer.h"
@@ -115,7 +118,7 @@ static int writer__claim(struct writer *writer, char *temp)
 		return -EACCES;
 	writer->temp = temp;
 
-	fd = open(writer->path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	fd = open(writer->opts.path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	busy = fd >= 0 && is_locked(fd, LOCK_SH);
 	if (fd >= 0)
 		close(fd);
@@ -127,20 +130,21 @@ static int writer__claim(struct writer *writer, char *temp)
 
 static int writer__create(struct writer *writer)
 {
-	const char *base = basename(writer->path);
+	const char *base = basename(writer->opts.path);
 	struct stat st;
 	char *temp;
 	int ret;
 
-	if (!strcmp(writer->path, "-"))
+	if (!strcmp(writer->opts.path, "-"))
 		return -ESPIPE;
-	if (!stat(writer->path, &st) && !S_ISREG(st.st_mode)) {
+	if (!stat(writer->opts.path, &st) && !S_ISREG(st.st_mode)) {
 		if (!S_ISCHR(st.st_mode))
 			return S_ISDIR(st.st_mode) ? -EISDIR : -ESPIPE;
-		writer->fd = open(writer->path, O_RDWR | O_NOCTTY | O_CLOEXEC); /* /dev/null */
+		writer->fd = open(writer->opts.path, O_RDWR | O_NOCTTY | O_CLOEXEC); /* /dev/null */
 		return writer->fd < 0 ? error__last() : 0;
 	}
-	if (asprintf(&temp, "%.*s.%.240s.new", (int)(base - writer->path), writer->path, base) < 0)
+	if (asprintf(&temp, "%.*s.%.240s.new", (int)(base - writer->opts.path), writer->opts.path,
+		     base) < 0)
 		return -ENOMEM;
 	ret = writer__claim(writer, temp);
 	if (!writer->temp)
@@ -148,12 +152,14 @@ static int writer__create(struct writer *writer)
 	return ret;
 }
 
-int writer__init(struct writer *writer, const char *path, const struct writer_event *events,
-		 size_t nr_events, u64 max_size, struct error *err)
+int writer__init(struct writer *writer, const struct writer_options *opts,
+		 const struct writer_event *events, size_t nr_events, struct error *err)
 {
+	const char *path = opts->path;
 	int ret;
 
-	*writer = (struct writer){ .path = path, .fd = -1, .max_size = max_size ?: ~0ULL };
+	*writer = (struct writer){ .opts = *opts, .fd = -1 };
+	writer->opts.max_size = opts->max_size ?: ~0ULL;
 	ret = writer__create(writer) ?: writer__write_events(writer, events, nr_events);
 	if (!ret)
 		return 0;
@@ -190,12 +196,12 @@ int writer__publish(struct writer *writer, struct error *err)
 
 	if (!writer->temp)
 		return 0;
-	if (asprintf(&old, "%s.old", writer->path) < 0)
+	if (asprintf(&old, "%s.old", writer->opts.path) < 0)
 		return error__nomem(err);
-	if (!stat(writer->path, &st) && st.st_size && rename(writer->path, old))
+	if (!stat(writer->opts.path, &st) && st.st_size && rename(writer->opts.path, old))
 		ret = output__failed(old, error__last(), err);
-	else if (rename(writer->temp, writer->path))
-		ret = output__failed(writer->path, error__last(), err);
+	else if (rename(writer->temp, writer->opts.path))
+		ret = output__failed(writer->opts.path, error__last(), err);
 	free(old);
 	if (!ret) {
 		free(writer->temp);
@@ -204,51 +210,128 @@ int writer__publish(struct writer *writer, struct error *err)
 	return ret;
 }
 
+static bool writer__has_room(const struct writer *writer, size_t size)
+{
+	return writer->end + writer->pending.nr + size <= writer->opts.max_size;
+}
+
 int writer__add(struct writer *writer, const struct perf_event_header *record, struct error *err)
 {
-	if (writer->end + writer->pending.nr + record->size > writer->max_size)
-		return error__set(err, -ERANGE, "%s has reached --max-size", writer->path);
+	/* What waits may shrink. */
+	int ret = writer__has_room(writer, record->size) ? 0 : writer__flush(writer, err);
+
+	if (ret)
+		return ret;
+	if (!writer__has_room(writer, record->size))
+		return error__set(err, -ERANGE, "%s has reached --max-size", writer->opts.path);
 	if (vec__append(&writer->pending, (const char *)record, record->size))
 		return error__nomem(err);
+	writer->raw_size += record->size;
 	return writer->pending.nr < FLUSH_BYTES ? 0 : writer__flush(writer, err);
+}
+
+/* Pass the whole records in @data to @visit, which may be NULL. Returns their size. */
+static size_t walk_records(const void *data, size_t size, writer_visit visit, void *ctx)
+{
+	size_t pos = 0;
+
+	while (size - pos >= sizeof(struct perf_event_header)) {
+		const struct perf_event_header *record = data + pos;
+
+		if (!record->size || record->size > size - pos)
+			break;
+		if (visit)
+			visit(ctx, record);
+		pos += record->size;
+	}
+	return pos;
+}
+
+/* Each compressed record stands alone and holds whole records, so the file can be cut after any. */
+static int writer__append_chunk(struct writer *writer, const void *data, size_t size)
+{
+	struct {
+		struct perf_event_header header;
+		char data[UINT16_MAX - 4 * sizeof(u64)];
+	} record;
+	u32 filler[] = { htole32(ZSTD_MAGIC_SKIPPABLE_START), 0 };
+	size_t len = ZSTD_compress(record.data, sizeof(record.data) - 2 * sizeof(filler), data,
+				   size, writer->opts.compression);
+	size_t gap;
+
+	if (ZSTD_isError(len) || len + 3 * sizeof(u64) >= size)
+		return writer__append(writer, data, size);
+	/* A frame that zstd skips keeps the records aligned. perf takes it only before the data. */
+	gap = sizeof(filler) + -len % sizeof(u64);
+	filler[1] = htole32(gap - sizeof(filler));
+	memmove(record.data + gap, record.data, len);
+	memcpy(record.data, filler, sizeof(filler));
+	record.header = (struct perf_event_header){ PERF_RECORD_COMPRESSED, 0,
+						    sizeof(record.header) + gap + len };
+	return writer__append(writer, &record, record.header.size);
 }
 
 int writer__flush(struct writer *writer, struct error *err)
 {
-	int ret = writer__append(writer, writer->pending.v, writer->pending.nr);
+	const char *pos = writer->pending.v;
+	int ret = 0;
 
+	for (size_t left = writer->pending.nr, size; !ret && left; pos += size, left -= size) {
+		if (writer->opts.compression) {
+			size = walk_records(pos, min_t(size_t, left, WRITER_CHUNK_SIZE), NULL,
+					    NULL);
+			ret = writer__append_chunk(writer, pos, size);
+		} else {
+			size = left;
+			ret = writer__append(writer, pos, size);
+		}
+	}
 	writer->pending.nr = 0;
 	writer->torn |= ret != 0;
-	return ret ? output__failed(writer->path, ret, err) : 0;
+	return ret ? output__failed(writer->opts.path, ret, err) : 0;
 }
 
-u64 writer__walk(struct writer *writer, u64 limit,
-		 void (*visit)(void *ctx, const struct perf_event_header *record), void *ctx)
+/* The same as walk_records() for the file up to offset @limit. Returns the end of its last record. */
+static u64 writer__walk_stored(struct writer *writer, u64 limit, writer_visit visit, void *ctx)
 {
-	u64 buf[2 * 65536 / sizeof(u64)], pos = writer->data_offset, step;
+	u64 buf[2 * WRITER_CHUNK_SIZE / sizeof(u64)], pos = writer->data_offset;
 
-	do {
-		ssize_t got = pos < limit ? pread(writer->fd, buf,
-						  min_t(u64, sizeof(buf), limit - pos), pos) :
-					    0;
+	for (size_t step = 1; step && pos < limit; pos += step) {
+		ssize_t got = pread(writer->fd, buf, min_t(u64, sizeof(buf), limit - pos), pos);
 
-		for (step = 0; got - (ssize_t)step >= (ssize_t)sizeof(struct perf_event_header);) {
-			const struct perf_event_header *record = (void *)buf + step;
-
-			if (!record->size || record->size > got - step)
-				break;
-			if (visit)
-				visit(ctx, record);
-			step += record->size;
-		}
-		pos += step;
-	} while (step);
+		step = got > 0 ? walk_records(buf, got, visit, ctx) : 0;
+	}
 	return pos;
+}
+
+struct visitor {
+	writer_visit visit;
+	void *ctx;
+};
+
+static void visitor__unpack(void *ctx, const struct perf_event_header *record)
+{
+	u64 chunk[WRITER_CHUNK_SIZE / sizeof(u64)];
+	const struct visitor *visitor = ctx;
+	size_t size;
+
+	if (record->type != PERF_RECORD_COMPRESSED) {
+		visitor->visit(visitor->ctx, record);
+		return;
+	}
+	size = ZSTD_decompress(chunk, sizeof(chunk), record + 1, record->size - sizeof(*record));
+	if (!ZSTD_isError(size))
+		walk_records(chunk, size, visitor->visit, visitor->ctx);
+}
+
+void writer__walk(struct writer *writer, writer_visit visit, void *ctx)
+{
+	writer__walk_stored(writer, writer->end, visitor__unpack, &(struct visitor){ visit, ctx });
 }
 
 static int writer__cut(struct writer *writer, u64 limit)
 {
-	writer->end = writer__walk(writer, min(limit, writer->end), NULL, NULL);
+	writer->end = writer__walk_stored(writer, min(limit, writer->end), NULL, NULL);
 	writer->torn = true;
 	return ftruncate(writer->fd, writer->end) ? error__last() : 0;
 }
@@ -276,8 +359,8 @@ int writer__finish(struct writer *writer, const struct writer_feature *features,
 
 	for (size_t i = 0; i < nr; i++)
 		size += sizeof(struct section) + features[i].size;
-	if (writer->torn || writer->end + size > writer->max_size)
-		ret = writer__cut(writer, writer->max_size - min(size, writer->max_size));
+	if (writer->torn || writer->end + size > writer->opts.max_size)
+		ret = writer__cut(writer, writer->opts.max_size - min(size, writer->opts.max_size));
 	if (!ret && writer__write_features(writer, features, nr)) {
 		ret = writer__cut(writer, writer->end - min(size, writer->end)) ?:
 			      writer__write_features(writer, features, nr);
@@ -285,5 +368,5 @@ int writer__finish(struct writer *writer, const struct writer_feature *features,
 		if (ret)
 			writer__cut(writer, writer->end);
 	}
-	return ret ? output__failed(writer->path, ret, err) : 0;
+	return ret ? output__failed(writer->opts.path, ret, err) : 0;
 }

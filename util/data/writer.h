@@ -6,21 +6,30 @@
 #include <linux/perf_event.h>
 #include "util/base/vec.h"
 
+/* The most that one compressed record unpacks to. */
+#define WRITER_CHUNK_SIZE 65536
+
+struct writer_options {
+	const char *path;
+	u64 max_size; /* of the finished file; 0 for no bound */
+	int compression; /* zstd's level, as with `perf record -z`; 0 for none */
+};
+
 /*
  * Writes a perf.data file, mode 0600. It starts under a hidden name, and from
  * writer__publish() on has its own, so a killed writer leaves a file that can be read
  * up to its last flush. A lock keeps a second writer off the same name.
  */
 struct writer {
-	const char *path;
+	struct writer_options opts;
 	char *temp; /* NULL once published */
 	int fd;
-	u64 max_size;
 	u32 attr_size; /* of each attribute in the file */
 	u64 attrs_offset, data_offset;
 	u64 end; /* of what is in the file */
 	bool torn; /* some records that were added are not in the file */
 	VEC(char) pending;
+	u64 raw_size; /* of the records that were added */
 };
 
 struct writer_event {
@@ -36,22 +45,22 @@ struct writer_feature {
 	size_t size;
 };
 
-/* Borrows @path. @max_size bounds the finished file; 0 means no bound. */
-int writer__init(struct writer *writer, const char *path, const struct writer_event *events,
-		 size_t nr_events, u64 max_size, struct error *err);
+/* Borrows the path. */
+int writer__init(struct writer *writer, const struct writer_options *opts,
+		 const struct writer_event *events, size_t nr_events, struct error *err);
 /* Removes the file if it was never published. */
 void writer__exit(struct writer *writer);
 
 /* Take the file's name. An older file there becomes PATH.old. */
 int writer__publish(struct writer *writer, struct error *err);
 
-/* -ERANGE means that the file has reached @max_size. */
+/* -ERANGE means that the file has reached its bound. */
 int writer__add(struct writer *writer, const struct perf_event_header *record, struct error *err);
 int writer__flush(struct writer *writer, struct error *err);
 
-/* Pass the whole records that end by offset @limit to @visit (may be NULL); returns their end. */
-u64 writer__walk(struct writer *writer, u64 limit,
-		 void (*visit)(void *ctx, const struct perf_event_header *record), void *ctx);
+/* Pass the records that are in the file to @visit, as they were added. */
+typedef void (*writer_visit)(void *ctx, const struct perf_event_header *record);
+void writer__walk(struct writer *writer, writer_visit visit, void *ctx);
 
 /*
  * Complete the header, also after a failed write. Where there is no room for it, the

@@ -25,7 +25,7 @@ static int counters__add_topdown(struct counters *counters, const struct pmu *pm
 
 		if (ret)
 			return ret;
-		events->v[events->nr - 1].member = i > 0;
+		events->v[events->nr - 1].member = i > 0 && !recipe->ungrouped;
 		events->v[events->nr - 1].topdown_input = i + 1;
 	}
 	return vec__push(&counters->topdowns, { .pmu = pmu, .recipe = recipe }) ?

@@ -21,6 +21,10 @@
 
 /* How often to look again for threads that appeared while we attached. */
 #define MAX_ATTACH_PASSES 16
+#define SMALL_RING (512 << 10)
+#define LARGE_RING (4 << 20)
+/* Rings are locked in memory, and root has no limit. */
+#define ALL_LARGE_RINGS (256 << 20)
 
 /* One event on one thread (or on all tasks), so that a thread that exits fails alone. */
 struct opened {
@@ -120,8 +124,6 @@ static int explain_failure(const struct plan_event *event, pid_t tid, int code, 
 		error__append(
 			err,
 			"; each thread needs one for each CPU, so raise the limit (ulimit -n)");
-	else if (code == -ENODEV)
-		error__append(err, "; a CPU has just gone offline, so try again");
 	else if (code == -EACCES && tid != -1)
 		error__append(err,
 			      "; it is another user's or set-uid, so run as its user or as root");
@@ -138,15 +140,16 @@ static int evlist__open_task(struct evlist *evlist, const struct target *target,
 		const struct plan_event *event = &evlist->plan->events.v[i];
 		int ret;
 
-		if ((event->all_tasks || target->system_wide) != (tid == -1))
+		if (event->offline || (event->all_tasks || target->system_wide) != (tid == -1))
 			continue;
 		ret = evlist__open_event(evlist, i, tid, target->workload);
 		if (!ret)
 			continue;
 
 		evlist__close_from(evlist, first);
-		/* The kernel may say either of a task that is just exiting. */
-		if (tid != -1 && (ret == -ESRCH || task__status(tid, "VmSize", 10) < 0))
+		/* The kernel may say any of these of a task that is just exiting. */
+		if (tid != -1 && (ret == -ESRCH || ((ret == -EACCES || ret == -ENOENT) &&
+						    task__status(tid, "VmSize", 10) < 0)))
 			return 0;
 		return explain_failure(event, tid, ret, err);
 	}
@@ -220,9 +223,12 @@ int evlist__open(struct evlist **out, struct plan *plan, const struct target *ta
 		setrlimit(RLIMIT_NOFILE, &files);
 	}
 
-	ret = evlist__open_task(evlist, target, -1, err);
-	if (!ret)
-		ret = evlist__open_threads(evlist, target, err);
+	do {
+		evlist__close_from(evlist, 0);
+		ret = evlist__open_task(evlist, target, -1, err) ?:
+			      evlist__open_threads(evlist, target, err);
+	} while ((ret == -ENODEV || ret == -ENOENT) &&
+		 plan__drop_offline(plan, target->system_wide));
 	if (!ret && !evlist->opened.nr)
 		ret = error__set(err, -ESRCH,
 				 "the tasks to measure have exited, or are the kernel's");
@@ -385,15 +391,19 @@ static int evlist__redirect(struct evlist *evlist, struct error *err)
 int evlist__mmap(struct evlist *evlist, unsigned int pages, struct error *err)
 {
 	unsigned int least = pages ?: 1;
-	size_t bytes = 512 << 10;
+	size_t bytes = SMALL_RING;
 	struct cpuset all = {};
 	int ret;
 
 	vec__for_each(&evlist->plan->events, event) {
 		cpuset__or(&all, &event->cpus);
-		if (event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK)
-			bytes = 4 << 20;
+		/* Events for all tasks are not inherited. They run while we list every process. */
+		if (event->attr.sample_type & (PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_STACK_USER) ||
+		    !event->attr.inherit)
+			bytes = LARGE_RING;
 	}
+	while (bytes > SMALL_RING && bytes * cpuset__count(&all) > ALL_LARGE_RINGS)
+		bytes /= 2;
 	pages = pages ?: bytes / getpagesize();
 	do
 		ret = evlist__map_rings(evlist, &all, pages);

@@ -12,8 +12,8 @@ struct ring;
 /*
  * Open every event of @plan, inherited by children, and fill in their ids. Groups
  * start disabled: a workload's start at its exec, others at evlist__enable().
- * Threads that come or go meanwhile are no failure. On failure @err names the event
- * and the thread. Borrows @plan.
+ * Threads that come or go meanwhile are no failure, and a CPU that has gone offline
+ * adds a warning to @plan. On failure @err names the event and the thread. Borrows @plan.
  */
 int evlist__open(struct evlist **out, struct plan *plan, const struct target *target,
 		 struct error *err);
@@ -32,7 +32,8 @@ u64 evlist__lost(const struct evlist *evlist);
 
 /*
  * Give each CPU one ring of @pages pages (a power of two) for all events. With @pages 0,
- * the largest that the limit on locked memory allows, up to 512 KB or 4 MB for branch stacks.
+ * the largest that the limit on locked memory allows, up to 512 KB, or to 4 MB for branch stacks,
+ * copies of the stack and events for all tasks.
  * A ring wakes its reader when it is a quarter full, or as an event's wakeup_events asks.
  */
 int evlist__mmap(struct evlist *evlist, unsigned int pages, struct error *err);

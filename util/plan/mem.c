@@ -51,7 +51,7 @@ static int mem_planner__add_loads(struct mem_planner *planner, const struct pmu 
 	loads = &planner->list.v[planner->list.nr - 1];
 	loads->member = true;
 	loads[-1].attr.freq = loads[-1].attr.sample_period = loads[-1].attr.precise_ip = 0;
-	loads[-1].adapted = NULL;
+	loads[-1].guarded = NULL;
 	return 0;
 }
 

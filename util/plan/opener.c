@@ -257,11 +257,26 @@ static int opener__settle_group(const struct opener *opener, struct event *group
 	return ret;
 }
 
+/* The kernel lets events share a group or a ring only if they share a clock. */
+static void event_list__share_clock(event_list *list)
+{
+	struct perf_event_attr clock = {};
+
+	vec__for_each(list, event)
+		if (event->attr.use_clockid)
+			clock = event->attr;
+	vec__for_each(list, event) {
+		event->attr.use_clockid = clock.use_clockid;
+		event->attr.clockid = clock.clockid;
+	}
+}
+
 int opener__settle(const struct opener *opener, event_list *list, struct error *err)
 {
 	event_list settled = {};
 	int ret = 0;
 
+	event_list__share_clock(list);
 	for (size_t first = 0, nr; !ret && first < list->nr; first += nr) {
 		nr = event_list__group_size(list, first);
 		ret = opener__settle_group(opener, &list->v[first], nr, &settled, err);

@@ -3,8 +3,10 @@
 #include <stdio.h>
 #include "util/plan/plan.h"
 #include "util/pmu/tracepoint.h"
+#include "util/pmu/trial.h"
 
-const char *const method_names[METHOD_MAX] = { "auto", "lbr", "lookahead", "precise", "timer" };
+const char *const method_names[METHOD_MAX] = { "auto",	  "lbr",   "lookahead",
+					       "precise", "timer", "event" };
 
 struct plan_event *plan__add(struct plan *plan, const char *name,
 			     const struct perf_event_attr *attr, const struct cpuset *cpus)
@@ -62,6 +64,25 @@ int plan__add_events(struct plan *plan, const event_list *list, struct error *er
 		added->drop_user = event->drop_user;
 	}
 	return plan__describe_tracepoints(plan, err);
+}
+
+bool plan__drop_offline(struct plan *plan, bool system_wide)
+{
+	struct cpuset offline = {};
+
+	vec__for_each(&plan->events, event)
+		trial__find_offline(event->attr, event->all_tasks || system_wide, &event->cpus,
+				    &offline);
+	if (!cpuset__count(&offline))
+		return false;
+	vec__for_each(&plan->events, event) {
+		bool bound = cpuset__count(&event->cpus);
+
+		cpuset__subtract(&event->cpus, &offline);
+		event->offline |= bound && !cpuset__count(&event->cpus);
+	}
+	return !plan__warn(plan, "CPU %s has gone offline; going on with the others",
+			   cpuset__text(&offline).str);
 }
 
 bool line_list__has(const line_list *lines, const char *text)

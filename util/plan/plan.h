@@ -15,6 +15,7 @@ enum method {
 	METHOD_LOOKAHEAD,
 	METHOD_PRECISE,
 	METHOD_TIMER,
+	METHOD_EVENT, /* inexact addresses of an event that the user typed; --method cannot name it */
 	METHOD_MAX
 };
 extern const char *const method_names[METHOD_MAX];
@@ -40,6 +41,7 @@ struct plan_event {
 	bool all_tasks;
 	/* The PMU cannot leave these samples out, so the recorder does. */
 	bool drop_kernel, drop_user;
+	bool offline; /* all its CPUs are, so it is not opened */
 	VEC(u64) ids; /* the kernel's, once it is open */
 };
 
@@ -61,6 +63,8 @@ struct plan_event *plan__add(struct plan *plan, const char *name,
 			     const struct perf_event_attr *attr, const struct cpuset *cpus);
 /* Append those of @list that are not refused, and the formats of their tracepoints. */
 int plan__add_events(struct plan *plan, const event_list *list, struct error *err);
+/* Take the CPUs that have gone offline since the trials from the events, and warn. False if none. */
+bool plan__drop_offline(struct plan *plan, bool system_wide);
 /* Forget an attempt that failed: all but the reasons. */
 void plan__reset(struct plan *plan);
 void plan__exit(struct plan *plan);

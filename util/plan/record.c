@@ -62,9 +62,11 @@ static enum method method_of(const event_list *list, const struct pmu_vendor *ve
 			continue;
 		if (event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK)
 			return METHOD_LBR;
-		if ((event->attr.precise_ip && vendor->precise_name) ||
+		if ((event->pmu && event->attr.precise_ip && vendor->precise_name) ||
 		    is_on_precise_pmu(event, vendor))
 			method = METHOD_PRECISE;
+		else if (method == METHOD_TIMER && !event__is_clock(event))
+			method = METHOD_EVENT;
 	}
 	return method;
 }
@@ -97,7 +99,10 @@ static int plan__list(struct plan *plan, const struct sampling *sampling, event_
 	if (needed == METHOD_LBR && plan->method != needed)
 		return error__set(err, -EOPNOTSUPP, "%s",
 				  first_cause(list, "only a core's own events have branch stacks"));
-	if (needed == METHOD_PRECISE && plan->method == METHOD_TIMER)
+	if (needed == METHOD_TIMER && plan->method != needed)
+		return error__set(err, -EINVAL,
+				  "that method samples a clock; leave out -e or --method");
+	if (needed == METHOD_PRECISE && plan->method != needed)
 		return error__set(err, -EOPNOTSUPP, "%s",
 				  first_cause(list, "this event cannot be sampled precisely here"));
 	return sampling__finish(sampling, list, plan, err);
@@ -194,15 +199,17 @@ int plan__method(struct plan *plan, const struct sampling *sampling, enum method
 int plan__typed(struct plan *plan, const struct sampling *sampling, const event_list *typed,
 		u64 branch_type, struct error *err)
 {
-	bool precise = sampling->request->method == METHOD_PRECISE;
-	enum method needed = precise ? METHOD_PRECISE : METHOD_AUTO;
+	enum method needed = sampling->request->method;
+	bool can_be_precise = machine__vendor(sampling->machine)->precise_name;
+	bool precise = needed == METHOD_PRECISE;
 	event_list list = {};
 	int ret = vec__append(&list, typed->v, typed->nr);
 
 	vec__for_each(&list, event) {
 		bool core = event->pmu && event->pmu->core;
 
-		if (event->attr.precise_ip && !event->best_precision)
+		if (!needed && can_be_precise && event->pmu && event->attr.precise_ip &&
+		    !event->best_precision)
 			needed = METHOD_PRECISE;
 		if (precise && core && !event->attr.precise_ip) {
 			event->attr.precise_ip = EVENT_MAX_PRECISE;

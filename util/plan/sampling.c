@@ -189,6 +189,9 @@ int sampling__apply(const struct sampling *sampling, struct event *event, u64 pe
 				 "ignoring the modifier S, which would lose threads and children");
 	attr->sample_type = PLAN_SAMPLE_TYPE | PERF_SAMPLE_PERIOD | sampling->sample_type |
 			    (is_tracepoint ? PERF_SAMPLE_RAW : 0);
+	/* Asked for the period, the kernel samples a software event each time, whatever -c says. */
+	if (!event->pmu && !event__is_clock(event) && !attr->freq && attr->sample_period > 1)
+		attr->sample_type &= ~PERF_SAMPLE_PERIOD;
 	attr->read_format = PERF_FORMAT_LOST;
 	attr->sample_id_all = 1;
 	event->all_tasks = sampling->target->system_wide;
@@ -239,6 +242,8 @@ static struct event *sampling__tracker(const struct sampling *sampling, event_li
 	event->attr.read_format = PERF_FORMAT_LOST;
 	event->attr.sample_id_all = 1;
 	event->attr.sample_period = 1;
+	event->attr.use_clockid = list->v->attr.use_clockid;
+	event->attr.clockid = list->v->attr.clockid;
 	return event;
 }
 
@@ -270,22 +275,14 @@ static void event__mark_as_opened(struct event *event)
 		event__mark(event, attr->exclude_kernel ? "u" : "k");
 }
 
-/* Events that share a ring must share a clock, and readers need the same trailer on all. */
+/* Readers need the same trailer on the records of all events. */
 static void event_list__unify(event_list *list, u64 sample_type)
 {
-	struct perf_event_attr clock = {};
-
-	vec__for_each(list, event) {
-		if (event->attr.use_clockid && !event->refused)
-			clock = event->attr;
+	vec__for_each(list, event)
 		if (event->attr.type == PERF_TYPE_TRACEPOINT)
 			sample_type |= PERF_SAMPLE_CPU;
-	}
-	vec__for_each(list, event) {
-		event->attr.use_clockid = clock.use_clockid;
-		event->attr.clockid = clock.clockid;
+	vec__for_each(list, event)
 		event->attr.sample_type |= sample_type & PERF_SAMPLE_CPU;
-	}
 }
 
 int sampling__finish(const struct sampling *sampling, event_list *list, struct plan *plan,
@@ -303,7 +300,8 @@ int sampling__finish(const struct sampling *sampling, event_list *list, struct p
 			continue;
 		if (!event->typed)
 			event__mark_as_opened(event);
-		if (event->adapted && plan__note(plan, "%s %s", event->name, event->adapted))
+		if ((event->adapted && plan__note(plan, "%s %s", event->name, event->adapted)) ||
+		    (event->guarded && plan__reason(plan, "%s %s", event->name, event->guarded)))
 			return error__nomem(err);
 		/* From here on it means more than the target. */
 		event->all_tasks &= !sampling->target->system_wide;

@@ -72,6 +72,14 @@ static int parse_ids(const char *text, char option, pid_list *ids, struct error 
 	return 0;
 }
 
+bool target__settle(struct target *target, bool has_command)
+{
+	if (has_command || target->pid_text || target->tid_text)
+		return true;
+	target->system_wide |= !!target->cpu_text;
+	return target->system_wide;
+}
+
 int target__parse(struct target *target, struct error *err)
 {
 	if (target->system_wide && (target->pid_text || target->tid_text))

@@ -19,6 +19,8 @@ struct target {
 	pid_t workload; /* with none of the above: our child, held before its exec */
 };
 
+/* Whether the options, or a command, name anyone. As in perf, -C alone means -a on those CPUs. */
+bool target__settle(struct target *target, bool has_command);
 /* Fill in ->pids and ->tids from the options, and check that those tasks exist. */
 int target__parse(struct target *target, struct error *err);
 void target__exit(struct target *target);

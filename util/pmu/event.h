@@ -32,7 +32,8 @@ struct event {
 	bool may_need_all_tasks; /* some kernels cannot tie its PMU to a task */
 	bool cannot_exclude; /* its PMU samples every privilege level, so the recorder drops: */
 	bool drop_kernel, drop_user;
-	const char *adapted; /* what a vendor changed, to follow its name in a sentence */
+	/* What a vendor changed, to follow its name in a sentence: of the request, or besides it. */
+	const char *adapted, *guarded;
 	int topdown_input; /* its place, from 1, in its PMU's top-down recipe */
 	int refused; /* a -errno, if it cannot be used */
 	char why[256]; /* the cause of that, or else of its loss of precision */

@@ -26,13 +26,33 @@ static int open_attr(struct perf_event_attr *attr, pid_t pid, int cpu, int group
 int trial__open(const struct event *event, int group_fd)
 {
 	struct perf_event_attr attr = event->attr;
+	int fd = -ENODEV;
 
 	if (attr.type == EVENT_TYPE_ABSENT)
 		return -ENOENT;
 	attr.disabled = group_fd < 0;
 	attr.inherit = !event->all_tasks;
-	return open_attr(&attr, event->all_tasks ? -1 : 0, cpuset__next(&event->cpus, -1),
-			 group_fd);
+	cpuset__for_each(&event->cpus, cpu) {
+		fd = open_attr(&attr, event->all_tasks ? -1 : 0, cpu, group_fd);
+		if (fd != -ENODEV)
+			break;
+	}
+	return fd;
+}
+
+void trial__find_offline(struct perf_event_attr attr, bool all_tasks, const struct cpuset *cpus,
+			 struct cpuset *offline)
+{
+	attr.disabled = 1;
+	cpuset__for_each(cpus, cpu) {
+		int fd = open_attr(&attr, all_tasks ? -1 : 0, cpu, -1);
+
+		if (fd >= 0)
+			close(fd);
+		/* A hybrid's PMU disowns a CPU that is offline. */
+		else if (fd == -ENODEV || fd == -ENOENT)
+			cpuset__add(offline, cpu);
+	}
 }
 
 bool trial__takes(struct perf_event_attr attr)
@@ -238,6 +258,8 @@ void trial__explain(const struct event *event, const struct machine *machine, in
 		explain_denial(event, machine, code, err);
 	else if (code == -ENOSYS)
 		error__format(err, code, "this kernel or sandbox has no perf_event_open");
+	else if (code == -ENODEV)
+		error__format(err, code, "its CPUs are offline");
 	else if (code == -EMFILE)
 		error__format(err, code, "%m; raise the limit (ulimit -n)");
 	else

@@ -12,6 +12,10 @@
  */
 int trial__open(const struct event *event, int group_fd);
 
+/* Add to @offline those of @cpus that no longer take @attr, an event that has passed its trial. */
+void trial__find_offline(struct perf_event_attr attr, bool all_tasks, const struct cpuset *cpus,
+			 struct cpuset *offline);
+
 /* Whether the kernel takes an idle timer, in user space, with the other fields of @attr. */
 bool trial__takes(struct perf_event_attr attr);
 

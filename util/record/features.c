@@ -358,6 +358,18 @@ static void put_caps(struct section *sec, const struct pmu *pmu)
 	}
 }
 
+static bool write_compressed(struct section *sec)
+{
+	const struct writer *writer = &sec->rec->writer;
+
+	put_u32(sec, 0); /* version */
+	put_u32(sec, 1); /* zstd */
+	put_u32(sec, writer->opts.compression);
+	put_u32(sec, writer->raw_size / (writer->end - writer->data_offset ?: 1));
+	put_u32(sec, WRITER_CHUNK_SIZE);
+	return writer->opts.compression;
+}
+
 static bool write_cpu_pmu_caps(struct section *sec)
 {
 	const struct pmu *pmu = machine__find_pmu(sec->machine, "cpu");
@@ -418,6 +430,7 @@ static bool (*const writers[])(struct section *) = {
 	[FEATURE_GROUP_DESC] = write_group_desc,
 	[FEATURE_SAMPLE_TIME] = write_sample_time,
 	[FEATURE_MEM_TOPOLOGY] = write_mem_topology,
+	[FEATURE_COMPRESSED] = write_compressed,
 	[FEATURE_CPU_PMU_CAPS] = write_cpu_pmu_caps,
 	[FEATURE_HYBRID_TOPOLOGY] = write_hybrid_topology,
 	[FEATURE_PMU_CAPS] = write_pmu_caps,

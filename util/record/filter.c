@@ -110,8 +110,7 @@ void filter__exit(struct filter *filter)
 int filter__push(struct filter *filter, const struct perf_event_attr *attr,
 		 const struct perf_event_header *record, struct error *err)
 {
-	const u64 after_time = PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |
-			       PERF_SAMPLE_IDENTIFIER;
+	const u64 after_time = PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER;
 	const u64 *end = (const void *)record + record->size;
 	u64 time = record->type == PERF_RECORD_SAMPLE ?
 			   ((const struct sample_head *)record)->time :

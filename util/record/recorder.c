@@ -139,8 +139,7 @@ static void recorder__warn_offline(const struct recorder *recorder)
 int recorder__run(struct recorder *recorder, struct source *source, struct error *err)
 {
 	struct recording *rec = &recorder->rec;
-	int ret = recording__init(rec, source->plan, &recorder->machine, recorder->path,
-				  recorder->max_size, err);
+	int ret = recording__init(rec, source->plan, &recorder->machine, &recorder->file, err);
 
 	recorder->rec_ready = !ret;
 	ret = ret					       ?:
@@ -160,7 +159,7 @@ int recorder__run(struct recorder *recorder, struct source *source, struct error
 		return error__set(
 			err, -EINTR,
 			"the recorder was killed; %s is whole, and 'perf autofdo convert' can use it",
-			recorder->path);
+			recorder->file.path);
 	if (recorder->signals.ending)
 		workload__wait(&recorder->workload, LAST_WORDS_MS);
 	recorder__warn_offline(recorder);

@@ -16,9 +16,8 @@
 struct recorder {
 	/* Set by the caller; the rest is zeroed. */
 	struct target target;
-	const char *path;
+	struct writer_options file;
 	double duration; /* seconds; 0 for no limit */
-	u64 max_size; /* 0 for no limit */
 	VEC(const char *) cmdline; /* for the header; ends with NULL */
 	bool needs_kernel; /* fail if its addresses are hidden */
 
@@ -26,7 +25,7 @@ struct recorder {
 	struct signals signals;
 	struct workload workload;
 	struct recording rec;
-	bool has_file; /* ->path holds this run's samples, even if the run then failed */
+	bool has_file; /* ->file holds this run's samples, even if the run then failed */
 	bool rec_ready;
 };
 

@@ -4,7 +4,7 @@
 #include "util/record/recording.h"
 
 int recording__init(struct recording *rec, const struct plan *plan, const struct machine *machine,
-		    const char *path, u64 max_size, struct error *err)
+		    const struct writer_options *file, struct error *err)
 {
 	struct writer_event *events = calloc(plan->events.nr, sizeof(*events));
 	int ret = 0;
@@ -22,7 +22,7 @@ int recording__init(struct recording *rec, const struct plan *plan, const struct
 			if (hashmap__add(&rec->event_of_id, *id, 0, i))
 				ret = error__nomem(err);
 	}
-	ret = ret ?: writer__init(&rec->writer, path, events, plan->events.nr, max_size, err);
+	ret = ret ?: writer__init(&rec->writer, file, events, plan->events.nr, err);
 	if (ret)
 		hashmap__exit(&rec->event_of_id);
 	free(events);
@@ -43,30 +43,17 @@ static const struct perf_event_attr *recording__attr(struct recording *rec, u64 
 	return &rec->plan->events.v[entry ? entry->val : 0].attr;
 }
 
-/* The number of entries in @sample's branch stack. */
+/* The number of entries in @sample's branch stack. No plan puts other fields before one. */
 static u64 count_branches(const struct perf_event_attr *attr, const struct sample_head *sample)
 {
-	const u64 words = PLAN_SAMPLE_TYPE | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID |
-			  PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD;
+	const u64 words = PLAN_SAMPLE_TYPE | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD;
 	const u64 *pos = (const u64 *)(&sample->header + 1);
 
 	if (!(attr->sample_type & PERF_SAMPLE_BRANCH_STACK))
 		return 0;
 	pos += __builtin_popcountll(attr->sample_type & words);
-	if (attr->sample_type & PERF_SAMPLE_READ) {
-		int times = __builtin_popcountll(
-			attr->read_format &
-			(PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
-		int each = 1 + __builtin_popcountll(attr->read_format &
-						    (PERF_FORMAT_ID | PERF_FORMAT_LOST));
-
-		pos += times +
-		       (attr->read_format & PERF_FORMAT_GROUP ? 1 + *pos * each : (u64)each);
-	}
 	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN)
 		pos += 1 + *pos;
-	if (attr->sample_type & PERF_SAMPLE_RAW)
-		pos += (sizeof(u32) + *(const u32 *)pos) / sizeof(u64);
 	return *pos;
 }
 
@@ -124,10 +111,6 @@ void recording__synthesize(struct recording *rec, u32 type, u16 misc, const void
 	memcpy(words + 1, body, size);
 	memcpy(pos++, task, sizeof(task));
 	*pos++ = time;
-	if (event->attr.sample_type & PERF_SAMPLE_ID)
-		*pos++ = id;
-	if (event->attr.sample_type & PERF_SAMPLE_STREAM_ID)
-		*pos++ = id;
 	if (event->attr.sample_type & PERF_SAMPLE_CPU)
 		*pos++ = 0;
 	*pos++ = id;
@@ -174,7 +157,7 @@ int recording__finish(struct recording *rec, const char **argv, struct error *er
 	features__exit(&features);
 	if (rec->writer.torn) {
 		rec->samples = rec->branches = rec->lost = 0;
-		writer__walk(&rec->writer, rec->writer.end, recording__recount, rec);
+		writer__walk(&rec->writer, recording__recount, rec);
 	}
 	binaries__rescue(&rec->binaries);
 	return ret;

@@ -24,9 +24,9 @@ struct recording {
 	bool round_open;
 };
 
-/* Borrows its arguments. @max_size is 0 for no limit. Nothing at @path changes yet. */
+/* Borrows its arguments. Nothing at the path changes yet. */
 int recording__init(struct recording *rec, const struct plan *plan, const struct machine *machine,
-		    const char *path, u64 max_size, struct error *err);
+		    const struct writer_options *file, struct error *err);
 void recording__exit(struct recording *rec);
 
 /*

@@ -33,7 +33,7 @@ static const struct topdown_recipe *arm__topdown(const struct machine *machine _
 		"cpu_cycles", "stall_slot_frontend", "stall_slot_backend", "op_retired", "op_spec",
 		NULL,
 	};
-	static const struct topdown_recipe recipe = { terms, from_stalls };
+	static const struct topdown_recipe recipe = { terms, .compute = from_stalls };
 
 	return pmu__cap(pmu, "slots") && pmu__has_aliases(pmu, terms) ? &recipe : NULL;
 }

@@ -67,7 +67,7 @@ static const struct topdown_recipe *amd__topdown(const struct machine *machine,
 		"event=0xc1,name=ex_ret_ops",
 		NULL,
 	};
-	static const struct topdown_recipe recipe = { terms, from_dispatch_slots };
+	static const struct topdown_recipe recipe = { terms, .compute = from_dispatch_slots };
 
 	return is_zen4_or_later(machine) && machine->family <= FAMILY_ZEN5 ? &recipe : NULL;
 }

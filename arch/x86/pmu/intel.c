@@ -4,6 +4,7 @@
 #include "arch/x86/pmu/vendors.h"
 
 #define CONFIG_SLOTS 0x400
+#define CONFIG_ANY_THREAD (1 << 21)
 /* The top-down metrics have event 0 and a unit mask from 0x80 up. */
 #define CONFIG_METRIC_MASK 0xf8ff
 #define CONFIG_METRIC 0x8000
@@ -102,6 +103,15 @@ static struct topdown from_bubbles(const double *counts,
 	return shares;
 }
 
+/* With SMT two of the aliases count both threads of a core, and are scaled to half of that. */
+static struct topdown from_thread_bubbles(const double *counts, const struct machine *machine,
+					  const struct pmu *pmu)
+{
+	const double own[] = { 2 * counts[0], counts[1], counts[2], counts[3], 2 * counts[4] };
+
+	return from_bubbles(own, machine, pmu);
+}
+
 static const struct topdown_recipe *intel__topdown(const struct machine *machine __maybe_unused,
 						   const struct pmu *pmu)
 {
@@ -117,13 +127,28 @@ static const struct topdown_recipe *intel__topdown(const struct machine *machine
 		"topdown-total-slots",	 "topdown-slots-issued",     "topdown-slots-retired",
 		"topdown-fetch-bubbles", "topdown-recovery-bubbles", NULL,
 	};
-	/* The first whose aliases are all listed: Ice Lake on; Tremont on; older cores. */
-	static const struct topdown_recipe recipes[] = {
-		{ metrics, from_led_metrics },
-		{ metrics + 1, from_plain_metrics },
-		{ bubbles, from_bubbles },
+	/* Both threads' counts say little of one task, and need privileges. */
+	static const char *const thread_bubbles[] = {
+		"topdown-total-slots,any=0",	  "topdown-slots-issued",
+		"topdown-slots-retired",	  "topdown-fetch-bubbles",
+		"topdown-recovery-bubbles,any=0", NULL,
 	};
+	/*
+	 * The first whose aliases are all listed: Ice Lake on; Tremont on; older cores. Those
+	 * have four counters and one for cycles, which the NMI watchdog holds: a group of five
+	 * would open and never run.
+	 */
+	static const struct topdown_recipe recipes[] = {
+		{ metrics, .compute = from_led_metrics },
+		{ metrics + 1, .compute = from_plain_metrics },
+		{ bubbles, .compute = from_bubbles, .ungrouped = true },
+	};
+	static const struct topdown_recipe smt = { thread_bubbles, .compute = from_thread_bubbles,
+						   .ungrouped = true };
 
+	if (pmu__has_aliases(pmu, bubbles) &&
+	    strstr(pmu_folder__find(&pmu->aliases, *bubbles), "any=1"))
+		return &smt;
 	for (size_t i = 0; i < ARRAY_SIZE(recipes); i++)
 		if (pmu__has_aliases(pmu, recipes[i].terms))
 			return &recipes[i];
@@ -144,17 +169,17 @@ static struct mem_recipe intel__mem_recipe(const struct pmu *pmu)
 
 /*
  * With a fixed period the CPU may buffer many precise samples, which carry no pid, and some
- * kernels fail to empty that buffer when they switch tasks. It cannot stamp them by a clock
+ * kernels fail to empty that buffer when they switch tasks. Even a task's own samples then
+ * come late, after the mappings that replaced theirs. The CPU cannot stamp them by a clock
  * of our choice, so asking for one keeps large PEBS off, and keeps the period.
  */
 static void intel__adapt(struct event *event, const struct machine *machine __maybe_unused)
 {
-	if (event->all_tasks && event->attr.precise_ip && !event->attr.freq) {
-		event->attr.use_clockid = 1;
-		event->attr.clockid = CLOCK_MONOTONIC;
-		event->adapted =
-			"has its own clock, which keeps large PEBS from blaming the wrong task";
-	}
+	if (!event->pmu || !event->attr.precise_ip || event->attr.freq)
+		return;
+	event->attr.use_clockid = 1;
+	event->attr.clockid = CLOCK_MONOTONIC;
+	event->guarded = "has its own clock, which keeps large PEBS from blaming the wrong task";
 }
 
 static const char *intel__explain(const struct event *event, const struct machine *machine,
@@ -164,6 +189,9 @@ static const char *intel__explain(const struct event *event, const struct machin
 
 	if (!event->pmu || !event->pmu->core)
 		return NULL;
+	if (code == -EACCES && attr->type == event->pmu->type && attr->config & CONFIG_ANY_THREAD &&
+	    machine->paranoid > 0)
+		return "any=1 counts the core's other thread too, which needs root or 'sysctl kernel.perf_event_paranoid=0'";
 	if (code == -ENODATA)
 		return "these cores sample loads only in a group behind mem-loads-aux";
 	if (code != -EINVAL || attr->type != event->pmu->type)
