@@ -12,7 +12,7 @@ need_two_cpus
 
 # A lean, unoptimized perf builds in a third of the time.
 make -s -C "$SRC" O="$BUILD" in-tree PERF_FLAGS='WERROR=0 DEBUG=1 NO_SHELLCHECK=1 NO_JEVENTS=1 \
-	NO_LIBPYTHON=1 NO_LIBPERL=1 NO_JVMTI=1 NO_LIBLLVM=1 NO_LIBBPF=1 BUILD_BPF_SKEL=0' >make.log 2>&1 ||
+	NO_LIBPYTHON=1 NO_LIBPERL=1 NO_JVMTI=1 NO_LIBLLVM=1 NO_LIBBPF=1' >make.log 2>&1 ||
 	fail "$(tail -n 30 make.log)"
 PATH=$BUILD/in-tree:/usr/bin:/bin
 
