@@ -54,3 +54,16 @@ run 1 perf-autofdo record --method lookahead --depth 65537 true
 has err 'at most 65536'
 run 1 perf-autofdo record --method lookahead -a true
 has err 'not with -a'
+
+# Programs that look-ahead cannot follow are named as the cause, with the way out.
+echo '#include <sys/prctl.h>
+int main(void) { prctl(PR_SET_DUMPABLE, 0); for (volatile int i = 0; i < 200000000; i++); }' |
+	gcc -O1 -o hidden -x c -
+run 0 as_user perf-autofdo record --no-profile --method lookahead ./hidden
+has err 'whose memory may not be read, and has no samples; --method timer'
+echo '.globl _start; _start: mov $300000000,%ecx; 1: dec %ecx; jnz 1b
+	mov $1,%eax; xor %ebx,%ebx; int $0x80' | as --32 -o narrow.o
+if ld -m elf_i386 -o narrow narrow.o && ./narrow; then
+	run 0 perf-autofdo record --no-profile --method lookahead ./narrow
+	has err 'in 32-bit programs, and has no samples; --method timer'
+fi

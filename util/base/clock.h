@@ -6,13 +6,18 @@
 #include <linux/time64.h>
 #include <linux/types.h>
 
-/* CLOCK_MONOTONIC, in nanoseconds. */
-static inline u64 clock__now(void)
+/* In nanoseconds. */
+static inline u64 clock__read(clockid_t clock)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
+	clock_gettime(clock, &now);
 	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+}
+
+static inline u64 clock__now(void)
+{
+	return clock__read(CLOCK_MONOTONIC);
 }
 
 #endif

@@ -110,13 +110,22 @@ static void list_shares(const u64 *counts, const char *const *names, size_t nr, 
 			pr_debug("  %5.1f%% %s", 100.0 * counts[i] / total, names[i]);
 }
 
+static void warn_of_gap(u64 dropped, u64 ticks, const char *where)
+{
+	if (dropped > ticks / 10)
+		pr_warning(
+			"%.0f%% of the time was spent in %s, and has no samples; --method timer would sample it",
+			100.0 * dropped / ticks, where);
+}
+
 static void lookahead__summarize(const struct lookahead *la)
 {
 	static const char *const outcomes[OUTCOME_MAX] = {
 		[OUTCOME_HELD] = "sampled while the thread was held",
 		[OUTCOME_STOPPED] = "sampled in a brief stop",
 		[OUTCOME_MISSED] = "dropped: the thread ran on, slept or ended",
-		[OUTCOME_IN_KERNEL] = "dropped: the thread was in a system call, or in 32-bit code",
+		[OUTCOME_IN_KERNEL] = "dropped: the thread was in a system call",
+		[OUTCOME_32_BIT] = "dropped: the program is a 32-bit one",
 		[OUTCOME_FORBIDDEN] = "dropped: the process's memory may not be read",
 		[OUTCOME_SKIPPED] = "skipped, to limit the overhead",
 	};
@@ -144,10 +153,9 @@ static void lookahead__summarize(const struct lookahead *la)
 	pr_debug("look-ahead: %" PRIu64 " runs of up to %zu branches", runs, la->sampler.depth);
 	list_shares(sum.ends, ends, MODEL_END_MAX, runs);
 
-	if (sum.outcomes[OUTCOME_FORBIDDEN] > ticks / 10)
-		pr_warning(
-			"%.0f%% of the time was spent in processes whose memory may not be read, and has no samples; --method timer reads none",
-			100.0 * sum.outcomes[OUTCOME_FORBIDDEN] / ticks);
+	warn_of_gap(sum.outcomes[OUTCOME_FORBIDDEN], ticks,
+		    "processes whose memory may not be read");
+	warn_of_gap(sum.outcomes[OUTCOME_32_BIT], ticks, "32-bit programs");
 }
 
 static int lookahead__stop(struct source *source, struct error *err)

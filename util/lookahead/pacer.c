@@ -94,24 +94,17 @@ static void pacer__scan(struct pacer *pacer)
 	pacer->scans++;
 }
 
-static u64 own_cpu_time(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
-}
-
 static void *pacer__main(void *arg)
 {
 	struct pacer *pacer = arg;
 	struct pollfd end = { pacer->end_fd, POLLIN, 0 };
 
 	while (!end.revents) {
-		u64 start = own_cpu_time(), pause;
+		u64 start = clock__read(CLOCK_THREAD_CPUTIME_ID), pause;
 
 		pacer__scan(pacer);
-		pause = max(pacer->period, (own_cpu_time() - start) * SCAN_SHARE);
+		pause = max(pacer->period,
+			    (clock__read(CLOCK_THREAD_CPUTIME_ID) - start) * SCAN_SHARE);
 		/* At random, so as not to keep step with the program. */
 		pause = pause / 2 + pacer__random(pacer, pause / 2);
 		ppoll(&end, 1, &(struct timespec){ pause / NSEC_PER_SEC, pause % NSEC_PER_SEC },

@@ -12,6 +12,7 @@ enum outcome {
 	OUTCOME_STOPPED,
 	OUTCOME_MISSED, /* the thread ran on, slept or ended */
 	OUTCOME_IN_KERNEL, /* or in another state that the model cannot start from */
+	OUTCOME_32_BIT,
 	OUTCOME_FORBIDDEN,
 	OUTCOME_SKIPPED, /* to keep the overhead down */
 	OUTCOME_MAX,

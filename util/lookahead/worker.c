@@ -86,10 +86,12 @@ void worker__watch(struct worker *worker, const struct cpuset *online)
 	worker->adrift = !cpuset__set_affinity(&others, worker->tid);
 }
 
-static void worker__charge(struct worker *worker, u64 since)
+/* For our own CPU time, and @extra. While others preempt us, we are in nobody's way. */
+static void worker__charge(struct worker *worker, u64 extra)
 {
-	u64 spent = clock__now() - since;
+	u64 now = clock__read(CLOCK_THREAD_CPUTIME_ID), spent = now - worker->charged + extra;
 
+	worker->charged = now;
 	worker->stats.busy += spent;
 	worker->credit -= min(spent, (u64)MAX_CREDIT_NS);
 }
@@ -100,14 +102,13 @@ static void worker__serve_stops(struct worker *worker, bool linger)
 
 	for (; stops__next(&worker->stops, linger, &stop); linger = false) {
 		enum outcome outcome = OUTCOME_MISSED;
-		u64 start = clock__now();
 
 		if (stop.tick.period)
 			outcome = sampler__take_stopped(worker->sampler, &stop.tick,
 							&worker->stats);
 		stops__release(&worker->stops, &stop);
 		worker->stats.outcomes[outcome]++;
-		worker__charge(worker, start);
+		worker__charge(worker, 0);
 	}
 }
 
@@ -215,11 +216,12 @@ static void worker__read_ring(struct worker *worker, struct ring *ring, u64 woke
 		return;
 
 	if (newest.abi != PERF_SAMPLE_REGS_ABI_64)
-		outcome = OUTCOME_IN_KERNEL;
+		outcome = OUTCOME_32_BIT;
 	else if (!worker->adrift && worker__is_prompt(worker, woken - newest.head.time))
 		outcome = sampler__take_held(worker->sampler, &tick, worker->cpu, newest.regs,
 					     newest.head.time, &worker->stats);
-	worker__charge(worker, woken - worker->usual_delay);
+	/* About half of the delay passes before the switch to us. */
+	worker__charge(worker, worker->usual_delay / 2);
 	worker->misses = outcome == OUTCOME_MISSED ? worker->misses + 1 : 0;
 
 	if (outcome == OUTCOME_NEEDS_STOP)

@@ -33,6 +33,7 @@ struct worker {
 	u64 usual_delay; /* from a tick to its waking */
 	unsigned int odd_ticks; /* since the last whole period */
 	unsigned int misses; /* ticks in a row that came too late */
+	u64 charged; /* its CPU time, when ->credit was last lowered */
 	s64 credit; /* how much more time it may cost */
 	u64 unsampled; /* CPU time that no sample stands for yet */
 };
