@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <unistd.h>
 #include <sys/eventfd.h>
+#include <sys/resource.h>
 #include <linux/kernel.h>
 #include "util/base/clock.h"
 #include "util/lookahead/sampler.h"
@@ -91,18 +92,27 @@ static enum outcome outcome_of_errno(void)
 	return errno == EACCES || errno == EPERM ? OUTCOME_FORBIDDEN : OUTCOME_MISSED;
 }
 
+long sampler__own_switches(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_THREAD, &usage);
+	return usage.ru_nvcsw + usage.ru_nivcsw;
+}
+
 /*
- * The thread is queued on our CPU, so it is not running. If it is given no further turn, here
- * or on another CPU, its memory stays as it was at the tick.
+ * The thread is queued on a CPU that we have not left since the tick, so it has not run. If it
+ * is given no further turn, here or elsewhere, its memory stays as it was at the tick.
  */
 static enum outcome sampler__run_held(struct sampler *sampler, struct task *task,
-				      struct runner *runner, int cpu, const u64 *regs)
+				      struct runner *runner, const struct hold *hold)
 {
 	struct task_usage before, after;
 
-	if (!task->state.runnable || task->state.cpu != cpu || !task__usage(task, &before))
+	if (!task->state.runnable || task->state.cpu != hold->cpu || !task__usage(task, &before) ||
+	    sampler__own_switches() != hold->switches)
 		return OUTCOME_MISSED;
-	if (!sampler->ops->load_sample(runner->model, task->tid, regs,
+	if (!sampler->ops->load_sample(runner->model, task->tid, hold->regs,
 				       task->usual_rounding || !sampler->may_stop))
 		return OUTCOME_IN_KERNEL;
 	runner__run(runner, task, sampler__epoch(sampler));
@@ -125,9 +135,8 @@ static enum outcome sampler__run_stopped(struct sampler *sampler, struct task *t
 	return OUTCOME_STOPPED;
 }
 
-/* @regs is NULL for a thread that is stopped. */
-static enum outcome sampler__take(struct sampler *sampler, const struct tick *tick, int cpu,
-				  const u64 *regs, u64 time, struct sampler_stats *stats)
+enum outcome sampler__take(struct sampler *sampler, const struct tick *tick,
+			   const struct hold *hold, struct sampler_stats *stats)
 {
 	struct task *task = tasks__get(&sampler->tasks, tick->pid, tick->tid);
 	enum outcome outcome = OUTCOME_MISSED;
@@ -137,27 +146,16 @@ static enum outcome sampler__take(struct sampler *sampler, const struct tick *ti
 		return outcome_of_errno();
 	runner = sampler__get_runner(sampler, task->state.program);
 	if (runner) {
-		outcome = regs ? sampler__run_held(sampler, task, runner, cpu, regs) :
+		outcome = hold ? sampler__run_held(sampler, task, runner, hold) :
 				 sampler__run_stopped(sampler, task, runner);
 		if (outcome == OUTCOME_HELD || outcome == OUTCOME_STOPPED) {
 			stats->ends[runner->run.end]++;
-			if (!sampler__report(sampler, task, runner, time, tick->period))
+			if (!sampler__report(sampler, task, runner,
+					     hold ? hold->time : clock__now(), tick->period))
 				outcome = OUTCOME_SKIPPED;
 		}
 		sampler__put_runner(sampler, runner);
 	}
 	task__put(task);
 	return outcome;
-}
-
-enum outcome sampler__take_held(struct sampler *sampler, const struct tick *tick, int cpu,
-				const u64 *regs, u64 time, struct sampler_stats *stats)
-{
-	return sampler__take(sampler, tick, cpu, regs, time, stats);
-}
-
-enum outcome sampler__take_stopped(struct sampler *sampler, const struct tick *tick,
-				   struct sampler_stats *stats)
-{
-	return sampler__take(sampler, tick, -1, NULL, clock__now(), stats);
 }

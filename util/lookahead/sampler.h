@@ -48,11 +48,18 @@ int sampler__init(struct sampler *sampler, struct error *err);
 void sampler__exit(struct sampler *sampler);
 void sampler__end(struct sampler *sampler);
 
-/* Sample a thread that the caller has preempted on @cpu, where it had @regs at @time. */
-enum outcome sampler__take_held(struct sampler *sampler, const struct tick *tick, int cpu,
-				const u64 *regs, u64 time, struct sampler_stats *stats);
-/* Sample a thread that the caller has stopped. */
-enum outcome sampler__take_stopped(struct sampler *sampler, const struct tick *tick,
-				   struct sampler_stats *stats);
+/* How the caller came to have a thread off its CPU, by preempting it. */
+struct hold {
+	int cpu;
+	u64 time; /* of the tick */
+	const u64 *regs; /* at the tick */
+	long switches; /* sampler__own_switches() when the caller woke */
+};
+
+/* How often the calling thread has left its CPU. */
+long sampler__own_switches(void);
+/* Sample a thread that the caller holds or, if @hold is NULL, has stopped. */
+enum outcome sampler__take(struct sampler *sampler, const struct tick *tick,
+			   const struct hold *hold, struct sampler_stats *stats);
 
 #endif

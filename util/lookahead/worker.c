@@ -104,8 +104,7 @@ static void worker__serve_stops(struct worker *worker, bool linger)
 		enum outcome outcome = OUTCOME_MISSED;
 
 		if (stop.tick.period)
-			outcome = sampler__take_stopped(worker->sampler, &stop.tick,
-							&worker->stats);
+			outcome = sampler__take(worker->sampler, &stop.tick, NULL, &worker->stats);
 		stops__release(&worker->stops, &stop);
 		worker->stats.outcomes[outcome]++;
 		worker__charge(worker, 0);
@@ -193,8 +192,10 @@ static bool worker__heeds(struct worker *worker, const struct ring *ring)
 }
 
 /* Of the ticks since the last wake-up, only the newest can be of a thread that is still there. */
-static void worker__read_ring(struct worker *worker, struct ring *ring, u64 woken)
+static void worker__read_ring(struct worker *worker, struct ring *ring)
 {
+	struct hold hold = { .cpu = worker->cpu, .switches = sampler__own_switches() };
+	u64 woken = clock__now();
 	const struct perf_event_header *record;
 	enum outcome outcome = OUTCOME_MISSED;
 	struct tick_sample newest = {};
@@ -210,6 +211,8 @@ static void worker__read_ring(struct worker *worker, struct ring *ring, u64 woke
 	if (ring == worker->ring)
 		nr = worker__whole_periods(worker, nr);
 	tick.period = nr * newest.period;
+	hold.time = newest.head.time;
+	hold.regs = newest.regs;
 	tick.pid = newest.head.pid;
 	tick.tid = newest.head.tid;
 	if (!tick.period || !worker__heeds(worker, ring) || !worker__affords(worker, &tick))
@@ -217,9 +220,8 @@ static void worker__read_ring(struct worker *worker, struct ring *ring, u64 woke
 
 	if (newest.abi != PERF_SAMPLE_REGS_ABI_64)
 		outcome = OUTCOME_32_BIT;
-	else if (!worker->adrift && worker__is_prompt(worker, woken - newest.head.time))
-		outcome = sampler__take_held(worker->sampler, &tick, worker->cpu, newest.regs,
-					     newest.head.time, &worker->stats);
+	else if (!worker->adrift && worker__is_prompt(worker, woken - hold.time))
+		outcome = sampler__take(worker->sampler, &tick, &hold, &worker->stats);
 	/* About half of the delay passes before the switch to us. */
 	worker__charge(worker, worker->usual_delay / 2);
 	worker->misses = outcome == OUTCOME_MISSED ? worker->misses + 1 : 0;
@@ -267,14 +269,13 @@ static void *worker__main(void *arg)
 
 	while (!fds[2].revents) {
 		int ready = poll(fds, ARRAY_SIZE(fds), worker->stops.pending.nr ? 1 : -1);
-		u64 woken = clock__now();
 
 		worker->wakeups++;
 		for (size_t i = 0; ready > 0 && i < ARRAY_SIZE(rings); i++) {
 			if (fds[i].revents & ~POLLIN)
 				fds[i].fd = -1;
 			else if (fds[i].revents && rings[i])
-				worker__read_ring(worker, rings[i], woken);
+				worker__read_ring(worker, rings[i]);
 			else if (fds[i].revents)
 				worker__read_mailbox(worker);
 		}
