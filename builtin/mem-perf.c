@@ -117,19 +117,17 @@ static bool split__words(struct split *split, const char **argv)
 
 /*
  * Append the event as perf is to parse it. Its name ends in its modifiers. perf merges a
- * threshold with the alias's own, bit by bit, so one that must be @exact goes without the alias.
+ * threshold with the alias's own, bit by bit, so an event that has one goes without the alias.
  */
-static void print_event(FILE *fp, const struct plan_event *event, bool exact)
+static void print_event(FILE *fp, const struct plan_event *event)
 {
 	const char *name = event->name, *terms = strchr(name, '/') + 1, *end = strrchr(name, '/');
 	const char *comma = end == terms ? "" : ",";
-	int pmu_len = terms - 1 - name;
 
-	if (exact && event->attr.config1)
-		fprintf(fp, "%.*s/config=%#llx,config1=%#llx,name='%.*s.%.*s'", pmu_len, name,
+	if (event->attr.config1)
+		fprintf(fp, "%.*sconfig=%#llx,config1=%#llx,name='%.*s'", (int)(terms - name), name,
 			(unsigned long long)event->attr.config,
-			(unsigned long long)event->attr.config1, pmu_len, name, (int)(end - terms),
-			terms);
+			(unsigned long long)event->attr.config1, (int)(end - terms), terms);
 	else
 		fprintf(fp, "%.*s", (int)(end - name), name);
 	if (!event->attr.freq)
@@ -137,7 +135,7 @@ static void print_event(FILE *fp, const struct plan_event *event, bool exact)
 	fputs(end, fp);
 }
 
-static char *events_text(const struct plan *plan, bool exact)
+static char *events_text(const struct plan *plan)
 {
 	char *text = NULL;
 	size_t size;
@@ -151,7 +149,7 @@ static char *events_text(const struct plan *plan, bool exact)
 		if (event->attr.type == PERF_TYPE_SOFTWARE)
 			continue;
 		fprintf(fp, "%s%s", i ? "," : "", leads ? "{" : "");
-		print_event(fp, event, exact);
+		print_event(fp, event);
 		fputs(event->leader != i ? "}" : "", fp);
 	}
 	return fp && !fclose(fp) ? text : NULL;
@@ -167,12 +165,12 @@ static bool needs_own_recorder(const struct plan *plan)
 	return false;
 }
 
-static void split__add_plan(struct split *split, const struct mem *mem)
+static void split__add_plan(struct split *split, const struct plan *plan)
 {
-	const struct perf_event_attr *attr = &mem->plan.events.v->attr;
+	const struct perf_event_attr *attr = &plan->events.v->attr;
 
 	split__add(split, PERFS, "-e");
-	split__add(split, PERFS, events_text(&mem->plan, mem->wanted.latency));
+	split__add(split, PERFS, events_text(plan));
 	split__add(split, PERFS, "--weight");
 	split__add(split, PERFS, "--data");
 	split__add(split, PERFS, "--sample-cpu");
@@ -217,7 +215,7 @@ static int split__plan(struct split *split, struct mem *mem, struct error *err)
 		return 0;
 	}
 	plan__tell(&mem->plan);
-	split__add_plan(split, mem);
+	split__add_plan(split, &mem->plan);
 	return split->failed || !vec__add(&split->perfs) ? error__nomem(err) : 0;
 }
 
