@@ -21,6 +21,7 @@ struct mapped_binary {
 	const char *path;
 	struct build_id id;
 	bool kernel;
+	bool foreign; /* it lies under a task's own root, as in a container */
 	int fd; /* or -1 */
 };
 
@@ -47,7 +48,7 @@ static int open_mapped(const char *path, const struct perf_record_mmap2 *map, st
 void binaries__add_mapping(struct binaries *binaries, const struct perf_record_mmap2 *map)
 {
 	struct mapped_binary binary = {};
-	char other[64];
+	char other[PATH_MAX + 32];
 
 	if (!(map->prot & PROT_EXEC) || map->filename[0] != '/' || map->filename[1] == '/')
 		return;
@@ -62,7 +63,12 @@ void binaries__add_mapping(struct binaries *binaries, const struct perf_record_m
 	}
 
 	binary.fd = open_mapped(binary.path, map, &binary.id);
-	/* The task may have another root, or the file may be gone already. */
+	if (binary.fd < 0) {
+		snprintf(other, sizeof(other), "/proc/%u/root%s", map->pid, binary.path);
+		binary.fd = open_mapped(other, map, &binary.id);
+		binary.foreign = binary.fd >= 0;
+	}
+	/* The file may be gone already. */
 	if (binary.fd < 0) {
 		snprintf(other, sizeof(other), "/proc/%u/exe", map->pid);
 		binary.fd = open_mapped(other, map, &binary.id);
@@ -168,9 +174,9 @@ void binaries__rescue(const struct binaries *binaries)
 		    (!stat(binary->path, &named) && named.st_ino == held.st_ino))
 			continue;
 		if (mapped_binary__cache(binary, &err))
-			pr_warning("%s was replaced during the run, and no copy could be kept: %s",
+			pr_warning("%s is not the build that ran, and no copy could be kept: %s",
 				   binary->path, err.msg);
-		else
+		else if (!binary->foreign)
 			pr_info("%s was replaced or removed during the run; the build that ran is kept in perf's build-id cache",
 				binary->path);
 	}

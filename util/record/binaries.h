@@ -23,8 +23,8 @@ void binaries__add_kernel(struct binaries *binaries, const char *name, const cha
 /* Write the BUILD_ID section of the header. */
 void binaries__write_ids(const struct binaries *binaries, FILE *fp);
 /*
- * Copy the binaries that were replaced or deleted since they were mapped into perf's
- * build-id cache, where the converter and perf look for them.
+ * Copy the binaries that are not at their paths, being replaced, deleted or in a container,
+ * into perf's build-id cache, where the converter and perf look for them.
  */
 void binaries__rescue(const struct binaries *binaries);
 void binaries__exit(struct binaries *binaries);
