@@ -119,7 +119,11 @@ static void print_profile(const struct converted *profile)
 		pr_warning(
 			"%.0f%% of what ran in %s has no debug information, and is not in the profile; compile all of it with -g",
 			profile->undescribed, profile->binary);
-	if (run_longer(profile) > 1)
+	if (run_longer(profile) > 1 && resolve_stats__halves_agree(stats))
+		pr_info("Not enough data yet: %" PRIu64
+			" samples are too few to judge by. Run about %.0f times as long.",
+			profile->samples, run_longer(profile));
+	else if (run_longer(profile) > 1)
 		pr_info("Not enough data yet: two halves of the samples overlap by %.2f. Run about %.0f times as long.",
 			stats->agreement, run_longer(profile));
 	else

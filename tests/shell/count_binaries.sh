@@ -86,13 +86,28 @@ for option in '' --binary=app; do
 	same "$(counts $option)" "$(turned 5)"
 	same "$(grep -c unverified err)" 1
 done
+touch -d '1 hour ago' perf.data
+refused 'app seems rebuilt: it is newer than the recording'
+same "$(counts --binary app)" "$(turned 5)"
+has err 'unverified.*newer than the recording'
 if can_decode; then
 	build_marked app -Wl,--build-id=none -O0
-	refused 'do not fit the code of .*app|no samples in the code'
+	refused 'do not fit the code of .*app|no samples in the code' --binary app
 fi
 build_marked app -g0
 printf '%s\n' "$event" "$(samples 7 5)" | forge >perf.data
 refused 'add -g'
+
+# A few samples in a system library are no reason to profile it.
+build_marked app
+printf '%s\n' "$event" "$(samples 7 99 /usr/lib/app)" | forge >perf.data
+refused 'no binary has enough of the samples'
+printf '%s\n' "$event" "$(samples 7 100 /usr/lib/app)" | forge >perf.data
+same "$(counts)" "$(turned 100)"
+has err 'Enough data'
+printf '%s\n' "$event" "$(samples 7 10)" | forge >perf.data
+same "$(counts)" "$(turned 10)"
+has err '10 samples are too few to judge by. Run about 2 times'
 
 # Paths are untrusted: a pipe or a device is not opened, and odd bytes stay text.
 mkfifo pipe

@@ -7,6 +7,8 @@
 /* The share of the samples that earns a profile. Few people rebuild the system's binaries. */
 #define OWN_PERCENT 2
 #define SYSTEM_PERCENT 20
+/* In a very short run, the loader and the C library have the largest shares. */
+#define SYSTEM_LIBRARY_SAMPLES 100
 
 static int no_such_event(const struct census *census, const char *name, struct error *err)
 {
@@ -71,9 +73,17 @@ static int convert_found(struct conversion *conversion, const struct census_bina
 
 	if (ret)
 		return ret;
-	ret = emit__profile(conversion, sampled, binary, opts, err);
+	/* A copy elsewhere is newer anyway. */
+	if (!image->id.size && !strcmp(binary->path, image->path) &&
+	    match__is_newer(&conversion->census, binary->path))
+		ret = error__set(
+			err, -ESTALE,
+			"%s seems rebuilt: it is newer than the recording, which has no build id to check; record again, or if it is the same build name it with --binary",
+			binary->path);
+	else
+		ret = emit__profile(conversion, sampled, binary, opts, err);
 	if (!ret && !image->id.size)
-		match__warn_unverified(binary->path);
+		match__warn_unverified(&conversion->census, binary->path);
 	binary__close(binary);
 	return ret;
 }
@@ -122,6 +132,10 @@ static int convert_group(struct conversion *conversion, const struct convert_opt
 
 		if (!share || share < percent || sampled->image.kind == IMAGE_MEMORY ||
 		    is_system(&sampled->image) != system)
+			continue;
+		if (system && sampled->image.kind == IMAGE_FILE &&
+		    !is_system_program(&sampled->image) &&
+		    census_binary__samples(sampled) < SYSTEM_LIBRARY_SAMPLES)
 			continue;
 		if (opts->output && conversion->profiles.nr) {
 			tell("%s has %.1f%% of the samples, but only one profile was named; convert it with --binary",

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <sys/stat.h>
 #include "util/base/debug.h"
 #include "util/convert/match.h"
 
@@ -50,11 +51,26 @@ void match__list_binaries(const struct census *census, struct error *err)
 	}
 }
 
-void match__warn_unverified(const char *path)
+bool match__is_newer(const struct census *census, const char *path)
+{
+	struct stat file, recording;
+
+	if (stat(path, &file))
+		return false;
+	vec__for_each(&census->inputs, input) {
+		if (stat(input->rec.path, &recording) || !S_ISREG(recording.st_mode) ||
+		    (compare(file.st_mtim.tv_sec, recording.st_mtim.tv_sec) ?:
+			     compare(file.st_mtim.tv_nsec, recording.st_mtim.tv_nsec)) <= 0)
+			return false;
+	}
+	return true;
+}
+
+void match__warn_unverified(const struct census *census, const char *path)
 {
 	pr_warning(
-		"%s is matched by name, unverified: there is no build id to show that this build was the one recorded",
-		path);
+		"%s is matched by name, unverified: there is no build id to show that this build was the one recorded%s",
+		path, match__is_newer(census, path) ? ", and it is newer than the recording" : "");
 }
 
 static int not_sampled(const struct census *census, const struct binary *binary,
@@ -123,7 +139,7 @@ int match__binary(struct census_binary *sum, const struct census *census,
 		return not_sampled(census, binary, namesake, err);
 
 	if (unverified && !opts->ignore_build_id)
-		match__warn_unverified(binary->path);
+		match__warn_unverified(census, binary->path);
 	if (namesake)
 		pr_warning("%.1f%% of the samples are of another build of %s, and are left out",
 			   census__share(census, census_binary__samples(namesake)), binary->path);

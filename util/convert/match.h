@@ -15,7 +15,9 @@ int match__binary(struct census_binary *sum, const struct census *census,
 
 /* Say in @err where the samples are. */
 void match__list_binaries(const struct census *census, struct error *err);
+/* Whether the file at @path was written after all the recordings. */
+bool match__is_newer(const struct census *census, const char *path);
 /* Warn that the file at @path is taken for what was recorded, with no id to prove it. */
-void match__warn_unverified(const char *path);
+void match__warn_unverified(const struct census *census, const char *path);
 
 #endif

@@ -6,7 +6,9 @@
 
 /* Halves that overlap this much make a whole that overlaps an endless run's by about 0.95. */
 #define ENOUGH_AGREEMENT 0.9
-#define ENOUGH_SAMPLES 200
+/* With fewer samples than these, the halves may agree by chance. */
+#define ENOUGH_ADDRESSES 200
+#define ENOUGH_STACKS 20
 /* Halves of plain samples are compared in pieces of code about as long as a basic block. */
 #define ADDRESS_GRAIN 32
 
@@ -246,6 +248,12 @@ double resolve_stats__shortfall(const struct resolve_stats *stats, u64 samples)
 {
 	/* Chance differences between the halves shrink with the square root of the samples. */
 	double excess = (1 - stats->agreement) / (1 - ENOUGH_AGREEMENT);
+	double fewest = stats->ranges ? ENOUGH_STACKS : ENOUGH_ADDRESSES;
 
-	return fmax(excess * excess, (double)ENOUGH_SAMPLES / (samples ?: 1));
+	return fmax(excess * excess, fewest / (samples ?: 1));
+}
+
+bool resolve_stats__halves_agree(const struct resolve_stats *stats)
+{
+	return stats->agreement >= ENOUGH_AGREEMENT;
 }

@@ -22,5 +22,7 @@ int counts__resolve(struct counts *counts, const struct census_binary *sampled,
 
 /* How many times as many samples would be enough, given @samples; at most 1 if these are. */
 double resolve_stats__shortfall(const struct resolve_stats *stats, u64 samples);
+/* If so, a shortfall is only that the samples are too few to judge by. */
+bool resolve_stats__halves_agree(const struct resolve_stats *stats);
 
 #endif
