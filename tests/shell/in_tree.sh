@@ -16,6 +16,8 @@ make -s -C "$SRC" O="$BUILD" in-tree PERF_FLAGS='WERROR=0 DEBUG=1 NO_SHELLCHECK=
 	fail "$(tail -n 30 make.log)"
 PATH=$BUILD/in-tree:/usr/bin:/bin
 
+has <(perf --version) '^perf version [0-9]+\.[0-9]+'
+
 gcc -O2 -g -o app "$SRC/Documentation/examples/app.c"
 run 0 env PREFIX=/mine perf autofdo record -- sh -c './app 2000000; echo "$PREFIX $PATH"'
 has err 'fauto-profile=app\.afdo'
