@@ -66,6 +66,8 @@ run 0 on no-pmu perf-autofdo stat --json ./busy first=20
 has <(tail -n 1 err) '^\{.*"event": "cycles", "status": "not supported", .*"frontend_bound": null\}$'
 run 0 on skylake perf-autofdo stat -x, -e cpu/event=0xc4,umask=0x20/u true
 has err '^[0-9]+,,"cpu/event=0xc4,umask=0x20/u",'
+run 0 on zen2 perf-autofdo stat --strict -x';' -e cycles:upp ./busy first=20
+holds "$(value cycles:upp) > 1e7"
 run 1 on locked-down perf-autofdo stat true
 has err 'perf_event_paranoid is 3'
 

@@ -53,8 +53,8 @@ static void event__make_counting(struct event *event, const struct target *targe
 {
 	event->attr.freq = event->attr.sample_period = event->attr.sample_type = 0;
 	event->attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-	if (event->best_precision)
-		event->attr.precise_ip = 0;
+	/* Precision is a quality of samples. */
+	event->attr.precise_ip = 0;
 	/* A package's counters belong to no task. */
 	event->all_tasks = target->system_wide || (event->pmu && event->pmu->shared);
 }
