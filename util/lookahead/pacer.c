@@ -10,6 +10,8 @@
 #define SCAN_SHARE 25
 /* A thread that is seldom caught running has its samples stand for at most this many periods. */
 #define MAX_ARREARS 16
+/* A workload's period grows from this, so that a very short program has samples too. */
+#define FIRST_PERIOD_NS NSEC_PER_MSEC
 
 static u64 pacer__random(struct pacer *pacer, u64 limit)
 {
@@ -98,13 +100,17 @@ static void *pacer__main(void *arg)
 {
 	struct pacer *pacer = arg;
 	struct pollfd end = { pacer->end_fd, POLLIN, 0 };
+	u64 usual = pacer->period;
 
+	if (pacer->target->workload)
+		pacer->period = min_t(u64, usual, FIRST_PERIOD_NS);
 	while (!end.revents) {
 		u64 start = clock__read(CLOCK_THREAD_CPUTIME_ID), pause;
 
 		pacer__scan(pacer);
 		pause = max(pacer->period,
 			    (clock__read(CLOCK_THREAD_CPUTIME_ID) - start) * SCAN_SHARE);
+		pacer->period = min(usual, pacer->period + pacer->period / 8);
 		/* At random, so as not to keep step with the program. */
 		pause = pause / 2 + pacer__random(pacer, pause / 2);
 		ppoll(&end, 1, &(struct timespec){ pause / NSEC_PER_SEC, pause % NSEC_PER_SEC },
