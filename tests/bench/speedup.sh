@@ -5,8 +5,8 @@
 # Documentation/benchmarks.txt describes the method. Settings, from the environment:
 #
 #   WORKLOADS, COMPILERS, VARIANTS   what to measure; the defaults are below
-#   ROUNDS       races for each program (5)
-#   TRAIN_RUNS   runs of the training input in each recording (6, about 10 s)
+#   ROUNDS       races for each program (3)
+#   TRAIN_RUNS   runs of the training input in each recording (5, about 10 s)
 #   BENCH_DIR    where builds, recordings and results are kept between runs
 #   RACE=no      only build
 #
@@ -15,7 +15,7 @@
 
 : "${WORKLOADS:=lua duktape sqlite bzip2 jsoncpp}" "${COMPILERS:=clang19 gcc16 gcc12}"
 : "${VARIANTS:=instrumented flags timer lookahead again probes bolt}"
-: "${ROUNDS:=5}" "${TRAIN_RUNS:=6}" "${BENCH_DIR:=$BUILD/obj/bench}" "${RACE:=yes}"
+: "${ROUNDS:=3}" "${TRAIN_RUNS:=5}" "${BENCH_DIR:=$BUILD/obj/bench}" "${RACE:=yes}"
 export WORKLOAD_CACHE=${WORKLOAD_CACHE:-$BENCH_DIR/src}
 PATH=$SRC/tests/bench/workloads:$PATH
 need jq python3 dpkg-source tclsh

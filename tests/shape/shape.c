@@ -31,7 +31,7 @@ static int test__discriminators(void)
 
 static int test__votes(void)
 {
-	struct profile_line moved = {}, copied = {}, unrolled = {};
+	struct profile_line moved = {}, copied = {}, unrolled = {}, mixed = {};
 	const struct vote votes[] = {
 		/* An instruction was hoisted out of the statement's block. */
 		{ &moved, .count = 100 },
@@ -52,6 +52,13 @@ static int test__votes(void)
 	TEST_ASSERT_EQUAL(moved.count, 10);
 	TEST_ASSERT_EQUAL(copied.count, 25);
 	TEST_ASSERT_EQUAL(unrolled.count, 12);
+
+	/* A test of 10 bytes, and 30 bytes that it never leads to. */
+	ballot.whole_lines = true;
+	TEST_ASSERT(!vec__push(&ballot, { &mixed, .count = 100, .size = 10 }));
+	TEST_ASSERT(!vec__push(&ballot, { &mixed, .count = 0, .size = 30 }));
+	ballot__count(&ballot);
+	TEST_ASSERT_EQUAL(mixed.count, 25);
 	vec__exit(&ballot);
 	return TEST_OK;
 }

@@ -29,6 +29,20 @@ exact old.afdo 11 ./app
 same "$(version_of old.afdo)" 1
 has err "was built by GCC $release, which will refuse this profile \(gcov 1"
 
+# Loop passes that only -fauto-profile turns on are turned off again; the user's own stay.
+exact app.afdo 12 ./app
+has out '^-fno-unroll-loops$'
+gcc -O3 -g -o app "${COUNTED[@]}"
+exact app.afdo 12 ./app
+same "${flags[*]}" -fauto-profile=app.afdo
+
+# The head of a loop at a function's first instruction is not a call.
+gcc -Os -g -o loops "$PROGRAMS/shape/loops.c"
+exact loops.txt text ./loops
+part_of loops.txt drain >part
+has part '^drain:[0-9]+:1$'
+lacks part ' drain:'
+
 gcc -O0 -g -o app "${COUNTED[@]}"
 exact app.afdo auto ./app
 has err 'built without optimization'

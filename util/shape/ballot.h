@@ -10,6 +10,7 @@ struct vote {
 	struct profile_line *line;
 	u64 copy; /* which known duplicate of the code this is; their results add up */
 	u64 count;
+	u32 size; /* of the code, in bytes */
 	bool mark; /* from the start of a statement, not from an instruction */
 	/* For marks: */
 	u16 column;
@@ -20,6 +21,7 @@ struct vote {
 struct ballot {
 	struct vote *v;
 	size_t nr, cap;
+	bool whole_lines; /* the reader gives all blocks of a line the same count */
 };
 
 /* Add the results to the lines' counts, and empty @ballot. */

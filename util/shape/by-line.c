@@ -135,7 +135,7 @@ static int place_row(struct line_placer *placer, const struct source_row *row)
 {
 	struct placer *job = placer->job;
 	struct discriminator parts = discriminator__decode(row->discriminator, job->target);
-	struct vote vote = { .mark = row->statement && uses_marks(placer) };
+	struct vote vote = { .size = row->size, .mark = row->statement && uses_marks(placer) };
 	u64 weight, count = row_count(job->counts, row, &weight);
 
 	job->stats.placed = count__add(job->stats.placed, weight);
@@ -156,7 +156,7 @@ static int place_row(struct line_placer *placer, const struct source_row *row)
 	vote.count = count__mul(count, parts.factor);
 	if (!job->target->raw)
 		vote.copy = (u64)row->scope << 32 | parts.copy;
-	return count || vote.mark ? vec__push(&placer->ballot, vote) : 0;
+	return vec__push(&placer->ballot, vote);
 }
 
 /* Set *@out to the function that starts at @address, if that is where calls enter it. */
@@ -363,6 +363,7 @@ int placer__by_line(struct placer *job)
 	int ret = binary__debuginfo(job->binary, &placer.info, job->err);
 
 	placer.gcc = job->target->build.compiler == SHAPE_GCC && !job->target->raw;
+	placer.ballot.whole_lines = placer.gcov && !job->target->raw && job->target->gcc <= 12;
 	if (!ret && placer.gcc)
 		ret = list_split_functions(&placer);
 	if (job->wanted) {

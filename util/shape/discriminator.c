@@ -44,6 +44,6 @@ struct discriminator discriminator__decode(u32 value, const struct shape_target 
 		parts = (struct discriminator){ value & 0xff, (value >> 8 & 0x7f) ?: 1,
 						value >> 15 & 0x7ff };
 	if (profile_format__is_gcov(target->format))
-		parts.base &= 0xffff;
+		parts.base &= target->gcc <= 12 && !target->raw ? 0 : 0xffff;
 	return parts;
 }

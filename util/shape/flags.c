@@ -2,6 +2,7 @@
 /* What to tell the user: the flags that use a profile, and how to get a better one. */
 #include <stdarg.h>
 #include <stdio.h>
+#include <linux/kernel.h>
 #include "util/shape/shape.h"
 
 static __printf(2, 3) int say(struct shape_words *words, const char *fmt, ...)
@@ -34,10 +35,23 @@ const char *shape__suffix(const struct shape_target *target)
 	return profile_format__is_gcov(target->format) ? ".afdo" : ".prof";
 }
 
+static const char *const plain_loops[] = {
+	"-fno-unroll-loops", "-fno-peel-loops",		  "-fno-unswitch-loops",
+	"-fno-split-loops",  "-fno-predictive-commoning", "-fvect-cost-model=very-cheap",
+};
+
 static int gcc_flags(struct shape_words *flags, const struct shape_target *target, const char *path)
 {
 	int ret = say(flags, "-fauto-profile=%s", path);
 
+	/*
+	 * Up to GCC 15, -fauto-profile turns on loop passes, and has them treat all sampled code
+	 * as hot, with trip counts that it cannot know. Programs are faster with -O2's choices.
+	 */
+	if (target->gcc >= 12 && target->gcc < 16 && !target->build.loop_flags) {
+		for (size_t i = 0; !ret && i < ARRAY_SIZE(plain_loops); i++)
+			ret = say(flags, "%s", plain_loops[i]);
+	}
 	/* Without it, GCC 16 compiles for size whatever the samples missed. */
 	if (!ret && target->gcc >= 16)
 		ret = say(flags, "-fprofile-partial-training");

@@ -26,6 +26,7 @@ struct shape_target {
 		} compiler;
 		unsigned int release; /* 0 if unknown */
 		bool probes, flow_sensitive, unique_names, discriminators, optimized;
+		bool loop_flags; /* -O3, or another flag that asks GCC to transform loops */
 	} build;
 };
 

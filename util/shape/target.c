@@ -23,13 +23,15 @@ static const char *after(const char *text, const char *part)
 }
 
 /* GCC lists its options, unless told not to: "GNU C17 12.2.0 -mtune=generic -g -O2". */
-static bool gcc_optimized(const char *producer)
+static void parse_gcc_options(struct shape_build *build, const char *producer)
 {
 	const char *level = NULL;
 
 	for (const char *next = producer; (next = after(next, " -O"));)
 		level = next;
-	return level ? *level != '0' : !strstr(producer, " -g");
+	build->optimized = level ? *level != '0' : !strstr(producer, " -g");
+	build->loop_flags = !level || *level == '3' || *level == 'f' ||
+			    strstr(producer, " -funroll") || strstr(producer, "vectorize");
 }
 
 static struct shape_build parse_producer(const char *producer)
@@ -49,7 +51,7 @@ static struct shape_build parse_producer(const char *producer)
 			version = strchr(version + 1, ' ');
 		build.compiler = SHAPE_GCC;
 		build.release = version ? strtoul(version, NULL, 10) : 0;
-		build.optimized = gcc_optimized(producer);
+		parse_gcc_options(&build, producer);
 	}
 	return build;
 }
@@ -199,6 +201,11 @@ static unsigned int release_for(enum profile_format format, const struct shape_b
 	return format == PROFILE_GCOV1 ? 11 : format == PROFILE_GCOV2 ? 12 : NEWEST_GCC;
 }
 
+static const char *llvm_compiler(const struct shape_build *build)
+{
+	return build->compiler == SHAPE_CLANG ? "Clang" : "rustc";
+}
+
 static void warn_of_mismatch(const struct shape_target *target, const char *path)
 {
 	const struct shape_build *build = &target->build;
@@ -209,7 +216,7 @@ static void warn_of_mismatch(const struct shape_target *target, const char *path
 	if (build->compiler != SHAPE_GCC) {
 		if (gcov)
 			pr_warning("%s was built by %s, which cannot read a gcov profile", path,
-				   build->compiler == SHAPE_CLANG ? "Clang" : "rustc");
+				   llvm_compiler(build));
 	} else if (profile_format__for_gcc(build->release) != target->format) {
 		pr_warning("%s was built by GCC %u, which will refuse this profile (%s)", path,
 			   build->release, profile_format__describe(target->format));
@@ -235,6 +242,12 @@ int shape__choose(struct shape_target *target, struct binary *binary, const stru
 		target->gcc = build->release;
 	if (!target->format && target->gcc)
 		target->format = profile_format__for_gcc(target->gcc);
+	if (!target->format && target->any_gcov && build->compiler != SHAPE_UNKNOWN &&
+	    build->compiler != SHAPE_GCC)
+		return error__set(
+			err, -EINVAL,
+			"%s was built by %s, which reads LLVM profiles; use --format llvm (or create_llvm_prof), or name a GCC release with --gcc (or --gcov_version)",
+			binary->path, llvm_compiler(build));
 	if (!target->format && (target->any_gcov || build->compiler == SHAPE_UNKNOWN))
 		return error__set(
 			err, -EINVAL,

@@ -68,7 +68,7 @@ void source_function__forget(struct source_function *function);
 const struct source_row *source_function__row_at(const struct source_function *function,
 						 u64 address);
 
-/* Among those met so far, a function called @name; if @file is given, in a file so named. */
+/* Among those met so far, the only function called @name (in a file named @file), or NULL. */
 const struct source_decl *debuginfo__find_decl(const struct debuginfo *info, const char *name,
 					       const char *file);
 

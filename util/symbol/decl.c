@@ -117,7 +117,7 @@ static int index_by_name(struct debuginfo *info, struct source_decl *decl)
 		if (!entry)
 			return -ENOMEM;
 		known = entry->ptr ?: (entry->ptr = decl);
-		if (known->path == decl->path)
+		if (known->path == decl->path && known->line == decl->line)
 			return 0;
 	}
 }
@@ -187,13 +187,18 @@ const struct source_decl *debuginfo__find_decl(const struct debuginfo *info, con
 					       const char *file)
 {
 	uintptr_t key = (uintptr_t)strtab__find(&info->strings, name);
+	const struct source_decl *found = NULL;
 	const struct hashmap_entry *entry;
 
 	for (u64 rank = 0; (entry = hashmap__find(&info->decls_by_name, key, rank)); rank++) {
 		const struct source_decl *decl = entry->ptr;
 
-		if (decl->path && (!file || !strcmp(basename(decl->path), basename(file))))
-			return decl;
+		if (!decl->path || (file && strcmp(basename(decl->path), basename(file))))
+			continue;
+		if (found && (found->line != decl->line ||
+			      strcmp(basename(found->path), basename(decl->path))))
+			return NULL;
+		found = found ?: decl;
 	}
-	return NULL;
+	return found;
 }

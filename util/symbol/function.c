@@ -98,7 +98,8 @@ static int add_rows(struct reader *reader, const struct line_row *line, u64 star
 				.discriminator = line->discriminator,
 				.path = reader->path,
 				.column = line->column,
-				.statement = reader->table->marks && line->statement && start == line->address }))
+				.statement = reader->table->marks && line->statement &&
+					     start == line->address }))
 			return -ENOMEM;
 		start = cut;
 	} while (start < end);

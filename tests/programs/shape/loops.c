@@ -11,10 +11,17 @@ __attribute__((noinline)) void add(int n)
 		first[i] += second[i];
 }
 
+__attribute__((noinline)) void drain(void)
+{
+	while (--length)
+		;
+}
+
 int main(void)
 {
 	raise(SIGURG);
 	for (int round = 0; round < 4; round++)
 		add(length);
+	drain();
 	return 0;
 }
