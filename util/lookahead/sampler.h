@@ -28,7 +28,7 @@ struct sampler_stats {
 struct sampler {
 	const struct arch_model_ops *ops;
 	size_t depth;
-	unsigned int budget; /* the share of that time that sampling may take, in 0.1%; 0 for any */
+	unsigned int budget; /* the share of CPU time that sampling may take, in 0.1%; 0 for any */
 	bool may_stop;
 	bool reports_mappings;
 	unsigned int ticks_per_period; /* of the main timer */
