@@ -84,9 +84,9 @@ gzip module.ko
 our_stacks module.ko.gz | unnamed >ours
 same_stacks ours theirs
 
-head -c 3000 full >cut
-run 1 our_stacks cut
-has err 'cut is cut short'
+head -c 3000 full >short
+run 1 our_stacks short
+has err 'short is cut short'
 run 1 our_stacks addresses
 has err 'addresses is not an ELF file'
 gcc -O2 -o plain "${sources[@]}"

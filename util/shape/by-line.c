@@ -148,6 +148,9 @@ static int place_row(struct line_placer *placer, const struct source_row *row)
 	for (struct profile_func *node = placer->nodes.v[row->scope]; weight && node;
 	     node = node->caller)
 		node->total = count__add(node->total, weight);
+	if (count)
+		profile_func__seen_at(placer->nodes.v[0],
+				      counts__span_from(job->counts, row->address)->first_time);
 	if (vote.mark) {
 		count = counts__at(job->counts, row->address);
 		vote.column = row->column;
@@ -251,13 +254,12 @@ static u64 estimate_head(const struct line_placer *placer)
 	return count ?: 1;
 }
 
-static void place_entry(struct line_placer *placer, struct profile_func *root, u64 first_time)
+static void place_entry(struct line_placer *placer, struct profile_func *root)
 {
 	const struct placer *job = placer->job;
 	const struct elf_symbol *symbol = binary__symbol_at(job->binary, placer->function->entry);
 	u64 head = counts__at(job->counts, placer->function->entry);
 
-	profile_func__seen_at(root, first_time);
 	/* Entering the part that GCC split off is not another call of the function. */
 	if (job->wanted || job->target->raw || (symbol && name__has_suffix(symbol->name, "part")))
 		return;
@@ -270,8 +272,7 @@ static void place_entry(struct line_placer *placer, struct profile_func *root, u
 	root->head = count__add(root->head, head);
 }
 
-static int place_function(struct line_placer *placer, struct source_function *function,
-			  u64 first_time)
+static int place_function(struct line_placer *placer, struct source_function *function)
 {
 	struct placer *job = placer->job;
 	int ret = debuginfo__read(placer->info, function, job->err);
@@ -292,13 +293,13 @@ static int place_function(struct line_placer *placer, struct source_function *fu
 	placer->loops_to_entry = 0;
 	ret = place_calls(placer);
 	if (placer->nodes.v[0])
-		place_entry(placer, placer->nodes.v[0], first_time);
+		place_entry(placer, placer->nodes.v[0]);
 	source_function__forget(function);
 	return ret;
 }
 
 /* Place each function with code in [@address, @end) that has not had its turn. */
-static int place_stretch(struct line_placer *placer, u64 address, u64 end, u64 first_time)
+static int place_stretch(struct line_placer *placer, u64 address, u64 end)
 {
 	const struct strtab *wanted = placer->job->wanted;
 
@@ -315,7 +316,7 @@ static int place_stretch(struct line_placer *placer, u64 address, u64 end, u64 f
 			continue;
 		if (!hashmap__get(&placer->done, (uintptr_t)function, 0))
 			return error__nomem(placer->job->err);
-		ret = place_function(placer, function, first_time);
+		ret = place_function(placer, function);
 		if (ret)
 			return ret;
 	}
@@ -370,10 +371,10 @@ int placer__by_line(struct placer *job)
 		vec__for_each(&job->binary->sections, section)
 			ret = ret   ?:
 				      place_stretch(&placer, section->address,
-						    section->address + section->size, 0);
+						    section->address + section->size);
 	}
 	vec__for_each(&job->counts->spans, span)
-		ret = ret ?: place_stretch(&placer, span->start, span->end, span->first_time);
+		ret = ret ?: place_stretch(&placer, span->start, span->end);
 	if (!ret && job->target->raw)
 		ret = count_raw_heads(&placer);
 	hashmap__exit(&placer.done);
