@@ -50,7 +50,7 @@ profile() {
 	local name=$1 program=$2 method=$3 command
 	shift 3
 	command=$(workload "$workload" command train "$PWD/$program")
-	if stale "$name.data" "$program" "$method" "$TRAIN_RUNS"; then
+	if stale "$name.data" "$program" "$TRAIN_RUNS runs by $method"; then
 		perf-autofdo record -q --no-profile --method "$method" -o "$name.data" -- \
 			sh -c "for run in $(seq -s ' ' "$TRAIN_RUNS"); do $command; done" >/dev/null
 		made "$name.data"
