@@ -72,6 +72,12 @@ bytes "$one_name\1\0\0\0\0$zeros\7\0\0\0" | refused 'name 7 is not among its 1'
 	bytes "$one_name\1\0\0\0\0$zeros"
 	bytes "\0$zeros\1\0\0\0\0\0\0\0%.0s" {1..5000}
 } | refused 'limit of 1000 levels'
+# One name of 1 MiB, inlined 5,000 times.
+{
+	bytes "$gcov\1\0\0\0\1\0\x10\0%s\0" "$(head -c 1048576 /dev/zero | tr '\0' f)"
+	bytes "\0\0\0\xac\0\0\0\0\1\0\0\0\0$zeros\0$zeros\x88\x13\0\0"
+	bytes "\0$zeros\0$zeros%.0s" {1..5000}
+} | refused 'counted at each use, are past the limit'
 bytes "$llvm\xff$zeros" | refused 'limit of 64'
 bytes "$zlib_section\x80\x80\x80\x80\x80\x20\1x" | refused 'decompressed size is past the limit'
 bytes "$zlib_section\x80\x80\x80\x80\x03\2xx" | refused 'does not decompress'

@@ -58,11 +58,20 @@ void decoder__list_name(struct decoder *dec, const char *text, const char *file)
 
 const struct profile_name *decoder__listed_name(struct decoder *dec, u64 index)
 {
-	if (index < dec->names.nr)
-		return dec->names.v[index];
-	decoder__fail(dec, "name %" PRIu64 " is not among its %zu; the file is damaged", index,
-		      dec->names.nr);
-	return NULL;
+	const struct profile_name *name;
+
+	if (index >= dec->names.nr)
+		decoder__fail(dec, "name %" PRIu64 " is not among its %zu; the file is damaged",
+			      index, dec->names.nr);
+	if (dec->ret)
+		return NULL;
+	/* A use takes a byte or two here, but merging, sorting and printing take the whole name. */
+	name = dec->names.v[index];
+	dec->name_use += strlen(name->text) + strlen(name->file ?: "");
+	if (dec->name_use > PROFILE_MAX_NAME_USE)
+		decoder__fail(dec, "names, counted at each use, are past the limit of %llu bytes",
+			      PROFILE_MAX_NAME_USE);
+	return name;
 }
 
 struct profile_func *decoder__func(struct decoder *dec, struct profile_func *caller,

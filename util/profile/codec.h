@@ -16,6 +16,7 @@ struct decoder {
 	struct profile *profile;
 	enum profile_format format; /* what the file turned out to be */
 	VEC(const struct profile_name *) names; /* the file's name table */
+	u64 name_use; /* the bytes of those names, added up over their uses */
 	size_t line_number; /* in text; else 0 */
 	int ret;
 	struct error *err;

@@ -19,6 +19,7 @@
 #define PROFILE_MAX_DEPTH 1000
 #define PROFILE_MAX_NAME (1 << 20) /* bytes */
 #define PROFILE_MAX_NAMES (1 << 24)
+#define PROFILE_MAX_NAME_USE (1ULL << 32) /* bytes, with each name counted wherever it is used */
 #define PROFILE_MAX_OFFSET 0xffff
 
 struct profile_name {
@@ -160,6 +161,8 @@ u64 profile_func__sum(const struct profile_func *func);
 /* Set every total to profile_func__sum(). */
 void profile__sum_totals(struct profile *profile);
 
+/* The bits that are set in any discriminator. */
+u32 profile__discriminator_bits(const struct profile *profile);
 /* Whether any name has a source file. */
 bool profile__has_files(const struct profile *profile);
 
