@@ -19,7 +19,7 @@ struct merge {
 	enum profile_format format; /* 0 until known */
 	struct profile sum;
 	unsigned int formats_read; /* a bit for each */
-	size_t nr_added, nr_flow_sensitive;
+	size_t nr_added, nr_flow_sensitive, nr_discriminated;
 };
 
 static int parse_weighted(const struct option *option, const char *arg, int unset __maybe_unused)
@@ -89,6 +89,7 @@ static int merge__add(struct merge *merge, const struct input *input, struct err
 	ret = merge__shape(merge, &profile, err);
 	ret = ret ?: profile__merge(&merge->sum, &profile, &how, err);
 	merge->nr_flow_sensitive += !ret && profile.flow_sensitive;
+	merge->nr_discriminated += !ret && profile__discriminator_bits(&profile);
 	profile__exit(&profile);
 	if (ret) {
 		error__prefix(err, "%s: ", input->path);
@@ -129,6 +130,26 @@ static int merge__choose_format(struct merge *merge, struct error *err)
 	return 0;
 }
 
+static bool merge__only_some(const struct merge *merge, size_t nr)
+{
+	return nr && nr < merge->nr_added;
+}
+
+static void merge__warn(const struct merge *merge)
+{
+	if (merge__only_some(merge, merge->nr_flow_sensitive))
+		pr_warning(
+			"only some inputs have flow-sensitive discriminators; the sum is marked as having them");
+	/* GCC 12 shares its version with 13 to 15, but keeps only the last count of each line. */
+	if (merge->format == PROFILE_GCOV2 && !merge->gcc &&
+	    merge__only_some(merge, merge->nr_discriminated))
+		pr_warning(
+			"some inputs seem to be for GCC 12 and some for GCC 13 to 15; add --gcc RELEASE");
+	if (!profile__fits(&merge->sum, merge->format))
+		pr_warning(
+			"the counts are too large for the compiler; add --fit to the last merge");
+}
+
 static int merge__run(struct merge *merge, struct error *err)
 {
 	int ret;
@@ -149,12 +170,7 @@ static int merge__run(struct merge *merge, struct error *err)
 	pr_info("Wrote %s (%s) from %zu profile%s", merge->output,
 		profile_format__describe(merge->format), merge->nr_added,
 		merge->nr_added == 1 ? "" : "s");
-	if (merge->nr_flow_sensitive && merge->nr_flow_sensitive < merge->nr_added)
-		pr_warning(
-			"only some inputs have flow-sensitive discriminators; the sum is marked as having them");
-	if (!profile__fits(&merge->sum, merge->format))
-		pr_warning(
-			"the counts are too large for the compiler; add --fit to the last merge");
+	merge__warn(merge);
 	return 0;
 }
 

@@ -64,8 +64,9 @@ static int merger__add(struct merger *merger, const char *path, enum profile_for
 static int merger__write(struct merger *merger, enum profile_format format, struct error *err)
 {
 	struct profile *sum = &merger->sum;
-	int ret = shared_flags__trim(&merger->shared, sum, err);
+	int ret = format == PROFILE_GCOV2 ? 0 : profile__drop_stand_ins(sum, err);
 
+	ret = ret ?: shared_flags__trim(&merger->shared, sum, err);
 	if (ret)
 		return ret;
 	if (!sum->funcs.nr)

@@ -34,6 +34,11 @@ profile_merger --is_llvm=true --format=text --output_file=- --max_call_targets=1
 	--strip_symbols_regex='cho|sec.*' --sample_threshold_frac=0.05 -- 15.afdo >out
 same "$(grep -v '^ ' out | cut -d: -f1 | xargs)" 'choose dispatch'
 has out '^ 2: 20000 second:18000$'
+# What only steers GCC 15's inliner is not a count.
+merge --gcc 15 -o nested.afdo "$FIXTURES/nested.prof"
+profile_merger --is_llvm --format=text --output_file=- nested.afdo | cmp - <(as_text nested.afdo)
+as_text nested.afdo >nested.prof
+same "$(profile_diff nested.afdo nested.prof)" 1.0000
 
 printf 'choose:300:1\n 1: 300\n_Z1fv:100:1\n 1: 100\n' >other.prof
 run 0 profile_diff 15.afdo other.prof --compare_function --dump_cutoff_percent 30

@@ -11,6 +11,10 @@ need chromium gcc
 
 # browse PAGE SCRIPT: run SCRIPT once the page has loaded; what it returns is left in ./out.
 browse() {
+	local as_root=()
+
+	# Chromium refuses to start its sandbox as root.
+	[ "$(id -u)" != 0 ] || as_root=(--no-sandbox)
 	cat "$1" - >driven.html <<-EOF
 		<script>addEventListener("load", () => {
 			const all = query => [...document.querySelectorAll(query)];
@@ -18,7 +22,7 @@ browse() {
 			document.documentElement.textContent = (() => { $2 })();
 		});</script>
 	EOF
-	HOME=$TMP run 0 chromium --headless --no-sandbox --disable-gpu --no-first-run \
+	HOME=$TMP run 0 chromium --headless "${as_root[@]}" --disable-gpu --no-first-run \
 		--disable-background-networking --host-resolver-rules='MAP * ~NOTFOUND' \
 		--user-data-dir="$TMP/browser" --dump-dom "file://$TMP/driven.html"
 }

@@ -43,6 +43,11 @@ merge --gcc 12 -o v2.afdo more.prof
 merge --gcc 16 -o v3.afdo more.prof
 run 1 merge -o x v2.afdo v3.afdo
 has err 'different compilers; add --gcc'
+merge --gcc 14 -o for14.afdo more.prof
+run 0 merge -o x v2.afdo for14.afdo
+has err 'some for GCC 13 to 15; add --gcc'
+run 0 merge -o x --gcc 12 v2.afdo for14.afdo
+same "$(cat err)" ''
 run 1 merge -o x --format gcov more.prof
 has err 'add --gcc'
 run 0 perf-autofdo merge -o x --format gcov v3.afdo v3.afdo
@@ -70,7 +75,16 @@ bolt.txt is for BOLT
 bolt.fdata is for BOLT
 cut.afdo cut short
 missing.prof No such file
+$FIXTURES Is a directory; name a profile in it
 EOF
+printf 'PERFILE2h\0' >recording
+printf '\177ELF\2\1' >program
+for precious in recording program; do
+	cp $precious before
+	run 1 merge -o $precious more.prof
+	has err "will not replace $precious, which is a $precious"
+	cmp before $precious
+done
 run 1 merge --skip-bad -o none cut.afdo
 run 1 merge --gcc 12 -o none probes.prof
 has err 'pseudo.probe'

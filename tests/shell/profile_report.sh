@@ -43,6 +43,26 @@ has out '> calls often \(90\)$'
 has out '^100\.0% of the counts fit lib.so$'
 lacks out Stale
 
+# The lines match, but this compiler would refuse the file.
+as_text branchy.afdo >for-clang.prof
+run 0 perf-autofdo report --binary lib.so for-clang.prof
+has out "^0\.0% of the counts fit lib.so: GCC .* cannot read this format.*merge --gcc"
+run 0 perf-autofdo report --json --binary lib.so for-clang.prof
+same "$(json '[.fit, has("misfit")]')" '[0,true]'
+
+run 0 perf-autofdo report -a branchy.afdo
+has out 'add --binary to see the source'
+run 129 perf-autofdo report --source-dir src branchy.afdo
+run 1 perf-autofdo report --source-dir mistyped --binary lib.so branchy.afdo
+has err 'mistyped: No such file'
+for precious in branchy.afdo:profile lib.so:program; do
+	run 1 perf-autofdo report --html "${precious%:*}" branchy.afdo
+	has err "will not replace .* ${precious#*:}"
+done
+for _ in new replaced; do
+	run 0 perf-autofdo report --html page.html branchy.afdo
+done
+
 mv src moved
 run 0 perf-autofdo report -a --binary lib.so branchy.afdo
 has out 'cannot be read; try --source-dir'

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fnmatch.h>
+#include <unistd.h>
 #include <linux/kernel.h>
 #include "util/base/file.h"
 #include "util/base/output.h"
@@ -24,26 +25,31 @@ static const struct {
 	[PROFILE_LLVM_RAW] = { "llvm", "LLVM raw binary", llvm_binary__encode, false },
 };
 
-#define IS_BOLT "is for BOLT and holds addresses; merge-fdata and llvm-bolt read such files"
-#define IS_INSTRUMENTED "holds the counters of an instrumented build; llvm-profdata reads those"
-#define IS_UTF16 "is UTF-16 text; save it as UTF-8"
+static const char is_recording[] = "is a recording; 'perf autofdo convert' makes a profile of it";
+static const char is_program[] = "is a program, not a profile";
+static const char is_bolt[] =
+	"is for BOLT and holds addresses; merge-fdata and llvm-bolt read such files";
+static const char is_instrumented[] =
+	"holds the counters of an instrumented build; llvm-profdata reads those";
+static const char is_utf16[] = "is UTF-16 text; save it as UTF-8";
 
 /* Files that people may take for a profile, by a pattern for their first line. */
 static const struct {
 	const char *pattern, *what;
 } lookalikes[] = {
-	{ "PERFILE2*", "is a recording; 'perf autofdo convert' makes a profile of it" },
-	{ "\177ELF*", "is a program, not a profile" },
+	{ "PERFILE2*", is_recording },
+	{ "2ELIFREP*", is_recording },
+	{ "\177ELF*", is_program },
 	{ "\x1f\x8b*", "is compressed; gunzip it first" },
-	{ "\xff\xfe*", IS_UTF16 },
-	{ "\xfe\xff*", IS_UTF16 },
-	{ "\xfflprof*", IS_INSTRUMENTED },
-	{ "\x81rforpl*", IS_INSTRUMENTED },
-	{ "[BFfTRrS] *[0-9a-f] [0-9]*", IS_BOLT },
-	{ "[0-4] * * [0-9]*", IS_BOLT },
-	{ "no_lbr *", IS_BOLT },
-	{ "no_lbr", IS_BOLT },
-	{ "boltedcollection", IS_BOLT },
+	{ "\xff\xfe*", is_utf16 },
+	{ "\xfe\xff*", is_utf16 },
+	{ "\xfflprof*", is_instrumented },
+	{ "\x81rforpl*", is_instrumented },
+	{ "[BFfTRrS] *[0-9a-f] [0-9]*", is_bolt },
+	{ "[0-4] * * [0-9]*", is_bolt },
+	{ "no_lbr *", is_bolt },
+	{ "no_lbr", is_bolt },
+	{ "boltedcollection", is_bolt },
 };
 
 const char *profile_format__name(enum profile_format format)
@@ -65,11 +71,11 @@ enum profile_format profile_format__common(unsigned int set)
 	return profile_format__is_gcov(first) ? 0 : PROFILE_LLVM;
 }
 
-static const char *find_lookalike(const struct cursor *cur)
+static const char *find_lookalike(const void *data, size_t size)
 {
 	char line[1024] = "";
 
-	memcpy(line, cur->data, min(cur->size, sizeof(line) - 1));
+	memcpy(line, data, min(size, sizeof(line) - 1));
 	line[strcspn(line, "\r\n")] = '\0';
 	for (size_t i = 0; i < ARRAY_SIZE(lookalikes); i++)
 		if (!fnmatch(lookalikes[i].pattern, line, 0))
@@ -86,7 +92,7 @@ static void decode_text(struct decoder *dec)
 	if (dec->profile->funcs.nr)
 		return;
 	/* Text has no magic number, so without one good line it may be anything. */
-	lookalike = find_lookalike(&dec->cur);
+	lookalike = find_lookalike(dec->cur.data, dec->cur.size);
 	if (lookalike)
 		dec->ret = error__set(dec->err, -EBADMSG, "%s: %s", dec->cur.path, lookalike);
 	else if (dec->ret)
@@ -125,6 +131,8 @@ int profile__read(struct profile *profile, const char *path, enum profile_format
 	int ret = file__read(strcmp(path, "-") ? path : "/dev/stdin", PROFILE_MAX_SIZE, &data,
 			     &size, err);
 
+	if (ret == -EISDIR)
+		error__append(err, "; name a profile in it, not the folder");
 	if (ret)
 		return ret;
 	ret = profile__parse(profile, path, data, size, format, err);
@@ -160,16 +168,8 @@ static int encode(struct profile *profile, FILE *fp, enum profile_format format,
 /* Whether adding @profile up as @how says could change it. */
 static bool needs_folding(const struct profile *profile, const struct profile_merge *how)
 {
-	u32 bits = 0;
-
-	if (how->drop_files && profile__has_files(profile))
-		return true;
-	profile__for_each_func(profile, func) {
-		bits |= func->loc.discriminator;
-		vec__for_each(&func->lines, line)
-			bits |= (*line)->loc.discriminator;
-	}
-	return bits & how->drop_discriminator;
+	return (how->drop_files && profile__has_files(profile)) ||
+	       (profile__discriminator_bits(profile) & how->drop_discriminator);
 }
 
 int profile__print(struct profile *profile, FILE *fp, enum profile_format format, struct error *err)
@@ -192,11 +192,29 @@ int profile__print(struct profile *profile, FILE *fp, enum profile_format format
 	return ret;
 }
 
+int profile__check_output(const char *path, struct error *err)
+{
+	int fd = strcmp(path, "-") ? file__open_regular(path, NULL) : -1;
+	char start[16] = "";
+	const char *what;
+	ssize_t size;
+
+	if (fd < 0)
+		return 0;
+	size = read(fd, start, sizeof(start));
+	close(fd);
+	what = size > 0 ? find_lookalike(start, size) : NULL;
+	if (what != is_recording && what != is_program)
+		return 0;
+	return error__set(err, -EEXIST, "will not replace %s, which is a %s; name another file",
+			  path, what == is_program ? "program" : "recording");
+}
+
 int profile__write(struct profile *profile, const char *path, enum profile_format format,
 		   struct error *err)
 {
 	struct output out;
-	int ret = output__open(&out, path, err);
+	int ret = profile__check_output(path, err) ?: output__open(&out, path, err);
 
 	if (ret)
 		return ret;

@@ -54,10 +54,14 @@ int profile__read_counted(struct profile *profile, const char *path, enum profil
 int profile__parse(struct profile *profile, const char *path, const void *data, size_t size,
 		   enum profile_format *format, struct error *err);
 
+/* Fail if @path is a recording or a program: to name one as the output is a slip. */
+int profile__check_output(const char *path, struct error *err);
+
 /*
  * Write @profile whole or not at all, with its counts as they are. Equal profiles
  * give equal bytes. What @format cannot tell apart is added up; a probe profile
- * cannot be gcov or raw. "-" is standard output. May reorder @profile.
+ * cannot be gcov or raw. "-" is standard output. Calls profile__check_output().
+ * May reorder @profile.
  */
 int profile__write(struct profile *profile, const char *path, enum profile_format format,
 		   struct error *err);

@@ -255,6 +255,18 @@ void profile__sum_totals(struct profile *profile)
 		profile_func__sum_totals(*func);
 }
 
+u32 profile__discriminator_bits(const struct profile *profile)
+{
+	u32 bits = 0;
+
+	profile__for_each_func(profile, func) {
+		bits |= func->loc.discriminator;
+		vec__for_each(&func->lines, line)
+			bits |= (*line)->loc.discriminator;
+	}
+	return bits;
+}
+
 bool profile__has_files(const struct profile *profile)
 {
 	vec__for_each(&profile->names, name)

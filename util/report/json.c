@@ -103,6 +103,8 @@ static void json_summary(const struct report *report, struct json *json)
 		json__string(json, "binary", report->binary->path);
 		json__double(json, "fit", report__share(report, report->fitting));
 	}
+	if (*report->misfit)
+		json__string(json, "misfit", report->misfit);
 }
 
 int report__print_json(struct report *report, const struct report_options *options, FILE *fp)

@@ -68,8 +68,14 @@ static int compare_rows(const void *left, const void *right)
 static const char *find_caveat(const struct report *report, const struct report_func *func,
 			       const struct source *source)
 {
-	if (!source)
+	if (report->profile.probes)
 		return NULL;
+	if (!report->binary)
+		return "add --binary to see the source";
+	if (func->fit.state == FIT_MISSING)
+		return "the binary has no such function";
+	if (!source)
+		return "no one source: several functions may have this name, and these are their sums";
 	if (!source->lines.nr)
 		return "the source file cannot be read; try --source-dir";
 	if (func->fit.state != FIT_GOOD)

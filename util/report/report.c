@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <sys/stat.h>
+#include <unistd.h>
 #include "util/profile/merge.h"
 #include "util/report/names.h"
 #include "util/report/report.h"
@@ -21,6 +22,24 @@ static int compare_lines(const void *left, const void *right)
 	return order ?: compare(a->line->loc.offset, b->line->loc.offset);
 }
 
+/* However well its lines match, a file is of no use to a compiler that refuses it. */
+static void report__check_reader(struct report *report, const struct shape_build *build)
+{
+	bool gcov = profile_format__is_gcov(report->format);
+
+	if (build->compiler == SHAPE_GCC && build->release &&
+	    profile_format__for_gcc(build->release) != report->format)
+		snprintf(
+			report->misfit, sizeof(report->misfit),
+			"GCC %u built it, and cannot read this format; record again, or use 'perf autofdo merge --gcc %u'",
+			build->release, build->release);
+	else if (gcov && (build->compiler == SHAPE_CLANG || build->compiler == SHAPE_RUSTC))
+		snprintf(
+			report->misfit, sizeof(report->misfit),
+			"%s built it, and cannot read this format; record again, or use 'perf autofdo merge --format llvm'",
+			build->compiler == SHAPE_CLANG ? "Clang" : "rustc");
+}
+
 static int report__open_binary(struct report *report, const struct report_options *options,
 			       struct profile *flat_outline, struct error *err)
 {
@@ -32,6 +51,7 @@ static int report__open_binary(struct report *report, const struct report_option
 	ret = ret ?: shape__choose(&target, report->binary, NULL, err);
 	if (ret)
 		return ret;
+	report__check_reader(report, &target.build);
 	if (!stat(options->binary, &st))
 		report->sources.built = st.st_mtime;
 	ret = shape__outline(&outline, report->binary, &report->flat, &target, err);
@@ -73,7 +93,8 @@ static int report__list_funcs(struct report *report, const struct profile *outli
 			shape__source(report->binary, (*flat)->name, &func.path, &func.first_line);
 		}
 		report->total = count__add(report->total, func.own);
-		report->fitting = count__add(report->fitting, func.fit.fitting);
+		if (!*report->misfit)
+			report->fitting = count__add(report->fitting, func.fit.fitting);
 		if (matches((*flat)->name, pattern) && vec__push(&report->funcs, func))
 			return -ENOMEM;
 	}
@@ -111,6 +132,8 @@ int report__init(struct report *report, const char *path, const struct report_op
 	int ret;
 
 	*report = (struct report){ .path = path, .sources.dir = options->source_dir };
+	if (options->source_dir && access(options->source_dir, X_OK))
+		return error__errno(err, "--source-dir %s: %m", options->source_dir);
 	ret = profile__read_counted(&report->profile, path, &report->format, err);
 	ret = ret ?: profile__drop_stand_ins(&report->profile, err);
 	if (ret)

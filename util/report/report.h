@@ -38,6 +38,7 @@ struct report {
 
 	struct binary *binary; /* or NULL */
 	u64 fitting; /* the part of @total that a compiler would still place rightly */
+	char misfit[160]; /* why the binary's compiler cannot read the profile at all, or "" */
 	struct sources sources;
 };
 

@@ -9,6 +9,8 @@
 
 /* Calls shown under an annotated line. */
 #define MAX_CALLS 4
+/* A stale function with less is not worth a line. */
+#define HOT_SHARE 0.001
 
 static void print_share(const struct report *report, u64 count, FILE *fp)
 {
@@ -62,11 +64,12 @@ static void print_fit(const struct report *report, size_t top, FILE *fp)
 
 	fprintf(fp, "\n%.1f%% of the counts fit ", 100 * report__share(report, report->fitting));
 	quote__terminal(fp, report->binary->path);
-	fputc('\n', fp);
+	fprintf(fp, "%s%s\n", *report->misfit ? ": " : "", report->misfit);
 	vec__for_each(&report->funcs, func) {
 		char why[32];
 
-		if (func->fit.state == FIT_GOOD || !func->own || shown == top)
+		if (func->fit.state == FIT_GOOD || shown == top ||
+		    report__share(report, func->own) < HOT_SHARE)
 			continue;
 		if (!shown++)
 			fprintf(fp, "\n%8s%8s  %-11s  %s\n", "Own", "Lost", "Why",
