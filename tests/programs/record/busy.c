@@ -130,7 +130,7 @@ int main(int argc, char **argv)
 	} else if (!strcmp(mode, "threads")) {
 		threads(atoi(arg), MS(2));
 	} else if (!strcmp(mode, "children")) {
-		children(atoi(arg), MS(1));
+		children(atoi(arg), MS(2));
 	} else if (!strcmp(mode, "serve") || !strcmp(mode, "churn")) {
 		/* Writes its pid and its parent's to ./ready, and runs until ./stop exists. */
 		in_main(MS(atoi(arg)));
