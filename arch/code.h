@@ -33,9 +33,9 @@ struct arch_code_ops {
 	bool names_addresses;
 	/*
 	 * May a CPU gather many samples of @attr before the kernel learns of them? The
-	 * mechanism's name if so, else NULL.
+	 * mechanism's name if so, else NULL. @cpu is its model name, or NULL if unknown.
 	 */
-	const char *(*batching)(const struct perf_event_attr *attr);
+	const char *(*batching)(const struct perf_event_attr *attr, const char *cpu);
 };
 
 #endif

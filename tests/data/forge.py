@@ -4,9 +4,9 @@
 
 Write a recording that no machine at hand would make. Numbers are as in C. A line is one of:
 
-    arch NAME | buildid PATH HEX
+    arch NAME | cpu MODEL | buildid PATH HEX
     event NAME [type=N] [config=N] [period=N] [branches=TYPE] [precise=N] [freq=1] [cpu=1]
-    mmap TIME PID START SIZE OFFSET PATH [BUILD_ID]     a PID of -1 is the kernel
+    mmap TIME PID START SIZE OFFSET PATH [BUILD_ID | INODE/GENERATION]     a PID of -1 is the kernel
     fork|thread|exec|exit TIME PID [PARENT]
     sample TIME PID IP [event=N] [period=N] [times=N] [FROM/TO[/FLAGS]]...     newest first
     lost TIME COUNT | round | record TYPE SIZE
@@ -21,7 +21,7 @@ import sys
 
 IP, TID, TIME, CPU, PERIOD, BRANCH_STACK, IDENTIFIER = 1, 2, 4, 1 << 7, 1 << 8, 1 << 11, 1 << 16
 KERNEL, USER = 1, 2
-BUILD_ID, ARCH, EVENT_DESC = 2, 6, 12
+BUILD_ID, ARCH, CPU_DESC, EVENT_DESC = 2, 6, 8, 12
 FIRST_ID = 100
 
 
@@ -92,7 +92,9 @@ class Forge:
     def mmap(self, time: int, pid: int, extent: list[int], words: list[str]) -> None:
         misc = KERNEL if pid < 0 else USER
         identity = bytes(24)
-        if len(words) > 1:
+        if len(words) > 1 and "/" in words[1]:
+            identity = self.pack("IIQQ", 8, 1, *map(int, words[1].split("/")))
+        elif len(words) > 1:
             misc |= 1 << 14
             identity = bytes([len(words[1]) // 2, 0, 0, 0]) + bytes.fromhex(words[1]).ljust(20, b"\0")
         body = self.pack("iiQQQ", pid, pid, *extent) + identity + self.pack("II", 5, 2)
@@ -114,8 +116,8 @@ class Forge:
         elif verb == "buildid":
             body = self.pack("i", -1) + bytes.fromhex(words[1]).ljust(24, b"\0") + self.text(words[0], 64)
             self.features[BUILD_ID] = self.features.get(BUILD_ID, b"") + self.record(67, USER, body)
-        elif verb == "arch":
-            self.features[ARCH] = self.string(words[0])
+        elif verb in ("arch", "cpu"):
+            self.features[ARCH if verb == "arch" else CPU_DESC] = self.string(words[0])
         elif verb == "sample":
             time, pid, ip = numbers(3)
             self.sample(time, pid, ip, words[3:])

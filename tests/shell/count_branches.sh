@@ -72,7 +72,7 @@ has err 'are all empty'
 
 # Large PEBS gives a task's samples to the next one, in whose mappings they are nothing.
 damaged() {
-	recording "$1" 'arch x86_64' "$sample times=65" \
+	recording "$1" 'arch x86_64' "cpu '${2:-Intel(R) Xeon(R) Gold 6148}'" "$sample times=65" \
 		"sample 3 8 $(at top) times=35"
 	inspected .misattributed
 }
@@ -84,3 +84,4 @@ has err '35.0% .* large PEBS'
 same "$(damaged 'precise=3 freq=1 cpu=1')" 0
 same "$(damaged 'precise=3')" 0
 same "$(damaged 'cpu=1')" 0
+same "$(damaged 'precise=2 period=11 cpu=1' 'AMD EPYC 7742')" 0

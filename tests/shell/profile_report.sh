@@ -79,6 +79,17 @@ lacks out 'changed +second'
 run 0 perf-autofdo report --json --binary lib.so branchy.afdo
 same "$(json '[.fit < 0.8, .functions[].state]')" '[true,"moved","fits"]'
 
+# A sum of two static functions belongs beside the source of neither.
+for file in a b; do
+	printf 'static __attribute__((noipa)) int work(int x)\n{\n\treturn x + 1;\n}\n' >$file.c
+	echo "int $file(int x) { return work(x); }" >>$file.c
+done
+gcc -O2 -g -fPIC -shared -o statics.so a.c b.c
+printf 'work:0:1\n 2: 40\n' | merge --gcc 12 -o statics.afdo -
+run 0 perf-autofdo report -a --binary statics.so statics.afdo
+has out '^work: 100\.00% \(no one source'
+lacks out return
+
 strip lib.so
 run 1 perf-autofdo report --binary lib.so branchy.afdo
 has err -g

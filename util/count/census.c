@@ -70,8 +70,10 @@ static struct census_binary *census__binary(struct census *census, const struct 
 	if (!entry)
 		return NULL;
 	if (!entry->val) {
-		if (vec__push(&census->binaries,
-			      { .image = { image->kind, path, anchor, image->id } }))
+		if (vec__push(&census->binaries, { .image = { .kind = image->kind,
+							      .path = path,
+							      .anchor = anchor,
+							      .id = image->id } }))
 			return NULL;
 		entry->val = census->binaries.nr;
 	}
@@ -79,6 +81,7 @@ static struct census_binary *census__binary(struct census *census, const struct 
 	binary = &census->binaries.v[entry->val - 1];
 	if (strcmp(path, binary->image.path) < 0)
 		binary->image.path = path;
+	binary->image.replaced |= image->replaced;
 	return binary;
 }
 

@@ -134,5 +134,5 @@ const char *event__misattributes(const struct datafile *rec, const struct record
 	/* A task's own events are drained when it stops running; perf marks the others so. */
 	if (attr->enable_on_exec && !(attr->sample_type & PERF_SAMPLE_CPU))
 		return NULL;
-	return arch->code && arch->code->batching ? arch->code->batching(attr) : NULL;
+	return arch->code && arch->code->batching ? arch->code->batching(attr, rec->cpu) : NULL;
 }

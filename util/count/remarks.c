@@ -7,6 +7,8 @@
 
 /* Fewer samples than this outside the mappings are normal. */
 #define UNMAPPED_PERCENT 5
+/* A binary with fewer gets no profile unless it is named. */
+#define NOTABLE_PERCENT 2
 
 struct speaker {
 	remark_fn say;
@@ -53,6 +55,16 @@ static void remark_on_files(const struct census *census, const struct speaker *t
 		       "%" PRIu64
 		       " samples were lost while recording; a larger -m or a lower rate avoids that",
 		       census->lost);
+}
+
+static void remark_on_binaries(const struct census *census, const struct speaker *to)
+{
+	vec__for_each(&census->binaries, binary)
+		if (binary->image.replaced &&
+		    census__share(census, census_binary__samples(binary)) >= NOTABLE_PERCENT)
+			remark(to, true,
+			       "%s was replaced during the recording, whose mappings have no build ids, so the samples of all its builds count as one's; if they differ, record again with --buildid-mmap or with 'perf autofdo record'",
+			       binary->image.path);
 }
 
 static void remark_on_events(const struct census *census, const struct speaker *to)
@@ -112,6 +124,7 @@ void census__remarks(const struct census *census, remark_fn say, void *ctx)
 	const struct speaker to = { say, ctx };
 
 	remark_on_files(census, &to);
+	remark_on_binaries(census, &to);
 	remark_on_events(census, &to);
 	remark_on_asides(census, &to);
 }

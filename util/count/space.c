@@ -115,6 +115,20 @@ static enum image_kind kind_of(const struct mapping *mapping)
 										  IMAGE_FILE;
 }
 
+static bool known_to_differ(u64 a, u64 b)
+{
+	return a && b && a != b;
+}
+
+/* A linker removes the old file first, so the new one often gets the same number. */
+static void image__note_inode(struct image *image, struct recorded_inode inode)
+{
+	image->replaced |= known_to_differ(image->inode.number, inode.number) ||
+			   known_to_differ(image->inode.generation, inode.generation);
+	image->inode.number = image->inode.number ?: inode.number;
+	image->inode.generation = image->inode.generation ?: inode.generation;
+}
+
 /* The binary number of what @mapping maps; 0 when out of memory. */
 static u32 spaces__image(struct spaces *spaces, const struct mapping *mapping)
 {
@@ -206,7 +220,9 @@ int spaces__map(struct spaces *spaces, const struct mapping *mapping)
 	/* The kernel's "offset" is where its anchor was, which undoes address randomisation. */
 	if (kind == IMAGE_KERNEL)
 		start = max(start, offset);
-	if (kind != IMAGE_FILE)
+	if (kind == IMAGE_FILE)
+		image__note_inode(&spaces->images.v[binary - 1], mapping->inode);
+	else
 		offset = 0;
 	/* Where kptr_restrict hid an address from the recorder, it wrote 0. */
 	if ((mapping->kernel && !start) || start >= end || offset != place__offset(offset))

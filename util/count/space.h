@@ -17,6 +17,8 @@ struct image {
 	const char *path;
 	const char *anchor; /* for the kernel, the symbol that offsets count from */
 	struct build_id id;
+	struct recorded_inode inode; /* of its first mapping that gave one */
+	bool replaced; /* mappings with no id had several inodes, so maybe several builds */
 };
 
 /* @addr is at the place @addr + @shift (see runs.h) if @addr - @start < @size. */

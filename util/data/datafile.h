@@ -59,12 +59,18 @@ struct sample {
 };
 
 /* Code that was mapped. */
+/* Which file a path led to. Each part is 0 where it is not known. */
+struct recorded_inode {
+	u64 number, generation;
+};
+
 struct mapping {
 	u32 pid;
 	bool kernel;
 	u64 start, size, offset;
 	const char *path;
 	struct build_id id; /* empty unless the record has one */
+	struct recorded_inode inode; /* a record has this in place of an id */
 };
 
 enum task_change {

@@ -204,11 +204,17 @@ static int deliver_mapping(struct dispatcher *disp, struct perf_event_header hea
 	    cursor__u64(cur, &map.offset, NULL))
 		return 0;
 	if (header.type == PERF_RECORD_MMAP2) {
-		/* The inode or the build id, then the protection and the flags. */
+		struct cursor inode = *cur;
+
+		/* The device and inode, or the build id, then the protection and the flags. */
 		if (cursor__take(cur, 24 + 8, 1, (const void **)&identity, NULL))
 			return 0;
 		if (header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID)
 			map.id = recorded_id(identity + 4, identity[0]);
+		else if (cursor__skip(&inode, 8, NULL) ||
+			 cursor__u64(&inode, &map.inode.number, NULL) ||
+			 cursor__u64(&inode, &map.inode.generation, NULL))
+			return 0;
 	}
 	if (cursor__string(cur, &map.path, NULL) || (header.misc & PERF_RECORD_MISC_MMAP_DATA) ||
 	    cpumode == PERF_RECORD_MISC_GUEST_KERNEL || cpumode == PERF_RECORD_MISC_GUEST_USER)

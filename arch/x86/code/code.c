@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <string.h>
 #include "arch/x86/code/code.h"
 
 /* What the CPU can store by itself, from LARGE_PEBS_FLAGS and intel_ds_init() in the kernel. */
@@ -9,10 +10,13 @@
 	 PERF_SAMPLE_CODE_PAGE_SIZE | PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_REGS_INTR |           \
 	 PERF_SAMPLE_REGS_USER | PERF_SAMPLE_BRANCH_STACK)
 
-static const char *batching(const struct perf_event_attr *attr)
+static const char *batching(const struct perf_event_attr *attr, const char *cpu)
 {
 	u64 fields = LARGE_PEBS_FIELDS | (attr->use_clockid ? 0 : PERF_SAMPLE_TIME);
 
+	/* Their precise events are IBS, which interrupts for each sample. */
+	if (cpu && (strstr(cpu, "AMD") || strstr(cpu, "Hygon")))
+		return NULL;
 	if (!attr->precise_ip || attr->freq || (attr->wakeup_events && !attr->watermark) ||
 	    (attr->sample_type & ~fields))
 		return NULL;
