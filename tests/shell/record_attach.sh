@@ -17,8 +17,9 @@ for _ in 1 2 3; do
 done
 run 0 "${record[@]}" -t "$busy" --duration 0.3 --no-profile
 holds "$(samples_in in_main) > 0 && $(samples_in in_thread) == 0"
-if "${record[@]}" -a --no-profile -- sleep 0.3 2>err; then
-	holds "$(samples_in in_main) > 0"
+if "${record[@]}" -a --binary busy --profile all.afdo -- sleep 0.5 2>err; then
+	# Not by perf's symbols: it can stumble over the namespaces of other processes.
+	has <(perf-autofdo report all.afdo) in_main
 	has <(perf script -F comm) '^ *busy'
 	run 0 "${record[@]}" -C 0 --dry-run
 	has out '^cpu-clock:u: .*cpus: 0, '

@@ -120,8 +120,8 @@ int rings__open(struct source **out, struct plan *plan, const struct target *tar
 	*plan = (struct plan){};
 	rings->target = target;
 	ret = evlist__open(&rings->evlist, &rings->plan, target, err) ?:
-		      evlist__mmap(rings->evlist, pages, err)		    ?:
-		      rings__watch(rings, err);
+		      evlist__mmap(rings->evlist, pages, err)	      ?:
+									rings__watch(rings, err);
 	if (ret)
 		rings__delete(&rings->source);
 	else
