@@ -23,7 +23,8 @@ static struct profile_func *scope_node(struct probe_placer *placer, u32 index)
 	if (*node)
 		return *node;
 	name = profile__name(profile, function->name, NULL);
-	if (scope->parent == PROBE_NO_PARENT)
+	/* Clang cannot find a copy whose call lost its probe: let it count for the function. */
+	if (scope->parent == PROBE_NO_PARENT || !scope->call)
 		*node = profile__func(profile, name);
 	else
 		*node = profile__inlined(profile, scope_node(placer, scope->parent),
