@@ -158,7 +158,7 @@ void backlog__add_mappings(struct backlog *backlog, struct task *task, struct ru
 	struct recording *rec = backlog->rec;
 
 	if (!task->reported.nr)
-		synth__comm(rec, task->pid, task->tid, time, false);
+		synth__comm(rec, task->pid, task->tid, time);
 	vec__for_each(&runner->code.used, page)
 		write_mapping(rec, task, &runner->memory.maps, *page, time);
 	/* The last target's code has not been read. */

@@ -12,7 +12,7 @@
 				      (char *)(&(record).header + 1),     \
 			      pid, tid, time)
 
-void synth__comm(struct recording *rec, pid_t pid, pid_t tid, u64 time, bool exec)
+void synth__comm(struct recording *rec, pid_t pid, pid_t tid, u64 time)
 {
 	struct perf_record_comm comm = { .pid = pid, .tid = tid };
 	char *name = file__read_text("/proc/%d/task/%d/comm", pid, tid);
@@ -21,8 +21,7 @@ void synth__comm(struct recording *rec, pid_t pid, pid_t tid, u64 time, bool exe
 		return;
 	snprintf(comm.comm, sizeof(comm.comm), "%s", name);
 	free(name);
-	synthesize(rec, PERF_RECORD_COMM, exec ? PERF_RECORD_MISC_COMM_EXEC : 0, comm, comm, pid,
-		   tid, time);
+	synthesize(rec, PERF_RECORD_COMM, 0, comm, comm, pid, tid, time);
 }
 
 static bool wants_data_mappings(const struct plan *plan)
@@ -72,7 +71,7 @@ void synth__process(struct recording *rec, pid_t pid, u64 time)
 
 	task__list(pid, &tids);
 	vec__for_each(&tids, tid) {
-		synth__comm(rec, pid, *tid, time, false);
+		synth__comm(rec, pid, *tid, time);
 		/* A main thread that has exited shows no mappings. */
 		if (!maps || !*maps) {
 			free(maps);

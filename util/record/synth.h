@@ -12,7 +12,7 @@
  */
 void synth__process(struct recording *rec, pid_t pid, u64 time);
 void synth__mmap(struct recording *rec, pid_t pid, u64 time, const char *maps_line);
-void synth__comm(struct recording *rec, pid_t pid, pid_t tid, u64 time, bool exec);
+void synth__comm(struct recording *rec, pid_t pid, pid_t tid, u64 time);
 
 struct kernel_text {
 	const char *name; /* of its mapping */
