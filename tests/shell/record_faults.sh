@@ -102,6 +102,18 @@ has job.err 'moved was replaced'
 test -s moved.afdo
 converts
 
+# The same in a service, which has no home folder.
+rm moved.afdo
+cp busy moved
+start env -u HOME -u PERF_BUILDID_DIR -C "$TMP" sh -c 'mv .debug .debug.old && exec "$@"' - \
+	"${record[@]}" -- ./moved serve 200
+rm moved
+mv busy busy.away
+touch stop
+finish 0
+mv busy.away busy
+test -s moved.afdo
+
 # Ever more descriptors, until there are enough: each failure says what is short.
 for ((files = 4; ; files++)); do
 	rm -f perf.data

@@ -132,19 +132,15 @@ void binaries__write_ids(const struct binaries *binaries, FILE *fp)
 
 static int mapped_binary__cache(const struct mapped_binary *binary, struct error *err)
 {
-	const char *cache = getenv("PERF_BUILDID_DIR");
-	char id[BUILD_ID_TEXT_SIZE], path[PATH_MAX];
+	char id[BUILD_ID_TEXT_SIZE], folder[PATH_MAX], path[2 * PATH_MAX];
 	struct output out;
 	off_t offset = 0;
 	ssize_t done;
 	int ret;
 
 	build_id__text(&binary->id, id);
-	snprintf(path, sizeof(path), "%s%s/.build-id/%.2s/%s/elf",
-		 cache			?:
-			 getenv("HOME") ?:
-					  ".",
-		 cache ? "" : "/.debug", id, id + 2);
+	snprintf(path, sizeof(path), "%s/.build-id/%.2s/%s/elf", build_id__cache_folder(folder), id,
+		 id + 2);
 	if (!access(path, R_OK))
 		return 0;
 	for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {

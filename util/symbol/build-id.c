@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
 #include <stdio.h>
 #include <string.h>
 #include "util/symbol/build-id.h"
@@ -39,4 +40,15 @@ bool build_id__read(struct build_id *id, const char *path)
 	*id = file->id;
 	elf_file__close(file);
 	return id->size;
+}
+
+const char *build_id__cache_folder(char folder[PATH_MAX])
+{
+	const char *cache = getenv("PERF_BUILDID_DIR");
+
+	if (cache)
+		snprintf(folder, PATH_MAX, "%s", cache);
+	else
+		snprintf(folder, PATH_MAX, "%s/.debug", getenv("HOME") ?: ".");
+	return folder;
 }

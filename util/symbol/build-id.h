@@ -2,6 +2,7 @@
 #ifndef AUTOFDO_UTIL_SYMBOL_BUILD_ID_H
 #define AUTOFDO_UTIL_SYMBOL_BUILD_ID_H
 
+#include <limits.h>
 #include <stdbool.h>
 #include <linux/types.h>
 
@@ -20,5 +21,7 @@ bool build_id__matches(const struct build_id *id, const struct build_id *recorde
 const char *build_id__text(const struct build_id *id, char text[BUILD_ID_TEXT_SIZE]);
 /* The id of the ELF file at @path. False, with a size of 0, if it has none or cannot be read. */
 bool build_id__read(struct build_id *id, const char *path);
+/* The folder of perf's build-id cache; returns @folder. */
+const char *build_id__cache_folder(char folder[PATH_MAX]);
 
 #endif

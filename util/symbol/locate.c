@@ -78,13 +78,12 @@ static void search__try_beside(struct search *search, const char *neighbour, con
 /* @entry is "elf" or "debug" in perf's cache; @suffix is "" or ".debug" among installed files. */
 static void search__try_stores(struct search *search, const char *entry, const char *suffix)
 {
-	const char *cache = getenv("PERF_BUILDID_DIR"), *home = getenv("HOME");
 	char hex[BUILD_ID_TEXT_SIZE], folder[PATH_MAX];
 
 	if (!search->id)
 		return;
 	build_id__text(search->id, hex);
-	snprintf(folder, sizeof(folder), "%s%s", cache ?: home ?: "", cache ? "" : "/.debug");
+	build_id__cache_folder(folder);
 	/* Older recordings pad a short id with zeros, which file names lack. */
 	for (size_t len = strlen(hex); len > 2; len -= 8) {
 		hex[len] = '\0';
