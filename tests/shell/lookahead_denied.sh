@@ -7,6 +7,7 @@
 . "$SRC/tests/shell/lib/lookahead.sh"
 
 need perf
+need_preemption
 build_victim -pie -fPIE
 
 # Every sample is a stop. Short writes are then possible, so tests/bench measures them.
@@ -15,7 +16,7 @@ for mode in eintr masked forks threads; do
 	survives 10 ./victim $mode
 done
 survives 1 ./victim server
-same "$(grep -c 'perf_event_open is denied, so each sample stops' err)" 1
+same "$(grep -c 'perf_event_open is denied .*, so each sample stops' err)" 1
 
 # The mapping records are ours, also where the kernel cannot be asked for one mapping.
 for WRAP in "./deny perf_event_open" "./deny perf_event_open,ioctl"; do
@@ -43,6 +44,20 @@ need_perf_events
 run 0 ./deny sched_setaffinity,sched_setattr perf-autofdo record -v --json --no-profile \
 	--method lookahead -F 1000 ./victim masked
 holds "$(samples) >= 10"
+
+# Under SCHED_IDLE, as in some package builds, nothing preempts: stops serve, or else the timer.
+if as_user perf-autofdo record --method timer --no-profile -q true 2>/dev/null &&
+	! as_user chrt --idle 0 chrt --other 0 true 2>/dev/null; then
+	WRAP="chrt --idle 0"
+	survives 40 ./victim masked
+	has err 'SCHED_IDLE.*, so each sample stops'
+	same "$(share 'was held')" 0
+	survives 1 ./victim eintr
+	has err 'of the ticks came too late.*--method timer'
+	run 0 as_user chrt --idle 0 perf-autofdo record --json --no-profile --no-stop ./victim masked
+	has err '"method": *"lbr"|SCHED_IDLE.*--no-stop forbids'
+	lacks err '"method": *"lookahead"'
+fi
 
 # With no ptrace, threads are still held.
 run 0 ./deny ptrace perf-autofdo record -v --json --no-profile --method lookahead ./victim masked

@@ -6,6 +6,7 @@
 # shellcheck source=lib/record.sh
 . "$SRC/tests/shell/lib/record.sh"
 
+need_preemption
 # tests/bench/load.sh runs this at full size.
 processes=${LOAD_PROCESSES:-500} seconds=${LOAD_SECONDS:-3}
 

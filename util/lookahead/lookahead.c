@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
+#include <stdio.h>
 #include <unistd.h>
 #include <linux/kernel.h>
 #include "util/base/clock.h"
@@ -72,7 +73,7 @@ static int lookahead__drain(struct source *source, struct error *err)
 	int ret = 0;
 
 	vec__for_each(&la->workers, worker)
-		worker__watch(worker, &la->machine->online);
+		worker__watch(worker);
 	/* A run that was long in the making must not break the promise that ends a round. */
 	backlog__flush(&la->sampler.backlog, la->drained);
 	if (la->tracking)
@@ -156,6 +157,10 @@ static void lookahead__summarize(const struct lookahead *la)
 	warn_of_gap(sum.outcomes[OUTCOME_FORBIDDEN], ticks,
 		    "processes whose memory may not be read");
 	warn_of_gap(sum.outcomes[OUTCOME_32_BIT], ticks, "32-bit programs");
+	if (!la->sampler.may_hold && sum.outcomes[OUTCOME_MISSED] > ticks / 2)
+		pr_warning(
+			"%.0f%% of the ticks came too late under SCHED_IDLE; --method timer would sample them",
+			100.0 * sum.outcomes[OUTCOME_MISSED] / ticks);
 }
 
 static int lookahead__stop(struct source *source, struct error *err)
@@ -323,29 +328,40 @@ static int lookahead__describe(struct lookahead *la, struct error *err)
 	return 0;
 }
 
+/* Tell the user that each sample is a stop, because of @cause, or fail if none may be. */
+static int lookahead__rely_on_stops(struct lookahead *la, const struct record_request *request,
+				    const char *cause, struct error *err)
+{
+	if (!la->sampler.may_stop)
+		return error__set(
+			err, -EACCES, "%s, so each sample needs a brief stop, which %s", cause,
+			request->no_stop ? "--no-stop forbids" : "a seccomp filter forbids too");
+	if (plan__note(
+		    &la->plan,
+		    "%s, so each sample stops a thread briefly; like Ctrl-Z and fg, that can cut a large write short (--no-stop rules that out)",
+		    cause))
+		return error__nomem(err);
+	return 0;
+}
+
 /* Go on with a timer of our own, after perf_event_open has failed as @err says. */
 static int lookahead__do_without_events(struct lookahead *la, const struct record_request *request,
 					const struct target *target, struct error *err)
 {
+	char cause[80];
+
 	if (err->code != -EACCES && err->code != -EPERM && err->code != -ENOSYS)
 		return err->code;
 	pr_debug("%s", err->msg);
 	lookahead__close_events(la);
-	if (!la->sampler.may_stop)
-		return error__set(
-			err, -EACCES,
-			"perf_event_open is denied (kernel.perf_event_paranoid is %d), so each sample needs a brief stop, which %s",
-			la->machine->paranoid,
-			request->no_stop ? "--no-stop forbids" : "a seccomp filter forbids too");
 	la->sampler.reports_mappings = true;
 	la->pacer.target = target;
 	la->pacer.period = la->period;
 	la->pacer.end_fd = la->sampler.end_fd;
-	if (plan__note(
-		    &la->plan,
-		    "perf_event_open is denied, so each sample stops a thread briefly; like Ctrl-Z and fg, that can cut a large write short (--no-stop refuses instead)"))
-		return error__nomem(err);
-	return 0;
+	snprintf(cause, sizeof(cause),
+		 "perf_event_open is denied (kernel.perf_event_paranoid is %d)",
+		 la->machine->paranoid);
+	return lookahead__rely_on_stops(la, request, cause, err);
 }
 
 static int check_memory_access(const pid_t *tids, size_t nr, struct error *err)
@@ -401,6 +417,9 @@ static int lookahead__init(struct lookahead *la, const struct record_request *re
 		ret = lookahead__do_without_events(la, request, target, err);
 	else
 		ret = lookahead__open_tracking(la, request, target, err);
+	if (!ret && la->ticks && !la->sampler.may_hold)
+		ret = lookahead__rely_on_stops(
+			la, request, "the scheduling policy is SCHED_IDLE (see chrt)", err);
 	ret = ret ?: lookahead__add_workers(la, &cpus, err);
 	la->pacer.workers = la->workers.v;
 	la->pacer.nr_workers = la->workers.nr;
@@ -425,6 +444,8 @@ int lookahead__open(struct source **out, const struct machine *machine,
 	/* A user who chooses the rate or the depth gets it, whatever it costs. */
 	la->sampler.budget = request->period || request->freq || request->depth ? 0 :
 										  DEFAULT_BUDGET;
+	la->sampler.online = &machine->online;
+	la->sampler.may_hold = worker__can_preempt();
 	la->sampler.may_stop = !request->no_stop && !stops__check_access();
 
 	ret = lookahead__init(la, request, target, err);

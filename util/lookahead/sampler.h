@@ -29,7 +29,8 @@ struct sampler {
 	const struct arch_model_ops *ops;
 	size_t depth;
 	unsigned int budget; /* the share of CPU time that sampling may take, in 0.1%; 0 for any */
-	bool may_stop;
+	const struct cpuset *online;
+	bool may_hold, may_stop;
 	bool reports_mappings;
 	unsigned int ticks_per_period; /* of the main timer */
 	struct evlist *first_ticks; /* a fast timer for a workload's first moments, or NULL */

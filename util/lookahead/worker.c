@@ -51,12 +51,33 @@ static bool set_scheduling(u32 policy, u32 priority, u64 slice)
 	return !syscall(SYS_sched_setattr, 0, &attr, 0);
 }
 
+bool worker__can_preempt(void)
+{
+	if ((sched_getscheduler(0) & ~SCHED_RESET_ON_FORK) != SCHED_IDLE)
+		return true;
+	return set_scheduling(SCHED_OTHER, 0, 0) && set_scheduling(SCHED_IDLE, 0, 0);
+}
+
+/* Move to the CPUs other than @cpu, if there are any. */
+static void worker__leave(struct worker *worker, int cpu)
+{
+	struct cpuset others = *worker->sampler->online;
+
+	cpuset__remove(&others, cpu);
+	worker->adrift = !cpuset__set_affinity(&others, worker->tid);
+}
+
 /* Become the first thread that this CPU runs, as far as we are allowed. */
 static void worker__settle(struct worker *worker)
 {
 	struct cpuset own = {};
 	struct rlimit limit;
 
+	/* There we would get a turn only when the thread sleeps. */
+	if (!worker->sampler->may_hold) {
+		worker__leave(worker, worker->cpu);
+		return;
+	}
 	cpuset__add(&own, worker->cpu);
 	cpuset__set_affinity(&own, 0);
 	worker->adrift = false;
@@ -66,12 +87,11 @@ static void worker__settle(struct worker *worker)
 	set_scheduling(SCHED_OTHER, 0, SLICE_NS);
 }
 
-void worker__watch(struct worker *worker, const struct cpuset *online)
+void worker__watch(struct worker *worker)
 {
 	unsigned int wakeups = worker->wakeups;
 	u64 now = clock__now();
 	struct task_state state;
-	struct cpuset others;
 
 	if (wakeups != worker->wakeups_seen || !worker->stuck_since)
 		worker->stuck_since = now;
@@ -79,11 +99,8 @@ void worker__watch(struct worker *worker, const struct cpuset *online)
 	if (now - worker->stuck_since < STUCK_NS || !worker->tid)
 		return;
 	worker->stuck_since = now;
-	if (!task__read_state(getpid(), worker->tid, &state) || !state.runnable)
-		return;
-	others = *online;
-	cpuset__remove(&others, state.cpu);
-	worker->adrift = !cpuset__set_affinity(&others, worker->tid);
+	if (task__read_state(getpid(), worker->tid, &state) && state.runnable)
+		worker__leave(worker, state.cpu);
 }
 
 /* For our own CPU time, and @extra. While others preempt us, we are in nobody's way. */
@@ -200,7 +217,7 @@ static void worker__read_ring(struct worker *worker, struct ring *ring)
 	enum outcome outcome = OUTCOME_MISSED;
 	struct tick_sample newest = {};
 	struct tick tick = {};
-	unsigned int nr = 0;
+	unsigned int nr = 0, patience = worker->sampler->may_hold ? MAX_MISSES : 0;
 
 	while ((record = ring__next(ring))) {
 		if (record->type != PERF_RECORD_SAMPLE)
@@ -220,7 +237,8 @@ static void worker__read_ring(struct worker *worker, struct ring *ring)
 
 	if (newest.abi != PERF_SAMPLE_REGS_ABI_64)
 		outcome = OUTCOME_32_BIT;
-	else if (!worker->adrift && worker__is_prompt(worker, woken - hold.time))
+	else if (worker->sampler->may_hold && !worker->adrift &&
+		 worker__is_prompt(worker, woken - hold.time))
 		outcome = sampler__take(worker->sampler, &tick, &hold, &worker->stats);
 	/* About half of the delay passes before the switch to us. */
 	worker__charge(worker, worker->usual_delay / 2);
@@ -228,7 +246,7 @@ static void worker__read_ring(struct worker *worker, struct ring *ring)
 
 	if (outcome == OUTCOME_NEEDS_STOP)
 		worker__stop_thread(worker, &tick);
-	else if (worker->misses > MAX_MISSES && worker->sampler->may_stop)
+	else if (worker->misses > patience && worker->sampler->may_stop)
 		worker__catch(worker, &tick);
 	else
 		worker->stats.outcomes[outcome]++;

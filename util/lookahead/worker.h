@@ -25,7 +25,7 @@ struct worker {
 	sem_t settled;
 	atomic_int tid;
 	atomic_uint wakeups;
-	atomic_bool adrift; /* a real-time thread keeps it off its CPU */
+	atomic_bool adrift; /* it works from other CPUs, as it gets no turn on its own */
 	unsigned int wakeups_seen;
 	u64 stuck_since;
 
@@ -38,6 +38,9 @@ struct worker {
 	u64 unsampled; /* CPU time that no sample stands for yet */
 };
 
+/* False under SCHED_IDLE, which never preempts, and which only the privileged may leave. */
+bool worker__can_preempt(void);
+
 /* Set the members up to ->first_ring, and zero the others, first. */
 int worker__start(struct worker *worker, struct error *err);
 /* Wait until it is ready on its CPU, or until clock__now() reaches @deadline. */
@@ -48,6 +51,6 @@ void worker__join(struct worker *worker);
 /* Have a worker with no ring stop and sample a thread. Never blocks. */
 void worker__post(struct worker *worker, const struct tick *tick);
 /* Call now and then: moves a worker that is kept off its CPU to the others. */
-void worker__watch(struct worker *worker, const struct cpuset *online);
+void worker__watch(struct worker *worker);
 
 #endif

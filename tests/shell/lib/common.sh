@@ -26,6 +26,9 @@ TMP=$(mktemp -d "${TMPDIR:-/tmp}/autofdo-test.XXXXXX")
 export PERF_BUILDID_DIR=$TMP/.debug
 cd "$TMP"
 
+# Under SCHED_IDLE look-ahead cannot hold a thread. lookahead_denied.sh tests that on purpose.
+chrt --other --pid 0 $$ 2>/dev/null || true
+
 cleanup() {
 	local status=$? job
 	trap - ERR
@@ -65,6 +68,10 @@ need_long() {
 
 need_shared() {
 	[ -d "$SHARED/recordings" ] || skip "needs ../shared"
+}
+
+need_preemption() {
+	[[ $(chrt --pid $$) != *SCHED_IDLE* ]] || skip "runs under SCHED_IDLE, and may not leave it"
 }
 
 # The real kernel lets this user sample its own processes.

@@ -37,6 +37,7 @@ need_holding() {
 	printf '6.12\n%s\n' "$(uname -r)" | sort -CV || skip "needs Linux 6.12"
 	as_user perf-autofdo record --method timer --no-profile -q true 2>/dev/null ||
 		skip "perf_event_open is denied to ordinary users"
+	need_preemption
 }
 
 # build_victim FLAG...
@@ -45,13 +46,18 @@ build_victim() {
 }
 
 # survives LEAST ARG...: `record ARG...`, after the words in $WRAP, as an ordinary user. The
-# program must print "ok", and at least LEAST samples must be taken.
+# program must print "ok" in every run, and one run must have at least LEAST samples: how many
+# ticks are in time depends on what else the machine is doing.
 survives() {
-	local least=$1
+	local least=$1 deadline=$((SECONDS + 60))
 	shift
-	# shellcheck disable=SC2086 # a command and its arguments
-	run 0 as_user ${WRAP:-} perf-autofdo record -v --json --no-profile --method lookahead \
-		-F 500 --depth 500 "$@"
-	same "$(cat out)" ok
-	holds "$(samples) >= $least"
+	while true; do
+		# shellcheck disable=SC2086 # a command and its arguments
+		run 0 as_user ${WRAP:-} perf-autofdo record -v --json --no-profile \
+			--method lookahead -F 500 --depth 500 "$@"
+		same "$(cat out)" ok
+		[ "$(samples)" -lt "$least" ] || return 0
+		[ "$SECONDS" -lt "$deadline" ] ||
+			fail "under $least samples of $*, under $(chrt --pid $$):"$'\n'"$(cat err)"
+	done
 }
