@@ -7,8 +7,8 @@
 #
 # shellcheck source=../shell/lib/common.sh
 . "$(dirname "$(readlink -f "$0")")/../shell/lib/common.sh"
-# shellcheck source=../shell/lib/count.sh
-. "$SRC/tests/shell/lib/count.sh"
+# shellcheck source=exact.sh
+. "$SRC/tests/bench/exact.sh"
 
 : "${CC:=clang-19 -fdebug-info-for-profiling}" "${TRAIN_RUNS:=6}"
 PATH=$SRC/tests/bench/workloads:$PATH
@@ -24,13 +24,7 @@ printf '%-10s %-10s %8s %8s\n' workload method overlap raw
 for name; do
 	# shellcheck disable=SC2086 # a compiler and its flags
 	workload "$name" build "./$name" $CC -O2 -g
-	# Older valgrinds cannot read DWARF 5.
-	mkdir -p bare
-	objcopy --strip-debug "$name" "bare/$name"
-	eval "valgrind -q --tool=callgrind --dump-instr=yes --dump-line=no --compress-pos=no \
-		--compress-strings=no --skip-plt=no --callgrind-out-file=callgrind.out \
-		$(workload "$name" command train "bare/$name")" >/dev/null
-	executed "$name" <callgrind.out | "$TOOLS/count/exact" "$name" exact
+	executed "$name" "$name" | "$TOOLS/count/exact" "$name" exact
 
 	for method in lookahead timer; do
 		perf-autofdo record -q --no-profile --method $method -- sh -c \

@@ -2,7 +2,8 @@
 /*
  * usage: exact BINARY OUT <COUNTS
  * Write the profile that exact counts give. Each line of COUNTS has an instruction's address,
- * in hex, and how often it ran; they come sorted by address.
+ * in hex, and how often it ran or, if a second address follows, how often it called that. They
+ * come sorted by the first address.
  */
 #include "util/count/code.h"
 #include "util/count/counts.h"
@@ -13,14 +14,25 @@ static int read_counts(struct counts *counts, const struct binary *binary, struc
 	char line[128], *rest;
 
 	while (fgets(line, sizeof(line), stdin)) {
-		u64 addr = strtoull(line, &rest, 16), count = strtoull(rest, NULL, 10);
+		u64 addr = strtoull(line, &rest, 16), count = strtoull(rest, &rest, 10);
+		u64 callee = strtoull(rest, NULL, 16);
 		struct code_insn insn;
 
-		if (count && code__decode(binary, addr, &insn) &&
-		    vec__push(&counts->spans, { addr, addr + insn.size, count, 0 }))
+		if (!count || !code__decode(binary, addr, &insn))
+			continue;
+		if (callee ? vec__push(&counts->branches, { addr, callee, count, 0 }) :
+			     vec__push(&counts->spans, { addr, addr + insn.size, count, 0 }))
 			return error__nomem(err);
 	}
+	counts__sort_branches(counts);
 	return 0;
+}
+
+static int write_fitted(struct profile *profile, const char *path, enum profile_format format,
+			struct error *err)
+{
+	profile__fit(profile, format);
+	return profile__write(profile, path, format, err);
 }
 
 int main(int argc, char **argv)
@@ -40,7 +52,7 @@ int main(int argc, char **argv)
 			      read_counts(&counts, binary, &err)			     ?:
 			      shape__choose(&target, binary, &counts, &err)		     ?:
 			      shape__profile(&profile, binary, &counts, &target, NULL, &err) ?:
-			      profile__write(&profile, argv[2], target.format, &err);
+			      write_fitted(&profile, argv[2], target.format, &err);
 		binary__close(binary);
 	}
 	profile__exit(&profile);

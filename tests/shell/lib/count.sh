@@ -93,15 +93,6 @@ inspected() {
 	perf-autofdo inspect --json "${@:2}" | jq -c "$1"
 }
 
-# executed BINARY <CALLGRIND_OUTPUT: each of its instructions, and how often it ran.
-executed() {
-	awk -v name="/${1##*/}" '
-		/^ob=/ { ours = substr($0, length($0) - length(name) + 1) == name }
-		/^calls=/ { getline; next }
-		/^0x/ && ours { count[substr($1, 3)] += $2 }
-		END { for (at in count) printf "%16s %.0f\n", at, count[at] }' | sort
-}
-
 # repeated FILE TIMES: print the recording with its records that many times over.
 repeated() {
 	python3 - "$@" <<-'END'
