@@ -93,7 +93,7 @@ static void print_flags(const struct converted *profile)
 
 	if (!fp)
 		return;
-	vec__for_each(&profile->flags.list, flag) {
+	vec__for_each(&profile->flags, flag) {
 		fputc(' ', fp);
 		quote__shell(fp, *flag);
 	}
@@ -129,7 +129,7 @@ static void print_profile(const struct converted *profile)
 	else
 		pr_info("Enough data: two halves of the samples overlap by %.2f.",
 			stats->agreement);
-	vec__for_each(&profile->advice.list, advice)
+	vec__for_each(&profile->advice, advice)
 		pr_info("%s", *advice);
 	if (strcmp(profile->path, "-"))
 		print_flags(profile);
@@ -156,14 +156,6 @@ int convert__and_tell(struct conversion *conversion, const struct convert_option
 	return ret ? builtin__fail(&err) : 0;
 }
 
-static void json_words(struct json *json, const char *key, const struct shape_words *words)
-{
-	json__begin_array(json, key);
-	vec__for_each(&words->list, word)
-		json__string(json, NULL, *word);
-	json__end_array(json);
-}
-
 static void json_profile(struct json *json, const struct converted *profile)
 {
 	static const char *const kinds[] = {
@@ -176,8 +168,8 @@ static void json_profile(struct json *json, const struct converted *profile)
 	json__string(json, "path", profile->path);
 	json__string(json, "binary", profile->binary);
 	json__string(json, "format", profile->format);
-	json_words(json, "flags", &profile->flags);
-	json_words(json, "advice", &profile->advice);
+	json__texts(json, "flags", &profile->flags);
+	json__texts(json, "advice", &profile->advice);
 	json__string(json, "counts", kinds[profile->kind]);
 	json__u64(json, "samples", profile->samples);
 	json__u64(json, "functions", profile->functions);

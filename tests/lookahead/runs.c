@@ -212,14 +212,13 @@ static int test__maps_text(void)
 			    !munmap(pages + (i + 1) * MODEL_PAGE, MODEL_PAGE));
 	maps__reset(&maps, getpid(), fd);
 	for (size_t i = 0; i < 600; i++) {
-		const struct mapping *found = maps__find(&maps, (u64)pages + i * MODEL_PAGE + i);
+		const struct vma *found = maps__find(&maps, (u64)pages + i * MODEL_PAGE + i);
 
 		if (i % 3 == 1)
 			TEST_ASSERT(!found);
 		else
 			TEST_ASSERT(found &&
-				    found->flags == (MAPPING_READ |
-						     (i % 3 ? MAPPING_WRITE : MAPPING_EXEC)));
+				    found->flags == (VMA_READ | (i % 3 ? VMA_WRITE : VMA_EXEC)));
 	}
 	maps__name(&maps, maps__find(&maps, (u64)test__maps_text), name);
 	TEST_ASSERT_HAS(name, "perf");

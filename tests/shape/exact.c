@@ -141,7 +141,7 @@ static int trace(char *program, struct counts *counts, struct error *err)
 
 int main(int argc, char **argv)
 {
-	struct shape_words flags = {}, advice = {};
+	struct texts flags = {}, advice = {};
 	struct counts counts = { .kind = COUNTS_TRACED };
 	struct shape_target target = {};
 	struct binary *binary = NULL;
@@ -162,12 +162,12 @@ int main(int argc, char **argv)
 	ret = ret ?: shape__flags(&flags, &target, argv[1]) ?: shape__advice(&advice, &target);
 	if (ret)
 		pr_err("%s", err.msg);
-	vec__for_each(&flags.list, flag)
+	vec__for_each(&flags, flag)
 		puts(*flag);
-	vec__for_each(&advice.list, sentence)
+	vec__for_each(&advice, sentence)
 		pr_info("%s", *sentence);
-	shape_words__exit(&flags);
-	shape_words__exit(&advice);
+	texts__exit(&flags);
+	texts__exit(&advice);
 	profile__exit(&profile);
 	binary__close(binary);
 	counts__exit(&counts);

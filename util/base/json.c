@@ -82,3 +82,11 @@ void json__bool(struct json *json, const char *key, bool val)
 {
 	fputs(val ? "true" : "false", json__value(json, key));
 }
+
+void json__texts(struct json *json, const char *key, const struct texts *texts)
+{
+	json__begin_array(json, key);
+	vec__for_each(texts, text)
+		json__string(json, NULL, *text);
+	json__end_array(json);
+}

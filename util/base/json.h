@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <linux/types.h>
+#include "util/base/texts.h"
 
 /*
  * Writes one JSON value on one line: "struct json json = { .fp = stdout };".
@@ -28,5 +29,7 @@ void json__double(struct json *json, const char *key, double val);
 void json__u64(struct json *json, const char *key, u64 val);
 void json__s64(struct json *json, const char *key, s64 val);
 void json__bool(struct json *json, const char *key, bool val);
+/* An array of strings. */
+void json__texts(struct json *json, const char *key, const struct texts *texts);
 
 #endif

@@ -36,7 +36,7 @@ struct converted {
 	char *path, *binary;
 	const char *format; /* as --format spells it */
 	const char *description; /* of the format, for people */
-	struct shape_words flags, advice;
+	struct texts flags, advice;
 	enum image_kind image_kind;
 	enum counts_kind kind;
 	u64 samples; /* that went into it */

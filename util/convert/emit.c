@@ -76,18 +76,6 @@ static int emitter__name(struct emitter *em, const char *suffix, struct error *e
 	return 0;
 }
 
-static int add_flag(struct shape_words *flags, const char *option, const char *path)
-{
-	char *flag;
-
-	if (asprintf(&flag, "%s%s", option, path) < 0)
-		return -ENOMEM;
-	if (!vec__push(&flags->list, flag))
-		return 0;
-	free(flag);
-	return -ENOMEM;
-}
-
 static int emitter__write_bolt(struct emitter *em, struct error *err)
 {
 	bool traced = em->counts.kind == COUNTS_TRACED;
@@ -98,8 +86,8 @@ static int emitter__write_bolt(struct emitter *em, struct error *err)
 		return ret;
 	out->format = "bolt";
 	out->description = traced ? "BOLT's pre-aggregated branches" : "BOLT's fdata";
-	if ((traced && add_flag(&out->flags, "--pa", "")) ||
-	    add_flag(&out->flags, traced ? "--perfdata=" : "--data=", out->path))
+	if ((traced && texts__add(&out->flags, "--pa")) ||
+	    texts__add(&out->flags, "--%s=%s", traced ? "perfdata" : "data", out->path))
 		return error__nomem(err);
 	return bolt__write(&em->counts, em->binary, out->path, err);
 }
@@ -190,6 +178,6 @@ void converted__exit(struct converted *converted)
 {
 	free(converted->path);
 	free(converted->binary);
-	shape_words__exit(&converted->flags);
-	shape_words__exit(&converted->advice);
+	texts__exit(&converted->flags);
+	texts__exit(&converted->advice);
 }

@@ -4,6 +4,7 @@
 
 #include <linux/perf_event.h>
 #include "util/base/strtab.h"
+#include "util/base/texts.h"
 #include "util/symbol/build-id.h"
 
 #define DATAFILE_MAX_EVENTS 65536
@@ -100,7 +101,7 @@ int datafile__read(struct datafile *rec, const char *path, const struct datafile
 void datafile__exit(struct datafile *rec);
 
 struct datafile_paths {
-	VEC(char *) list;
+	struct texts list;
 	u64 bytes; /* their size on disk */
 };
 

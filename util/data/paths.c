@@ -6,13 +6,7 @@
 
 static int paths__push(struct datafile_paths *paths, const char *path, struct error *err)
 {
-	char *copy = strdup(path);
-
-	if (!copy || vec__push(&paths->list, copy)) {
-		free(copy);
-		return error__nomem(err);
-	}
-	return 0;
+	return texts__add(&paths->list, "%s", path) ? error__nomem(err) : 0;
 }
 
 /* A file that cannot be read is an error: leaving it out would change the profile unseen. */
@@ -77,7 +71,5 @@ int datafile_paths__add(struct datafile_paths *paths, const char *path, struct e
 
 void datafile_paths__exit(struct datafile_paths *paths)
 {
-	vec__for_each(&paths->list, path)
-		free(*path);
-	vec__exit(&paths->list);
+	texts__exit(&paths->list);
 }

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <inttypes.h>
 #include <unistd.h>
 #include <sys/eventfd.h>
 #include <linux/kernel.h>
@@ -120,12 +119,12 @@ void backlog__flush(struct backlog *backlog, u64 earliest)
 }
 
 /* Remember @map in place of those that it overlaps. False if it was known. */
-static bool is_news(struct task *task, const struct mapping *map)
+static bool is_news(struct task *task, const struct vma *map)
 {
 	for (size_t i = task->reported.nr; i--;) {
-		struct mapping *old = &task->reported.v[i];
+		struct vma *old = &task->reported.v[i];
 
-		if (!memcmp(old, map, offsetof(struct mapping, name)))
+		if (!memcmp(old, map, offsetof(struct vma, name)))
 			return false;
 		if (old->start < map->end && map->start < old->end)
 			*old = task->reported.v[--task->reported.nr];
@@ -137,18 +136,13 @@ static bool is_news(struct task *task, const struct mapping *map)
 static void write_mapping(struct recording *rec, struct task *task, struct maps *maps, u64 addr,
 			  u64 time)
 {
-	const struct mapping *map = maps__find(maps, addr);
-	char line[PATH_MAX + 128];
-	int len;
+	const struct vma *map = maps__find(maps, addr);
+	char name[PATH_MAX];
 
-	if (!map || !(map->flags & MAPPING_EXEC) || !is_news(task, map))
+	if (!map || !(map->flags & VMA_EXEC) || !is_news(task, map))
 		return;
-	len = sprintf(line, "%" PRIx64 "-%" PRIx64 " r%cx%c %" PRIx64 " %x:%x %" PRIu64 " ",
-		      map->start, map->end, map->flags & MAPPING_WRITE ? 'w' : '-',
-		      map->flags & MAPPING_SHARED ? 's' : 'p', map->offset, map->major, map->minor,
-		      map->inode);
-	maps__name(maps, map, line + len);
-	synth__mmap(rec, task->pid, time, line);
+	maps__name(maps, map, name);
+	synth__mmap(rec, task->pid, time, map, name);
 }
 
 void backlog__add_mappings(struct backlog *backlog, struct task *task, struct runner *runner,

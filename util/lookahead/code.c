@@ -62,10 +62,10 @@ const u8 *code__page(struct code *code, struct memory *memory, u64 addr)
 
 	if (!page)
 		return NULL;
-	memory->failure = page->flags & MAPPING_EXEC ? MODEL_NEW_CODE : MODEL_FAULT;
+	memory->failure = page->flags & VMA_EXEC ? MODEL_NEW_CODE : MODEL_FAULT;
 	/* Code may be written through a second mapping of the same pages. */
-	if (!(page->flags & MAPPING_EXEC) || page->written ||
-	    (page->flags & MAPPING_SHARED && memory->wrote_shared))
+	if (!(page->flags & VMA_EXEC) || page->written ||
+	    (page->flags & VMA_SHARED && memory->wrote_shared))
 		return NULL;
 	if (page->hashed)
 		return page->bytes;
@@ -77,7 +77,7 @@ const u8 *code__page(struct code *code, struct memory *memory, u64 addr)
 		known->val = known->val ?: hash;
 		page->hashed = known->val == hash;
 	}
-	if (page->hashed && !(page->flags & (MAPPING_WRITE | MAPPING_SHARED)))
+	if (page->hashed && !(page->flags & (VMA_WRITE | VMA_SHARED)))
 		hashmap__get(&code->checked, code->identity.image ^ code->version, addr);
 	code->stale |= !page->hashed;
 	return page->hashed ? page->bytes : NULL;
@@ -95,9 +95,9 @@ static inline void range_of(const struct model_run *run, size_t i, u64 *first, u
 /* A page that nothing can write is as it was checked, unless it has been unmapped. */
 static bool code__is_checked(const struct code *code, struct memory *memory, u64 addr)
 {
-	const struct mapping *map = maps__find(&memory->maps, addr);
+	const struct vma *map = maps__find(&memory->maps, addr);
 
-	return map && (map->flags & ~MAPPING_READ) == MAPPING_EXEC &&
+	return map && (map->flags & ~VMA_READ) == VMA_EXEC &&
 	       hashmap__find(&code->checked, code->identity.image ^ code->version, addr);
 }
 
@@ -148,9 +148,9 @@ static void cut_at_page(struct model_run *run, u64 page, enum model_end why)
 /* The newest target has not been run, and if it is no code it may be the program's data. */
 static void check_last_target(struct memory *memory, struct model_run *run)
 {
-	const struct mapping *map = maps__find(&memory->maps, run->branches[run->nr - 1].to);
+	const struct vma *map = maps__find(&memory->maps, run->branches[run->nr - 1].to);
 
-	if (!map || !(map->flags & MAPPING_EXEC)) {
+	if (!map || !(map->flags & VMA_EXEC)) {
 		run->nr--;
 		run->end = MODEL_FAULT;
 	}

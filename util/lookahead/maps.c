@@ -31,7 +31,7 @@ void maps__exit(struct maps *maps)
 	hashmap__exit(&maps->is_device);
 }
 
-void maps__name(struct maps *maps, const struct mapping *map, char name[PATH_MAX])
+void maps__name(struct maps *maps, const struct vma *map, char name[PATH_MAX])
 {
 	struct map_query query = { .size = sizeof(query),
 				   .addr = map->start,
@@ -50,7 +50,7 @@ static bool starts_with(const char *text, const char *prefix)
 	return !strncmp(text, prefix, strlen(prefix));
 }
 
-static bool maps__judge_file(struct maps *maps, const struct mapping *map)
+static bool maps__judge_file(struct maps *maps, const struct vma *map)
 {
 	char name[PATH_MAX], path[PATH_MAX + 32];
 	struct stat st;
@@ -70,7 +70,7 @@ static bool maps__judge_file(struct maps *maps, const struct mapping *map)
 }
 
 /* The kernel keeps changing the vDSO's data, which only recent kernels let us read. */
-static bool maps__is_clock(struct maps *maps, const struct mapping *map)
+static bool maps__is_clock(struct maps *maps, const struct vma *map)
 {
 	char name[PATH_MAX];
 
@@ -78,13 +78,13 @@ static bool maps__is_clock(struct maps *maps, const struct mapping *map)
 	return starts_with(name, "[vvar");
 }
 
-static bool maps__is_device(struct maps *maps, const struct mapping *map)
+static bool maps__is_device(struct maps *maps, const struct vma *map)
 {
 	u64 device = (u64)map->major << 32 | map->minor;
 	struct hashmap_entry *known;
 
 	if (!device && !map->inode)
-		return map->flags == MAPPING_READ && maps__is_clock(maps, map);
+		return map->flags == VMA_READ && maps__is_clock(maps, map);
 	if (maps->is_device.nr > MAX_KNOWN_FILES)
 		hashmap__clear(&maps->is_device);
 	known = hashmap__get(&maps->is_device, device, map->inode);
@@ -93,19 +93,19 @@ static bool maps__is_device(struct maps *maps, const struct mapping *map)
 	return !known || known->val == 2;
 }
 
-static int maps__query(struct maps *maps, u64 addr, struct mapping *map)
+static int maps__query(struct maps *maps, u64 addr, struct vma *map)
 {
 	struct map_query query = { .size = sizeof(query), .addr = addr };
 
 	if (ioctl(maps->fd, MAP_QUERY, &query))
 		return error__last();
-	*map = (struct mapping){ .start = query.start,
-				 .end = query.end,
-				 .offset = query.offset,
-				 .inode = query.inode,
-				 .major = query.major,
-				 .minor = query.minor,
-				 .flags = query.flags & (MAPPING_DEVICE - 1) };
+	*map = (struct vma){ .start = query.start,
+			     .end = query.end,
+			     .offset = query.offset,
+			     .inode = query.inode,
+			     .major = query.major,
+			     .minor = query.minor,
+			     .flags = query.flags & (VMA_DEVICE - 1) };
 	return 0;
 }
 
@@ -125,28 +125,8 @@ static void maps__read_text(struct maps *maps)
 		at = memchr(at, '\n', end - at);
 }
 
-static bool parse_line(const char *line, struct mapping *map)
-{
-	unsigned long long start, end, offset, inode;
-	char perms[4];
-	int name = 0;
-
-	if (sscanf(line, "%llx-%llx %4c %llx %x:%x %llu %n", &start, &end, perms, &offset,
-		   &map->major, &map->minor, &inode, &name) != 7)
-		return false;
-	map->start = start;
-	map->end = end;
-	map->offset = offset;
-	map->inode = inode;
-	map->name = name;
-	map->flags = 0;
-	for (int i = 0; i < 4; i++)
-		map->flags |= (perms[i] == "rwxs"[i]) << i;
-	return true;
-}
-
 /* The lines are in order of address. */
-static int maps__search_text(struct maps *maps, u64 addr, struct mapping *map)
+static int maps__search_text(struct maps *maps, u64 addr, struct vma *map)
 {
 	if (!maps->text.nr)
 		maps__read_text(maps);
@@ -155,7 +135,7 @@ static int maps__search_text(struct maps *maps, u64 addr, struct mapping *map)
 
 		while (line > low && maps->text.v[line - 1])
 			line--;
-		if (!parse_line(maps->text.v + line, map))
+		if (vma__parse(map, maps->text.v + line))
 			break;
 		map->name += line;
 		if (addr < map->start)
@@ -168,9 +148,9 @@ static int maps__search_text(struct maps *maps, u64 addr, struct mapping *map)
 	return -ENOENT;
 }
 
-const struct mapping *maps__find(struct maps *maps, u64 addr)
+const struct vma *maps__find(struct maps *maps, u64 addr)
 {
-	struct mapping map;
+	struct vma map;
 	int ret = 0;
 
 	vec__for_each(&maps->found, found)
@@ -186,6 +166,6 @@ const struct mapping *maps__find(struct maps *maps, u64 addr)
 	if (ret)
 		return NULL;
 	if (maps__is_device(maps, &map))
-		map.flags |= MAPPING_DEVICE;
+		map.flags |= VMA_DEVICE;
 	return vec__push(&maps->found, map) ? NULL : &maps->found.v[maps->found.nr - 1];
 }

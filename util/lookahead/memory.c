@@ -58,12 +58,12 @@ static struct page_copy *memory__find(const struct memory *memory, u64 addr)
 /* Fill in @page, but for its bytes, if it may be read. */
 static bool memory__admit(struct memory *memory, u64 addr, struct page_copy *page)
 {
-	const struct mapping *map = maps__find(&memory->maps, addr);
+	const struct vma *map = maps__find(&memory->maps, addr);
 
 	/* A stack may be about to grow to an address that is not mapped. */
-	if (!map || map->flags & MAPPING_DEVICE)
+	if (!map || map->flags & VMA_DEVICE)
 		return memory__fail(memory, MODEL_UNREADABLE);
-	if (!(map->flags & MAPPING_READ))
+	if (!(map->flags & VMA_READ))
 		return memory__fail(memory, MODEL_FAULT);
 	*page = (struct page_copy){ .addr = addr, .flags = map->flags };
 	return true;
@@ -131,10 +131,10 @@ static struct page_copy *memory__touch(struct memory *memory, u64 addr, bool wri
 
 	if (!page || !write)
 		return page;
-	if (!(page->flags & MAPPING_WRITE))
+	if (!(page->flags & VMA_WRITE))
 		return memory__fail(memory, MODEL_FAULT);
 	page->written = true;
-	memory->wrote_shared |= !!(page->flags & MAPPING_SHARED);
+	memory->wrote_shared |= !!(page->flags & VMA_SHARED);
 	return page;
 }
 

@@ -28,7 +28,7 @@ struct task {
 
 	bool usual_rounding; /* as of its last stop */
 	long long sleeps; /* voluntary context switches, as of its last sample */
-	VEC(struct mapping) reported; /* where we write its mapping records ourselves */
+	VEC(struct vma) reported; /* where we write its mapping records ourselves */
 };
 
 /* A fixed number of tasks, so that descriptors and memory stay bounded. Zeroed is empty. */

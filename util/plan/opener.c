@@ -248,9 +248,10 @@ static int opener__settle_group(const struct opener *opener, struct event *group
 		if (group[i].refused && group->refused)
 			event__refuse(&group[i], group->refused, group->why);
 		if (!ret && !group[i].refused && !group->refused &&
-		    line_list__add(group->typed && !group->weak ? &opener->plan->warnings :
-								  &opener->plan->reasons,
-				   "%s does not fit its group, so it goes on alone", group[i].name))
+		    texts__add_once(group->typed && !group->weak ? &opener->plan->warnings :
+								   &opener->plan->reasons,
+				    "%s does not fit its group, so it goes on alone",
+				    group[i].name))
 			ret = error__nomem(err);
 		out->v[out->nr++] = group[i];
 	}

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdarg.h>
 #include <stdio.h>
 #include "util/plan/plan.h"
 #include "util/pmu/tracepoint.h"
@@ -85,41 +84,6 @@ bool plan__drop_offline(struct plan *plan, bool system_wide)
 			   cpuset__text(&offline).str);
 }
 
-bool line_list__has(const line_list *lines, const char *text)
-{
-	vec__for_each(lines, line)
-		if (!strcmp(*line, text))
-			return true;
-	return false;
-}
-
-int line_list__add(line_list *lines, const char *fmt, ...)
-{
-	va_list args;
-	char *added;
-	int len;
-
-	if (vec__reserve(lines, 1))
-		return -ENOMEM;
-	va_start(args, fmt);
-	len = vasprintf(&added, fmt, args);
-	va_end(args);
-	if (len < 0)
-		return -ENOMEM;
-	if (line_list__has(lines, added))
-		free(added);
-	else
-		lines->v[lines->nr++] = added;
-	return 0;
-}
-
-static void line_list__exit(line_list *lines)
-{
-	vec__for_each(lines, line)
-		free(*line);
-	vec__exit(lines);
-}
-
 void plan__reset(struct plan *plan)
 {
 	vec__for_each(&plan->events, event) {
@@ -127,8 +91,8 @@ void plan__reset(struct plan *plan)
 		vec__exit(&event->ids);
 	}
 	vec__exit(&plan->events);
-	line_list__exit(&plan->warnings);
-	line_list__exit(&plan->notes);
+	texts__exit(&plan->warnings);
+	texts__exit(&plan->notes);
 	free(plan->tracing_data);
 	*plan = (struct plan){ .reasons = plan->reasons };
 }
@@ -136,5 +100,5 @@ void plan__reset(struct plan *plan)
 void plan__exit(struct plan *plan)
 {
 	plan__reset(plan);
-	line_list__exit(&plan->reasons);
+	texts__exit(&plan->reasons);
 }

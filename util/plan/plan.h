@@ -6,7 +6,7 @@
 #include <sys/types.h>
 #include <linux/perf_event.h>
 #include <linux/types.h>
-#include "util/base/vec.h"
+#include "util/base/texts.h"
 #include "util/pmu/event.h"
 
 enum method {
@@ -45,17 +45,15 @@ struct plan_event {
 	VEC(u64) ids; /* the kernel's, once it is open */
 };
 
-typedef VEC(char *) line_list;
-
 /* What to open and why: plain data. Zeroed is empty. */
 struct plan {
 	enum method method;
 	VEC(struct plan_event) events;
 	char *tracing_data; /* the header section for tracepoints, if there are any */
 	size_t tracing_data_size;
-	line_list warnings; /* what was wanted and is lost */
-	line_list notes; /* choices that the user is told of */
-	line_list reasons; /* for every other step down; shown on request */
+	struct texts warnings; /* what was wanted and is lost */
+	struct texts notes; /* choices that the user is told of */
+	struct texts reasons; /* for every other step down; shown on request */
 };
 
 /* Append a copy of @attr as an event that leads itself, or return NULL. @cpus may be NULL. */
@@ -69,11 +67,9 @@ bool plan__drop_offline(struct plan *plan, bool system_wide);
 void plan__reset(struct plan *plan);
 void plan__exit(struct plan *plan);
 
-bool line_list__has(const line_list *lines, const char *text);
-/* Add a line, unless it is there already: 0 or -ENOMEM. */
-int line_list__add(line_list *lines, const char *fmt, ...) __printf(2, 3);
-#define plan__warn(plan, ...) line_list__add(&(plan)->warnings, __VA_ARGS__)
-#define plan__note(plan, ...) line_list__add(&(plan)->notes, __VA_ARGS__)
-#define plan__reason(plan, ...) line_list__add(&(plan)->reasons, __VA_ARGS__)
+/* Each adds a line, unless it is there already: 0 or -ENOMEM. */
+#define plan__warn(plan, ...) texts__add_once(&(plan)->warnings, __VA_ARGS__)
+#define plan__note(plan, ...) texts__add_once(&(plan)->notes, __VA_ARGS__)
+#define plan__reason(plan, ...) texts__add_once(&(plan)->reasons, __VA_ARGS__)
 
 #endif

@@ -80,7 +80,7 @@ static void print_fields(const struct printer *to, const struct plan *plan,
 void plan__tell(const struct plan *plan)
 {
 	vec__for_each(&plan->reasons, line)
-		if (!line_list__has(&plan->notes, *line))
+		if (!texts__has(&plan->notes, *line))
 			pr_debug("%s", *line);
 	vec__for_each(&plan->warnings, line)
 		pr_warning("%s", *line);
@@ -88,7 +88,7 @@ void plan__tell(const struct plan *plan)
 		pr_info("%s", *line);
 }
 
-static void print_lines(FILE *fp, const char *label, const line_list *lines)
+static void print_lines(FILE *fp, const char *label, const struct texts *lines)
 {
 	vec__for_each(lines, line)
 		fprintf(fp, "%s: %s\n", label, *line);
@@ -108,14 +108,6 @@ static void plan__text(const struct plan *plan, FILE *fp)
 	print_lines(fp, "reason", &plan->reasons);
 }
 
-static void json__lines(struct json *json, const char *key, const line_list *lines)
-{
-	json__begin_array(json, key);
-	vec__for_each(lines, line)
-		json__string(json, NULL, *line);
-	json__end_array(json);
-}
-
 static void plan__json(const struct plan *plan, struct json *json)
 {
 	json__begin_object(json, NULL);
@@ -130,9 +122,9 @@ static void plan__json(const struct plan *plan, struct json *json)
 		json__end_object(json);
 	}
 	json__end_array(json);
-	json__lines(json, "warnings", &plan->warnings);
-	json__lines(json, "notes", &plan->notes);
-	json__lines(json, "reasons", &plan->reasons);
+	json__texts(json, "warnings", &plan->warnings);
+	json__texts(json, "notes", &plan->notes);
+	json__texts(json, "reasons", &plan->reasons);
 	json__end_object(json);
 }
 

@@ -140,10 +140,10 @@ static int sampling__set_rate(const struct sampling *sampling, struct event *eve
 	if (!attr->freq || attr->sample_freq <= most)
 		return 0;
 	attr->sample_freq = most;
-	return line_list__add(asked ? &plan->notes : &plan->reasons,
-			      "sampling at %" PRIu64
-			      " Hz, the most that kernel.perf_event_max_sample_rate allows",
-			      most);
+	return texts__add_once(asked ? &plan->notes : &plan->reasons,
+			       "sampling at %" PRIu64
+			       " Hz, the most that kernel.perf_event_max_sample_rate allows",
+			       most);
 }
 
 static bool is_prime(u64 number)

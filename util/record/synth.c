@@ -32,30 +32,31 @@ static bool wants_data_mappings(const struct plan *plan)
 	return false;
 }
 
-void synth__mmap(struct recording *rec, pid_t pid, u64 time, const char *maps_line)
+void synth__mmap(struct recording *rec, pid_t pid, u64 time, const struct vma *vma,
+		 const char *name)
 {
-	struct perf_record_mmap2 map = { .pid = pid, .tid = pid };
+	struct perf_record_mmap2 map = {
+		.pid = pid,
+		.tid = pid,
+		.start = vma->start,
+		.len = vma->end - vma->start,
+		.pgoff = vma->offset,
+		.maj = vma->major,
+		.min = vma->minor,
+		.ino = vma->inode,
+		.prot = (vma->flags & VMA_READ ? PROT_READ : 0) |
+			(vma->flags & VMA_WRITE ? PROT_WRITE : 0) |
+			(vma->flags & VMA_EXEC ? PROT_EXEC : 0),
+		.flags = vma->flags & VMA_SHARED ? MAP_SHARED : MAP_PRIVATE,
+	};
 	u16 misc = PERF_RECORD_MISC_USER;
-	unsigned long long end;
-	const char *name;
-	char perms[5];
-	int len = 0;
+	int len = strlen(name);
 
-	if (sscanf(maps_line, "%llx-%llx %4c %llx %x:%x %llu%n", &map.start, &end, perms,
-		   &map.pgoff, &map.maj, &map.min, &map.ino, &len) != 7)
-		return;
-	map.len = end - map.start;
-	map.prot = (perms[0] == 'r' ? PROT_READ : 0) | (perms[1] == 'w' ? PROT_WRITE : 0) |
-		   (perms[2] == 'x' ? PROT_EXEC : 0);
-	map.flags = perms[3] == 's' ? MAP_SHARED : MAP_PRIVATE;
-	if (!(map.prot & PROT_EXEC)) {
-		if (!(map.prot & PROT_READ) || !wants_data_mappings(rec->plan))
+	if (!(vma->flags & VMA_EXEC)) {
+		if (!(vma->flags & VMA_READ) || !wants_data_mappings(rec->plan))
 			return;
 		misc |= PERF_RECORD_MISC_MMAP_DATA;
 	}
-
-	name = maps_line + len + strspn(maps_line + len, " ");
-	len = strcspn(name, "\n");
 	/* The build id, not this mark, tells a file from its replacement. */
 	if (len > 10 && !strncmp(name + len - 10, " (deleted)", 10) &&
 	    strncmp(name, "/anon_hugepage", 14))
@@ -78,8 +79,13 @@ void synth__process(struct recording *rec, pid_t pid, u64 time)
 			maps = file__read_text("/proc/%d/task/%d/maps", pid, *tid);
 		}
 	}
-	for (rest = maps; rest;)
-		synth__mmap(rec, pid, time, strsep(&rest, "\n"));
+	for (rest = maps; rest;) {
+		const char *line = strsep(&rest, "\n");
+		struct vma vma;
+
+		if (!vma__parse(&vma, line))
+			synth__mmap(rec, pid, time, &vma, line + vma.name);
+	}
 	vec__exit(&tids);
 	free(maps);
 }

@@ -3,6 +3,7 @@
 #define AUTOFDO_UTIL_RECORD_SYNTH_H
 
 #include "util/record/recording.h"
+#include "util/record/vma.h"
 
 /* Records for what existed before the kernel began to report, or where it cannot. */
 
@@ -11,7 +12,8 @@
  * has mmap_data), from /proc, as of @time. A process that is gone or hidden gives none.
  */
 void synth__process(struct recording *rec, pid_t pid, u64 time);
-void synth__mmap(struct recording *rec, pid_t pid, u64 time, const char *maps_line);
+void synth__mmap(struct recording *rec, pid_t pid, u64 time, const struct vma *vma,
+		 const char *name);
 void synth__comm(struct recording *rec, pid_t pid, pid_t tid, u64 time);
 
 struct kernel_text {

@@ -2,6 +2,7 @@
 #ifndef AUTOFDO_UTIL_SHAPE_SHAPE_H
 #define AUTOFDO_UTIL_SHAPE_SHAPE_H
 
+#include "util/base/texts.h"
 #include "util/profile/format.h"
 #include "util/symbol/binary.h"
 
@@ -34,11 +35,6 @@ struct shape_target {
 struct shape_stats {
 	u64 placed;
 	u64 no_debuginfo; /* in code that the debug information does not cover */
-};
-
-/* Strings that the list owns. Zeroed is empty. */
-struct shape_words {
-	VEC(char *) list;
 };
 
 /*
@@ -76,9 +72,8 @@ int shape__for_gcc(struct profile *profile, unsigned int release, struct error *
 /* The usual ending of the profile's file name: ".afdo" or ".prof". */
 const char *shape__suffix(const struct shape_target *target);
 /* Append the compiler arguments that use the profile at @path, unquoted. 0 or -ENOMEM. */
-int shape__flags(struct shape_words *flags, const struct shape_target *target, const char *path);
+int shape__flags(struct texts *flags, const struct shape_target *target, const char *path);
 /* Append a sentence for each change to the profiled build that would give a better profile. */
-int shape__advice(struct shape_words *advice, const struct shape_target *target);
-void shape_words__exit(struct shape_words *words);
+int shape__advice(struct texts *advice, const struct shape_target *target);
 
 #endif

@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdarg.h>
+#include <stdio.h>
+#include "util/base/texts.h"
+
+static __printf(3, 0) int texts__append(struct texts *texts, bool once, const char *fmt,
+					va_list args)
+{
+	char *added;
+
+	if (vec__reserve(texts, 1) || vasprintf(&added, fmt, args) < 0)
+		return -ENOMEM;
+	if (once && texts__has(texts, added))
+		free(added);
+	else
+		texts->v[texts->nr++] = added;
+	return 0;
+}
+
+int texts__add(struct texts *texts, const char *fmt, ...)
+{
+	va_list args;
+	int ret;
+
+	va_start(args, fmt);
+	ret = texts__append(texts, false, fmt, args);
+	va_end(args);
+	return ret;
+}
+
+int texts__add_once(struct texts *texts, const char *fmt, ...)
+{
+	va_list args;
+	int ret;
+
+	va_start(args, fmt);
+	ret = texts__append(texts, true, fmt, args);
+	va_end(args);
+	return ret;
+}
+
+bool texts__has(const struct texts *texts, const char *text)
+{
+	vec__for_each(texts, each)
+		if (!strcmp(*each, text))
+			return true;
+	return false;
+}
+
+void texts__exit(struct texts *texts)
+{
+	vec__for_each(texts, text)
+		free(*text);
+	vec__exit(texts);
+}

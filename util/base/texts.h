@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_UTIL_BASE_TEXTS_H
+#define AUTOFDO_UTIL_BASE_TEXTS_H
+
+#include <stdbool.h>
+#include <linux/compiler.h>
+#include "util/base/vec.h"
+
+/* Strings in the order added, which the list owns. Used as a VEC; zeroed is empty. */
+struct texts {
+	char **v;
+	size_t nr, cap;
+};
+
+/* Both return 0 or -ENOMEM. The second adds nothing that is there already. */
+int texts__add(struct texts *texts, const char *fmt, ...) __printf(2, 3);
+int texts__add_once(struct texts *texts, const char *fmt, ...) __printf(2, 3);
+bool texts__has(const struct texts *texts, const char *text);
+void texts__exit(struct texts *texts);
+
+#endif
