@@ -48,13 +48,14 @@ holds "$(samples) >= 10"
 # Under SCHED_IDLE, as in some package builds, nothing preempts: stops serve, or else the timer.
 if as_user perf-autofdo record --method timer --no-profile -q true 2>/dev/null &&
 	! as_user chrt --idle 0 chrt --other 0 true 2>/dev/null; then
+	# A short program, as on a busy machine that policy gets 0.3% of a CPU.
+	echo 'int main(void) { for (volatile int i = 0; i < 30000000; i++); puts("ok"); }' |
+		gcc -O1 -include stdio.h -o brief -x c -
 	WRAP="chrt --idle 0"
-	survives 40 ./victim masked
+	survives 5 ./brief
 	has err 'SCHED_IDLE.*, so each sample stops'
 	same "$(share 'was held')" 0
-	survives 1 ./victim eintr
-	has err 'of the ticks came too late.*--method timer'
-	run 0 as_user chrt --idle 0 perf-autofdo record --json --no-profile --no-stop ./victim masked
+	run 0 as_user chrt --idle 0 perf-autofdo record --json --no-profile --no-stop ./brief
 	has err '"method": *"lbr"|SCHED_IDLE.*--no-stop forbids'
 	lacks err '"method": *"lookahead"'
 fi

@@ -142,7 +142,7 @@ static void lookahead__summarize(const struct lookahead *la)
 		[MODEL_LIMIT] = "ended at the limit on one run's memory or work",
 	};
 	struct sampler_stats sum = {};
-	u64 ticks = 0, runs = 0;
+	u64 ticks = 0, runs = 0, late;
 
 	vec__for_each(&la->workers, worker) {
 		ticks += add_up(sum.outcomes, worker->stats.outcomes, OUTCOME_MAX);
@@ -157,10 +157,11 @@ static void lookahead__summarize(const struct lookahead *la)
 	warn_of_gap(sum.outcomes[OUTCOME_FORBIDDEN], ticks,
 		    "processes whose memory may not be read");
 	warn_of_gap(sum.outcomes[OUTCOME_32_BIT], ticks, "32-bit programs");
-	if (!la->sampler.may_hold && sum.outcomes[OUTCOME_MISSED] > ticks / 2)
+	late = sum.outcomes[OUTCOME_MISSED] + sum.outcomes[OUTCOME_IN_KERNEL];
+	if (!la->sampler.may_hold && late > ticks / 2)
 		pr_warning(
 			"%.0f%% of the ticks came too late under SCHED_IDLE; --method timer would sample them",
-			100.0 * sum.outcomes[OUTCOME_MISSED] / ticks);
+			100.0 * late / ticks);
 }
 
 static int lookahead__stop(struct source *source, struct error *err)
