@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* `perf mem record` inside perf: our plan, as arguments for perf's own recorder. */
 #include <linux/kernel.h>
+#include <linux/string.h>
 #include "builtin/mem.h"
 #include "util/plan/print.h"
 
@@ -194,8 +195,7 @@ static int split__plan(struct split *split, struct mem *mem, struct error *err)
 	int ret;
 
 	vec__for_each(&split->ours, word)
-		if (!*split->command &&
-		    (!strncmp(*word, "--pid", 5) || !strncmp(*word, "--tid", 5)))
+		if (!*split->command && (strstarts(*word, "--pid") || strstarts(*word, "--tid")))
 			end[0] = "--";
 	if (split->failed || vec__append(&split->ours, end, ARRAY_SIZE(end)))
 		return error__nomem(err);

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdarg.h>
 #include <linux/kernel.h>
+#include <linux/string.h>
 #include "builtin/compat/flags.h"
 #include "util/base/quote.h"
 #include "util/profile/merge.h"
@@ -86,7 +87,7 @@ static int parse_flag(const struct flag *const *tables, const char **argv)
 	size_t len = strcspn(name, "=");
 	const struct flag *flag = find_flag(tables, name, len);
 
-	if (!flag && !name[len] && !strncmp(name, "no", 2)) {
+	if (!flag && !name[len] && strstarts(name, "no")) {
 		flag = find_flag(tables, name + 2, len - 2);
 		if (flag && flag->type == FLAG_BOOL) {
 			flag__set(flag, "false");

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fnmatch.h>
+#include <linux/string.h>
 #include "util/base/debug.h"
 #include "util/convert/emit.h"
 #include "util/convert/match.h"
@@ -91,7 +92,7 @@ static int convert_found(struct conversion *conversion, const struct census_bina
 /* Whether @image matches @pattern, at the root or under /usr. */
 static bool is_in(const struct image *image, const char *pattern)
 {
-	const char *path = image->path + (strncmp(image->path, "/usr/", 5) ? 0 : 4);
+	const char *path = image->path + (strstarts(image->path, "/usr/") ? 4 : 0);
 
 	return !fnmatch(pattern, path, 0);
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/kernel.h>
+#include <linux/string.h>
 #include "util/count/runs.h"
 #include "util/count/space.h"
 
@@ -91,11 +92,6 @@ static struct space *spaces__get(struct spaces *spaces, u32 pid)
 	return spaces__find(spaces, pid);
 }
 
-static bool starts_with(const char *text, const char *start)
-{
-	return !strncmp(text, start, strlen(start));
-}
-
 static enum image_kind kind_of(const struct mapping *mapping)
 {
 	static const char *const memory[] = { "//", "/anon_hugepage", "/dev/zero", "/SYSV",
@@ -103,13 +99,13 @@ static enum image_kind kind_of(const struct mapping *mapping)
 	const char *path = mapping->path;
 
 	if (mapping->kernel)
-		return starts_with(path, KERNEL_NAME) || strstr(path, "vmlinux") ? IMAGE_KERNEL :
-										   IMAGE_MODULE;
+		return strstarts(path, KERNEL_NAME) || strstr(path, "vmlinux") ? IMAGE_KERNEL :
+										 IMAGE_MODULE;
 	/* A program run from a memfd is still a binary. */
 	if (mapping->id.size)
 		return path[0] == '[' ? IMAGE_MEMORY : IMAGE_FILE;
 	for (size_t i = 0; i < ARRAY_SIZE(memory); i++)
-		if (starts_with(path, memory[i]))
+		if (strstarts(path, memory[i]))
 			return IMAGE_MEMORY;
 	return !path[0] || path[0] == '[' || strstr(path, "/libhugetlbfs.tmp.") ? IMAGE_MEMORY :
 										  IMAGE_FILE;
@@ -141,8 +137,7 @@ static u32 spaces__image(struct spaces *spaces, const struct mapping *mapping)
 	if (length > strlen(DELETED) && !strcmp(mapping->path + length - strlen(DELETED), DELETED))
 		length -= strlen(DELETED);
 	if (image.kind == IMAGE_KERNEL) {
-		bool named = starts_with(mapping->path, KERNEL_NAME) &&
-			     length > strlen(KERNEL_NAME);
+		bool named = strstarts(mapping->path, KERNEL_NAME) && length > strlen(KERNEL_NAME);
 
 		image.anchor = strtab__intern(
 			&spaces->strings, named ? mapping->path + strlen(KERNEL_NAME) : "_text");

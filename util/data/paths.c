@@ -2,6 +2,7 @@
 #include <fts.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <linux/string.h>
 #include "util/data/header.h"
 
 static int paths__push(struct datafile_paths *paths, const char *path, struct error *err)
@@ -18,7 +19,7 @@ static int paths__consider(struct datafile_paths *paths, const FTSENT *entry, st
 	if (!ret && header__has_magic(input__data(&in), input__left(&in))) {
 		paths->bytes += in.size;
 		ret = paths__push(paths, entry->fts_path, err);
-	} else if (!strncmp(entry->fts_name, "data.", 5)) {
+	} else if (strstarts(entry->fts_name, "data.")) {
 		/* One thread's part of a recording, which its "data" file brings in. */
 		paths->bytes += in.size;
 	}

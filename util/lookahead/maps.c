@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <linux/kernel.h>
+#include <linux/string.h>
 #include "util/lookahead/maps.h"
 
 #define MAX_KNOWN_FILES 65536
@@ -45,11 +46,6 @@ void maps__name(struct maps *maps, const struct vma *map, char name[PATH_MAX])
 		ioctl(maps->fd, MAP_QUERY, &query);
 }
 
-static bool starts_with(const char *text, const char *prefix)
-{
-	return !strncmp(text, prefix, strlen(prefix));
-}
-
 static bool maps__judge_file(struct maps *maps, const struct vma *map)
 {
 	char name[PATH_MAX], path[PATH_MAX + 32];
@@ -57,16 +53,16 @@ static bool maps__judge_file(struct maps *maps, const struct vma *map)
 
 	maps__name(maps, map, name);
 	/* Shared anonymous memory has an inode too. */
-	if (starts_with(name, "/dev/zero") || starts_with(name, "[anon_shmem:"))
+	if (strstarts(name, "/dev/zero") || strstarts(name, "[anon_shmem:"))
 		return false;
 	snprintf(path, sizeof(path), "/proc/%d/root%s", maps->tid, name);
 	if (name[0] == '/' && !stat(path, &st))
 		return !S_ISREG(st.st_mode);
 	/* Only its name is left to judge a deleted or nameless file by. */
-	if (starts_with(name, "/dev/shm/") || starts_with(name, "/dev/hugepages/"))
+	if (strstarts(name, "/dev/shm/") || strstarts(name, "/dev/hugepages/"))
 		return false;
-	return name[0] != '/' || starts_with(name, "/dev/") || starts_with(name, "/dmabuf:") ||
-	       starts_with(name, "/[aio]");
+	return name[0] != '/' || strstarts(name, "/dev/") || strstarts(name, "/dmabuf:") ||
+	       strstarts(name, "/[aio]");
 }
 
 /* The kernel keeps changing the vDSO's data, which only recent kernels let us read. */
@@ -75,7 +71,7 @@ static bool maps__is_clock(struct maps *maps, const struct vma *map)
 	char name[PATH_MAX];
 
 	maps__name(maps, map, name);
-	return starts_with(name, "[vvar");
+	return strstarts(name, "[vvar");
 }
 
 static bool maps__is_device(struct maps *maps, const struct vma *map)

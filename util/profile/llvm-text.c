@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <linux/kernel.h>
+#include <linux/string.h>
 #include "util/profile/codec.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -18,7 +19,7 @@ static char *skip_blanks(char *text)
 
 static char *after_prefix(char *text, const char *prefix)
 {
-	return strncmp(text, prefix, strlen(prefix)) ? NULL : text + strlen(prefix);
+	return strstarts(text, prefix) ? text + strlen(prefix) : NULL;
 }
 
 /* End @text after @len bytes, and return the next word. */
@@ -191,8 +192,7 @@ void llvm_text__decode(struct decoder *dec)
 static bool is_writable(const char *text)
 {
 	return !strchr(BLANKS DIGITS "#[", *text) && !strpbrk(text, "\r\n") &&
-	       strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) &&
-	       target_length(text) == strlen(text);
+	       !strstarts(text, BYTE_ORDER_MARK) && target_length(text) == strlen(text);
 }
 
 void profile_loc__print(struct profile_loc loc, int indent, FILE *fp)

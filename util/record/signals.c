@@ -7,6 +7,7 @@
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <linux/string.h>
 #include "util/base/file.h"
 #include "util/record/signals.h"
 
@@ -23,7 +24,7 @@ static bool is_perf_running_us(pid_t pid)
 {
 	const char *name = strchr(program_invocation_short_name, '-');
 	char path[64], *args, *comm = file__read_text("/proc/%d/comm", pid);
-	bool found = false, is_perf = comm && (!strcmp(comm, "perf") || !strncmp(comm, "perf_", 5));
+	bool found = false, is_perf = comm && (!strcmp(comm, "perf") || strstarts(comm, "perf_"));
 	size_t size;
 
 	free(comm);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
 #include <sys/mman.h>
+#include <linux/string.h>
 #include "util/base/file.h"
 #include "util/plan/target.h"
 #include "util/record/synth.h"
@@ -59,7 +60,7 @@ void synth__mmap(struct recording *rec, pid_t pid, u64 time, const struct vma *v
 	}
 	/* The build id, not this mark, tells a file from its replacement. */
 	if (len > 10 && !strncmp(name + len - 10, " (deleted)", 10) &&
-	    strncmp(name, "/anon_hugepage", 14))
+	    !strstarts(name, "/anon_hugepage"))
 		len -= 10;
 	snprintf(map.filename, sizeof(map.filename), "%.*s", len ?: 6, len ? name : "//anon");
 	synthesize(rec, PERF_RECORD_MMAP2, misc, map, filename, pid, pid, time);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Which compiler built a binary, and so which profile it needs. */
 #include <ctype.h>
+#include <linux/string.h>
 #include "util/base/debug.h"
 #include "util/count/counts.h"
 #include "util/shape/shape.h"
@@ -45,7 +46,7 @@ static struct shape_build parse_producer(const char *producer)
 				      after(producer, "flang version "))) {
 		build.compiler = SHAPE_CLANG;
 		build.release = strtoul(version, NULL, 10);
-	} else if (!strncmp(producer, "GNU ", 4) && strncmp(producer, "GNU AS ", 7)) {
+	} else if (strstarts(producer, "GNU ") && !strstarts(producer, "GNU AS ")) {
 		version = strchr(producer + 4, ' ');
 		while (version && !isdigit(version[1]))
 			version = strchr(version + 1, ' ');

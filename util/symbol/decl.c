@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The name, file and first line of a function, which DWARF spreads over a chain of entries. */
 #include <dwarf.h>
+#include <linux/string.h>
 #include "util/symbol/names.h"
 #include "util/symbol/unit.h"
 
@@ -34,7 +35,7 @@ int unit__note_symbol(struct unit *unit, struct function *function, const struct
 {
 	struct hashmap_entry *entry;
 
-	if (symbol->address != function->source.entry || strncmp(symbol->name, "_Z", 2))
+	if (symbol->address != function->source.entry || !strstarts(symbol->name, "_Z"))
 		return 0;
 	entry = hashmap__get(&unit->symbols, (uintptr_t)abstract_origin(function->die).addr, 0);
 	if (!entry)

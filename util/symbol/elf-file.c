@@ -6,6 +6,7 @@
 #include <unistd.h>
 #include <zlib.h>
 #include <zstd.h>
+#include <linux/string.h>
 #include "util/base/file.h"
 #include "util/symbol/elf-file.h"
 
@@ -100,7 +101,7 @@ static Elf_Scn *find_section(Elf *elf, const char *name, GElf_Shdr *shdr)
 
 		if (each.sh_type == SHT_NOBITS ||
 		    (strcmp(found, name) &&
-		     (strncmp(found, ".z", 2) || strcmp(found + 2, name + 1))))
+		     (!strstarts(found, ".z") || strcmp(found + 2, name + 1))))
 			continue;
 		/* In a .dwo file, type units come first, in sections named like the main one. */
 		best = scn;

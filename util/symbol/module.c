@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <elfutils/libdwfl.h>
+#include <linux/string.h>
 #include "util/base/file.h"
 #include "util/symbol/module.h"
 
 static bool is_resident_code(Elf *elf, const GElf_Shdr *shdr)
 {
-	return shdr->sh_flags & SHF_EXECINSTR && strncmp(elf__section_name(elf, shdr), ".init", 5);
+	return shdr->sh_flags & SHF_EXECINSTR && !strstarts(elf__section_name(elf, shdr), ".init");
 }
 
 u64 *module__layout(Elf *elf, size_t *nr)

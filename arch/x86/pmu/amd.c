@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdio.h>
+#include <linux/string.h>
 #include "arch/x86/pmu/vendors.h"
 
 #define FAMILY_ZEN3 0x19 /* Zen 4 too */
@@ -80,7 +81,7 @@ static struct mem_recipe amd__mem_recipe(const struct pmu *pmu)
 
 static bool is_ibs(const struct event *event)
 {
-	return event->pmu && !strncmp(event->pmu->name, "ibs_", strlen("ibs_"));
+	return event->pmu && strstarts(event->pmu->name, "ibs_");
 }
 
 static bool set_flag(struct event *event, const char *term)
