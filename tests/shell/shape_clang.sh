@@ -5,7 +5,7 @@
 . "$(dirname "$(readlink -f "$0")")/lib/common.sh"
 # shellcheck source=lib/shape.sh
 . "$SRC/tests/shell/lib/shape.sh"
-need clang
+need clang objdump
 
 compilers=(clang)
 if [ -n "${PERF_AUTOFDO_LONG:-}" ]; then
@@ -39,6 +39,20 @@ for cc in "${compilers[@]}"; do
 	exact loops.txt text ./loops
 	part_of loops.txt add >part
 	has part '^ 3: 1024$'
+
+	# Two calls that were merged into one each get their targets, and are promoted.
+	for flag in -fdebug-info-for-profiling -fpseudo-probe-for-profiling; do
+		[[ $flag != *probe* || $cc = clang-19 ]] || continue
+		"$cc" -O2 -g $flag -o merged "$PROGRAMS/shape/merged.c"
+		same "$(objdump -d --disassemble=choose merged | grep -c call)" 1
+		exact merged.txt text ./merged
+		same "$(part_of merged.txt choose | sed -n 's/.*callee.*://p' | sort -n | xargs)" '20 80'
+		run 0 "$cc" -O2 -g "${flags[@]}" -Rpass=pgo-icall-prom -c "$PROGRAMS/shape/merged.c"
+		has err 'Promote indirect call to .*callee.* with count 80 out of 80'
+		has err 'Promote indirect call to .*callee.* with count 20 out of 20'
+	done
+	# The flags are also given to the link, which must not find them unused.
+	"$cc" -Werror "${flags[@]}" merged.o
 
 	"$cc" -O2 -g -o app "${COUNTED[@]}"
 	exact app.txt text ./app

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "arch/arch.h"
-#include "arch/code.h"
+#include "util/count/code.h"
 #include "util/shape/ballot.h"
 #include "util/shape/discriminator.h"
 #include "util/shape/placer.h"
 #include "util/shape/statements.h"
+#include "util/shape/ways.h"
 #include "util/symbol/names.h"
 #include "util/symbol/search.h"
 
@@ -185,26 +185,59 @@ static int callee_at(struct line_placer *placer, u64 address, const struct profi
 /* A small function may start with the head of its loop. */
 static bool loops_to_entry(const struct line_placer *placer, const struct branch *branch)
 {
-	const struct binary *binary = placer->job->binary;
-	const struct arch_code_ops *ops;
 	struct code_insn insn;
-	const u8 *code;
-	size_t size;
 
-	if (branch->to != placer->function->entry || placer->job->target->raw)
-		return false;
-	ops = arch__by_elf_machine(binary->machine)->code;
-	code = binary__code(binary, branch->from, &size);
-	return code && ops && ops->decode && ops->decode(code, size, branch->from, &insn) &&
-	       insn.flow != INSN_CALL;
+	return branch->to == placer->function->entry && !placer->job->target->raw &&
+	       code__decode(placer->job->binary, branch->from, &insn) && insn.flow != INSN_CALL;
+}
+
+static int add_target(struct line_placer *placer, const struct source_row *row,
+		      const struct profile_name *callee, u64 count)
+{
+	struct profile_target *target = profile__target(placer->job->profile, row_line(placer, row),
+							callee);
+
+	if (!target)
+		return -ENOMEM;
+	target->count = count__add(target->count, count);
+	return 0;
+}
+
+/* @row or, if it has no line, the last before it that has; else the function's first. */
+static const struct source_row *lined_row(const struct source_function *function,
+					  const struct source_row *row)
+{
+	while (row > function->rows.v && !row->line)
+		row--;
+	return row;
+}
+
+static int place_merged_call(struct line_placer *placer, const struct branch *call,
+			     const struct source_row *merged, const struct profile_name *callee)
+{
+	struct ways ways = {};
+	int ret = ways__find(&ways, placer->job, call);
+	bool placed = false;
+
+	vec__for_each(&ways, way) {
+		/* A jump has the line of a closing brace; what precedes it sets up the call. */
+		const struct source_row *row = source_function__row_at(placer->function,
+								       way->end - 1);
+
+		row = row ? lined_row(placer->function, row) : NULL;
+		if (ret || !row || row->scope != merged->scope)
+			continue;
+		ret = add_target(placer, row, callee, way->count);
+		placed = true;
+	}
+	vec__exit(&ways);
+	return ret || placed ? ret : add_target(placer, merged, callee, call->count);
 }
 
 static int place_call(struct line_placer *placer, const struct branch *branch,
 		      const struct source_row *row)
 {
 	const struct profile_name *callee;
-	struct profile_target *target;
-	struct profile_line *line;
 	int ret;
 
 	if (loops_to_entry(placer, branch)) {
@@ -214,12 +247,9 @@ static int place_call(struct line_placer *placer, const struct branch *branch,
 	ret = callee_at(placer, branch->to, &callee);
 	if (ret || !callee || row->scope == SOURCE_NO_SCOPE)
 		return ret;
-	line = row_line(placer, row);
-	target = profile__target(placer->job->profile, line, callee);
-	if (!target)
-		return error__nomem(placer->job->err);
-	target->count = count__add(target->count, branch->count);
-	return 0;
+	ret = row->line ? add_target(placer, row, callee, branch->count) :
+			  place_merged_call(placer, branch, row, callee);
+	return ret ? error__nomem(placer->job->err) : 0;
 }
 
 static int place_calls(struct line_placer *placer)

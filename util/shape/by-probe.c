@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "util/shape/placer.h"
+#include "util/shape/ways.h"
 #include "util/symbol/probes.h"
 #include "util/symbol/search.h"
 
 #define ENTRY_PROBE 1
+/* From this Clang on, calls are numbered among the blocks, and not after them all. */
+#define CALLS_IN_ORDER 19
 
 struct probe_placer {
 	struct placer *job;
@@ -53,24 +55,37 @@ static u64 probe_count(const struct probe_placer *placer, const struct probe *pr
 	return most;
 }
 
-static int place_targets(struct probe_placer *placer, const struct probe *probe,
-			 struct profile_line *line)
+/* The function that @branch enters, or NULL. */
+static const struct elf_symbol *callee_of(const struct placer *job, const struct branch *branch)
 {
-	struct placer *job = placer->job;
+	const struct elf_symbol *callee = binary__symbol_at(job->binary, branch->to);
+
+	return callee && callee->address == branch->to ? callee : NULL;
+}
+
+static int add_target(struct placer *job, struct profile_line *line,
+		      const struct elf_symbol *callee, u64 count)
+{
+	struct profile_target *target = profile__target(job->profile, line,
+							placer__symbol_name(job, callee));
+
+	if (!target)
+		return -ENOMEM;
+	target->count = count__add(target->count, count);
+	return 0;
+}
+
+static int place_targets(struct placer *job, const struct probe *probe, struct profile_line *line)
+{
 	const struct counts *counts = job->counts;
 
 	for (size_t i = vec__count_below(&counts->branches, from, probe->address);
 	     i < counts->branches.nr && counts->branches.v[i].from == probe->address; i++) {
 		const struct branch *branch = &counts->branches.v[i];
-		const struct elf_symbol *callee = binary__symbol_at(job->binary, branch->to);
-		struct profile_target *target;
+		const struct elf_symbol *callee = callee_of(job, branch);
 
-		if (!callee || callee->address != branch->to)
-			continue;
-		target = profile__target(job->profile, line, placer__symbol_name(job, callee));
-		if (!target)
+		if (callee && add_target(job, line, callee, branch->count))
 			return -ENOMEM;
-		target->count = count__add(target->count, branch->count);
 	}
 	return 0;
 }
@@ -89,7 +104,59 @@ static int place_probe(struct probe_placer *placer, const struct probe *probe)
 	line->count = count__add(line->count, count);
 	if (probe->id == ENTRY_PROBE && !node->caller)
 		node->head = count__add(node->head, count);
-	return probe->call ? place_targets(placer, probe, line) : 0;
+	return probe->call ? place_targets(placer->job, probe, line) : 0;
+}
+
+/* A block's calls have the ids that follow its own, so a gap there is a call that was merged. */
+static int place_way(struct probe_placer *placer, const struct way *way,
+		     const struct elf_symbol *callee)
+{
+	const struct probe *before = vec__last_upto(&placer->probes.list, address,
+						    way->end - !way->jumps);
+	struct profile_func *node = before ? placer->nodes[before->scope] : NULL;
+	struct profile *profile = placer->job->profile;
+	struct profile_line *line;
+	struct profile_loc loc;
+
+	if (!node)
+		return 0;
+	loc = (struct profile_loc){ before->id + 1, before->discriminator };
+	line = profile__find_line(profile, node, loc);
+	if (line && !line->targets.nr)
+		return 0;
+	line = profile__line(profile, node, loc);
+	if (!line)
+		return -ENOMEM;
+	line->count = count__add(line->count, way->count);
+	return add_target(placer->job, line, callee, way->count);
+}
+
+static bool has_call_probe(const struct probes *probes, u64 address)
+{
+	for (size_t i = vec__count_below(&probes->list, address, address);
+	     i < probes->list.nr && probes->list.v[i].address == address; i++)
+		if (probes->list.v[i].call)
+			return true;
+	return false;
+}
+
+static int place_merged_call(struct probe_placer *placer, const struct branch *call)
+{
+	const struct probes *probes = &placer->probes;
+	const struct probe *last = vec__last_upto(&probes->list, address, call->from);
+	const struct elf_symbol *callee = callee_of(placer->job, call);
+	const struct elf_symbol *caller = binary__symbol_at(placer->job->binary, call->from);
+	struct ways ways = {};
+	int ret;
+
+	if (!callee || !caller || !last || last->address < caller->address ||
+	    has_call_probe(probes, call->from))
+		return 0;
+	ret = ways__find(&ways, placer->job, call);
+	vec__for_each(&ways, way)
+		ret = ret ?: place_way(placer, way, callee);
+	vec__exit(&ways);
+	return ret;
 }
 
 static void choose_functions(struct probe_placer *placer)
@@ -133,6 +200,11 @@ static int place_probes(struct probe_placer *placer)
 	vec__for_each(&probes->list, probe) {
 		if (placer->taken[probes->scopes.v[probe->scope].root] &&
 		    place_probe(placer, probe))
+			return -ENOMEM;
+	}
+	vec__for_each(&placer->job->counts->branches, branch) {
+		if (placer->job->target->build.release >= CALLS_IN_ORDER &&
+		    place_merged_call(placer, branch))
 			return -ENOMEM;
 	}
 	return 0;
