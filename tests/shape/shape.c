@@ -58,7 +58,7 @@ static int test__votes(void)
 	TEST_ASSERT(!vec__push(&ballot, { &mixed, .count = 100, .size = 10 }));
 	TEST_ASSERT(!vec__push(&ballot, { &mixed, .count = 0, .size = 30 }));
 	ballot__count(&ballot);
-	TEST_ASSERT_EQUAL(mixed.count, 25);
+	TEST_ASSERT_EQUAL(mixed.count, 25 / 4);
 	vec__exit(&ballot);
 	return TEST_OK;
 }

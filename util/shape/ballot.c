@@ -4,6 +4,7 @@
 /* A line is mixed if over a quarter of its code ran less than an eighth as often as the line. */
 #define COLD_SHARE 4
 #define COLD_RATIO 8
+#define MEAN_PART 4
 
 static int compare_copies(const struct vote *x, const struct vote *y)
 {
@@ -39,7 +40,8 @@ static u64 count_copy(const struct vote *first, const struct vote *end)
 
 /*
  * A macro can put a hot test and a rare branch on one line. Given the test's count for both,
- * the compiler takes the branch for certain; the mean over the line's code does less harm.
+ * the compiler takes the branch for certain. A count that is too low does less harm, as it finds
+ * the test's from the blocks around. So such a line gets a part of the mean over its code.
  */
 static u64 temper(const struct vote *first, const struct vote *end, u64 count)
 {
@@ -53,7 +55,7 @@ static u64 temper(const struct vote *first, const struct vote *end, u64 count)
 	}
 	if (!bytes || cold_bytes * COLD_SHARE <= bytes || sum / bytes > count)
 		return count;
-	return sum / bytes ?: 1;
+	return sum / bytes / MEAN_PART ?: 1;
 }
 
 void ballot__count(struct ballot *ballot)
