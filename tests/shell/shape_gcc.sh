@@ -32,9 +32,10 @@ has err "was built by GCC $release, which will refuse this profile \(gcov 1"
 # Loop passes that only -fauto-profile turns on are turned off again; the user's own stay.
 exact app.afdo 12 ./app
 has out '^-fno-unroll-loops$'
+has out '^--param=inline-heuristics-hint-percent='
 gcc -O3 -g -o app "${COUNTED[@]}"
 exact app.afdo 12 ./app
-same "${flags[*]}" -fauto-profile=app.afdo
+same "${flags[*]}" '-fauto-profile=app.afdo --param=max-early-inliner-iterations=10'
 
 # The head of a loop at a function's first instruction is not a call.
 gcc -Os -g -o loops "$PROGRAMS/shape/loops.c"

@@ -13,6 +13,24 @@ static const char *const plain_loops[] = {
 	"-fno-split-loops",  "-fno-predictive-commoning", "-fvect-cost-model=very-cheap",
 };
 
+/*
+ * -O2 inlines a hot call only up to 30 instructions, or 140 if the function is declared inline.
+ * These make that 120 and 210. Above that, loops that are inlined run out of registers.
+ */
+static const char *const hot_inlining[] = {
+	"--param=max-inline-insns-auto=40",
+	"--param=inline-heuristics-hint-percent=300",
+};
+
+static int add_all(struct texts *flags, const char *const *words, size_t nr)
+{
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < nr; i++)
+		ret = texts__add(flags, "%s", words[i]);
+	return ret;
+}
+
 static int gcc_flags(struct texts *flags, const struct shape_target *target, const char *path)
 {
 	int ret = texts__add(flags, "-fauto-profile=%s", path);
@@ -21,14 +39,33 @@ static int gcc_flags(struct texts *flags, const struct shape_target *target, con
 	 * Up to GCC 15, -fauto-profile turns on loop passes, and has them treat all sampled code
 	 * as hot, with trip counts that it cannot know. Programs are faster with -O2's choices.
 	 */
-	if (target->gcc >= 12 && target->gcc < 16 && !target->build.loop_flags) {
-		for (size_t i = 0; !ret && i < ARRAY_SIZE(plain_loops); i++)
-			ret = texts__add(flags, "%s", plain_loops[i]);
-	}
+	if (!ret && target->gcc >= 12 && target->gcc < 16 && !target->build.loop_flags)
+		ret = add_all(flags, plain_loops, ARRAY_SIZE(plain_loops));
+	if (!ret && target->gcc >= 12 && !target->build.other_level)
+		ret = add_all(flags, hot_inlining, ARRAY_SIZE(hot_inlining));
+	/* Each round inlines one more level of the profile's calls; the counts of the rest are lost. */
+	if (!ret && target->gcc >= 12 && target->gcc < 16)
+		ret = texts__add(flags, "--param=max-early-inliner-iterations=10");
 	/* Without it, GCC 16 compiles for size whatever the samples missed. */
 	if (!ret && target->gcc >= 16)
 		ret = texts__add(flags, "-fprofile-partial-training");
 	return ret;
+}
+
+/* Unlike plain -mllvm, this form does not make a link warn of an unused argument. */
+static int add_llvm_option(struct texts *flags, const char *option)
+{
+	return texts__add(flags, "-Xclang=-mllvm") ?: texts__add(flags, "-Xclang=%s", option);
+}
+
+/* Clang inlines a hot call of any size up to 600 instructions, even where that saves nothing. */
+static int clang_inlining(struct texts *flags, const struct shape_build *build)
+{
+	/* Probes keep the like ends of an inlined function apart, which the estimate misses. */
+	if (build->probes)
+		return add_llvm_option(flags, "-hot-callsite-threshold=750");
+	return add_llvm_option(flags, "-inline-enable-cost-benefit-analysis") ?:
+		       add_llvm_option(flags, "-profile-summary-cutoff-hot=999000");
 }
 
 /* The rebuild must name and number things as the profiled build did. */
@@ -41,6 +78,8 @@ static int clang_flags(struct texts *flags, const struct shape_target *target, c
 		ret = texts__add(flags, "-fpseudo-probe-for-profiling");
 	else if (!ret && build->discriminators)
 		ret = texts__add(flags, "-fdebug-info-for-profiling");
+	if (!ret && build->compiler == SHAPE_CLANG && build->release >= 16)
+		ret = clang_inlining(flags, build);
 	if (!ret && build->unique_names)
 		ret = texts__add(flags, "-funique-internal-linkage-names");
 	if (!ret && build->flow_sensitive)

@@ -27,7 +27,8 @@ struct shape_target {
 		} compiler;
 		unsigned int release; /* 0 if unknown */
 		bool probes, flow_sensitive, unique_names, discriminators, optimized;
-		bool loop_flags; /* -O3, or another flag that asks GCC to transform loops */
+		bool other_level; /* GCC's is not known to be -O2 */
+		bool loop_flags; /* it was asked to transform loops */
 	} build;
 };
 

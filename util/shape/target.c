@@ -31,6 +31,7 @@ static void parse_gcc_options(struct shape_build *build, const char *producer)
 	for (const char *next = producer; (next = after(next, " -O"));)
 		level = next;
 	build->optimized = level ? *level != '0' : !strstr(producer, " -g");
+	build->other_level = !level || *level != '2';
 	build->loop_flags = !level || *level == '3' || *level == 'f' ||
 			    strstr(producer, " -funroll") || strstr(producer, "vectorize");
 }
