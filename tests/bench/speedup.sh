@@ -5,6 +5,7 @@
 # Documentation/benchmarks.txt describes the method. Settings, from the environment:
 #
 #   WORKLOADS, COMPILERS, VARIANTS   what to measure; the defaults are below
+#                VARIANTS may also have tuned, dense and exact, which tell where gain is lost
 #   ROUNDS       races for each program (3)
 #   TRAIN_RUNS   runs of the training input in each recording (5, about 10 s)
 #   BENCH_DIR    where builds, recordings and results are kept between runs
@@ -12,6 +13,8 @@
 #
 # shellcheck source=../shell/lib/common.sh
 . "$(dirname "$(readlink -f "$0")")/../shell/lib/common.sh"
+# shellcheck source=exact.sh
+. "$SRC/tests/bench/exact.sh"
 
 : "${WORKLOADS:=lua duktape sqlite bzip2 jsoncpp}" "${COMPILERS:=clang19 gcc16 gcc12}"
 : "${VARIANTS:=instrumented flags timer lookahead again probes bolt}"
@@ -51,7 +54,8 @@ profile() {
 	shift 3
 	command=$(workload "$workload" command train "$PWD/$program")
 	if stale "$name.data" "$program" "$TRAIN_RUNS runs by $method"; then
-		perf-autofdo record -q --no-profile --method "$method" -o "$name.data" -- \
+		# shellcheck disable=SC2086 # a method and its options
+		perf-autofdo record -q --no-profile --method $method -o "$name.data" -- \
 			sh -c "for run in $(seq -s ' ' "$TRAIN_RUNS"); do $command; done" >/dev/null
 		made "$name.data"
 	fi
@@ -60,18 +64,46 @@ profile() {
 	mapfile -t flags < <(jq -r '.profiles[0].flags[]' "$name.json")
 }
 
-make_instrumented() {
-	if [ -e instrumented.from ]; then
-		return
-	fi
-	rm -rf counts
+# instrumented NAME FLAG...
+instrumented() {
+	local name=$1
+	shift
+	stale "$name" -fprofile-use="$PWD/$name.counts" "$@" || return 0
+	rm -rf "$name.counts"
 	# GCC names its counts after the output, so both builds must have one name.
-	workload "$workload" build "$PWD/instrumented" "$cc" -O2 -g -fprofile-generate="$PWD/counts"
-	workload "$workload" train ./instrumented >/dev/null
+	workload "$workload" build "$PWD/$name" "$cc" -O2 -g -fprofile-generate="$PWD/$name.counts" "$@"
+	workload "$workload" train "./$name" >/dev/null
 	if [ "$compiler" = clang19 ]; then
-		llvm-profdata-19 merge -o counts/default.profdata counts/*.profraw
+		llvm-profdata-19 merge -o "$name.counts/default.profdata" "$name.counts"/*.profraw
 	fi
-	build instrumented -fprofile-use="$PWD/counts"
+	build "$name" -fprofile-use="$PWD/$name.counts" "$@"
+}
+
+make_instrumented() {
+	instrumented instrumented
+}
+
+# Instrumented PGO with the printed flags that bear on inlining.
+make_tuned() {
+	profile lookahead plain lookahead
+	mapfile -t flags < <(printf '%s\n' "${flags[@]}" | grep -E '^(--param|-Xclang)=')
+	instrumented tuned "${flags[@]}"
+}
+
+# Ten times the samples.
+make_dense() {
+	profile dense plain 'lookahead -F 590 -z'
+	build dense "${flags[@]}"
+}
+
+make_exact() {
+	profile lookahead plain lookahead
+	if stale exact.counts plain; then
+		executed "$workload" plain >exact.counts
+		made exact.counts
+	fi
+	"$TOOLS/count/exact" plain exact.profile <exact.counts
+	build exact "${flags[0]%%=*}=exact.profile" "${flags[@]:1}"
 }
 
 make_timer() {
