@@ -90,13 +90,11 @@ static int test__quoting(void)
 	json__double(&json, NULL, __builtin_nan(""));
 	json__end_array(&json);
 	json__end_object(&json);
-	quote__html(json.fp, hostile);
 	quote__shell(json.fp, hostile);
 	quote__shell(json.fp, "-fauto-profile=a.afdo");
 	fclose(json.fp);
 	TEST_ASSERT_STR(text, "{\"name\": \"a \\\"b\\\"\\u003c\xc3\xa9\xef\xbf\xbd'\\u000a\", "
 			      "\"n\": [18446744073709551615, null]}\n"
-			      "a &#34;b&#34;&#60;\xc3\xa9\xef\xbf\xbd&#39;\n"
 			      "'a \"b\"<\xc3\xa9\xff'\\''\n'-fauto-profile=a.afdo");
 	free(text);
 	return TEST_OK;

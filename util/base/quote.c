@@ -3,10 +3,9 @@
 #include <unistr.h>
 #include "util/base/quote.h"
 
-/* Print @text as UTF-8, with control characters and those in @special formatted by @escape. */
-static void print_escaped(FILE *fp, const char *text, const char *special,
-			  void (*escape)(FILE *, ucs4_t))
+void quote__json(FILE *fp, const char *text)
 {
+	fputc('"', fp);
 	for (size_t left = strlen(text); left;) {
 		uint8_t utf8[6];
 		ucs4_t ch;
@@ -14,33 +13,14 @@ static void print_escaped(FILE *fp, const char *text, const char *special,
 
 		text += len;
 		left -= len;
-		if (ch < ' ' || ch == 0x7f || (ch < 0x7f && strchr(special, (int)ch)))
-			escape(fp, ch);
+		if (ch == '"' || ch == '\\')
+			fprintf(fp, "\\%c", ch);
+		else if (ch < ' ' || ch == 0x7f || ch == '<')
+			fprintf(fp, "\\u%04x", ch);
 		else
 			fwrite(utf8, u8_uctomb(utf8, ch, sizeof(utf8)), 1, fp);
 	}
-}
-
-static void escape_json(FILE *fp, ucs4_t ch)
-{
-	fprintf(fp, ch == '"' || ch == '\\' ? "\\%c" : "\\u%04x", ch);
-}
-
-static void escape_html(FILE *fp, ucs4_t ch)
-{
-	fprintf(fp, ch == '\t' || ch == '\n' ? "%c" : "&#%u;", ch);
-}
-
-void quote__json(FILE *fp, const char *text)
-{
 	fputc('"', fp);
-	print_escaped(fp, text, "\"\\<", escape_json);
-	fputc('"', fp);
-}
-
-void quote__html(FILE *fp, const char *text)
-{
-	print_escaped(fp, text, "<>&\"'", escape_html);
 }
 
 void quote__terminal(FILE *fp, const char *text)

@@ -4,15 +4,10 @@
 
 #include <stdio.h>
 
-/*
- * Print users' text (paths, symbols) so that it stays text. In JSON and HTML,
- * bytes that are not UTF-8 become U+FFFD.
- */
+/* Print users' text (paths, symbols) so that it stays text. */
 
-/* A JSON string, with its quotes. It is also safe inside an HTML <script>. */
+/* A JSON string, also safe inside an HTML <script>. Bytes that are not UTF-8 become U+FFFD. */
 void quote__json(FILE *fp, const char *text);
-/* HTML character data, or the inside of a quoted attribute. */
-void quote__html(FILE *fp, const char *text);
 /* For a terminal: control characters but tab become "?". */
 void quote__terminal(FILE *fp, const char *text);
 /* One word for a POSIX shell, byte for byte; quoted only where it must be. */
