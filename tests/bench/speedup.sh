@@ -9,7 +9,7 @@
 #   ROUNDS       races for each program (3)
 #   TRAIN_RUNS   runs of the training input in each recording (5, about 10 s)
 #   BENCH_DIR    where builds, recordings and results are kept between runs
-#   RACE=no      only build
+#   RACE         no: only build; alone: run the builds one after another
 #
 # shellcheck source=../shell/lib/common.sh
 . "$(dirname "$(readlink -f "$0")")/../shell/lib/common.sh"
@@ -151,7 +151,8 @@ make_bolt() {
 
 # Appends "COMPILER WORKLOAD VARIANT MEDIAN LOW HIGH" to the results.
 measure() {
-	local variant want commands=()
+	local variant want commands=() how=()
+	[ "$RACE" != alone ] || how=(--alone)
 	want=$(workload "$workload" ref ./plain | cksum)
 	cp plain control
 	for variant in plain control "$@"; do
@@ -159,7 +160,7 @@ measure() {
 			fail "$workload, $compiler, $variant: the output differs"
 		commands+=("$variant=$(workload "$workload" command ref "./$variant")")
 	done
-	"$SRC/tests/bench/race.py" "$ROUNDS" "${commands[@]}" | tr -d '()' |
+	"$SRC/tests/bench/race.py" "${how[@]}" "$ROUNDS" "${commands[@]}" | tr -d '()' |
 		awk -v at="$compiler $workload" 'NR > 1 { print at, $1, $2, $3, $5 }' | tee results >&2
 	cat results >>"$TMP/results"
 }
