@@ -34,7 +34,10 @@ static bool runner__wants(const struct runner *runner, const char *desc, const c
 	return !*runner->filters;
 }
 
-/* Run a case or a script in its own process group, with its output in @log. */
+/*
+ * Run a case or a script with its output in @log, and in a session of its own. With autogroup its
+ * programs then weigh as much as a recorder's session does, at whatever priority we were started.
+ */
 static int run_logged(const struct test_case *test, const char *script, int log)
 {
 	pid_t pid = fork();
@@ -43,7 +46,7 @@ static int run_logged(const struct test_case *test, const char *script, int log)
 	if (pid < 0)
 		return TEST_FAIL;
 	if (!pid) {
-		setpgid(0, 0);
+		setsid();
 		alarm(TIME_LIMIT_SECONDS);
 		dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
 		dup2(log, STDOUT_FILENO);
