@@ -12,6 +12,12 @@ for edit in 's/$/\r/' '1s/^/\xef\xbb\xbf/' 'G' 's/$/ \t /' 's/$/\n \r\n # note/'
 done
 head -c -1 "$clean" | as_text - | diff - "$clean"
 
+# A first name that starts as a binary format does.
+for name in gcdabs adcg $'\x84\xe4\xd0\xb1\xf4\xc9\x94\xa8\x53'; do
+	printf '%s:7:1\n 1: 7\n' "$name" >magic.prof
+	as_text magic.prof | cmp - magic.prof
+done
+
 # refused MESSAGE: standard input is, quickly and in little memory.
 refused() {
 	cat >bad

@@ -107,12 +107,14 @@ int profile__parse(struct profile *profile, const char *path, const void *data, 
 	struct decoder dec = { .cur = cursor__over(path, data, size),
 			       .profile = profile,
 			       .err = err };
+	/* Text may start with a name such as gcdabs, whose first bytes are a magic number. */
+	bool is_text = size && memchr(data, ':', size) && !memchr(data, '\0', size);
 
 	if (!size)
 		decoder__refuse(&dec, "is empty; copy or make it again");
-	else if (gcov__matches(&dec.cur))
+	else if (!is_text && gcov__matches(&dec.cur))
 		gcov__decode(&dec);
-	else if (llvm_binary__matches(&dec.cur))
+	else if (!is_text && llvm_binary__matches(&dec.cur))
 		llvm_binary__decode(&dec);
 	else
 		decode_text(&dec);
