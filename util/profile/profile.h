@@ -110,6 +110,9 @@ struct profile_line *profile__line(struct profile *profile, struct profile_func 
 				   struct profile_loc loc);
 struct profile_target *profile__target(struct profile *profile, struct profile_line *line,
 				       const struct profile_name *name);
+/* Add @count to that target: 0 or -ENOMEM. */
+int profile__add_calls(struct profile *profile, struct profile_line *line,
+		       const struct profile_name *name, u64 count);
 
 /* Look without adding. A NULL @caller, with a zero @loc, finds an outermost function. */
 const struct profile_name *profile__find_name(const struct profile *profile, const char *text,

@@ -194,13 +194,7 @@ static bool loops_to_entry(const struct line_placer *placer, const struct branch
 static int add_target(struct line_placer *placer, const struct source_row *row,
 		      const struct profile_name *callee, u64 count)
 {
-	struct profile_target *target = profile__target(placer->job->profile, row_line(placer, row),
-							callee);
-
-	if (!target)
-		return -ENOMEM;
-	target->count = count__add(target->count, count);
-	return 0;
+	return profile__add_calls(placer->job->profile, row_line(placer, row), callee, count);
 }
 
 /* @row or, if it has no line, the last before it that has; else the function's first. */

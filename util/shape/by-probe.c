@@ -66,13 +66,7 @@ static const struct elf_symbol *callee_of(const struct placer *job, const struct
 static int add_target(struct placer *job, struct profile_line *line,
 		      const struct elf_symbol *callee, u64 count)
 {
-	struct profile_target *target = profile__target(job->profile, line,
-							placer__symbol_name(job, callee));
-
-	if (!target)
-		return -ENOMEM;
-	target->count = count__add(target->count, count);
-	return 0;
+	return profile__add_calls(job->profile, line, placer__symbol_name(job, callee), count);
 }
 
 static int place_targets(struct placer *job, const struct probe *probe, struct profile_line *line)

@@ -34,12 +34,9 @@ static int copy_targets(struct rewrite *rewrite, struct profile_line *to,
 	if (rewrite->release <= 11)
 		return 0;
 	vec__for_each(&from->targets, each) {
-		struct profile_target *target =
-			profile__target(&rewrite->out, to, rewrite_name(rewrite, (*each)->name));
-
-		if (!target)
+		if (profile__add_calls(&rewrite->out, to, rewrite_name(rewrite, (*each)->name),
+				       (*each)->count))
 			return -ENOMEM;
-		target->count = count__add(target->count, (*each)->count);
 	}
 	return 0;
 }
