@@ -19,16 +19,18 @@ for run in 1 2 3 4; do
 done
 merge --fit -o local.afdo local?.afdo
 
-# Each machine is a folder, which this stand-in for ssh runs commands in.
+# Each machine is a folder, which this stand-in for ssh runs commands in. As with sshd, they get
+# none of the caller's environment, and $SHELL, through which GNU parallel starts its jobs.
 mkdir -p machines/{one,two}
 cat >bin/ssh <<EOF
 #!/bin/sh
 cd "$TMP/machines/\$1" && shift && touch used || exit 255
 [ "\$1" != -- ] || shift
-HOME=\$PWD exec sh -c "\$*"
+exec env -i HOME="\$PWD" PATH="\$PATH" SHELL=/bin/sh sh -c "\$*"
 EOF
 chmod +x bin/ssh
 printf '1/one\n1/two\n' >hosts
 HOME=$TMP recipe fleet
 cmp app.afdo local.afdo
-[ -e machines/one/used ] && [ -e machines/two/used ]
+[ -e machines/one/used ]
+[ -e machines/two/used ]
