@@ -74,10 +74,9 @@ static void draw_body(struct generator *gen, struct profile_func *func)
 
 		line->count = draw_count(gen);
 		while (!draw(gen, 3)) {
-			struct profile_target *target = profile__target(profile, line,
-									draw_name(gen));
+			const struct profile_name *callee = draw_name(gen);
 
-			target->count = draw_count(gen);
+			profile__add_calls(profile, line, callee, draw_count(gen));
 		}
 	}
 	for (u64 nr = func->depth < 3 ? draw(gen, 3) : 0; nr; nr--) {

@@ -59,12 +59,12 @@ struct sample {
 	const struct branch_entry *branches; /* newest first */
 };
 
-/* Code that was mapped. */
 /* Which file a path led to. Each part is 0 where it is not known. */
 struct recorded_inode {
 	u64 number, generation;
 };
 
+/* Code that was mapped. */
 struct mapping {
 	u32 pid;
 	bool kernel;

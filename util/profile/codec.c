@@ -98,11 +98,8 @@ struct profile_line *decoder__line(struct decoder *dec, struct profile_func *fun
 void decoder__target(struct decoder *dec, struct profile_line *line,
 		     const struct profile_name *name, u64 count)
 {
-	struct profile_target *target = dec->ret ? NULL : profile__target(dec->profile, line, name);
-
-	if (target)
-		target->count = count__add(target->count, count);
-	decoder__need(dec, target);
+	if (!dec->ret && profile__add_calls(dec->profile, line, name, count))
+		dec->ret = error__nomem(dec->err);
 }
 
 void bytes__add(struct bytes *bytes, const void *data, size_t size)

@@ -26,14 +26,10 @@ static int merge_line(struct profile *dst, struct profile_func *into,
 	if (!line)
 		return -ENOMEM;
 	add_weighted(&line->count, src->count, how);
-	vec__for_each(&src->targets, from) {
-		struct profile_target *target =
-			profile__target(dst, line, merged_name(dst, (*from)->name, how));
-
-		if (!target)
+	vec__for_each(&src->targets, from)
+		if (profile__add_calls(dst, line, merged_name(dst, (*from)->name, how),
+				       count__mul((*from)->count, how->weight)))
 			return -ENOMEM;
-		add_weighted(&target->count, (*from)->count, how);
-	}
 	return 0;
 }
 

@@ -108,9 +108,7 @@ struct profile_func *profile__inlined(struct profile *profile, struct profile_fu
 				      struct profile_loc loc, const struct profile_name *name);
 struct profile_line *profile__line(struct profile *profile, struct profile_func *func,
 				   struct profile_loc loc);
-struct profile_target *profile__target(struct profile *profile, struct profile_line *line,
-				       const struct profile_name *name);
-/* Add @count to that target: 0 or -ENOMEM. */
+/* Add @count to @line's calls of @name: 0 or -ENOMEM. */
 int profile__add_calls(struct profile *profile, struct profile_line *line,
 		       const struct profile_name *name, u64 count);
 
