@@ -55,9 +55,19 @@ if as_user perf-autofdo record --method timer --no-profile -q true 2>/dev/null &
 	survives 5 ./brief
 	has err 'SCHED_IDLE.*, so each sample stops'
 	same "$(share 'was held')" 0
+	[ "$(share dropped)" != 0 ] || lacks err 'too late'
 	run 0 as_user chrt --idle 0 perf-autofdo record --json --no-profile --no-stop ./brief
 	has err '"method": *"lbr"|SCHED_IDLE.*--no-stop forbids'
 	lacks err '"method": *"lookahead"'
+
+	# A thread that never runs for long without sleeping is not stopped, and a warning says so.
+	echo 'int main(void) { while (clock() < 40000) { for (volatile int i = 0; i < 20000; i++); usleep(1); } }' |
+		gcc -O1 -include time.h -include unistd.h -o restless -x c -
+	run 0 as_user chrt --idle 0 perf-autofdo record -v --no-profile --method lookahead -F 500 ./restless
+	# On a crowded machine it may instead be stopped while it waits for a CPU.
+	if awk "BEGIN { exit !($(share dropped) > 51) }"; then
+		has err 'of the ticks came too late under SCHED_IDLE; --method timer'
+	fi
 fi
 
 # With no ptrace, threads are still held.
