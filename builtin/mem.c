@@ -3,6 +3,7 @@
 #include <linux/kernel.h>
 #include "builtin/mem.h"
 #include "util/plan/print.h"
+#include "util/profile/format.h"
 #include "util/record/rings.h"
 
 #define MAX_LATENCY 65535
@@ -200,7 +201,8 @@ static int mem__record(struct mem *mem)
 	struct error err;
 	int status, ret;
 
-	if (rings__open(&source, &mem->plan, &recorder->target, mem->request.pages, &err))
+	if (file__check_output(recorder->file.path, FILE_RECORDING, &err) ||
+	    rings__open(&source, &mem->plan, &recorder->target, mem->request.pages, &err))
 		return builtin__fail(&err);
 	plan__tell(source->plan);
 	ret = recorder__run(recorder, source, &err);

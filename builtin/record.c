@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <fnmatch.h>
 #include <libgen.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -121,6 +122,8 @@ static void record__parse(struct record *record, int argc, const char **argv)
 	else if (record->convert.output &&
 		 !strcmp(record->convert.output, record->recorder.file.path))
 		wrong = "give --profile and -o different files";
+	else if (!fnmatch("*.afdo", record->recorder.file.path, 0))
+		wrong = "-o names the recording; name the profile with --profile";
 	if (wrong)
 		usage_with_options_msg(record_usage, options, "%s", wrong);
 }
@@ -157,8 +160,9 @@ static int record__check_names(const struct record *record, struct error *err)
 		ret = access(".", W_OK) ? error__last() : 0;
 	if (ret)
 		return output__failed(opts->output ?: "a profile here (see --profile)", ret, err);
-	if (!opts->binary)
-		return 0;
+	ret = opts->output ? file__check_output(opts->output, FILE_PROFILE, err) : 0;
+	if (ret || !opts->binary)
+		return ret;
 	ret = binary__open(opts->binary, opts->symfs, &binary, err);
 	if (!ret)
 		binary__close(binary);
@@ -203,7 +207,8 @@ static int record__run(struct record *record)
 	struct error err;
 	int status, ret;
 
-	if ((!record->no_profile && record__check_names(record, &err)) ||
+	if (file__check_output(recorder->file.path, FILE_RECORDING, &err) ||
+	    (!record->no_profile && record__check_names(record, &err)) ||
 	    method__open(&source, &recorder->machine, &record->request, &recorder->target, &err))
 		return builtin__fail(&err);
 	method = method_names[source->plan->method];

@@ -1,36 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <limits.h>
-#include <sys/stat.h>
 #include "builtin/builtin.h"
 #include "util/base/output.h"
 #include "util/report/report.h"
 
 #define DEFAULT_TOP 15
 
-static bool is_profile(const char *path)
-{
-	struct profile profile = {};
-	enum profile_format format;
-	struct error ignored;
-	struct stat st;
-
-	if (!strcmp(path, "-") || stat(path, &st) || !S_ISREG(st.st_mode) ||
-	    profile__read(&profile, path, &format, &ignored))
-		return false;
-	profile__exit(&profile);
-	return true;
-}
-
 static int write_html(struct report *report, const char *path, struct error *err)
 {
 	struct output out;
-	int ret;
+	int ret = file__check_output(path, FILE_OTHER, err) ?: output__open(&out, path, err);
 
-	if (is_profile(path))
-		return error__set(err, -EEXIST,
-				  "will not replace %s, which is a profile; name another file",
-				  path);
-	ret = profile__check_output(path, err) ?: output__open(&out, path, err);
 	if (ret)
 		return ret;
 	if (report__print_html(report, out.fp)) {

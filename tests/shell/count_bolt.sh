@@ -33,3 +33,9 @@ for layout in -no-pie -pie; do
 		holds "$(executions common) / $(executions rare) < 7.2"
 	done
 done
+
+# The profile's default name is one that people also give to BOLT's result.
+cp loop.opt loop.bolt
+run 1 perf-autofdo convert --format bolt -o loop.bolt
+has err 'will not replace loop.bolt, which is a program'
+cmp loop.opt loop.bolt

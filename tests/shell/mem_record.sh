@@ -53,6 +53,8 @@ for wrong in '-t fetch' '-e cycles' '--ldlat 0' '--ldlat 70000' '-U -K'; do
 	# shellcheck disable=SC2086 # several words
 	run 129 perf-mem-record-fix $wrong true
 done
+run 1 on raptor-lake perf-mem-record-fix -o busy ./busy
+has err 'will not replace busy, which is a program'
 
 # Machines that cannot.
 for machine in no-pmu icelake-guest; do

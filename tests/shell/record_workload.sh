@@ -80,6 +80,20 @@ has err 'cannot run ./first: Permission denied'
 cmp first perf.data.old
 same "$(find . -name '.perf.data*')" ''
 
+# A slip in a name is refused before the command runs.
+cp /bin/true program
+cp "$PROGRAMS/profile/branchy.prof" profile
+for slip in '-o program' '-o profile' '--profile program' '--profile first'; do
+	# shellcheck disable=SC2086 # an option and its value
+	run 1 perf-autofdo record $slip touch ran
+	has err "will not replace ${slip#* }, which is a"
+done
+run 129 perf-autofdo record -o new.afdo touch ran
+has err 'name the profile with --profile'
+cmp /bin/true program
+cmp "$PROGRAMS/profile/branchy.prof" profile
+[ ! -e ran ] || fail "the command ran"
+
 # What a program can see of its surroundings.
 cat >look <<'EOF'
 #!/bin/sh

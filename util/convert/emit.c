@@ -80,7 +80,8 @@ static int emitter__write_bolt(struct emitter *em, struct error *err)
 {
 	bool traced = em->counts.kind == COUNTS_TRACED;
 	struct converted *out = &em->out;
-	int ret = emitter__name(em, traced ? ".bolt" : ".fdata", err);
+	int ret = emitter__name(em, traced ? ".bolt" : ".fdata", err) ?:
+			  file__check_output(out->path, FILE_PROFILE, err);
 
 	if (ret)
 		return ret;

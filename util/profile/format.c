@@ -194,29 +194,50 @@ int profile__print(struct profile *profile, FILE *fp, enum profile_format format
 	return ret;
 }
 
-int profile__check_output(const char *path, struct error *err)
+/* Only a whole reading tells a profile, so that is left out unless @thorough. */
+static enum file_kind file__kind(const char *path, bool thorough)
 {
 	int fd = strcmp(path, "-") ? file__open_regular(path, NULL) : -1;
-	char start[16] = "";
+	struct profile profile = {};
+	enum profile_format format;
+	struct error ignored;
+	char start[1024];
 	const char *what;
 	ssize_t size;
 
 	if (fd < 0)
-		return 0;
+		return FILE_OTHER;
 	size = read(fd, start, sizeof(start));
 	close(fd);
 	what = size > 0 ? find_lookalike(start, size) : NULL;
-	if (what != is_recording && what != is_program)
+	if (what == is_recording || what == is_program)
+		return what == is_program ? FILE_PROGRAM : FILE_RECORDING;
+	if (what || !thorough || profile__read(&profile, path, &format, &ignored))
+		return FILE_OTHER;
+	profile__exit(&profile);
+	return FILE_PROFILE;
+}
+
+int file__check_output(const char *path, enum file_kind kind, struct error *err)
+{
+	static const char *const names[] = {
+		[FILE_PROGRAM] = "program",
+		[FILE_RECORDING] = "recording",
+		[FILE_PROFILE] = "profile",
+	};
+	enum file_kind old = file__kind(path, kind != FILE_PROFILE);
+
+	if (old == FILE_OTHER || old == kind)
 		return 0;
 	return error__set(err, -EEXIST, "will not replace %s, which is a %s; name another file",
-			  path, what == is_program ? "program" : "recording");
+			  path, names[old]);
 }
 
 int profile__write(struct profile *profile, const char *path, enum profile_format format,
 		   struct error *err)
 {
 	struct output out;
-	int ret = profile__check_output(path, err) ?: output__open(&out, path, err);
+	int ret = file__check_output(path, FILE_PROFILE, err) ?: output__open(&out, path, err);
 
 	if (ret)
 		return ret;

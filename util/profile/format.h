@@ -54,13 +54,20 @@ int profile__read_counted(struct profile *profile, const char *path, enum profil
 int profile__parse(struct profile *profile, const char *path, const void *data, size_t size,
 		   enum profile_format *format, struct error *err);
 
-/* Fail if @path is a recording or a program: to name one as the output is a slip. */
-int profile__check_output(const char *path, struct error *err);
+enum file_kind {
+	FILE_OTHER,
+	FILE_PROGRAM,
+	FILE_RECORDING,
+	FILE_PROFILE,
+};
+
+/* Fail if @path, where a @kind of file is to go, holds one of the other three: that is a slip. */
+int file__check_output(const char *path, enum file_kind kind, struct error *err);
 
 /*
  * Write @profile whole or not at all, with its counts as they are. Equal profiles
  * give equal bytes. What @format cannot tell apart is added up; a probe profile
- * cannot be gcov or raw. "-" is standard output. Calls profile__check_output().
+ * cannot be gcov or raw. "-" is standard output. Calls file__check_output().
  * May reorder @profile.
  */
 int profile__write(struct profile *profile, const char *path, enum profile_format format,

@@ -206,7 +206,7 @@ struct profile_line *profile__line(struct profile *profile, struct profile_func 
 }
 
 static struct profile_target *profile__target(struct profile *profile, struct profile_line *line,
-				       const struct profile_name *name)
+					      const struct profile_name *name)
 {
 	struct profile_target *target;
 
