@@ -2,9 +2,9 @@
 #include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
 #include <endian.h>
+#include <libdeflate.h>
 #include <pthread.h>
 #include <unistd.h>
-#include <zlib.h>
 #include <zstd.h>
 #include <linux/string.h>
 #include "util/base/file.h"
@@ -136,13 +136,17 @@ struct inflation {
 static void *inflation__run(void *arg)
 {
 	struct inflation *job = arg;
-	uLongf size = job->size;
 
-	if (job->method == ELFCOMPRESS_ZLIB)
-		job->done = uncompress(job->to, &size, job->from, job->from_size) == Z_OK &&
-			    size == job->size;
-	else if (job->method == ELFCOMPRESS_ZSTD)
-		job->done = ZSTD_decompress(job->to, size, job->from, job->from_size) == size;
+	if (job->method == ELFCOMPRESS_ZLIB) {
+		struct libdeflate_decompressor *state = libdeflate_alloc_decompressor();
+
+		job->done = state && !libdeflate_zlib_decompress(state, job->from, job->from_size,
+								 job->to, job->size, NULL);
+		libdeflate_free_decompressor(state);
+	} else if (job->method == ELFCOMPRESS_ZSTD) {
+		job->done = ZSTD_decompress(job->to, job->size, job->from, job->from_size) ==
+			    job->size;
+	}
 	return NULL;
 }
 
