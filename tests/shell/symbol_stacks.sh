@@ -44,12 +44,17 @@ fi
 # Compression that llvm-symbolizer, or libelf, may not know.
 gcc -O2 -g -o app "${sources[@]}"
 check_stacks app
-for method in zlib-gnu zstd; do
+for method in zlib-gabi zlib-gnu zstd; do
 	if objcopy --compress-debug-sections=$method app packed 2>/dev/null; then
 		our_stacks packed >ours
 		same_stacks ours theirs
 	fi
 done
+objcopy --compress-debug-sections=zlib-gabi app packed
+at=$(readelf -SW packed | sed -n 's/.* \.debug_info  *PROGBITS  *[0-9a-f]*  *\([0-9a-f]*\) .*/\1/p')
+printf damaged | dd of=packed bs=1 seek=$((0x$at + 100)) conv=notrunc status=none
+run 1 our_stacks packed
+has err 'cannot decompress section .debug_info'
 
 # A function that the linker drops keeps its lines, from address 0 up to and over live code.
 {
