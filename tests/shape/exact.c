@@ -145,6 +145,7 @@ int main(int argc, char **argv)
 	struct counts counts = { .kind = COUNTS_TRACED };
 	struct shape_target target = {};
 	struct binary *binary = NULL;
+	struct shape_stats stats = {};
 	struct profile profile = {};
 	struct error err = {};
 	int ret;
@@ -157,9 +158,11 @@ int main(int argc, char **argv)
 	ret = trace(argv[3], &counts, &err);
 	ret = ret ?: binary__open(argv[4] ?: argv[3], NULL, &binary, &err);
 	ret = ret ?: shape__choose(&target, binary, &counts, &err);
-	ret = ret ?: shape__profile(&profile, binary, &counts, &target, NULL, &err);
+	ret = ret ?: shape__profile(&profile, binary, &counts, &target, &stats, &err);
 	ret = ret ?: profile__write(&profile, argv[1], target.format, &err);
-	ret = ret ?: shape__flags(&flags, &target, argv[1]) ?: shape__advice(&advice, &target);
+	ret = ret						     ?:
+		      shape__flags(&flags, &target, &stats, argv[1]) ?:
+		      shape__advice(&advice, &target);
 	if (ret)
 		pr_err("%s", err.msg);
 	vec__for_each(&flags, flag)

@@ -6,6 +6,7 @@
 # shellcheck source=lib/shape.sh
 . "$SRC/tests/shell/lib/shape.sh"
 need_long
+need jq nm
 
 for release in 13 14 15 16; do
 	need_gcc $release
@@ -18,3 +19,15 @@ exact loops.txt text ./loops
 part_of loops.txt add >part
 holds "$(awk '$1 ~ /^3[.:]/ && $2 > most { most = $2 } END { print most + 0 }' part) >= 960"
 lacks part '^ [0-9]+\.([3-9][0-9][0-9]|[0-9]{4,}):'
+
+# GCC 16 would clone a function for a call that no sample saw, and take the clone for cold.
+"$GCC" -O2 -g -o app "${COUNTED[@]}"
+exact app.afdo auto ./app
+lacks out clone
+need_perf_events
+"$GCC" -O2 -g -o once "$PROGRAMS/shape/once.c"
+perf-autofdo record -q --method timer --no-profile ./once 100000000
+run 0 perf-autofdo convert --json
+mapfile -t flags < <(jq -r '.profiles[0].flags[]' out)
+"$GCC" -O2 "${flags[@]}" -c "$PROGRAMS/shape/once.c"
+same "$(nm once.o | grep -o 'work.*')" work

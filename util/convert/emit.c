@@ -107,8 +107,8 @@ static int emitter__write_source(struct emitter *em, struct error *err)
 		      shape__profile(&profile, em->binary, &em->counts, &target, &stats, err);
 	if (!ret && opts->edit)
 		ret = opts->edit(&profile, opts->edit_ctx, err);
-	if (!ret &&
-	    (shape__flags(&out->flags, &target, out->path) || shape__advice(&out->advice, &target)))
+	if (!ret && (shape__flags(&out->flags, &target, &stats, out->path) ||
+		     shape__advice(&out->advice, &target)))
 		ret = error__nomem(err);
 	if (!ret) {
 		out->format = profile_format__name(target.format);

@@ -31,7 +31,8 @@ static int add_all(struct texts *flags, const char *const *words, size_t nr)
 	return ret;
 }
 
-static int gcc_flags(struct texts *flags, const struct shape_target *target, const char *path)
+static int gcc_flags(struct texts *flags, const struct shape_target *target,
+		     const struct shape_stats *stats, const char *path)
 {
 	int ret = texts__add(flags, "-fauto-profile=%s", path);
 
@@ -49,6 +50,9 @@ static int gcc_flags(struct texts *flags, const struct shape_target *target, con
 	/* Without it, GCC 16 compiles for size whatever the samples missed. */
 	if (!ret && target->gcc >= 16)
 		ret = texts__add(flags, "-fprofile-partial-training");
+	/* A clone gets the counts of its callers: for a caller that was not sampled, none. */
+	if (!ret && target->gcc >= 16 && stats->uncalled > stats->placed / 10)
+		ret = texts__add(flags, "-fno-ipa-cp-clone");
 	return ret;
 }
 
@@ -89,10 +93,11 @@ static int clang_flags(struct texts *flags, const struct shape_target *target, c
 	return ret;
 }
 
-int shape__flags(struct texts *flags, const struct shape_target *target, const char *path)
+int shape__flags(struct texts *flags, const struct shape_target *target,
+		 const struct shape_stats *stats, const char *path)
 {
 	if (profile_format__is_gcov(target->format))
-		return gcc_flags(flags, target, path);
+		return gcc_flags(flags, target, stats, path);
 	if (target->build.compiler != SHAPE_RUSTC)
 		return clang_flags(flags, target, path);
 	return texts__add(flags, "-Zprofile-sample-use=%s", path) ?:

@@ -185,8 +185,11 @@ int shape__profile(struct profile *profile, struct binary *binary, const struct 
 	int ret = place(&placer);
 	u64 weight = 0, sum = 0;
 
-	vec__for_each(&profile->funcs, func)
+	vec__for_each(&profile->funcs, func) {
 		sum |= profile_func__sum(*func);
+		if ((*func)->head <= 1 && strcmp((*func)->name->text, "main"))
+			placer.stats.uncalled = count__add(placer.stats.uncalled, (*func)->total);
+	}
 	if (!ret)
 		ret = sum ? finish(&placer) : nothing_placed(&placer);
 	vec__for_each(&counts->spans, span)

@@ -36,6 +36,7 @@ struct shape_target {
 struct shape_stats {
 	u64 placed;
 	u64 no_debuginfo; /* in code that the debug information does not cover */
+	u64 uncalled; /* in functions, other than main, that were seen called at most once */
 };
 
 /*
@@ -73,7 +74,8 @@ int shape__for_gcc(struct profile *profile, unsigned int release, struct error *
 /* The usual ending of the profile's file name: ".afdo" or ".prof". */
 const char *shape__suffix(const struct shape_target *target);
 /* Append the compiler arguments that use the profile at @path, unquoted. 0 or -ENOMEM. */
-int shape__flags(struct texts *flags, const struct shape_target *target, const char *path);
+int shape__flags(struct texts *flags, const struct shape_target *target,
+		 const struct shape_stats *stats, const char *path);
 /* Append a sentence for each change to the profiled build that would give a better profile. */
 int shape__advice(struct texts *advice, const struct shape_target *target);
 
