@@ -64,6 +64,17 @@ for cc in "${compilers[@]}"; do
 	exact app.afdo 12 ./app
 	has err 'was built by Clang, which cannot read a gcov profile'
 
+	# Under LTO the link inlines too, and gets the same options as the compiler.
+	lacks err flto
+	if [ "$cc" = clang-19 ]; then
+		"$cc" -O2 -g -flto -fuse-ld=lld -o app "${COUNTED[@]}"
+		exact app.prof auto ./app
+		link=$(sed -n 's/.*With -flto, also give the link: //p' err)
+		same "$link" "-Wl$(sed -n '/-mllvm/d; s/^-Xclang=/,-plugin-opt=/p' out | tr -d '\n')"
+		"$cc" -O2 -g -flto -fuse-ld=lld -Werror "${flags[@]}" "$link" -o fast "${COUNTED[@]}"
+		./fast
+	fi
+
 	"$cc" -O2 -gline-tables-only -o app "${COUNTED[@]}"
 	run 1 "$TOOLS/shape/exact" none.prof auto ./app
 	has err 'does not say where its functions start; build with -g'

@@ -44,6 +44,12 @@ part_of loops.txt drain >part
 has part '^drain:[0-9]+:1$'
 lacks part ' drain:'
 
+# Up to GCC 15, the counts of what the link inlined are lost.
+lacks err flto
+gcc -O2 -g -flto -o app "${COUNTED[@]}"
+exact app.afdo auto ./app
+same "$(grep -c 'record a build without -flto' err)" $((release < 16))
+
 gcc -O0 -g -o app "${COUNTED[@]}"
 exact app.afdo auto ./app
 has err 'built without optimization'

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What to tell the user: the flags that use a profile, and how to get a better one. */
+#include <stdio.h>
 #include <linux/kernel.h>
 #include "util/shape/shape.h"
 
@@ -56,20 +57,21 @@ static int gcc_flags(struct texts *flags, const struct shape_target *target,
 	return ret;
 }
 
-/* Unlike plain -mllvm, this form does not make a link warn of an unused argument. */
-static int add_llvm_option(struct texts *flags, const char *option)
+/*
+ * Clang inlines a hot call of any size up to 600 instructions, even where that saves nothing.
+ * These options of LLVM's hold it back. The list ends with NULL.
+ */
+static const char *const *llvm_inlining(const struct shape_build *build)
 {
-	return texts__add(flags, "-Xclang=-mllvm") ?: texts__add(flags, "-Xclang=%s", option);
-}
+	static const char *const by_line[] = { "-inline-enable-cost-benefit-analysis",
+					       "-profile-summary-cutoff-hot=999000", NULL };
+	/* Probes keep the like ends of an inlined function apart, which that analysis misses. */
+	static const char *const by_probe[] = { "-hot-callsite-threshold=750", NULL };
+	static const char *const none[] = { NULL };
 
-/* Clang inlines a hot call of any size up to 600 instructions, even where that saves nothing. */
-static int clang_inlining(struct texts *flags, const struct shape_build *build)
-{
-	/* Probes keep the like ends of an inlined function apart, which the estimate misses. */
-	if (build->probes)
-		return add_llvm_option(flags, "-hot-callsite-threshold=750");
-	return add_llvm_option(flags, "-inline-enable-cost-benefit-analysis") ?:
-		       add_llvm_option(flags, "-profile-summary-cutoff-hot=999000");
+	if (build->compiler != SHAPE_CLANG || build->release < 16)
+		return none;
+	return build->probes ? by_probe : by_line;
 }
 
 /* The rebuild must name and number things as the profiled build did. */
@@ -82,8 +84,10 @@ static int clang_flags(struct texts *flags, const struct shape_target *target, c
 		ret = texts__add(flags, "-fpseudo-probe-for-profiling");
 	else if (!ret && build->discriminators)
 		ret = texts__add(flags, "-fdebug-info-for-profiling");
-	if (!ret && build->compiler == SHAPE_CLANG && build->release >= 16)
-		ret = clang_inlining(flags, build);
+	/* Unlike plain -mllvm, this form does not make a link warn of an unused argument. */
+	for (const char *const *option = llvm_inlining(build); !ret && *option; option++)
+		ret = texts__add(flags, "-Xclang=-mllvm") ?:
+							    texts__add(flags, "-Xclang=%s", *option);
 	if (!ret && build->unique_names)
 		ret = texts__add(flags, "-funique-internal-linkage-names");
 	if (!ret && build->flow_sensitive)
@@ -106,6 +110,21 @@ int shape__flags(struct texts *flags, const struct shape_target *target,
 		       0;
 }
 
+/* The linker's options are not among the flags, as a link without -flto refuses them. */
+static int lto_advice(struct texts *advice, const struct shape_build *build)
+{
+	const char *const *option = llvm_inlining(build);
+	char words[256] = "";
+
+	if (build->compiler == SHAPE_GCC && build->release < 16)
+		return texts__add(
+			advice,
+			"For a better profile, record a build without -flto; the rebuild can have it.");
+	for (size_t len = 0; *option; option++)
+		len += snprintf(words + len, sizeof(words) - len, ",-plugin-opt=%s", *option);
+	return *words ? texts__add(advice, "With -flto, also give the link: -Wl%s", words) : 0;
+}
+
 int shape__advice(struct texts *advice, const struct shape_target *target)
 {
 	const struct shape_build *build = &target->build;
@@ -114,6 +133,8 @@ int shape__advice(struct texts *advice, const struct shape_target *target)
 		return texts__add(
 			advice,
 			"The program was built without optimization; profile a build with -O2, as the rebuild will have.");
+	if (build->lto && lto_advice(advice, build))
+		return -ENOMEM;
 	if (build->probes || build->discriminators)
 		return 0;
 	if (build->compiler == SHAPE_CLANG)

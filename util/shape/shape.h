@@ -29,6 +29,7 @@ struct shape_target {
 		bool probes, flow_sensitive, unique_names, discriminators, optimized;
 		bool other_level; /* GCC's is not known to be -O2 */
 		bool loop_flags; /* it was asked to transform loops */
+		bool lto; /* it was optimized at link time */
 	} build;
 };
 

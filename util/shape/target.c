@@ -31,6 +31,7 @@ static void parse_gcc_options(struct shape_build *build, const char *producer)
 	for (const char *next = producer; (next = after(next, " -O"));)
 		level = next;
 	build->optimized = level ? *level != '0' : !strstr(producer, " -g");
+	build->lto = strstarts(producer, "GNU GIMPLE ");
 	build->other_level = !level || *level != '2';
 	build->loop_flags = !level || *level == '3' || *level == 'f' ||
 			    strstr(producer, " -funroll") || strstr(producer, "vectorize");
@@ -190,8 +191,12 @@ static int read_build(struct shape_build *build, struct binary *binary, const st
 		return ret;
 	build->probes = probes;
 	build->flow_sensitive = binary__lookup(binary, "__llvm_fs_discriminator__", &address);
-	vec__for_each(&binary->symbols, symbol)
+	vec__for_each(&binary->symbols, symbol) {
 		build->unique_names |= symbol->local && strstr(symbol->name, ".__uniq.");
+		/* ThinLTO renames the statics that it shares; full LTO makes one file of all. */
+		build->lto |= strstr(symbol->name, ".llvm.") ||
+			      (symbol->file && !strcmp(symbol->file, "ld-temp.o"));
+	}
 	return 0;
 }
 
