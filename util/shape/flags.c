@@ -57,6 +57,12 @@ static int gcc_flags(struct texts *flags, const struct shape_target *target,
 	return ret;
 }
 
+/* Unlike plain -mllvm, this form does not make a link warn of an unused argument. */
+static int add_llvm_option(struct texts *flags, const char *option)
+{
+	return texts__add(flags, "-Xclang=-mllvm") ?: texts__add(flags, "-Xclang=%s", option);
+}
+
 /*
  * Clang inlines a hot call of any size up to 600 instructions, even where that saves nothing.
  * These options of LLVM's hold it back. The list ends with NULL.
@@ -84,10 +90,8 @@ static int clang_flags(struct texts *flags, const struct shape_target *target, c
 		ret = texts__add(flags, "-fpseudo-probe-for-profiling");
 	else if (!ret && build->discriminators)
 		ret = texts__add(flags, "-fdebug-info-for-profiling");
-	/* Unlike plain -mllvm, this form does not make a link warn of an unused argument. */
 	for (const char *const *option = llvm_inlining(build); !ret && *option; option++)
-		ret = texts__add(flags, "-Xclang=-mllvm") ?:
-							    texts__add(flags, "-Xclang=%s", *option);
+		ret = add_llvm_option(flags, *option);
 	if (!ret && build->unique_names)
 		ret = texts__add(flags, "-funique-internal-linkage-names");
 	if (!ret && build->flow_sensitive)
