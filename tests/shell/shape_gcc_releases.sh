@@ -11,6 +11,8 @@ need jq nm
 for release in 13 14 15 16; do
 	need_gcc $release
 	check_gcc $release
+	# Every call was seen, so cloning stays on.
+	lacks out clone
 done
 
 # GCC 16 notes in its discriminators how it copied and vectorized a loop: the count is the source's.
@@ -21,9 +23,6 @@ holds "$(awk '$1 ~ /^3[.:]/ && $2 > most { most = $2 } END { print most + 0 }' p
 lacks part '^ [0-9]+\.([3-9][0-9][0-9]|[0-9]{4,}):'
 
 # GCC 16 would clone a function for a call that no sample saw, and take the clone for cold.
-"$GCC" -O2 -g -o app "${COUNTED[@]}"
-exact app.afdo auto ./app
-lacks out clone
 need_perf_events
 "$GCC" -O2 -g -o once "$PROGRAMS/shape/once.c"
 perf-autofdo record -q --method timer --no-profile ./once 100000000

@@ -6,6 +6,7 @@
 #include "util/count/counts.h"
 #include "util/shape/shape.h"
 #include "util/symbol/debuginfo.h"
+#include "util/symbol/names.h"
 #include "util/symbol/probes.h"
 
 /* The last release whose reader is known. */
@@ -194,7 +195,7 @@ static int read_build(struct shape_build *build, struct binary *binary, const st
 	vec__for_each(&binary->symbols, symbol) {
 		build->unique_names |= symbol->local && strstr(symbol->name, ".__uniq.");
 		/* ThinLTO renames the statics that it shares; full LTO makes one file of all. */
-		build->lto |= strstr(symbol->name, ".llvm.") ||
+		build->lto |= name__has_suffix(symbol->name, "llvm") ||
 			      (symbol->file && !strcmp(symbol->file, "ld-temp.o"));
 	}
 	return 0;
