@@ -2,7 +2,7 @@
 #ifndef AUTOFDO_ARCH_PMU_H
 #define AUTOFDO_ARCH_PMU_H
 
-#include "util/pmu/event.h"
+#include "util/record/pmu/event.h"
 
 /*
  * What a vendor knows about its PMUs that sysfs does not say. Hooks only propose, mostly as

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 #include "builtin/builtin.h"
-#include "util/loop/preload.h"
+#include "util/optimize/intercept/preload.h"
 
 /* Set by builtin/Build, in a git checkout. */
 #ifndef AUTOFDO_COMMIT

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <unistd.h>
 #include "builtin/builtin.h"
-#include "util/loop/drift.h"
-#include "util/loop/launcher.h"
-#include "util/loop/preload.h"
+#include "util/optimize/recipe/drift.h"
+#include "util/optimize/intercept/launcher.h"
+#include "util/optimize/intercept/preload.h"
 
 static void tell_built(const struct build *build, const struct result *result, const char *folder)
 {

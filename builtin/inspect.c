@@ -3,8 +3,8 @@
 #include <stdarg.h>
 #include "builtin/convert.h"
 #include "util/base/quote.h"
-#include "util/samples/diagnose.h"
-#include "util/samples/event-choice.h"
+#include "util/convert/samples/diagnose.h"
+#include "util/convert/samples/event-choice.h"
 
 #define LISTED_BINARIES 20
 

@@ -4,7 +4,7 @@
 #include <linux/string.h>
 #include "arch/pmu.h"
 #include "builtin/mem.h"
-#include "util/plan/print.h"
+#include "util/record/plan/print.h"
 
 #define OURS 1 /* we read it */
 #define PERFS 2 /* perf's recorder gets it */

@@ -2,9 +2,9 @@
 #include <strings.h>
 #include <linux/kernel.h>
 #include "builtin/mem.h"
-#include "util/plan/print.h"
+#include "util/record/plan/print.h"
 #include "util/profile/format.h"
-#include "util/record/rings.h"
+#include "util/record/session/rings.h"
 
 #define MAX_LATENCY 65535
 

@@ -3,7 +3,7 @@
 #define AUTOFDO_BUILTIN_MEM_H
 
 #include "builtin/record-common.h"
-#include "util/plan/mem.h"
+#include "util/record/plan/mem.h"
 
 /* This is what `perf mem-record-fix` shares with our hook in perf's own `perf mem record`. */
 

@@ -2,8 +2,8 @@
 #include <ctype.h>
 #include <linux/kernel.h>
 #include "builtin/convert.h"
-#include "util/output/bolt-sum.h"
-#include "util/shape/response-file.h"
+#include "util/convert/output/bolt-sum.h"
+#include "util/toolchain/response-file.h"
 
 struct input {
 	const char *path;

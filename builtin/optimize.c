@@ -4,9 +4,9 @@
 #include "builtin/builtin.h"
 #include "util/base/quote.h"
 #include "util/base/words.h"
-#include "util/loop/optimize.h"
-#include "util/loop/project.h"
-#include "util/loop/result.h"
+#include "util/optimize/optimize.h"
+#include "util/optimize/project.h"
+#include "util/optimize/recipe/result.h"
 
 #define MAX_SECONDS 1e6
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "builtin/builtin.h"
 #include "util/base/json.h"
-#include "util/method/probe.h"
+#include "util/record/method/probe.h"
 
 static void print_findings(const struct probe *probe, const struct machine *machine)
 {

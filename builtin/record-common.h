@@ -4,7 +4,7 @@
 
 #include "builtin/builtin.h"
 #include "util/base/json.h"
-#include "util/record/recorder.h"
+#include "util/record/session/recorder.h"
 
 /* These are the options and the summary that the commands which record share. */
 

@@ -6,10 +6,10 @@
 #include "builtin/convert.h"
 #include "builtin/record-common.h"
 #include "util/base/output.h"
-#include "util/method/method.h"
-#include "util/plan/print.h"
-#include "util/session/background.h"
-#include "util/session/preflight.h"
+#include "util/record/method/method.h"
+#include "util/record/plan/print.h"
+#include "util/convert/live/background.h"
+#include "util/convert/live/preflight.h"
 
 struct record {
 	struct recorder recorder;

@@ -4,8 +4,8 @@
 #include <linux/time64.h>
 #include "builtin/stat.h"
 #include "util/base/json.h"
-#include "util/stat/reading.h"
-#include "util/stat/verdict.h"
+#include "util/record/stat/reading.h"
+#include "util/record/stat/verdict.h"
 
 /* Top-down's four shares, in the order shown. */
 struct named_shares {

@@ -2,8 +2,8 @@
 #include "builtin/builtin.h"
 #include "builtin/stat.h"
 #include "util/base/clock.h"
-#include "util/plan/print.h"
-#include "util/record/workload.h"
+#include "util/record/plan/print.h"
+#include "util/record/session/workload.h"
 
 /* How often to look whether the tasks of -p and -t still run. */
 #define TICK_MS 100

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 #include "util/base/messages.h"
-#include "util/stat/counters.h"
+#include "util/record/stat/counters.h"
 
 /* This prints the result of `stat`. */
 

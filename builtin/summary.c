@@ -4,7 +4,7 @@
 #include "builtin/convert.h"
 #include "util/base/quote.h"
 #include "util/convert/assess.h"
-#include "util/samples/diagnose.h"
+#include "util/convert/samples/diagnose.h"
 
 /* This prints the summary of a conversion, for people and as JSON. */
 

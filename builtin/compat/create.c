@@ -82,7 +82,7 @@ static int create__run(struct create *create)
 static int write_empty_if_allowed(const struct convert_options *opts)
 {
 	const char *allowed = getenv(ALLOW_EMPTY);
-	struct shape_target target = opts->target;
+	struct annotate_target target = opts->target;
 	struct binary *binary = NULL;
 	struct profile empty = {};
 	struct error err;
@@ -93,7 +93,7 @@ static int write_empty_if_allowed(const struct convert_options *opts)
 		return EXIT_NOT_CONVERTED;
 	}
 	ret = binary__open(*opts->binaries.v, NULL, &binary, &err);
-	ret = ret ?: shape__choose(&target, binary, NULL, &err);
+	ret = ret ?: annotate__choose(&target, binary, NULL, &err);
 	ret = ret ?: profile__write(&empty, opts->output, target.format, &err);
 	if (binary)
 		binary__close(binary);

@@ -7,8 +7,8 @@
 #
 # shellcheck source=../shell/lib/common.sh
 . "$(dirname "$(readlink -f "$0")")/../shell/lib/common.sh"
-# shellcheck source=../shell/lib/loop.sh
-. "$SRC/tests/shell/lib/loop.sh"
+# shellcheck source=../shell/lib/optimize.sh
+. "$SRC/tests/shell/lib/optimize.sh"
 
 project identical Makefile
 cp "$SRC/Documentation/examples/app.c" other.c

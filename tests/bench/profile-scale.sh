@@ -12,7 +12,7 @@ need python3 /usr/bin/time
 for size in 5000 50000; do
 	mkdir $size
 	for seed in a b; do
-		"$SRC/tests/data/big-profile.py" $size $seed |
+		"$SRC/tests/perfdata/big-profile.py" $size $seed |
 			perf-autofdo merge -q --format "${1:-llvm}" -o $size/$seed -
 	done
 done

@@ -2,14 +2,14 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # usage: reach.sh [WORKLOAD]...
-# How much of a recorded profile the compiler says that it applied, by tests/shape/reach.py. The
+# How much of a recorded profile the compiler says that it applied, by tests/annotate/reach.py. The
 # largest losses go to standard error. Needs `make test-build`. cache.sh has the settings, such as
 # the compiler; KEEP is a folder, by its full path, that keeps the profile and the evidence.
 #
 # shellcheck source=../shell/lib/common.sh
 . "$(dirname "$(readlink -f "$0")")/../shell/lib/common.sh"
-# shellcheck source=../shell/lib/shape.sh
-. "$SRC/tests/shell/lib/shape.sh"
+# shellcheck source=../shell/lib/annotate.sh
+. "$SRC/tests/shell/lib/annotate.sh"
 # shellcheck source=cache.sh
 . "$SRC/tests/bench/cache.sh"
 

@@ -8,8 +8,8 @@
 . "$(dirname "$(readlink -f "$0")")/../shell/lib/common.sh"
 # shellcheck source=../shell/lib/symbol.sh
 . "$SRC/tests/shell/lib/symbol.sh"
-# shellcheck source=../shell/lib/shape.sh
-. "$SRC/tests/shell/lib/shape.sh"
+# shellcheck source=../shell/lib/annotate.sh
+. "$SRC/tests/shell/lib/annotate.sh"
 need jq perf llvm-profgen-19 "${SYMBOLIZER:-llvm-symbolizer}"
 : "${BENCH_DIR:=$BUILD/obj/bench}" "${WORKLOADS:=lua duktape sqlite}"
 

@@ -5,9 +5,9 @@
  * in hex, and how often it ran or, if a second address follows, how often it called that. They
  * come sorted by the first address.
  */
-#include "util/count/code.h"
-#include "util/count/counts.h"
-#include "util/shape/shape.h"
+#include "util/convert/count/code.h"
+#include "util/convert/count/counts.h"
+#include "util/convert/annotate/annotate.h"
 
 static int read_counts(struct counts *counts, const struct binary *binary, struct error *err)
 {
@@ -38,7 +38,7 @@ static int write_fitted(struct profile *profile, const char *path, enum profile_
 int main(int argc, char **argv)
 {
 	struct counts counts = { .kind = COUNTS_TRACED };
-	struct shape_target target = {};
+	struct annotate_target target = {};
 	struct profile profile = {};
 	struct binary *binary;
 	struct error err;
@@ -48,10 +48,10 @@ int main(int argc, char **argv)
 		return 129;
 	ret = binary__open(argv[1], NULL, &binary, &err);
 	if (!ret) {
-		ret = binary__load(binary, &err)					     ?:
-			      read_counts(&counts, binary, &err)			     ?:
-			      shape__choose(&target, binary, &counts, &err)		     ?:
-			      shape__profile(&profile, binary, &counts, &target, NULL, &err) ?:
+		ret = binary__load(binary, &err)						?:
+			      read_counts(&counts, binary, &err)				?:
+			      annotate__choose(&target, binary, &counts, &err)			?:
+			      annotate__profile(&profile, binary, &counts, &target, NULL, &err) ?:
 			      write_fitted(&profile, argv[2], target.format, &err);
 		binary__close(binary);
 	}

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
 #include "tests/tests.h"
-#include "util/infer/flow.h"
+#include "util/convert/infer/flow.h"
 
 static void add(struct network *net, u32 from, u32 to, double events, double rate)
 {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The section in which Clang lists each function's basic blocks. */
-#include "util/layout/block-map.h"
+#include "util/convert/layout/block-map.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 

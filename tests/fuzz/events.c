@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Event syntax, on a hybrid machine. A refusal must point at a place, and add no event. */
 #include <linux/kernel.h>
-#include "util/pmu/event.h"
-#include "util/pmu/vendor-events.h"
+#include "util/record/pmu/event.h"
+#include "util/record/pmu/vendor-events.h"
 
 #define FOLDER(files)                                \
 	{                                            \

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <linux/kernel.h>
 #include "arch/arch.h"
-#include "util/lookahead/runner.h"
+#include "util/record/lookahead/engine/runner.h"
 
 #define DEPTH 600
 #define DATA_SIZE (4 * MODEL_PAGE)

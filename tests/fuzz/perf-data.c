@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
-#include "util/count/resolve.h"
-#include "util/samples/diagnose.h"
+#include "util/convert/count/resolve.h"
+#include "util/convert/samples/diagnose.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 

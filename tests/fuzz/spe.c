@@ -2,7 +2,7 @@
 /* An Arm SPE trace. It must give the same records whole as in pieces, which may split a packet. */
 #include <stdlib.h>
 #include <linux/kernel.h>
-#include "util/data/spe-decoder.h"
+#include "util/perfdata/spe-decoder.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 

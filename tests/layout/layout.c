@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "tests/tests.h"
-#include "util/layout/block-map.h"
-#include "util/layout/ext-tsp.h"
+#include "util/convert/layout/block-map.h"
+#include "util/convert/layout/ext-tsp.h"
 
 #define MOST_BLOCKS 7
 

@@ -13,8 +13,8 @@
 #include <sys/user.h>
 #include <sys/wait.h>
 #include "arch/x86/model/model.h"
-#include "util/lookahead/runner.h"
-#include "util/lookahead/task.h"
+#include "util/record/lookahead/engine/runner.h"
+#include "util/record/lookahead/sampler/task.h"
 
 #define DATA_SIZE (3 * MODEL_PAGE)
 #define XMM_AT 160

@@ -19,8 +19,8 @@
 #include <sys/wait.h>
 #include <Zydis/Zydis.h>
 #include "arch/arch.h"
-#include "util/lookahead/runner.h"
-#include "util/lookahead/task.h"
+#include "util/record/lookahead/engine/runner.h"
+#include "util/record/lookahead/sampler/task.h"
 
 #define LOADING_US 10000
 

@@ -11,7 +11,7 @@
 #include "arch/x86/model/model.h"
 #include "util/base/clock.h"
 #include "util/base/file.h"
-#include "util/lookahead/runner.h"
+#include "util/record/lookahead/engine/runner.h"
 
 #define RX (PROT_READ | PROT_EXEC)
 #define RW (PROT_READ | PROT_WRITE)

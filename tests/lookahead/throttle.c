@@ -2,7 +2,7 @@
 /* The throttle, on a made-up program and a made-up clock. */
 #include "tests/tests.h"
 #include "util/base/clock.h"
-#include "util/lookahead/throttle.h"
+#include "util/record/lookahead/sampler/throttle.h"
 
 #define TICK_NS (5 * NSEC_PER_MSEC)
 #define BRANCH_BYTES 24

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "tests/tests.h"
-#include "util/pmu/event.h"
-#include "util/pmu/vendor-events.h"
+#include "util/record/pmu/event.h"
+#include "util/record/pmu/vendor-events.h"
 
 static struct machine machine;
 static event_list list;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "tests/tests.h"
-#include "util/pmu/machine.h"
+#include "util/record/pmu/machine.h"
 
 #define DEVICES "sys/bus/event_source/devices/"
 

@@ -9,7 +9,7 @@ need python3 jq qemu-aarch64 aarch64-linux-gnu-gcc aarch64-linux-gnu-objdump
 
 cp "$PROGRAMS/count/words.c" .
 aarch64-linux-gnu-gcc -O2 -g -static -o app words.c
-"$SRC/tests/data/replay-spe.py" --counts steps ./app 150 >perf.data
+"$SRC/tests/perfdata/replay-spe.py" --counts steps ./app 150 >perf.data
 
 # "ADDRESS COUNT" for each instruction in the ranges of BOLT's profile $1.
 instruction_counts() {
@@ -59,7 +59,7 @@ test_case "each branch is as in 'perf report -D'" as_perf_decodes
 
 all_operations() {
 	need perf
-	"$SRC/tests/data/replay-spe.py" --all --period 12 ./app 150 >some.data
+	"$SRC/tests/perfdata/replay-spe.py" --all --period 12 ./app 150 >some.data
 	perf script -i some.data --itrace=i1i -F ip 2>/dev/null >addresses
 	perf-autofdo inspect --json -i some.data >inspected
 	same "$(jq -c '[.samples, .unmapped, .events[0].content]' inspected)" \

@@ -3,8 +3,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck source=lib/common.sh
 . "$(dirname "$(readlink -f "$0")")/lib/common.sh"
-# shellcheck source=lib/loop.sh
-. "$SRC/tests/shell/lib/loop.sh"
+# shellcheck source=lib/optimize.sh
+. "$SRC/tests/shell/lib/optimize.sh"
 
 need_long
 need gcc g++ make jq objdump
@@ -85,8 +85,8 @@ cargo_with_dependency() {
 	printf '[package]\nname = "%s"\nversion = "0.1.0"\nedition = "2021"\n' steps >../steps/Cargo.toml
 	sed s/steps/app/ ../steps/Cargo.toml >Cargo.toml
 	printf '[dependencies]\nsteps = { path = "../steps" }\n' >>Cargo.toml
-	cp "$PROGRAMS/loop/steps.rs" ../steps/src/lib.rs
-	cp "$PROGRAMS/loop/main.rs" src
+	cp "$PROGRAMS/optimize/steps.rs" ../steps/src/lib.rs
+	cp "$PROGRAMS/optimize/main.rs" src
 	export CARGO_NET_OFFLINE=true RUSTFLAGS=--emit=llvm-ir,link
 	unset CARGO_TARGET_DIR
 	run 0 perf-autofdo optimize --json --train target/release/app --train-time 1 --race-time 0.1 \
@@ -103,7 +103,7 @@ go_build() {
 	need go
 	mkdir -p go/first
 	cd go/first
-	cp "$PROGRAMS/loop/main.go" .
+	cp "$PROGRAMS/optimize/main.go" .
 	printf 'module app\ngo 1.21\n' >go.mod
 	export CGO_ENABLED=0 GOCACHE=$TMP/go/cache GOTOOLCHAIN=local GOFLAGS=-buildvcs=false
 	run 0 perf-autofdo optimize --json --train ./app --train-time 1 --race-time 0.1 --metric higher \
@@ -189,7 +189,7 @@ package_is_reproducible() {
 	need dpkg-buildpackage dh fakeroot
 	project first/app-1 Makefile
 	mkdir debian
-	cp "$PROGRAMS"/loop/debian/* debian
+	cp "$PROGRAMS"/optimize/debian/* debian
 	optimize 0 app './app 400' -o debian/autofdo
 	mkdir ../../second
 	cp -r . ../../second/another-name

@@ -3,8 +3,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck source=lib/common.sh
 . "$(dirname "$(readlink -f "$0")")/lib/common.sh"
-# shellcheck source=lib/loop.sh
-. "$SRC/tests/shell/lib/loop.sh"
+# shellcheck source=lib/optimize.sh
+. "$SRC/tests/shell/lib/optimize.sh"
 
 need gcc jq objdump
 project "it's here"

@@ -43,7 +43,7 @@ has out '^called by main \(50\)\|inlined into main \(650\)$'
 has out '^inlines ns::work\(int\) \(250\)$'
 has out '^4 colours'
 
-"$SRC/tests/data/big-profile.py" 5000 a | perf-autofdo report -q --html big.html -
+"$SRC/tests/perfdata/big-profile.py" 5000 a | perf-autofdo report -q --html big.html -
 holds "$(stat -c %s big.html) < 5000000"
 browse big.html 'return texts("#summary");'
 has out 'functions, and [0-9,]+ colder ones that are left out'

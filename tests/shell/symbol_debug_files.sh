@@ -7,7 +7,7 @@
 . "$SRC/tests/shell/lib/symbol.sh"
 need gcc objcopy objdump dwz "${SYMBOLIZER:-llvm-symbolizer}"
 
-sources=("$PROGRAMS/shape/counted.c" "$PROGRAMS/shape/other.c")
+sources=("$PROGRAMS/annotate/counted.c" "$PROGRAMS/annotate/other.c")
 id=ab12345678901234
 gcc -O2 -g -Wl,--build-id=0x$id -o full "${sources[@]}"
 check_stacks full

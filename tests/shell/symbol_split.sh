@@ -8,7 +8,7 @@
 packer=$(command -v llvm-dwp-19 llvm-dwp | sed -n 1p) || true
 need gcc clang objdump "${SYMBOLIZER:-llvm-symbolizer}" "${packer:-llvm-dwp}"
 
-sources=("$PROGRAMS/shape/other.c" "$PROGRAMS/shape/counted.c")
+sources=("$PROGRAMS/annotate/other.c" "$PROGRAMS/annotate/counted.c")
 
 for build in {gcc,clang}\ -gdwarf-{4,5}{,\ -ffunction-sections}; do
 	rm -rf build moved app.dwp

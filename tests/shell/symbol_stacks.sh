@@ -7,7 +7,7 @@
 . "$SRC/tests/shell/lib/symbol.sh"
 need gcc clang objdump objcopy "${SYMBOLIZER:-llvm-symbolizer}"
 
-sources=("$PROGRAMS/shape/counted.c" "$PROGRAMS/shape/other.c")
+sources=("$PROGRAMS/annotate/counted.c" "$PROGRAMS/annotate/other.c")
 
 each_kind_of_dwarf() {
 	for flags in -gdwarf-2 -gdwarf-3 -gdwarf-4 -gdwarf-5 '-gdwarf-5 -gdwarf64' '-g -gz' \

@@ -5,6 +5,7 @@
 #include <linux/kernel.h>
 #include <linux/types.h>
 #include "util/base/arena.h"
+#include "util/base/xalloc.h"
 
 #define HUGE_PAGE (2 << 20)
 #define SMALLEST_BLOCK 1024
@@ -31,11 +32,11 @@ static size_t arena__next_size(const struct arena *arena __maybe_unused)
 
 static struct arena_block *arena_block__new(size_t size)
 {
-	struct arena_block *block = calloc(1, sizeof(*block) + size);
+	struct arena_block *block = xcalloc(1, sizeof(*block) + size);
 	size_t gap = -(uintptr_t)block % HUGE_PAGE;
 
 	/* Huge pages save most page faults and TLB misses, where the kernel has them. */
-	if (block && size >= gap + HUGE_PAGE)
+	if (size >= gap + HUGE_PAGE)
 		madvise((char *)block + gap, (size - gap) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
 	return block;
 }
@@ -43,14 +44,12 @@ static struct arena_block *arena_block__new(size_t size)
 void *arena__alloc(struct arena *arena, size_t size)
 {
 	if (size > PTRDIFF_MAX)
-		return NULL;
+		xmalloc_failed(size);
 	size = round_up(size, sizeof(u64));
 	if (!arena->newest || size > arena->size - arena->used) {
 		size_t usual = arena__next_size(arena), room = max(size, usual);
 		struct arena_block *block = arena_block__new(room);
 
-		if (!block)
-			return NULL;
 		block->older = arena->newest;
 		*arena = (struct arena){ block, 0, room };
 	}

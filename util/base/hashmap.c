@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include "util/base/hashmap.h"
+#include "util/base/xalloc.h"
 
 static u8 tag_of(u64 hash)
 {
@@ -35,9 +36,7 @@ static int hashmap__grow(struct hashmap *map)
 {
 	struct hashmap bigger = { .cap = map->cap ? map->cap * 2 : 8 };
 
-	bigger.entries = calloc(bigger.cap, sizeof(*bigger.entries) + 1);
-	if (!bigger.entries)
-		return -ENOMEM;
+	bigger.entries = xcalloc(bigger.cap, sizeof(*bigger.entries) + 1);
 	bigger.tags = (u8 *)(bigger.entries + bigger.cap);
 	hashmap__for_each(map, entry)
 		hashmap__place(&bigger, *entry);

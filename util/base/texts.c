@@ -6,10 +6,9 @@
 static __printf(3, 0) int texts__append(struct texts *texts, bool once, const char *fmt,
 					va_list args)
 {
-	char *added;
+	char *added = xvasprintf(fmt, args);
 
-	if (vec__reserve(texts, 1) || vasprintf(&added, fmt, args) < 0)
-		return -ENOMEM;
+	vec__reserve(texts, 1);
 	if (once && texts__has(texts, added))
 		free(added);
 	else

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include "util/base/error.h"
+#include "util/base/xalloc.h"
 
 /*
  * A growable array of @type: "VEC(int) list = {};". Growing moves the items.
@@ -91,7 +92,6 @@
 /* -1, 0 or 1, for comparison functions. */
 #define compare(a, b) (((a) > (b)) - ((a) < (b)))
 
-/* Returns the array, unchanged if memory ran out. */
 void *vec__grow(void *items, size_t *cap, size_t nr, size_t more, size_t size);
 
 #endif

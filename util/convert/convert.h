@@ -2,10 +2,10 @@
 #ifndef AUTOFDO_UTIL_CONVERT_CONVERT_H
 #define AUTOFDO_UTIL_CONVERT_CONVERT_H
 
-#include "util/count/resolve.h"
-#include "util/infer/blind.h"
-#include "util/output/table.h"
-#include "util/samples/totals.h"
+#include "util/convert/count/resolve.h"
+#include "util/convert/infer/blind.h"
+#include "util/convert/output/table.h"
+#include "util/convert/samples/totals.h"
 
 /* This converts recordings to profile files: it picks the binaries, and runs each stage on them. */
 
@@ -29,7 +29,7 @@ struct convert_options {
 	bool judge_only; /* stop at the counts: write nothing, and list what would be written */
 	const struct output_format *format; /* NULL: the source-level profile that @target asks for */
 	struct messages *messages; /* takes the warnings; may be NULL */
-	struct shape_target target; /* ->raw also turns weighting and inference off */
+	struct annotate_target target; /* ->raw also turns weighting and inference off */
 	struct propeller_options propeller;
 	double min_mapped; /* percent */
 	/* Unless NULL, may change each source profile before it is written. */

@@ -2,9 +2,9 @@
 #include <ctype.h>
 #include <sys/stat.h>
 #include "util/convert/emit.h"
-#include "util/infer/infer.h"
-#include "util/shape/response-file.h"
-#include "util/output/bolt.h"
+#include "util/convert/infer/infer.h"
+#include "util/toolchain/response-file.h"
+#include "util/convert/output/bolt.h"
 
 /* With a larger share of impossible ranges, the binary is not the one that was recorded. */
 #define WRONG_CODE_PERCENT 50

@@ -50,7 +50,7 @@ int report_build__init(struct report_build *build, const char *path, const char 
 
 	*build = (struct report_build){ .target.format = format };
 	ret = binary__open(path, symfs, &build->binary, err) ?:
-		      shape__choose(&build->target, build->binary, NULL, err);
+		      annotate__choose(&build->target, build->binary, NULL, err);
 	if (ret)
 		return ret;
 	report_build__check_reader(build, format);
@@ -80,7 +80,7 @@ int report_build__unhash(struct report_build *build, struct profile *profile, st
 	if (!profile__has_hashes(profile))
 		return 0;
 	ret = profile__unhash(profile, &build->symbols, err);
-	ret = ret ?: shape__outline(&outline, build->binary, profile, &build->target, err);
+	ret = ret ?: annotate__outline(&outline, build->binary, profile, &build->target, err);
 	ret = ret ?: profile__unhash_from(profile, &outline, err);
 	profile__exit(&outline);
 	return ret;
@@ -96,7 +96,7 @@ int report_build__outline(struct report_build *build, const struct profile *flat
 			  struct error *err)
 {
 	struct profile outline = {};
-	int ret = shape__outline(&outline, build->binary, flat, &build->target, err);
+	int ret = annotate__outline(&outline, build->binary, flat, &build->target, err);
 
 	if (!ret && outline.funcs.nr && outline.probes != flat->probes)
 		ret = error__set(

@@ -6,7 +6,7 @@
 #include "util/base/texts.h"
 #include "util/report/fit.h"
 #include "util/report/profile-use.h"
-#include "util/shape/shape.h"
+#include "util/convert/annotate/annotate.h"
 
 /*
  * This judges one binary against its part of a profile, which may have been merged from several
@@ -17,7 +17,7 @@
 struct report_build {
 	struct binary *binary;
 	struct timespec built;
-	struct shape_target target;
+	struct annotate_target target;
 	char misfit[160]; /* why its compiler cannot read the profile at all, or "" */
 
 	/* Set by report_build__judge(). */

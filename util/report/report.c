@@ -78,8 +78,8 @@ static void report__place_func(const struct report *report, struct report_func *
 		func->fit = fit;
 	}
 	if (func->build)
-		shape__source(func->build->binary, func->flat->name, &func->path,
-			      &func->first_line);
+		annotate__source(func->build->binary, func->flat->name, &func->path,
+				 &func->first_line);
 }
 
 static bool matches(const struct profile_name *name, const char *pattern)

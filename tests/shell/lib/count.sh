@@ -7,7 +7,7 @@ need python3 jq nm readelf
 
 # shellcheck disable=SC2120 # the options are optional
 forge() {
-	"$SRC/tests/data/forge.py" "$@"
+	"$SRC/tests/perfdata/forge.py" "$@"
 }
 
 # build_marked OUT [FLAGS...], with $CC if set. Its code starts at 0x10000 unless FLAGS move it.

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_UTIL_BASE_XALLOC_H
+#define AUTOFDO_UTIL_BASE_XALLOC_H
+
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+
+/*
+ * This gives libiberty's allocators: xmalloc(), xcalloc(), xrealloc(), xstrdup(), xstrndup(),
+ * xasprintf() and xvasprintf(). They end the program with a message when memory runs out, so they
+ * never return NULL, and the containers in util/base use them. Check a size that comes from a file
+ * against that file's length before you allocate it.
+ */
+
+/* The C library declares these already. */
+#define HAVE_DECL_BASENAME 1
+#define HAVE_DECL_ASPRINTF 1
+#define HAVE_DECL_VASPRINTF 1
+/* Both libiberty and the kernel's headers define this. */
+#pragma push_macro("ARRAY_SIZE")
+#undef ARRAY_SIZE
+#include <libiberty/libiberty.h>
+#undef ARRAY_SIZE
+#pragma pop_macro("ARRAY_SIZE")
+
+static inline void *xreallocarray(void *items, size_t nr, size_t size)
+{
+	size_t bytes;
+
+	return xrealloc(items, __builtin_mul_overflow(nr, size, &bytes) ? SIZE_MAX / 2 : bytes);
+}
+
+#endif

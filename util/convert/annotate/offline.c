@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * GCC's DWARF gives no symbol name to a C++ function that is local to its file, such as a static
+ * one or a template that was given a lambda. Before release 16, GCC repeats the profiled build's
+ * inlining only for calls that the profile names by symbol. Unless such a function is small enough
+ * to be inlined early anyway, GCC then looks for its counts among the outermost functions, where
+ * it accepts the name from the source. This puts a copy of them there.
+ */
+#include <linux/string.h>
+#include "util/profile/merge.h"
+#include "util/convert/annotate/offline.h"
+
+static bool is_mangled(const struct profile_name *name)
+{
+	return strstarts(name->text, "_Z");
+}
+
+static bool is_cxx(const struct profile_func *func)
+{
+	vec__for_each(&func->inlined, callee)
+		if (is_cxx(*callee))
+			return true;
+	return is_mangled(func->name);
+}
+
+/* All lambdas have this name, so GCC would give each the counts of the others. */
+static bool is_lambda(const struct profile_func *func)
+{
+	return !strcmp(func->name->text, "operator()");
+}
+
+/* The count of the first line of @func, which is sorted. */
+static u64 entries(const struct profile_func *func)
+{
+	const struct profile_line *first = func->lines.nr ? func->lines.v[0] : NULL;
+
+	vec__for_each(&func->inlined, callee)
+		if (!profile_func__is_stand_in(*callee) &&
+		    (!first || (*callee)->loc.offset < first->loc.offset))
+			return entries(*callee);
+	return first ? first->count : 0;
+}
+
+static int add_copy(struct profile *profile, const struct profile_func *func)
+{
+	struct profile_func *copy = profile__find_func(profile, NULL, (struct profile_loc){},
+						       func->name);
+
+	if (copy && !profile_func__is_stand_in(copy))
+		return 0;
+	copy = profile__func(profile, func->name);
+	if (!profile__line(profile, copy, PROFILE_STAND_IN_LOC))
+		return -ENOMEM;
+	copy->head = count__add(copy->head, entries(func) ?: 1);
+	return profile__merge_func(profile, copy, func, &(struct profile_merge){ .weight = 1 });
+}
+
+static int add_copies(struct profile *profile, const struct profile_func *caller)
+{
+	vec__for_each(&caller->inlined, callee) {
+		if (profile_func__is_stand_in(*callee) || !profile_func__sum(*callee))
+			continue;
+		if (!is_mangled((*callee)->name) && !is_lambda(*callee) &&
+		    add_copy(profile, *callee))
+			return -ENOMEM;
+		if (add_copies(profile, *callee))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+int offline_copies__add(struct profile *profile)
+{
+	size_t nr = profile->funcs.nr;
+
+	profile__sort(profile);
+	for (size_t i = 0; i < nr; i++)
+		if (is_cxx(profile->funcs.v[i]) && add_copies(profile, profile->funcs.v[i]))
+			return -ENOMEM;
+	profile__sort(profile);
+	return 0;
+}

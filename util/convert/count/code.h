@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_UTIL_CONVERT_COUNT_CODE_H
+#define AUTOFDO_UTIL_CONVERT_COUNT_CODE_H
+
+#include "arch/arch.h"
+#include "arch/code.h"
+#include "util/symbol/binary.h"
+
+/* This decodes a binary's instructions, with the hooks of its processor family. */
+
+/* Whether the loaded @binary has code at @addr, of a family that we can decode. */
+static inline bool code__readable(const struct binary *binary, u64 addr)
+{
+	const struct arch_code_ops *ops = arch__by_elf_machine(binary->machine)->code;
+	size_t size;
+
+	return ops && ops->decode && binary__code(binary, addr, &size);
+}
+
+/* The instruction at @addr; false if there is none, or it is not readable. */
+static inline bool code__decode(const struct binary *binary, u64 addr, struct code_insn *insn)
+{
+	const struct arch_code_ops *ops = arch__by_elf_machine(binary->machine)->code;
+	size_t size;
+	const u8 *code = binary__code(binary, addr, &size);
+
+	return ops && ops->decode && code && ops->decode(code, size, addr, insn);
+}
+
+#endif

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_UTIL_CONVERT_INFER_CFG_H
+#define AUTOFDO_UTIL_CONVERT_INFER_CFG_H
+
+#include "util/convert/count/code.h"
+
+/* This recovers a function's basic blocks, and the edges between them, from its machine code. */
+
+/* Successors that are not the index of a block. */
+#define CFG_NONE ((u32)-1)
+#define CFG_OUTSIDE ((u32)-2) /* a return, or a jump to another function */
+#define CFG_SWITCH ((u32)-3) /* an indirect jump: to any block that is a case, or outside */
+
+struct cfg_insn {
+	u64 addr;
+	struct code_insn is;
+	bool leads, is_case; /* It starts a basic block; an indirect jump can go to it. */
+};
+
+/* Calls do not end a block. */
+struct cfg_block {
+	u32 first, nr; /* instructions */
+	u32 next, taken; /* where it falls through to, and where it jumps */
+	bool is_case; /* of an indirect jump */
+	bool is_orphan; /* reached in no way that the code shows, as by an exception */
+};
+
+/* One function's control-flow graph. The first block is the entry. Zeroed is empty. */
+struct cfg {
+	VEC(struct cfg_insn) insns;
+	VEC(struct cfg_block) blocks;
+	bool has_switch;
+};
+
+/* Recover the graph of @function. Returns 0, -ENOMEM, or -EILSEQ if its code cannot be decoded. */
+int cfg__build(struct cfg *cfg, const struct binary *binary, const struct elf_symbol *function);
+void cfg__exit(struct cfg *cfg);
+
+static inline const struct cfg_insn *cfg__last(const struct cfg *cfg, const struct cfg_block *block)
+{
+	return &cfg->insns.v[block->first + block->nr - 1];
+}
+
+#endif

@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/kernel.h>
+#include <linux/string.h>
+#include "util/base/output.h"
+#include "util/convert/layout/block-order.h"
+#include "util/convert/output/linker-order.h"
+#include "util/convert/output/propeller.h"
+#include "util/symbol/elf-file.h"
+
+#define ORDER_SUFFIX ".order"
+
+/* What comes before the first of each thing, by the version of the file. */
+static const struct syntax {
+	const char *header, *function, *alias, *cluster;
+} syntaxes[] = {
+	{ "", "!", "/", "\n!!" },
+	{ "v1\n", "f ", " ", "\nc" },
+};
+
+struct propeller {
+	const struct output_job *job;
+	struct block_map map;
+	function_order order;
+	function_order split; /* the functions that have blocks left over, for NAME.cold */
+	struct strtab names;
+	struct hashmap namesakes; /* a name in @names -> how many symbols have it */
+	size_t nr_listed, nr_ambiguous;
+};
+
+int propeller__choose(struct output_job *job, struct error *err)
+{
+	const struct elf_file *file = job->binary->file;
+
+	job->name = "propeller";
+	job->description = "Propeller's order of basic blocks";
+	job->suffix = ".propeller";
+	if (!elf_file__has_section(file, BLOCK_MAP_SECTION))
+		return error__set(
+			err, -ENODATA,
+			"%s has no map of its basic blocks; build it with Clang 19 or later and -fbasic-block-address-map (with -flto, also -Wl,--lto-basic-block-address-map), and record again",
+			job->binary->path);
+	if (file->header.e_ident[EI_CLASS] != ELFCLASS64 || job->binary->type == ET_REL)
+		return error__set(err, -ENOTSUP, "%s: Propeller needs a linked 64-bit binary",
+				  job->binary->path);
+	return 0;
+}
+
+static int propeller__count_names(struct propeller *propeller)
+{
+	vec__for_each(&propeller->job->binary->symbols, symbol) {
+		const char *name = strtab__intern(&propeller->names, symbol->name);
+
+		if (!name || hashmap__add(&propeller->namesakes, (uintptr_t)name, 0, 1))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+/* Clang would give the order to each function of the name, and say nothing of unknown blocks. */
+static bool propeller__can_name(const struct propeller *propeller, const struct elf_symbol *symbol)
+{
+	elf_symbol__for_each_alias(propeller->job->binary, symbol, alias) {
+		const char *name = strtab__find(&propeller->names, alias->name);
+
+		if (!linker_order__is_plain(name) ||
+		    hashmap__find(&propeller->namesakes, (uintptr_t)name, 0)->val > 1)
+			return false;
+	}
+	return true;
+}
+
+static int propeller__print_function(struct propeller *propeller, const struct elf_symbol *symbol,
+				     FILE *fp)
+{
+	const struct mapped_function *function = block_map__find(&propeller->map, symbol->address);
+	const struct propeller_options *options = &propeller->job->propeller;
+	const struct syntax *syntax = &syntaxes[!options->version_0];
+	block_order blocks = {};
+	int ret;
+
+	if (!function)
+		return 0;
+	if (!propeller__can_name(propeller, symbol)) {
+		propeller->nr_ambiguous++;
+		return 0;
+	}
+	ret = block_order__build(&blocks, &propeller->map, function, propeller->job->counts,
+				 !options->split_only, options->layout_only);
+	elf_symbol__for_each_alias(propeller->job->binary, symbol, alias)
+		fprintf(fp, "%s%s", alias == symbol ? syntax->function : syntax->alias,
+			alias->name);
+	vec__for_each(&blocks, id)
+		fprintf(fp, "%s%u", id == blocks.v ? syntax->cluster : " ", *id);
+	fputc('\n', fp);
+	propeller->nr_listed++;
+	if (!ret && blocks.nr < function->nr)
+		ret = vec__push(&propeller->split, symbol);
+	vec__exit(&blocks);
+	return ret;
+}
+
+static int propeller__print_blocks(struct propeller *propeller, FILE *fp, struct error *err)
+{
+	const struct output_job *job = propeller->job;
+	int ret = propeller__count_names(propeller);
+
+	fputs(syntaxes[!job->propeller.version_0].header, fp);
+	vec__for_each(&propeller->order, symbol)
+		ret = ret ?: propeller__print_function(propeller, *symbol, fp);
+	if (!ret && propeller->nr_ambiguous)
+		ret = texts__add(
+			job->advice,
+			"%zu of the functions keep their layout, as others have the same name; add -funique-internal-linkage-names to both builds.",
+			propeller->nr_ambiguous);
+	if (ret)
+		return error__nomem(err);
+	if (!propeller->nr_listed)
+		return error__set(
+			err, -ENODATA,
+			"no function that ran in %s has a map of its basic blocks and a name of its own; compile all of it with -fbasic-block-address-map -funique-internal-linkage-names, and record again",
+			job->binary->path);
+	return 0;
+}
+
+static int propeller__write_order(const struct propeller *propeller, const char *path,
+				  struct error *err)
+{
+	const struct binary *binary = propeller->job->binary;
+	struct texts names = {};
+	int ret;
+
+	if (linker_order__add_names(&names, &propeller->order, binary, "") ||
+	    linker_order__add_names(&names, &propeller->split, binary, COLD_SUFFIX))
+		ret = error__nomem(err);
+	else
+		ret = linker__write_order(LINKER_LLD, &names, path, err);
+	texts__exit(&names);
+	return ret;
+}
+
+static int propeller__write_files(struct propeller *propeller, const char *path,
+				  const char *order_path, struct error *err)
+{
+	struct output out;
+	int ret = file__check_output(path, FILE_OTHER, err) ?: output__open(&out, path, err);
+
+	if (ret)
+		return ret;
+	ret = propeller__print_blocks(propeller, out.fp, err);
+	if (!ret && order_path)
+		ret = propeller__write_order(propeller, order_path, err);
+	if (!ret)
+		return output__commit(&out, err);
+	output__abort(&out);
+	return ret;
+}
+
+static int add_flags(struct output_job *job, const char *path, const char *order_path)
+{
+	if (texts__add(job->flags, "-fbasic-block-sections=list=%s", path) ||
+	    (order_path && linker__add_flags(LINKER_LLD, order_path, job->flags)))
+		return -ENOMEM;
+	return texts__add(
+		job->advice,
+		"The blocks are known by number, so keep the source and all other flags, but for -fbasic-block-address-map. With -flto, also give the link -Wl,--lto-basic-block-sections=%s.",
+		path);
+}
+
+int propeller__write(struct output_job *job, const char *path, struct error *err)
+{
+	static const char *const name = BLOCK_MAP_SECTION;
+	struct propeller propeller = { .job = job };
+	char *beside = NULL;
+	struct cursor section;
+	int ret;
+
+	/* Nothing is written beside standard output or a device. */
+	if (!job->propeller.order_path && strcmp(path, "-") && !strstarts(path, "/dev/") &&
+	    asprintf(&beside, "%s" ORDER_SUFFIX, path) < 0)
+		return error__nomem(err);
+	ret = elf_file__read(job->binary->file, &name, &section, 1, err);
+	ret = ret ?: block_map__parse(&propeller.map, section, err);
+	ret = ret ?: linker_order__build(&propeller.order, job, err);
+	if (!ret && add_flags(job, path, job->propeller.order_path ?: beside))
+		ret = error__nomem(err);
+	ret = ret   ?:
+		      propeller__write_files(&propeller, path, job->propeller.order_path ?: beside,
+					     err);
+	block_map__exit(&propeller.map);
+	vec__exit(&propeller.order);
+	vec__exit(&propeller.split);
+	strtab__exit(&propeller.names);
+	hashmap__exit(&propeller.namesakes);
+	free(beside);
+	return ret;
+}

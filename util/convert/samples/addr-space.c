@@ -1,0 +1,311 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/kernel.h>
+#include <linux/string.h>
+#include "util/convert/samples/addr-space.h"
+#include "util/convert/samples/runs.h"
+
+#define KERNEL_NAME "[kernel.kallsyms]"
+#define DELETED " (deleted)"
+#define HUGE_PAGE (2 << 20)
+#define LARGE_LIBRARY (256 << 10) /* bytes of code */
+
+/* Threads may outlive what their records say, so a space is kept for this many more exits. */
+#define GRACE_EXITS 4096
+
+/* The position of the first map that ends after @addr. */
+static size_t addr_space__from(const struct addr_space *space, u64 addr)
+{
+	size_t low = 0, high = space->maps.nr;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (space->maps.v[middle].start + space->maps.v[middle].size <= addr)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+const struct map *addr_space__find(const struct addr_space *space, u64 addr)
+{
+	size_t i = space ? addr_space__from(space, addr) : 0;
+
+	return space && i < space->maps.nr && space->maps.v[i].start <= addr ? &space->maps.v[i] :
+									       NULL;
+}
+
+/* Put @map in, cutting away what it covers. */
+static int addr_space__insert(struct addr_space *space, struct map map)
+{
+	size_t first = addr_space__from(space, map.start), last = first, nr = 0;
+	u64 end = map.start + map.size;
+	struct map pieces[3], *maps;
+
+	if (vec__reserve(&space->maps, 2))
+		return -ENOMEM;
+	maps = space->maps.v;
+	while (last < space->maps.nr && maps[last].start < end)
+		last++;
+	if (first < last && maps[first].start < map.start)
+		pieces[nr++] = (struct map){ maps[first].start, map.start - maps[first].start,
+					     maps[first].shift };
+	pieces[nr++] = map;
+	if (first < last && maps[last - 1].start + maps[last - 1].size > end)
+		pieces[nr++] = (struct map){ end, maps[last - 1].start + maps[last - 1].size - end,
+					     maps[last - 1].shift };
+
+	memmove(maps + first + nr, maps + last, (space->maps.nr - last) * sizeof(*maps));
+	memcpy(maps + first, pieces, nr * sizeof(*maps));
+	space->maps.nr += nr - (last - first);
+	return 0;
+}
+
+static void addr_space__delete(struct addr_space *space)
+{
+	if (space)
+		vec__exit(&space->maps);
+	free(space);
+}
+
+static struct addr_space *addr_spaces__find(struct addr_spaces *spaces, u32 pid)
+{
+	struct hashmap_entry *entry = hashmap__find(&spaces->processes, pid, 0);
+	struct addr_space *space = entry ? entry->ptr : NULL;
+
+	if (space)
+		space->last_used = spaces->exits;
+	return space;
+}
+
+const struct addr_space *addr_spaces__process(struct addr_spaces *spaces, u32 pid)
+{
+	return addr_spaces__find(spaces, pid);
+}
+
+static struct addr_space *addr_spaces__get(struct addr_spaces *spaces, u32 pid)
+{
+	struct hashmap_entry *entry = hashmap__get(&spaces->processes, pid, 0);
+
+	if (entry && !entry->ptr)
+		entry->ptr = calloc(1, sizeof(struct addr_space));
+	return addr_spaces__find(spaces, pid);
+}
+
+static enum image_kind kind_of(const struct mapping *mapping)
+{
+	static const char *const memory[] = { "//", "/anon_hugepage", "/dev/zero", "/SYSV",
+					      "/memfd:" };
+	const char *path = mapping->path;
+
+	if (mapping->kernel)
+		return strstarts(path, KERNEL_NAME) || strstr(path, "vmlinux") ? IMAGE_KERNEL :
+										 IMAGE_MODULE;
+	/* A program run from a memfd is still a binary. */
+	if (mapping->id.size)
+		return path[0] == '[' ? IMAGE_MEMORY : IMAGE_FILE;
+	for (size_t i = 0; i < ARRAY_SIZE(memory); i++)
+		if (strstarts(path, memory[i]))
+			return IMAGE_MEMORY;
+	return !path[0] || path[0] == '[' || strstr(path, "/libhugetlbfs.tmp.") ? IMAGE_MEMORY :
+										  IMAGE_FILE;
+}
+
+static bool known_to_differ(u64 a, u64 b)
+{
+	return a && b && a != b;
+}
+
+/* A linker removes the old file first, so the new one often gets the same number. */
+static void image__note_inode(struct image *image, struct recorded_inode inode)
+{
+	image->replaced |= known_to_differ(image->inode.number, inode.number) ||
+			   known_to_differ(image->inode.generation, inode.generation);
+	image->inode.number = image->inode.number ?: inode.number;
+	image->inode.generation = image->inode.generation ?: inode.generation;
+}
+
+/* The binary number of what @mapping maps; 0 when out of memory. */
+static u32 addr_spaces__image(struct addr_spaces *spaces, const struct mapping *mapping)
+{
+	struct image image = { .kind = kind_of(mapping), .id = mapping->id };
+	size_t length = strlen(mapping->path);
+	char id[BUILD_ID_TEXT_SIZE];
+	struct hashmap_entry *entry;
+	const char *key;
+
+	if (length > strlen(DELETED) && !strcmp(mapping->path + length - strlen(DELETED), DELETED))
+		length -= strlen(DELETED);
+	if (image.kind == IMAGE_KERNEL) {
+		bool named = strstarts(mapping->path, KERNEL_NAME) && length > strlen(KERNEL_NAME);
+
+		image.anchor = strtab__intern(
+			&spaces->strings, named ? mapping->path + strlen(KERNEL_NAME) : "_text");
+		if (!image.anchor)
+			return 0;
+		if (named)
+			length = strlen(KERNEL_NAME);
+	}
+	image.path = strtab__intern_len(&spaces->strings, mapping->path, length);
+	key = strtab__intern(&spaces->strings, build_id__text(&mapping->id, id));
+	if (!image.path || !key || spaces->images.nr == PLACE_MAX_BINARY)
+		return 0;
+
+	entry = hashmap__get(&spaces->image_index, strtab__id(image.path), strtab__id(key));
+	if (entry && !entry->val && !vec__push(&spaces->images, image))
+		entry->val = spaces->images.nr;
+	return entry ? entry->val : 0;
+}
+
+static bool is_kind(const struct addr_spaces *spaces, const struct map *map, enum image_kind kind)
+{
+	return map && spaces->images.v[place__binary(map->start + map->shift) - 1].kind == kind;
+}
+
+static bool is_huge(const struct map *map)
+{
+	return map->start % HUGE_PAGE == 0 && map->size % HUGE_PAGE == 0;
+}
+
+/* Whether @map can be more of the file that @file maps. If so, it becomes that. */
+static bool continue_file(const struct addr_spaces *spaces, struct map *map, const struct map *file)
+{
+	u32 binary;
+
+	if (!is_kind(spaces, file, IMAGE_FILE))
+		return false;
+	binary = place__binary(file->start + file->shift);
+	if (place__binary(map->start + file->shift) != binary ||
+	    place__binary(map->start + map->size - 1 + file->shift) != binary)
+		return false;
+	map->shift = file->shift;
+	return true;
+}
+
+/*
+ * The mapping that the anonymous @map is a copy of, or NULL. A program is never unmapped, so what
+ * replaces its code is a copy. Generated code may come to lie where a library was, but hardly so
+ * that it ends where a large library's code did, and covers most of that.
+ */
+static const struct map *find_original(const struct addr_space *space, const struct map *map)
+{
+	u64 end = map->start + map->size;
+	const struct map *last = addr_space__find(space, end - 1);
+	const struct map *file = last ?: addr_space__find(space, map->start);
+
+	if (!file || place__binary(file->start + file->shift) == space->program)
+		return file;
+	return file->start + file->size == end && file->size >= LARGE_LIBRARY &&
+			       map->size > file->size / 2 ?
+		       file :
+		       NULL;
+}
+
+/*
+ * Programs copy their code to huge pages and map those over it. The copy then replaces the
+ * file's mapping or, where the process was found running, adjoins what is left of it.
+ */
+static int addr_spaces__insert(struct addr_spaces *spaces, struct addr_space *space, struct map map)
+{
+	const struct map *before = addr_space__find(space, map.start - 1);
+
+	if (!space->maps.nr)
+		space->program = place__binary(map.start + map.shift);
+	if (is_kind(spaces, &map, IMAGE_MEMORY) && !is_huge(&map)) {
+		/* The copy only repeats what the space has already. */
+		if (is_kind(spaces, find_original(space, &map), IMAGE_FILE))
+			return 0;
+	} else if (is_kind(spaces, &map, IMAGE_MEMORY)) {
+		if (!continue_file(spaces, &map, addr_space__find(space, map.start)) &&
+		    !continue_file(spaces, &map,
+				   addr_space__find(space, map.start + map.size - 1)) &&
+		    !continue_file(spaces, &map, before))
+			continue_file(spaces, &map, addr_space__find(space, map.start + map.size));
+	} else if (is_kind(spaces, before, IMAGE_MEMORY) && is_huge(before)) {
+		continue_file(spaces, (struct map *)before, &map);
+	}
+	return addr_space__insert(space, map);
+}
+
+int addr_spaces__map(struct addr_spaces *spaces, const struct mapping *mapping)
+{
+	struct addr_space *space = mapping->kernel ? &spaces->kernel :
+						     addr_spaces__get(spaces, mapping->pid);
+	u64 start = mapping->start, offset = mapping->offset;
+	u64 end = start + min(mapping->size, ~start);
+	u32 binary = addr_spaces__image(spaces, mapping);
+	enum image_kind kind;
+
+	if (!space || !binary)
+		return -ENOMEM;
+	kind = spaces->images.v[binary - 1].kind;
+	/* The kernel's "offset" is where its anchor was, which undoes address randomisation. */
+	if (kind == IMAGE_KERNEL)
+		start = max(start, offset);
+	if (kind == IMAGE_FILE)
+		image__note_inode(&spaces->images.v[binary - 1], mapping->inode);
+	else
+		offset = 0;
+	/* Where kptr_restrict hid an address from the recorder, it wrote 0. */
+	if ((mapping->kernel && !start) || start >= end || offset != place__offset(offset))
+		return 0;
+	return addr_spaces__insert(spaces, space,
+				   (struct map){ start, min(end - start, place__at(1, 0) - offset),
+						 place__at(binary, offset) - start });
+}
+
+/* Memory then follows the processes that are alive, not all that ever were. */
+static int addr_spaces__forget_dead(struct addr_spaces *spaces)
+{
+	VEC(u32) dead = {};
+	int ret = 0;
+
+	hashmap__for_each(&spaces->processes, entry) {
+		const struct addr_space *space = entry->ptr;
+
+		if (space && space->threads < 0 && spaces->exits - space->last_used > GRACE_EXITS)
+			ret = ret ?: vec__push(&dead, entry->a);
+	}
+	vec__for_each(&dead, pid) {
+		addr_space__delete(addr_spaces__find(spaces, *pid));
+		hashmap__remove(&spaces->processes, *pid, 0);
+	}
+	vec__exit(&dead);
+	return ret;
+}
+
+int addr_spaces__change(struct addr_spaces *spaces, enum task_change change, u32 pid, u32 parent)
+{
+	struct addr_space *space = addr_spaces__get(spaces, pid);
+	const struct addr_space *original;
+
+	if (!space)
+		return -ENOMEM;
+	if (change == TASK_THREAD) {
+		space->threads++;
+		return 0;
+	}
+	if (change == TASK_EXIT) {
+		space->threads--;
+		return ++spaces->exits % GRACE_EXITS ? 0 : addr_spaces__forget_dead(spaces);
+	}
+	original = change == TASK_FORK ? addr_spaces__find(spaces, parent) : NULL;
+	if (original == space)
+		return 0;
+	space->threads = 0;
+	space->maps.nr = 0;
+	space->program = original ? original->program : 0;
+	return original ? vec__append(&space->maps, original->maps.v, original->maps.nr) : 0;
+}
+
+void addr_spaces__exit(struct addr_spaces *spaces)
+{
+	hashmap__for_each(&spaces->processes, entry)
+		addr_space__delete(entry->ptr);
+	hashmap__exit(&spaces->processes);
+	hashmap__exit(&spaces->image_index);
+	vec__exit(&spaces->kernel.maps);
+	vec__exit(&spaces->images);
+	strtab__exit(&spaces->strings);
+}

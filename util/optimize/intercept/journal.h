@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_UTIL_OPTIMIZE_INTERCEPT_JOURNAL_H
+#define AUTOFDO_UTIL_OPTIMIZE_INTERCEPT_JOURNAL_H
+
+#include "util/base/texts.h"
+#include "util/toolchain/toolchain.h"
+
+/* This is the file in which the launchers of one build note each compiler call that makes code. */
+
+#define JOURNAL_MAX_BYTES (1 << 30)
+
+/* What the launcher did with a call. */
+enum treatment {
+	TREATED_PLAIN, /* It has no profile: none was asked for, or the training did not run it. */
+	TREATED_UNOPTIMIZED,
+	TREATED_OWN_PROFILE, /* See struct call. */
+	TREATED_UNLISTED, /* The manifest does not have its sources. */
+	TREATED_OTHER_COMPILER, /* Its profile is for another compiler. */
+	TREATED_OTHER_RELEASE, /* It got a profile that was made with another release. */
+	TREATED_PROFILED,
+	NR_TREATMENTS,
+};
+
+/* Paths are absolute. Zeroed is empty. */
+struct journal_entry {
+	struct toolchain toolchain;
+	enum treatment treatment;
+	bool links;
+	struct texts sources;
+	struct texts objects; /* what a link reads */
+	struct texts output; /* one path, unless the call leaves that to the compiler */
+	struct texts build_id; /* one, if the output was copied to KEPT_BINARIES */
+	struct texts command; /* of a compile: its folder, its program, and the arguments as given */
+};
+
+/* Whether it is more than a link. One entry with no paths stands for a whole build of Go's. */
+static inline bool journal_entry__compiles(const struct journal_entry *entry)
+{
+	return entry->sources.nr || entry->toolchain.compiler == COMPILER_GO;
+}
+
+struct journal {
+	struct journal_entry *v;
+	size_t nr, cap;
+};
+
+/* Whether over half of the sources have the names of C++ files. */
+bool journal__is_mostly_cxx(const struct journal *journal);
+
+/* Write @entry at the end of @path, while other processes may do the same. */
+int journal_entry__append(const struct journal_entry *entry, const char *path, struct error *err);
+void journal_entry__exit(struct journal_entry *entry);
+
+/* Add the entries in the @size bytes of @data, which a NUL follows: 0, -EBADMSG or -ENOMEM. */
+int journal__parse(struct journal *journal, const char *data, size_t size);
+/* The same for the file @path, if there is one. */
+int journal__read(struct journal *journal, const char *path, struct error *err);
+void journal__exit(struct journal *journal);
+
+/* In the scratch folder of a build: the journal, and a folder with a copy of each linked binary. */
+#define JOURNAL_NAME "journal"
+#define KEPT_BINARIES "binaries"
+
+#endif

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_UTIL_OPTIMIZE_STAGES_CANDIDATE_H
+#define AUTOFDO_UTIL_OPTIMIZE_STAGES_CANDIDATE_H
+
+#include "util/optimize/stages/training.h"
+
+/* This makes a result from a training: it finds out which source files each profile is for. */
+
+/*
+ * Write to the new @folder the result that builds @variant, and set *@stamp to its stamp. @plain has
+ * the calls of the first build, which may have compiled files that no later one did.
+ */
+int candidate__write(const struct training *training, const struct journal *plain,
+		     const struct variant *variant, const char *folder, u32 *stamp,
+		     struct error *err);
+/* The same for the result in the folder @base, with the layout that @training was recorded for. */
+int candidate__write_layout(struct training *training, const char *base, const char *folder,
+			    u32 *stamp, struct error *err);
+
+#endif

@@ -1,0 +1,297 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
+#include <math.h>
+#include <unistd.h>
+#include "util/base/clock.h"
+#include "util/base/debug.h"
+#include "util/base/words.h"
+#include "util/convert/assess.h"
+#include "util/convert/emit.h"
+#include "util/convert/match.h"
+#include "util/optimize/recipe/result.h"
+#include "util/optimize/stages/training.h"
+
+/* Training goes on for the binaries that have this share of the project's samples. */
+#define MAIN_SHARE 0.05
+/* The samples grow by at most this factor between two verdicts. */
+#define MOST_GROWTH 4
+/* After this long without a sample in the project's code, more runs will not bring one. */
+#define HOPELESS_SECONDS 5
+/* Look-ahead's default rate spares a program in production. A training can afford more. */
+#define DENSE_LOOKAHEAD "--freq=500"
+
+static bool training__looks_ahead(const struct training *training)
+{
+	vec__for_each(&training->conversion.totals.binaries, sampled)
+		if (sampled->hits.ticks)
+			return true;
+	return false;
+}
+
+/* Run the command @times times in one recording, and add the samples to those before. */
+static int training__record(struct training *training, unsigned int times, struct error *err)
+{
+	static const char repeat[] =
+		"n=$1; while [ $n -gt 0 ]; do /bin/sh -c \"$0\" || exit; n=$((n - 1)); done";
+	struct path data = path__format("%s/perf.data", training->build->work.str);
+	struct path log = path__format("%s/training.log", training->build->work.str);
+	struct path count = path__format("%u", times);
+	struct command command = {
+		WORDS(training->builder->self.str, "record", "--no-profile", "-q", "-o", data.str,
+		      training__looks_ahead(training) ? DENSE_LOOKAHEAD : "--method=auto", "--",
+		      "/bin/sh", "-c", repeat, training->command, count.str),
+		.log = log.str,
+		.adopts = true,
+		.title = "Training",
+		.expected = training->runs ? training->seconds / training->runs * times : 0,
+	};
+	struct convert_options opts = { .inputs = { &(const char *){ data.str }, 1, 0 } };
+	int ret = command__succeed(&command, "the training", err) ?:
+			  convert__read(&training->conversion, &opts, err);
+
+	training->runs += times;
+	training->seconds += command.wall;
+	training->left_running |= command.left_running;
+	unlink(data.str);
+	return ret;
+}
+
+static bool build__compiled_any(const struct build *build, const struct sources *sources)
+{
+	vec__for_each(&build->journal, entry)
+		if (sources__has_call(sources, entry))
+			return true;
+	return false;
+}
+
+/* Open the binary if the build made it. One that no compiler linked has no copy, but may be there. */
+static int trained__open(struct trained *trained, const struct build *build, struct error *err)
+{
+	char text[BUILD_ID_TEXT_SIZE];
+	struct path path = path__format("%s/" KEPT_BINARIES "/%s", build->work.str,
+					build_id__text(&trained->id, text));
+	struct build_id id;
+	int ret;
+
+	if (!trained->id.size || !path__exists(path.str)) {
+		build_id__read(&id, trained->ran_as);
+		if (trained->id.size && !build_id__matches(&id, &trained->id))
+			return 0;
+		path = path__format("%s", trained->ran_as);
+	}
+	ret = sources__read(&trained->sources, path.str, err);
+	/* A file of the system's may be unreadable, but one that this build linked may not. */
+	if (ret || !build__compiled_any(build, &trained->sources))
+		return ret == -ENOMEM || strcmp(path.str, trained->ran_as) ? ret : 0;
+	return binary__open(path.str, NULL, &trained->binary, err);
+}
+
+static bool trained__is(const struct trained *trained, const struct image *image)
+{
+	return trained->id.size ? build_id__matches(&trained->id, &image->id) :
+				  !image->id.size && !strcmp(trained->ran_as, image->path);
+}
+
+static int training__count(struct training *training, const struct sampled_binary *sampled,
+			   struct error *err)
+{
+	struct trained *added;
+
+	vec__for_each(&training->binaries, known) {
+		if (trained__is(known, &sampled->image)) {
+			known->samples = sampled_binary__samples(sampled);
+			return 0;
+		}
+	}
+	added = vec__add(&training->binaries);
+	if (!added)
+		return error__nomem(err);
+	added->id = sampled->image.id;
+	added->samples = sampled_binary__samples(sampled);
+	added->ran_as = strdup(sampled->image.path);
+	return added->ran_as ? trained__open(added, training->build, err) : error__nomem(err);
+}
+
+static int most_sampled_first(const void *left, const void *right)
+{
+	const struct trained *a = left, *b = right;
+
+	return compare(b->samples, a->samples);
+}
+
+/* Bring ->binaries up to date, and add the samples of the project's own to *@samples. */
+static int training__list_binaries(struct training *training, u64 *samples, struct error *err)
+{
+	int ret = 0;
+
+	vec__for_each(&training->conversion.totals.binaries, sampled)
+		if (!ret && sampled->image.kind == IMAGE_FILE)
+			ret = training__count(training, sampled, err);
+	vec__sort(&training->binaries, most_sampled_first);
+	vec__for_each(&training->binaries, trained)
+		*samples += trained->binary ? trained->samples : 0;
+	return ret;
+}
+
+int training__convert(struct training *training, const struct trained *trained,
+		      struct convert_options opts, struct converted *out, struct error *err)
+{
+	struct conversion *conversion = &training->conversion;
+	int ret = -ENOENT;
+
+	opts.judge_only = !opts.output;
+	opts.target.base_names = true;
+	vec__for_each(&conversion->totals.binaries, sampled)
+		if (trained__is(trained, &sampled->image))
+			ret = emit__profile(conversion, sampled, trained->binary, &opts, err);
+	if (!ret)
+		*out = conversion->profiles.v[--conversion->profiles.nr];
+	return ret;
+}
+
+/* Set *@factor to how many times as many samples the main binaries need. */
+static int training__judge(struct training *training, u64 samples, double *factor,
+			   struct error *err)
+{
+	*factor = samples ? 1 : MOST_GROWTH;
+	vec__for_each(&training->binaries, trained) {
+		struct converted verdict;
+		int ret;
+
+		if (!trained->binary || trained->samples < MAIN_SHARE * samples)
+			continue;
+		ret = trained->samples < 2 * FEWEST_SAMPLES ?
+			      CONVERT_UNSAMPLED :
+			      training__convert(training, trained, (struct convert_options){},
+						&verdict, err);
+		if (ret && ret != CONVERT_UNSAMPLED)
+			return ret;
+		*factor = fmax(*factor, ret ? MOST_GROWTH : converted__run_longer(&verdict));
+		if (!ret)
+			converted__exit(&verdict);
+	}
+	return 0;
+}
+
+static int training__repeat(struct training *training, struct error *err)
+{
+	double times = 1, factor;
+
+	while (times >= 1) {
+		u64 samples = 0;
+		int ret = training__record(training, times, err);
+
+		ret = ret ?: training__list_binaries(training, &samples, err);
+		ret = ret ?: training__judge(training, samples, &factor, err);
+		if (ret || (!samples && training->seconds > HOPELESS_SECONDS))
+			return ret;
+		pr_debug("after %u runs, %.0f times the samples would be enough", training->runs,
+			 factor);
+		training->is_enough = factor <= 1;
+		times = fmin(ceil(training->runs * (fmin(factor, MOST_GROWTH) - 1)),
+			     training->runs * (training->limit / training->seconds - 1));
+	}
+	return 0;
+}
+
+/* A name for the profile of @trained that no other has, without the version of a library. */
+static struct path training__name(const struct training *training, const struct trained *trained,
+				  const char *suffix)
+{
+	struct path path, stem = path__format("%.100s", basename(trained->ran_as));
+	char *version = strstr(stem.str, ".so.");
+
+	if (version)
+		version[strlen(".so")] = '\0';
+	for (char *c = stem.str; *c; c++)
+		if (!isalnum((unsigned char)*c) && (c == stem.str || !strchr(".+-", *c)))
+			*c = '_';
+	path = path__format("%s/%s%s", training->folder.str, stem.str, suffix);
+	for (int i = 2; path__exists(path.str); i++)
+		path = path__format("%s/%s.%d%s", training->folder.str, stem.str, i, suffix);
+	return path;
+}
+
+static int training__write_one(struct training *training, struct trained *trained,
+			       struct error *err)
+{
+	struct path name, temp = path__format("%s/new", training->folder.str);
+	struct converted *profile = &trained->profile;
+	int ret = training__convert(training, trained,
+				    (struct convert_options){ .output = temp.str }, profile, err);
+
+	if (ret)
+		return ret;
+	name = training__name(training, trained,
+			      !strcmp(profile->format, "gcov")	? ".afdo" :
+			      !strcmp(profile->format, "pprof") ? ".pprof" :
+								  ".prof");
+	if (rename(temp.str, name.str))
+		return error__errno(err, "cannot write %s: %m", name.str);
+	free(profile->path);
+	profile->path = strdup(name.str);
+	return profile->path ? 0 : error__nomem(err);
+}
+
+static int training__write(struct training *training, struct error *err)
+{
+	const struct trained *first = NULL;
+	size_t nr = 0;
+
+	vec__for_each(&training->binaries, trained) {
+		int ret;
+
+		if (!trained->binary || trained->samples < FEWEST_SAMPLES)
+			continue;
+		if (nr == RESULT_MAX_PROFILES) {
+			messages__warn(training->messages,
+				       "only the %zu most sampled binaries get a profile", nr);
+			break;
+		}
+		first = first ?: trained;
+		ret = training__write_one(training, trained, err);
+		if (ret && (trained == first || ret == -ENOMEM))
+			return ret;
+		if (ret)
+			messages__warn(training->messages, "%s gets no profile: %s",
+				       trained->ran_as, err->msg);
+		nr += !ret;
+	}
+	if (nr)
+		return 0;
+	error__format(err, -ENODATA,
+		      "the training spent next to no time in the optimized code of this build");
+	match__list_binaries(&training->conversion.totals, err);
+	error__append(
+		err,
+		". Give a --train that starts the programs that were built, a server too, and keeps them busy");
+	return -ENODATA;
+}
+
+int training__run(struct training *training, struct error *err)
+{
+	int ret;
+
+	training->folder = path__format("%s/profiles", training->build->work.str);
+	ret = path__make_folder(training->folder.str, err) ?: training__repeat(training, err);
+	if (!ret && !training->build->recorded->layout)
+		ret = training__write(training, err);
+	if (!ret && !training->is_enough)
+		messages__note(
+			training->messages,
+			"The training stopped at its limit, before there was enough data; a larger --train-time may give a better profile.");
+	return ret;
+}
+
+void training__exit(struct training *training)
+{
+	vec__for_each(&training->binaries, trained) {
+		if (trained->binary)
+			binary__close(trained->binary);
+		sources__exit(&trained->sources);
+		converted__exit(&trained->profile);
+		free(trained->ran_as);
+	}
+	vec__exit(&training->binaries);
+	conversion__exit(&training->conversion);
+}

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_UTIL_OPTIMIZE_STAGES_TRAINING_H
+#define AUTOFDO_UTIL_OPTIMIZE_STAGES_TRAINING_H
+
+#include "util/convert/convert.h"
+#include "util/optimize/intercept/builder.h"
+#include "util/optimize/stages/sources.h"
+
+/*
+ * This records the training command until there is enough data, and writes a profile of each
+ * binary that the build made and the training ran.
+ */
+
+/* A compiler takes what a profile lacks for cold, so a few samples are worse than none. */
+#define FEWEST_SAMPLES 50
+
+/* A binary that the training ran. */
+struct trained {
+	struct build_id id;
+	struct binary *binary; /* NULL unless it is the project's */
+	struct sources sources;
+	char *ran_as; /* the path that it was run from */
+	u64 samples;
+	struct converted profile; /* ->path is NULL if it got none */
+};
+
+struct training {
+	/* Set by the caller; the rest is zeroed. */
+	const char *command; /* shell text */
+	double limit; /* seconds */
+	const struct builder *builder;
+	const struct build *build; /* the one that is recorded */
+	struct messages *messages;
+
+	struct path folder; /* holds the profiles */
+	struct conversion conversion;
+	VEC(struct trained) binaries; /* most sampled first */
+	unsigned int runs;
+	double seconds;
+	bool is_enough, left_running;
+};
+
+/*
+ * Succeeds only if some binary got a profile, unless the recording is for a layout: then it writes
+ * none. Call training__exit() whatever the result.
+ */
+int training__run(struct training *training, struct error *err);
+/* Convert the samples of @trained into *@out. With no output in @opts, only judge them. */
+int training__convert(struct training *training, const struct trained *trained,
+		      struct convert_options opts, struct converted *out, struct error *err);
+void training__exit(struct training *training);
+
+#endif

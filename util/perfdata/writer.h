@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_UTIL_PERFDATA_WRITER_H
+#define AUTOFDO_UTIL_PERFDATA_WRITER_H
+
+#include <stdbool.h>
+#include <linux/perf_event.h>
+#include "util/base/vec.h"
+
+/* This writes a perf.data file. */
+
+/* The most that one compressed record unpacks to. */
+#define WRITER_CHUNK_SIZE 65536
+
+struct writer_options {
+	const char *path;
+	u64 max_size; /* of the finished file; 0 for no bound */
+	int compression; /* zstd's level, as with `perf record -z`; 0 for none */
+};
+
+/*
+ * Writes a perf.data file, mode 0600. It starts under a hidden name, and from
+ * writer__publish() on has its own, so a killed writer leaves a file that can be read
+ * up to its last flush. A lock keeps a second writer off the same name.
+ */
+struct writer {
+	struct writer_options opts;
+	char *temp; /* NULL once published */
+	bool renamed; /* by writer__rename() */
+	int fd;
+	u32 attr_size; /* of each attribute in the file */
+	u64 attrs_offset, data_offset;
+	u64 end; /* of what is in the file */
+	bool torn; /* some records that were added are not in the file */
+	VEC(char) pending;
+	u64 raw_size; /* of the records that were added */
+};
+
+struct writer_event {
+	const struct perf_event_attr *attr;
+	const u64 *ids;
+	size_t nr_ids;
+};
+
+/* A section of the header. Give them in the order of ->id. */
+struct writer_feature {
+	int id;
+	char *data;
+	size_t size;
+};
+
+/* Borrows the path. */
+int writer__init(struct writer *writer, const struct writer_options *opts,
+		 const struct writer_event *events, size_t nr_events, struct error *err);
+/* Removes the file if it was never published. */
+void writer__exit(struct writer *writer);
+
+/* Take the file's name. An older file there becomes PATH.old. */
+int writer__publish(struct writer *writer, struct error *err);
+
+/*
+ * Give the finished file the name PATH.TIMESTAMP, as `perf record --switch-output` does, which
+ * frees PATH for another writer. The caller frees *@name.
+ */
+int writer__rename(struct writer *writer, char **name, struct error *err);
+
+/* An AUXTRACE record comes with its piece, of under 64 KB. -ERANGE: the file is at its bound. */
+int writer__add(struct writer *writer, const struct perf_event_header *record, struct error *err);
+int writer__flush(struct writer *writer, struct error *err);
+
+/* Pass the records that are in the file to @visit, as they were added. */
+typedef void (*writer_visit)(void *ctx, const struct perf_event_header *record);
+void writer__walk(struct writer *writer, writer_visit visit, void *ctx);
+
+/*
+ * Complete the header, also after a failed write. Where there is no room for it, the
+ * last records give way.
+ */
+int writer__finish(struct writer *writer, const struct writer_feature *features, size_t nr,
+		   struct error *err);
+
+#endif

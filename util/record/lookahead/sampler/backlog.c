@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/kernel.h>
+#include "util/record/lookahead/sampler/backlog.h"
+
+/* A record's size has 16 bits. */
+#define RECORD_BRANCHES 2720
+
+struct branch_sample {
+	struct sample_head head;
+	u64 period, nr;
+	struct perf_branch_entry entries[RECORD_BRANCHES];
+};
+
+int backlog__init(struct backlog *backlog, size_t depth)
+{
+	pthread_mutex_init(&backlog->lock, NULL);
+	backlog->branches = calloc(depth, sizeof(*backlog->branches));
+	backlog->cycles = calloc(depth, sizeof(*backlog->cycles));
+	return backlog->branches && backlog->cycles ? 0 : -ENOMEM;
+}
+
+void backlog__exit(struct backlog *backlog)
+{
+	free(backlog->branches);
+	free(backlog->cycles);
+	paths__exit(&backlog->paths);
+	vec__exit(&backlog->addresses);
+}
+
+static struct sample_head backlog__head(const struct backlog *backlog, int event, size_t size,
+					const struct tick *tick, u64 time, u64 ip)
+{
+	return (struct sample_head){
+		.header = { PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, size },
+		.id = backlog->rec->plan->events.v[event].ids.v[0],
+		.ip = ip,
+		.pid = tick->pid,
+		.tid = tick->tid,
+		.time = time,
+	};
+}
+
+void backlog__add_address(struct backlog *backlog, const struct tick *tick, u64 time, u64 ip)
+{
+	const struct address_sample sample = { backlog__head(backlog, BACKLOG_TICKS, sizeof(sample),
+							     tick, time, ip),
+					       tick->period, 0 };
+
+	pthread_mutex_lock(&backlog->lock);
+	vec__push(&backlog->addresses, sample);
+	pthread_mutex_unlock(&backlog->lock);
+}
+
+/* As one sample or, if no record can hold it, as several that share its time and its period. */
+static void backlog__write_run(struct backlog *backlog, const struct queued_run *run)
+{
+	size_t records = DIV_ROUND_UP(run->nr, RECORD_BRANCHES);
+	struct branch_sample sample;
+
+	for (size_t i = 0; i < records; i++) {
+		size_t end = run->nr * (i + 1) / records, nr = end - run->nr * i / records;
+		size_t size = offsetof(struct branch_sample, entries) +
+			      nr * sizeof(*sample.entries);
+
+		sample.head = backlog__head(backlog, BACKLOG_RUNS, size, &run->tick, run->time,
+					    backlog->branches[end - 1].to);
+		sample.period = run->tick.period / records;
+		sample.nr = nr;
+		for (size_t j = 0, at = end - 1; j < nr; j++, at--)
+			sample.entries[j] = (struct perf_branch_entry){
+				.from = backlog->branches[at].from,
+				.to = backlog->branches[at].to,
+				.cycles = backlog->cycles[at],
+			};
+		/* With no cycles in the newest entry, perf does not take the estimates for measurements. */
+		if (nr > 1)
+			sample.entries[1].cycles = min(
+				sample.entries[1].cycles + sample.entries[0].cycles, UINT16_MAX);
+		sample.entries[0].cycles = 0;
+		sample.entries[0].abort = run->blocked && end == run->nr;
+		recording__write(backlog->rec, &sample.head.header);
+	}
+}
+
+static void backlog__take_run(struct backlog *backlog, struct queued_run *run)
+{
+	u64 whole = run->nr, certain = min(run->certain, whole);
+	double novelty;
+
+	if (!whole)
+		return;
+	novelty = paths__confirm(&backlog->paths, run, backlog->branches, backlog->cycles);
+	backlog->certain += certain;
+	backlog->doubted += run->nr - certain;
+	backlog->cut += whole - run->nr;
+	run->blocked |= run->nr + !certain < whole;
+	if (backlog->throttle)
+		throttle__add_run(backlog->throttle, run->nr, novelty);
+	backlog__write_run(backlog, run);
+}
+
+void backlog__flush(struct backlog *backlog, struct channel *channels, size_t nr, u64 earliest)
+{
+	__typeof__(backlog->addresses) addresses;
+	bool is_first = !recording__part_samples(backlog->rec);
+	u64 first_run = 0;
+
+	for (struct channel *channel = channels; channel < channels + nr; channel++) {
+		struct queued_run run;
+
+		for (size_t i = 0; i < channel->nr_slots &&
+				   channel__pop(channel, &run, backlog->branches, backlog->cycles);
+		     i++) {
+			/* Runs stay apart, since samples of one time count as one run. */
+			run.time = max(run.time, earliest + i * nr + (channel - channels));
+			backlog__take_run(backlog, &run);
+			if (is_first && run.nr && (!first_run || run.time < first_run))
+				first_run = run.time;
+		}
+	}
+
+	pthread_mutex_lock(&backlog->lock);
+	addresses = backlog->addresses;
+	backlog->addresses = (__typeof__(addresses)){};
+	pthread_mutex_unlock(&backlog->lock);
+	/* llvm-profgen takes a file whose first sample has no branches for one with call chains. */
+	vec__for_each(&addresses, sample)
+		if (sample->head.time > first_run)
+			recording__write(backlog->rec, &sample->head.header);
+	vec__exit(&addresses);
+}

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_UTIL_RECORD_LOOKAHEAD_SAMPLER_BACKLOG_H
+#define AUTOFDO_UTIL_RECORD_LOOKAHEAD_SAMPLER_BACKLOG_H
+
+/*
+ * Turns runs and ticks into perf.data records, which hold code addresses only: no registers, and
+ * no data. Workers only queue their runs, so that the program need not wait while they are written.
+ */
+
+#include <pthread.h>
+#include "util/record/lookahead/engine/paths.h"
+#include "util/record/lookahead/sampler/throttle.h"
+#include "util/record/session/recording.h"
+
+/* The file's events, in their order there. */
+enum {
+	BACKLOG_RUNS,
+	BACKLOG_TICKS,
+};
+
+/* Of both. A tick has an empty stack, so that tools which expect one in every sample find it. */
+#define BACKLOG_SAMPLE_TYPE (PLAN_SAMPLE_TYPE | PERF_SAMPLE_PERIOD | PERF_SAMPLE_BRANCH_STACK)
+
+struct address_sample {
+	struct sample_head head;
+	u64 period, nr;
+};
+
+struct backlog {
+	struct recording *rec; /* set it before the first sample */
+	struct throttle *throttle; /* is told of each run, unless it is NULL */
+	u64 certain, doubted, cut; /* branches: the last two came after a doubtful access */
+
+	struct paths paths;
+	struct model_branch *branches;
+	u16 *cycles;
+	pthread_mutex_t lock;
+	VEC(struct address_sample) addresses;
+};
+
+/* @backlog starts zeroed. 0 or -ENOMEM; exit also after a failure. */
+int backlog__init(struct backlog *backlog, size_t depth);
+void backlog__exit(struct backlog *backlog);
+
+/* Queue the address of a tick. Any thread may call this. */
+void backlog__add_address(struct backlog *backlog, const struct tick *tick, u64 time, u64 ip);
+/* Write the addresses, and the runs in the @nr @channels, as of no time before @earliest. */
+void backlog__flush(struct backlog *backlog, struct channel *channels, size_t nr, u64 earliest);
+
+#endif

@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <poll.h>
+#include <stdlib.h>
+#include <linux/kernel.h>
+#include "util/base/clock.h"
+#include "util/record/lookahead/sampler/duty.h"
+#include "util/record/lookahead/sampler/ticks.h"
+
+/* The timer is on for long enough to sample the CPU time that pays for a usual run. */
+#define USUAL_RUN_NS (250 * NSEC_PER_USEC)
+#define MOST_ON_NS (128 * NSEC_PER_MSEC)
+/* With many threads, turning it on and off is dear. It stays on this many times as long as that took. */
+#define ON_PER_SWITCH 100
+
+/* False once sampling is to end. */
+static bool duty_cycle__sleep(const struct duty_cycle *duty, u64 ns)
+{
+	struct pollfd end = { duty->end_fd, POLLIN, 0 };
+
+	return ppoll(&end, 1, &(struct timespec){ ns / NSEC_PER_SEC, ns % NSEC_PER_SEC }, NULL) <=
+	       0;
+}
+
+/* The CPU time that the ticks so far stand for. */
+static u64 duty_cycle__sampled(const struct duty_cycle *duty)
+{
+	const struct perf_event_attr *attr = duty->attr;
+
+	return evlist__written(duty->timer) /
+	       tick_sample__size(__builtin_popcountll(attr->sample_regs_user)) *
+	       attr->sample_period;
+}
+
+/* How long to stay on next, if being on for @on ns has just sampled @sampled ns of CPU time. */
+static u64 duty_cycle__adapt(const struct duty_cycle *duty, u64 on, u64 sampled)
+{
+	u64 wanted = budget__gap(duty->budget, USUAL_RUN_NS);
+
+	on = on * wanted / max(sampled, wanted / 2);
+	return max(wanted, min(on, (u64)MOST_ON_NS));
+}
+
+static void *duty_cycle__main(void *arg)
+{
+	struct duty_cycle *duty = arg;
+	u64 on = budget__gap(duty->budget, USUAL_RUN_NS), was_on = on;
+	u64 spent = clock__read(CLOCK_THREAD_CPUTIME_ID);
+	unsigned int seed = clock__now();
+
+	evlist__disable(duty->timer);
+	duty->budget->duty_since = clock__now();
+	/* The pauses are random, so as not to keep step with the program. */
+	while (duty_cycle__sleep(duty, was_on * (DUTY_PARTS - 1) *
+					       (0.5 + (double)rand_r(&seed) / RAND_MAX))) {
+		u64 sampled = duty_cycle__sampled(duty), before = spent, start;
+		bool goes_on;
+
+		evlist__resume(duty->timer);
+		start = clock__now();
+		goes_on = duty_cycle__sleep(duty, on);
+		evlist__disable(duty->timer);
+		/* On a crowded machine that can be far longer than was asked for. */
+		was_on = clock__now() - start;
+		if (!goes_on)
+			break;
+
+		spent = clock__read(CLOCK_THREAD_CPUTIME_ID);
+		on = duty_cycle__adapt(duty, on, duty_cycle__sampled(duty) - sampled);
+		on = max(on, (spent - before) * ON_PER_SWITCH);
+	}
+	return NULL;
+}
+
+void duty_cycle__start(struct duty_cycle *duty)
+{
+	duty->started = !pthread_create(&duty->thread, NULL, duty_cycle__main, duty);
+}
+
+void duty_cycle__join(struct duty_cycle *duty)
+{
+	if (duty->started)
+		pthread_join(duty->thread, NULL);
+	duty->started = false;
+}

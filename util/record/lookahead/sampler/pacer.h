@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_UTIL_RECORD_LOOKAHEAD_SAMPLER_PACER_H
+#define AUTOFDO_UTIL_RECORD_LOOKAHEAD_SAMPLER_PACER_H
+
+#include "util/record/lookahead/sampler/broker.h"
+
+/*
+ * The timer for where perf_event_open is denied: a thread that follows, in /proc, the CPU
+ * time of the target's threads, and posts each that is due to the broker of its CPU.
+ */
+struct pacer {
+	const struct target *target;
+	const struct sandbox *sandbox; /* our child too, but no part of the workload */
+	struct broker *brokers;
+	size_t nr_brokers;
+	u64 period; /* ns of a thread's CPU time */
+	int end_fd;
+
+	pthread_t thread;
+	bool started;
+	unsigned int seed;
+	u64 scans;
+	struct hashmap due, next_due; /* by thread: the CPU time of its next sample */
+	pid_list processes, threads;
+};
+
+/* Set the members up to ->end_fd, and zero the others, first. */
+int pacer__start(struct pacer *pacer, struct error *err);
+/* Wait for its end, once ->end_fd is readable. Also if it has not been started. */
+void pacer__join(struct pacer *pacer);
+
+#endif

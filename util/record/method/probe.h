@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_UTIL_RECORD_METHOD_PROBE_H
+#define AUTOFDO_UTIL_RECORD_METHOD_PROBE_H
+
+#include "util/record/plan/plan.h"
+
+/* This finds what the machine can measure, by making the plans that the commands would make. */
+
+struct finding {
+	const struct pmu *pmu; /* NULL for the machine as a whole */
+	const char *feature;
+	bool works;
+	char detail[512]; /* with what; or why not, and the least change that would enable it */
+};
+
+struct probe {
+	VEC(struct finding) findings; /* by PMU, and then the machine's */
+	enum method best; /* what `record` takes for a command; auto if nothing works */
+};
+
+/* Changes nothing. The findings borrow from @machine. 0 or -ENOMEM; exit @probe in any case. */
+int probe__run(struct probe *probe, const struct machine *machine);
+void probe__exit(struct probe *probe);
+
+#endif

@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_UTIL_RECORD_PLAN_TARGET_H
+#define AUTOFDO_UTIL_RECORD_PLAN_TARGET_H
+
+#include <limits.h>
+#include <stdbool.h>
+#include <sys/types.h>
+#include "util/base/vec.h"
+#include "util/record/pmu/cpuset.h"
+
+/* This says which tasks and CPUs are measured, and lists those tasks from /proc. */
+
+typedef VEC(pid_t) pid_list;
+
+/* The open evlists that wait for the end of --delay. Zeroed is empty; evlist.c keeps it. */
+struct delayed_start {
+	struct evlist *first;
+};
+
+/* Whom to measure: every task, running tasks, or a workload. New descendants count. */
+struct target {
+	const char *pid_text, *tid_text; /* -p, -t */
+	const char *cpu_text; /* -C */
+	bool system_wide; /* -a */
+	bool with_descendants; /* -p also means those that the processes have already forked */
+	/*
+	 * Unless NULL, measuring starts at delayed_start__enable(), not at a workload's exec. The
+	 * workload runs by then, like the processes of -p, and its orphans are our children.
+	 */
+	struct delayed_start *delayed;
+
+	pid_list pids, tids;
+	pid_t workload; /* with none of the above: our child, held before its exec */
+	const char *command; /* its argv[0] */
+};
+
+/* Whether the options, or a command, name anyone. As in perf, -C alone means -a on those CPUs. */
+bool target__settle(struct target *target, bool has_command);
+/* Fill in ->pids and ->tids from the options, and check that those tasks exist. */
+int target__parse(struct target *target, struct error *err);
+void target__exit(struct target *target);
+
+/* Set @cpus to those of -C, which must be among @online, or else to @online. */
+int target__cpus(const struct target *target, const struct cpuset *online, struct cpuset *cpus,
+		 struct error *err);
+
+static inline bool target__attaches(const struct target *target)
+{
+	return target->pids.nr || target->tids.nr;
+}
+
+/*
+ * Append the processes that are measured whole, as they are now, parents first: those of -p or
+ * the workload, with the descendants that count. 0 or -ENOMEM.
+ */
+int target__processes(const struct target *target, pid_list *pids);
+/* Whether the user named thread @tid or its process, unlike a descendant that we found. */
+bool target__names(const struct target *target, pid_t tid);
+/* Append the target's threads as they are now; none if it is system-wide. 0 or -ENOMEM. */
+int target__threads(const struct target *target, pid_list *tids);
+/* Whether any of ->pids and ->tids still runs. */
+bool target__alive(const struct target *target);
+
+/* Find the file that running ->command would execute, as execvp() does. False if there is none. */
+bool target__find_command(const struct target *target, char path[PATH_MAX]);
+
+bool pid_list__has(const pid_list *list, pid_t pid);
+/* Append the threads of process @pid, or all processes if @pid is 0. 0 or -ENOMEM. */
+int task__list(pid_t pid, pid_list *ids);
+/* The number after "@key:" in /proc/@tid/status, read in @base; -1 if the task is gone. */
+long long task__status(pid_t tid, const char *key, int base);
+
+#endif

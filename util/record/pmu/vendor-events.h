@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_UTIL_RECORD_PMU_VENDOR_EVENTS_H
+#define AUTOFDO_UTIL_RECORD_PMU_VENDOR_EVENTS_H
+
+#include <stdio.h>
+#include "util/record/pmu/machine.h"
+
+/*
+ * This asks perf for the encodings of vendors' event names, such as frontend_retired.l1i_miss.
+ * perf has the tables for every CPU, so we keep none.
+ */
+
+#define VENDOR_EVENT_NAME_MAX 128
+
+struct vendor_event {
+	char name[VENDOR_EVENT_NAME_MAX];
+	const struct pmu *pmu; /* NULL in the entry that only says that perf has been asked */
+	char terms[96]; /* config, config1 and config2, in the syntax of an alias */
+};
+
+/* What perf has said so far. Zeroed is empty. */
+struct vendor_events {
+	VEC(struct vendor_event) list;
+	bool no_perf; /* it could not be run */
+};
+
+/* Borrows @program, the perf to ask in place of the one on PATH. With NULL, none is asked. */
+void vendor_events__set_perf(const char *program);
+
+/* Learn what @name means on each of @machine's PMUs, unless that is known: 0 or -ENOMEM. */
+int vendor_events__ask(struct vendor_events *events, const struct machine *machine,
+		       const char *name);
+/* The terms of @name on @pmu, or NULL. They last until the next question. */
+const char *vendor_events__find(const struct vendor_events *events, const struct pmu *pmu,
+				const char *name);
+void vendor_events__exit(struct vendor_events *events);
+
+/*
+ * Take the encodings of @name from the output of `perf stat -vv -e NAME:D`: the first for each
+ * PMU. Lines are cut at 255 bytes. Returns 0 or -ENOMEM.
+ */
+int vendor_events__read(struct vendor_events *events, const struct machine *machine,
+			const char *name, FILE *fp);
+
+#endif

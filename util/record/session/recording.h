@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_UTIL_RECORD_SESSION_RECORDING_H
+#define AUTOFDO_UTIL_RECORD_SESSION_RECORDING_H
+
+#include <pthread.h>
+#include "util/perfdata/writer.h"
+#include "util/record/plan/plan.h"
+#include "util/record/pmu/machine.h"
+#include "util/record/session/binaries.h"
+#include "util/record/session/spe-recording.h"
+#include "util/record/session/tracker.h"
+
+/*
+ * A perf.data file being recorded, and what its header will say. A round's samples are written
+ * after its other records, so that a file that is cut anywhere can place the samples it has.
+ * A recording in parts goes on in a new file at each switch.
+ */
+struct recording {
+	const struct plan *plan;
+	const struct machine *machine;
+	struct messages *messages; /* for the main thread only; may be NULL */
+	bool in_parts; /* set it before the first record, to allow recording__switch() */
+	u64 samples, branches; /* in all the parts */
+	u64 lost; /* as the kernel reported it */
+
+	pthread_mutex_t lock;
+	struct writer writer;
+	struct binaries binaries;
+	struct hashmap event_of_id;
+	struct error failure; /* the first; nothing is written after it */
+	u64 first_time, last_time;
+	bool round_open;
+	VEC(char) round_samples;
+	struct spe_recording spe;
+	struct tracker tracker; /* only if ->in_parts */
+	struct {
+		u64 samples, branches, lost, bytes;
+	} earlier; /* in the parts before the one being written */
+	bool closed; /* the last part has been finished, and no other begun */
+};
+
+/* The time of a record that an event with @attr wrote. */
+u64 record__time(const struct perf_event_header *record, const struct perf_event_attr *attr);
+
+static inline u64 recording__part_samples(const struct recording *rec)
+{
+	return rec->samples - rec->earlier.samples;
+}
+
+/* Borrows its arguments. Nothing at the path changes yet. */
+int recording__init(struct recording *rec, const struct plan *plan, const struct machine *machine,
+		    const struct writer_options *file, struct error *err);
+void recording__exit(struct recording *rec);
+
+/*
+ * These may be called from any thread. A failure, such as a full disk, is kept for
+ * recording__flush(), and later records are dropped.
+ */
+void recording__write(struct recording *rec, const struct perf_event_header *record);
+/*
+ * Write a record of our own making, with the trailer that sample_id_all calls for.
+ * @size is that of @body, which follows the header; it is padded with zeros.
+ */
+void recording__synthesize(struct recording *rec, u32 type, u16 misc, const void *body, size_t size,
+			   pid_t pid, pid_t tid, u64 time);
+/* Put the build id of the file that @map shows into that record, if it can be known. */
+void recording__identify(struct recording *rec, struct perf_record_mmap2 *map);
+/*
+ * The kernel reports a loss with the next record that fits, so never a loss at the
+ * end. Given the events' own @total, write a record for what is unreported.
+ */
+void recording__note_lost(struct recording *rec, u64 total);
+/* Promise that no later record is older than any written before the previous call. */
+void recording__end_round(struct recording *rec);
+
+/* For the main thread: describe the plan's Arm SPE trace, of which @area is any; and store some. */
+void recording__begin_spe(struct recording *rec, const struct aux_area *area);
+void recording__drain_spe(struct recording *rec, struct aux_area *area, int cpu);
+
+/* Put the records so far in the file. Fails once writing has; -ERANGE is for --max-size. */
+int recording__flush(struct recording *rec, struct error *err);
+/* Write the header, with @argv as the command line. The file stays locked until the exit. */
+int recording__finish(struct recording *rec, const char **argv, struct error *err);
+/*
+ * Between rounds: finish the file, rename it to *@part and begin another, which starts with the
+ * mappings and names of the tasks. *@part may be set after a failure too; the caller frees it.
+ */
+int recording__switch(struct recording *rec, const char **argv, char **part, struct error *err);
+/* Have the binaries that are not at their paths put where a converter finds them. */
+void recording__rescue_binaries(struct recording *rec);
+
+#endif

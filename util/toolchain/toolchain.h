@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_UTIL_TOOLCHAIN_TOOLCHAIN_H
+#define AUTOFDO_UTIL_TOOLCHAIN_TOOLCHAIN_H
+
+#include "util/toolchain/release.h"
+
+/* This finds out which compiler a program is, and which release. */
+
+struct toolchain {
+	enum compiler compiler;
+	unsigned int release; /* as the table of releases counts them */
+	char version[24]; /* "12.2.0" */
+};
+
+/* Fill @toolchain from a compiler's key and its version. False if either is not one. */
+bool toolchain__init(struct toolchain *toolchain, const char *key, const char *version);
+/* The same from the output of --version. The compiler is COMPILER_UNKNOWN if that is no compiler's. */
+void toolchain__parse(struct toolchain *toolchain, const char *output);
+/* Ask @program, or remember its answer in the folder @cache. */
+void toolchain__identify(struct toolchain *toolchain, const char *program, const char *cache);
+
+/* The word for its compiler in our files: "gcc", "clang", "rustc" or "go". */
+const char *toolchain__key(const struct toolchain *toolchain);
+
+static inline bool toolchain__same(const struct toolchain *a, const struct toolchain *b)
+{
+	return a->compiler == b->compiler && a->release == b->release;
+}
+
+static inline const struct compiler_release *toolchain__release(const struct toolchain *toolchain)
+{
+	return compiler_release__find(toolchain->compiler, toolchain->release);
+}
+
+#endif
