@@ -244,7 +244,8 @@ static int record__on_part(void *ctx, const char *path)
 	struct record *record = ctx;
 
 	pr_info("finished %s", path);
-	return background__add_part(&record->background, path);
+	background__add_part(&record->background, path);
+	return 0;
 }
 
 static bool record__on_round(void *ctx)

@@ -9,7 +9,7 @@
 #include "util/convert/count/counts.h"
 #include "util/convert/annotate/annotate.h"
 
-static int read_counts(struct counts *counts, const struct binary *binary, struct error *err)
+static void read_counts(struct counts *counts, const struct binary *binary)
 {
 	char line[128], *rest;
 
@@ -20,26 +20,38 @@ static int read_counts(struct counts *counts, const struct binary *binary, struc
 
 		if (!count || !code__decode(binary, addr, &insn))
 			continue;
-		if (callee ? vec__push(&counts->branches, { addr, callee, count, 0 }) :
-			     vec__push(&counts->spans, { addr, addr + insn.size, count, 0 }))
-			return error__nomem(err);
+		if (callee)
+			vec__push(&counts->branches, { addr, callee, count, 0 });
+		else
+			vec__push(&counts->spans, { addr, addr + insn.size, count, 0 });
 	}
 	counts__sort_branches(counts);
-	return 0;
 }
 
-static int write_fitted(struct profile *profile, const char *path, enum profile_format format,
-			struct error *err)
-{
-	profile__fit(profile, format);
-	return profile__write(profile, path, format, err);
-}
-
-int main(int argc, char **argv)
+static int write_profile(struct binary *binary, const char *path, struct error *err)
 {
 	struct counts counts = { .kind = COUNTS_TRACED };
 	struct annotate_target target = {};
 	struct profile profile = {};
+	int ret = binary__load(binary, err);
+
+	if (ret)
+		return ret;
+	read_counts(&counts, binary);
+	ret = annotate__choose(&target, binary, &counts, err);
+	if (!ret)
+		ret = annotate__profile(&profile, binary, &counts, &target, NULL, err);
+	if (!ret) {
+		profile__fit(&profile, target.format);
+		ret = profile__write(&profile, path, target.format, err);
+	}
+	profile__exit(&profile);
+	counts__exit(&counts);
+	return ret;
+}
+
+int main(int argc, char **argv)
+{
 	struct binary *binary;
 	struct error err;
 	int ret;
@@ -48,15 +60,9 @@ int main(int argc, char **argv)
 		return 129;
 	ret = binary__open(argv[1], NULL, &binary, &err);
 	if (!ret) {
-		ret = binary__load(binary, &err)						?:
-			      read_counts(&counts, binary, &err)				?:
-			      annotate__choose(&target, binary, &counts, &err)			?:
-			      annotate__profile(&profile, binary, &counts, &target, NULL, &err) ?:
-			      write_fitted(&profile, argv[2], target.format, &err);
+		ret = write_profile(binary, argv[2], &err);
 		binary__close(binary);
 	}
-	profile__exit(&profile);
-	counts__exit(&counts);
 	if (ret)
 		fprintf(stderr, "exact: %s\n", err.msg);
 	return !!ret;

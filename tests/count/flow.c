@@ -5,7 +5,7 @@
 
 static void add(struct network *net, u32 from, u32 to, double events, double rate)
 {
-	TEST_ASSERT(!vec__push(&net->arcs, { from, to, events, rate, 0 }));
+	vec__push(&net->arcs, { from, to, events, rate, 0 });
 }
 
 static bool near(double val, double expected)

@@ -11,9 +11,9 @@
 
 static enum fate fate_of(enum image_kind kind)
 {
-	return kind == IMAGE_FILE   ? FATE_OTHER_BINARIES :
-	       kind == IMAGE_MEMORY ? FATE_NO_FILE :
-				      FATE_KERNEL;
+	if (kind == IMAGE_FILE)
+		return FATE_OTHER_BINARIES;
+	return kind == IMAGE_MEMORY ? FATE_NO_FILE : FATE_KERNEL;
 }
 
 void conversion__fates(const struct conversion *conversion, u64 fates[NR_FATES])

@@ -147,9 +147,9 @@ static int emitter__use_ticks(struct emitter *em, struct error *err)
 	struct counts ticks = {};
 	int ret = counts__resolve(&ticks, COUNTS_SAMPLED, em->sampled, em->binary, &unused, err);
 
-	ret = ret   ?:
-		      blind_spots__find(blind, &em->counts, &ticks, em->binary, hits->traced,
-					emitter__may_infer(em), err);
+	if (!ret)
+		blind_spots__find(blind, &em->counts, &ticks, em->binary, hits->traced,
+				  emitter__may_infer(em));
 	counts__exit(&ticks);
 	em->out.ticks = hits->ticks;
 	if (ret || !emitter__may_infer(em) || hits->ticks < FEWEST_TICKS ||
@@ -187,7 +187,7 @@ static int emitter__count(struct emitter *em, struct error *err)
 			"no samples in the code of %s; record a longer run of this very build",
 			em->binary->path);
 	if (em->counts.kind == COUNTS_SAMPLED && emitter__may_infer(em) && !em->opts->judge_only)
-		ret = counts__infer(&em->counts, em->binary, err);
+		counts__infer(&em->counts, em->binary);
 	out->kind = em->counts.kind;
 	out->image_kind = em->sampled->image.kind;
 	return ret;

@@ -124,8 +124,7 @@ static int add_binary(struct sampled_binary *sum, const struct sampled_binary *p
 	sum->hits.addressed += part->hits.addressed;
 	sum->hits.ticks += part->hits.ticks;
 	vec__for_each(&part->runs.list, run)
-		if (runs__add(&sum->runs, run))
-			return -ENOMEM;
+		runs__add(&sum->runs, run);
 	return 0;
 }
 

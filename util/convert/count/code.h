@@ -17,7 +17,7 @@ static inline bool code__readable(const struct binary *binary, u64 addr)
 	return ops && ops->decode && binary__code(binary, addr, &size);
 }
 
-/* The instruction at @addr; false if there is none, or it is not readable. */
+/* Decode the instruction at @addr. Returns false if there is none that we can decode. */
 static inline bool code__decode(const struct binary *binary, u64 addr, struct code_insn *insn)
 {
 	const struct arch_code_ops *ops = arch__by_elf_machine(binary->machine)->code;

@@ -7,7 +7,7 @@
 
 /* This holds execution counts by address. Every output is made from them. */
 
-/* The end of a branch that lies in another binary, or nowhere known. */
+/* This stands for the end of a branch that is unknown, or lies in another binary. */
 #define COUNTS_FOREIGN ((u64)-1)
 
 enum counts_kind {
@@ -15,7 +15,7 @@ enum counts_kind {
 	COUNTS_TRACED,
 	/* From addresses and the control-flow graph: estimated execution counts, and branches. */
 	COUNTS_INFERRED,
-	/* Addresses as sampled: each span is one byte. Any branches are calls, on another scale. */
+	/* Raw sampled addresses. Spans are one byte long, and branches are calls, scaled apart. */
 	COUNTS_SAMPLED,
 };
 
@@ -35,25 +35,25 @@ struct branch {
 	u64 from, to, count, mispredicts;
 };
 
-/* Used as a VEC. */
+/* The vec__ macros work on this. */
 struct branches {
 	struct branch *v;
 	size_t nr, cap;
 };
 
-/* What ran in one binary, by its ELF virtual addresses. An average sample adds 1; none is 0. */
+/* What ran in one binary, by ELF virtual address. An average sample adds 1, and no count is 0. */
 struct counts {
 	enum counts_kind kind;
 	VEC(struct span) spans; /* sorted and disjoint */
-	VEC(struct range) ranges; /* sorted; the spans are their sum. Empty for COUNTS_SAMPLED */
+	VEC(struct range) ranges; /* Sorted. The spans are their sum. COUNTS_SAMPLED has none. */
 	struct branches branches; /* sorted by source, then target */
-	/* For each of those that went to a retpoline thunk, where that led; sorted likewise. */
+	/* The final targets of the branches that went to a retpoline thunk, in the same order. */
 	struct branches retpolines;
 };
 
-/* The first span that ends after @addr, or the end of the array. */
+/* Return the first span that ends after @addr, or the end of the array. */
 const struct span *counts__span_from(const struct counts *counts, u64 addr);
-/* How often the instruction at @addr ran. */
+/* Return how often the instruction at @addr ran. */
 u64 counts__at(const struct counts *counts, u64 addr);
 /* Sort the branches, and add up those with the same ends. */
 void branches__sort(struct branches *branches);

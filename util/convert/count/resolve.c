@@ -11,14 +11,14 @@
 /* With fewer samples than these, the halves may agree by chance. */
 #define ENOUGH_ADDRESSES 200
 #define ENOUGH_STACKS 20
-/* Halves of plain samples are compared in pieces of code about as long as a basic block. */
+/* Halves of plain samples are compared in stretches of code about as long as a basic block. */
 #define ADDRESS_GRAIN 32
 
 struct resolver {
 	const struct binary *binary;
 	enum image_kind kind;
 	u64 anchor;
-	piece_list pieces;
+	extent_list extents;
 	single_branch_list singles;
 };
 
@@ -35,8 +35,8 @@ static u64 resolver__address(const struct resolver *res, u64 place)
 	return addr >= start && addr < end ? addr : COUNTS_FOREIGN;
 }
 
-static int resolver__take_single(struct resolver *res, const struct run *run, struct counts *counts,
-				 struct resolve_stats *stats)
+static void resolver__take_single(struct resolver *res, const struct run *run,
+				  struct counts *counts, struct resolve_stats *stats)
 {
 	struct single_branch branch = { resolver__address(res, run->from),
 					resolver__address(res, run->to),
@@ -47,61 +47,61 @@ static int resolver__take_single(struct resolver *res, const struct run *run, st
 
 	if (counts->kind != COUNTS_TRACED ||
 	    (branch.from == COUNTS_FOREIGN && branch.to == COUNTS_FOREIGN))
-		return 0;
+		return;
 	stats->single_branches = true;
 	stats->ranges += branch.count;
 	if (res->kind == IMAGE_FILE && !single_branch__fits(&branch, res->binary)) {
 		stats->impossible += branch.count;
-		return 0;
+		return;
 	}
-	if (branch.taken && vec__push(&counts->branches,
-				      { branch.from, branch.to, branch.count, run->mispredicts }))
-		return -ENOMEM;
-	return vec__push(&res->singles, branch);
+	if (branch.taken)
+		vec__push(&counts->branches,
+			  { branch.from, branch.to, branch.count, run->mispredicts });
+	vec__push(&res->singles, branch);
 }
 
-static int resolver__take(struct resolver *res, const struct run *run, struct counts *counts)
+static void resolver__take(struct resolver *res, const struct run *run, struct counts *counts)
 {
 	bool is_address = run__is_address(run);
 	u64 start = resolver__address(res, run->start), count = run->count;
 	u64 from = is_address ? start : resolver__address(res, run->from);
 	u64 to = resolver__address(res, run->to);
 
-	if (run->start == RUN_RETPOLINE)
-		return vec__push(&counts->retpolines, { from, to, count, 0 });
-	if (!is_address && (from != COUNTS_FOREIGN || to != COUNTS_FOREIGN) &&
-	    vec__push(&counts->branches, { from, to, count, run->mispredicts }))
-		return -ENOMEM;
+	if (run->start == RUN_RETPOLINE) {
+		vec__push(&counts->retpolines, { from, to, count, 0 });
+		return;
+	}
+	if (!is_address && (from != COUNTS_FOREIGN || to != COUNTS_FOREIGN))
+		vec__push(&counts->branches, { from, to, count, run->mispredicts });
 	if (is_address != (counts->kind == COUNTS_SAMPLED) || start == COUNTS_FOREIGN ||
 	    from == COUNTS_FOREIGN)
-		return 0;
-	return vec__push(&res->pieces,
-			 { start, from, from + 1, count, run->first_time, run->half });
+		return;
+	vec__push(&res->extents, { start, from, from + 1, count, run->first_time, run->half });
 }
 
 static int by_extent(const void *left, const void *right)
 {
-	const struct piece *a = left, *b = right;
+	const struct extent *a = left, *b = right;
 
 	return compare(a->start, b->start) ?: compare(a->last, b->last);
 }
 
 static void resolver__sort(struct resolver *res)
 {
-	struct piece *list = res->pieces.v;
+	struct extent *list = res->extents.v;
 	size_t nr = 0;
 
-	vec__sort(&res->pieces, by_extent);
-	vec__for_each(&res->pieces, piece) {
-		if (!nr || by_extent(&list[nr - 1], piece)) {
-			list[nr++] = *piece;
+	vec__sort(&res->extents, by_extent);
+	vec__for_each(&res->extents, extent) {
+		if (!nr || by_extent(&list[nr - 1], extent)) {
+			list[nr++] = *extent;
 			continue;
 		}
-		list[nr - 1].count += piece->count;
-		list[nr - 1].half += piece->half;
-		list[nr - 1].first_time = min(list[nr - 1].first_time, piece->first_time);
+		list[nr - 1].count += extent->count;
+		list[nr - 1].half += extent->half;
+		list[nr - 1].first_time = min(list[nr - 1].first_time, extent->first_time);
 	}
-	res->pieces.nr = nr;
+	res->extents.nr = nr;
 }
 
 /* How far the code runs straight on from one address. */
@@ -116,32 +116,32 @@ static bool goes_on(const struct code_insn *insn, u64 addr)
 	return insn->flow <= INSN_BRANCH || insn->target == addr + insn->size;
 }
 
-/* Whether @piece can have run, setting its end if so. Pieces come sorted, and share a walk. */
-static bool resolver__can_run(const struct resolver *res, struct walk *walk, struct piece *piece)
+/* Whether @extent can have run, setting its end if so. Extents come sorted, and share a walk. */
+static bool resolver__can_run(const struct resolver *res, struct walk *walk, struct extent *extent)
 {
 	const struct binary *binary = res->binary;
 
 	/* The kernel patches its code as it boots, so its file says little about jumps. */
-	if (res->kind != IMAGE_FILE || !code__readable(binary, piece->start))
-		return piece->start <= piece->last &&
-		       binary__symbol_at(binary, piece->start) ==
-			       binary__symbol_at(binary, piece->last);
+	if (res->kind != IMAGE_FILE || !code__readable(binary, extent->start))
+		return extent->start <= extent->last &&
+		       binary__symbol_at(binary, extent->start) ==
+			       binary__symbol_at(binary, extent->last);
 
-	if (walk->start != piece->start) {
-		*walk = (struct walk){ .start = piece->start, .at = piece->start };
+	if (walk->start != extent->start) {
+		*walk = (struct walk){ .start = extent->start, .at = extent->start };
 		code__decode(binary, walk->at, &walk->insn);
 	}
-	while (walk->at < piece->last && walk->insn.size && goes_on(&walk->insn, walk->at)) {
+	while (walk->at < extent->last && walk->insn.size && goes_on(&walk->insn, walk->at)) {
 		walk->at += walk->insn.size;
 		/* An instruction newer than the decoder is no evidence against the range. */
 		if (!code__decode(binary, walk->at, &walk->insn))
 			walk->insn.size = 0;
 	}
 	if (!walk->insn.size)
-		return walk->at <= piece->last && binary__symbol_at(binary, piece->start) ==
-							  binary__symbol_at(binary, piece->last);
-	piece->end = walk->at + walk->insn.size;
-	return walk->at == piece->last;
+		return walk->at <= extent->last && binary__symbol_at(binary, extent->start) ==
+							   binary__symbol_at(binary, extent->last);
+	extent->end = walk->at + walk->insn.size;
+	return walk->at == extent->last;
 }
 
 static void resolver__check(struct resolver *res, struct resolve_stats *stats)
@@ -149,23 +149,23 @@ static void resolver__check(struct resolver *res, struct resolve_stats *stats)
 	struct walk walk = { .start = COUNTS_FOREIGN };
 	size_t nr = 0;
 
-	vec__for_each(&res->pieces, piece) {
-		stats->ranges += piece->count;
-		if (resolver__can_run(res, &walk, piece))
-			res->pieces.v[nr++] = *piece;
+	vec__for_each(&res->extents, extent) {
+		stats->ranges += extent->count;
+		if (resolver__can_run(res, &walk, extent))
+			res->extents.v[nr++] = *extent;
 		else
-			stats->impossible += piece->count;
+			stats->impossible += extent->count;
 	}
-	res->pieces.nr = nr;
+	res->extents.nr = nr;
 }
 
 static double resolver__agreement(const struct resolver *res, bool by_grain)
 {
 	double totals[2] = {}, sums[2] = {}, overlap = 0;
 
-	vec__for_each(&res->pieces, piece) {
-		totals[0] += piece->half;
-		totals[1] += piece->count - piece->half;
+	vec__for_each(&res->extents, extent) {
+		totals[0] += extent->half;
+		totals[1] += extent->count - extent->half;
 	}
 	vec__for_each(&res->singles, branch) {
 		totals[0] += branch->half;
@@ -173,13 +173,13 @@ static double resolver__agreement(const struct resolver *res, bool by_grain)
 	}
 	if (totals[0] < 0.5 || totals[1] < 0.5)
 		return 0;
-	for (size_t i = 0; i < res->pieces.nr; i++) {
-		const struct piece *piece = &res->pieces.v[i];
+	for (size_t i = 0; i < res->extents.nr; i++) {
+		const struct extent *extent = &res->extents.v[i];
 
-		sums[0] += piece->half;
-		sums[1] += piece->count - piece->half;
-		if (by_grain && i + 1 < res->pieces.nr &&
-		    piece[1].start / ADDRESS_GRAIN == piece->start / ADDRESS_GRAIN)
+		sums[0] += extent->half;
+		sums[1] += extent->count - extent->half;
+		if (by_grain && i + 1 < res->extents.nr &&
+		    extent[1].start / ADDRESS_GRAIN == extent->start / ADDRESS_GRAIN)
 			continue;
 		overlap += fmin(sums[0] / totals[0], sums[1] / totals[1]);
 		sums[0] = sums[1] = 0;
@@ -190,7 +190,7 @@ static double resolver__agreement(const struct resolver *res, bool by_grain)
 	return fmin(overlap, 1);
 }
 
-/* Where the sum of the pieces changes. */
+/* Where the sum of the extents changes. */
 struct step {
 	u64 addr, change, first_time;
 };
@@ -202,19 +202,18 @@ static int by_address(const void *left, const void *right)
 	return compare(a->addr, b->addr);
 }
 
-static int resolver__sum(const struct resolver *res, struct counts *counts)
+static void resolver__sum(const struct resolver *res, struct counts *counts)
 {
 	VEC(struct step) steps = {};
 	u64 count = 0, time = 0;
-	int ret = 0;
 
-	vec__for_each(&res->pieces, piece)
-		ret = ret ?:
-			      vec__push(&steps, { piece->start, piece->count, piece->first_time }) ?:
-			      vec__push(&steps, { piece->end, -piece->count, 0 });
+	vec__for_each(&res->extents, extent) {
+		vec__push(&steps, { extent->start, extent->count, extent->first_time });
+		vec__push(&steps, { extent->end, -extent->count, 0 });
+	}
 	vec__sort(&steps, by_address);
 
-	for (size_t i = 0; !ret && i + 1 < steps.nr; i++) {
+	for (size_t i = 0; i + 1 < steps.nr; i++) {
 		const struct step *step = &steps.v[i];
 
 		count += step->change;
@@ -223,20 +222,21 @@ static int resolver__sum(const struct resolver *res, struct counts *counts)
 		if (step[1].addr == step->addr)
 			continue;
 		if (count)
-			ret = vec__push(&counts->spans, { step->addr, step[1].addr, count, time });
+			vec__push(&counts->spans, { step->addr, step[1].addr, count, time });
 		time = 0;
 	}
 	vec__exit(&steps);
-	return ret;
 }
 
-static int resolver__run(struct resolver *res, const struct runs *runs, struct counts *counts,
-			 struct resolve_stats *stats)
+static void resolver__run(struct resolver *res, const struct runs *runs, struct counts *counts,
+			  struct resolve_stats *stats)
 {
-	vec__for_each(&runs->list, run)
-		if (run__is_single_branch(run) ? resolver__take_single(res, run, counts, stats) :
-						 resolver__take(res, run, counts))
-			return -ENOMEM;
+	vec__for_each(&runs->list, run) {
+		if (run__is_single_branch(run))
+			resolver__take_single(res, run, counts, stats);
+		else
+			resolver__take(res, run, counts);
+	}
 	counts__sort_branches(counts);
 	counts__settle_retpolines(counts, res->binary);
 	resolver__sort(res);
@@ -245,16 +245,14 @@ static int resolver__run(struct resolver *res, const struct runs *runs, struct c
 		resolver__check(res, stats);
 	stats->agreement = resolver__agreement(res, counts->kind == COUNTS_SAMPLED);
 	if (res->singles.nr) {
-		if (single_branches__to_ranges(&res->singles, res->binary, &res->pieces))
-			return -ENOMEM;
+		single_branches__to_ranges(&res->singles, res->binary, &res->extents);
 		resolver__sort(res);
 	}
 	if (counts->kind == COUNTS_TRACED) {
-		vec__for_each(&res->pieces, piece)
-			if (vec__push(&counts->ranges, { piece->start, piece->last, piece->count }))
-				return -ENOMEM;
+		vec__for_each(&res->extents, extent)
+			vec__push(&counts->ranges, { extent->start, extent->last, extent->count });
 	}
-	return resolver__sum(res, counts);
+	resolver__sum(res, counts);
 }
 
 bool sampled_binary__is_traced(const struct sampled_binary *sampled)
@@ -270,7 +268,6 @@ int counts__resolve(struct counts *counts, enum counts_kind kind,
 		    struct resolve_stats *stats, struct error *err)
 {
 	struct resolver res = { .binary = binary, .kind = sampled->image.kind };
-	int ret;
 
 	if (sampled->image.anchor && !binary__lookup(binary, sampled->image.anchor, &res.anchor))
 		return error__set(
@@ -278,10 +275,10 @@ int counts__resolve(struct counts *counts, enum counts_kind kind,
 			"%s has no symbol %s, by which the recording places the kernel; give an unstripped vmlinux with --binary",
 			binary->path, sampled->image.anchor);
 	counts->kind = kind;
-	ret = resolver__run(&res, &sampled->runs, counts, stats);
-	vec__exit(&res.pieces);
+	resolver__run(&res, &sampled->runs, counts, stats);
+	vec__exit(&res.extents);
 	vec__exit(&res.singles);
-	return ret ? error__nomem(err) : 0;
+	return 0;
 }
 
 double resolve_stats__shortfall(const struct resolve_stats *stats, u64 samples)

@@ -13,8 +13,8 @@
 
 struct resolve_stats {
 	u64 ranges; /* straight runs between two branch entries */
-	u64 impossible; /* those of them that the code cannot have made */
-	bool single_branches; /* some of them follow branches that were sampled one at a time */
+	u64 impossible; /* ranges that the code cannot have run straight through */
+	bool single_branches; /* Some ranges come from branches that were sampled one at a time */
 	double agreement; /* the overlap, 0 to 1, of the two halves of the samples */
 };
 

@@ -18,9 +18,9 @@ struct mark {
 struct sweep {
 	VEC(struct mark) marks;
 	size_t next; /* the first mark that it has not reached */
-	piece_list open; /* the ranges that run through the current instruction, oldest first */
+	extent_list open; /* the ranges that run through the current instruction, oldest first */
 	u64 count; /* their sum */
-	piece_list *done;
+	extent_list *done;
 };
 
 bool single_branch__fits(const struct single_branch *branch, const struct binary *binary)
@@ -34,17 +34,17 @@ bool single_branch__fits(const struct single_branch *branch, const struct binary
 	return insn.flow >= INSN_BRANCH && (!insn.target || insn.target == branch->to);
 }
 
-static int sweep__open(struct sweep *sweep, u64 addr, u64 count, u64 first_time)
+static void sweep__open(struct sweep *sweep, u64 addr, u64 count, u64 first_time)
 {
 	sweep->count += count;
-	return vec__push(&sweep->open, { .start = addr, .count = count, .first_time = first_time });
+	vec__push(&sweep->open, { .start = addr, .count = count, .first_time = first_time });
 }
 
 /* End the newest ranges with the instruction at [@addr, @end), until only @kept go on. */
-static int sweep__close(struct sweep *sweep, u64 addr, u64 end, u64 kept)
+static void sweep__close(struct sweep *sweep, u64 addr, u64 end, u64 kept)
 {
 	while (sweep->count > kept) {
-		struct piece *newest = &sweep->open.v[sweep->open.nr - 1], part = *newest;
+		struct extent *newest = &sweep->open.v[sweep->open.nr - 1], part = *newest;
 
 		part.last = addr;
 		part.end = end;
@@ -52,20 +52,17 @@ static int sweep__close(struct sweep *sweep, u64 addr, u64 end, u64 kept)
 		newest->count -= part.count;
 		sweep->count -= part.count;
 		sweep->open.nr -= !newest->count;
-		if (vec__push(sweep->done, part))
-			return -ENOMEM;
+		vec__push(sweep->done, part);
 	}
-	return 0;
 }
 
 /* Take in the instruction at *@addr, and move that to the next one. */
-static int sweep__step(struct sweep *sweep, const struct binary *binary, u64 *addr)
+static void sweep__step(struct sweep *sweep, const struct binary *binary, u64 *addr)
 {
 	struct code_insn insn;
 	bool decoded = code__decode(binary, *addr, &insn);
 	bool branches = !decoded || insn.flow >= INSN_BRANCH;
 	u64 start = *addr, not_taken = 0, first_time = 0;
-	int ret = 0;
 
 	*addr += decoded ? insn.size : 1;
 	for (; sweep->next < sweep->marks.nr && sweep->marks.v[sweep->next].addr < *addr;
@@ -77,20 +74,19 @@ static int sweep__step(struct sweep *sweep, const struct binary *binary, u64 *ad
 		/* The kernel patches jumps into its code, which its file does not show. */
 		branches |= mark->kind != MARK_TARGET;
 		if (mark->kind == MARK_TARGET)
-			ret = ret   ?:
-				      sweep__open(sweep, start, mark->branch->count,
-						  mark->branch->first_time);
+			sweep__open(sweep, start, mark->branch->count, mark->branch->first_time);
 		if (mark->kind == MARK_NOT_TAKEN && decoded) {
 			not_taken += mark->branch->count;
 			first_time = mark->branch->first_time;
 		}
 	}
-	if (ret || !branches)
-		return ret;
+	if (!branches)
+		return;
 	/* By chance, more samples may go past a branch than came to it. */
 	if (not_taken > sweep->count)
-		return sweep__open(sweep, start, not_taken - sweep->count, first_time);
-	return sweep__close(sweep, start, *addr, not_taken);
+		sweep__open(sweep, start, not_taken - sweep->count, first_time);
+	else
+		sweep__close(sweep, start, *addr, not_taken);
 }
 
 static int by_address(const void *left, const void *right)
@@ -100,28 +96,26 @@ static int by_address(const void *left, const void *right)
 	return compare(a->addr, b->addr) ?: compare(a->branch->from, b->branch->from);
 }
 
-int single_branches__to_ranges(const single_branch_list *branches, const struct binary *binary,
-			       piece_list *pieces)
+void single_branches__to_ranges(const single_branch_list *branches, const struct binary *binary,
+				extent_list *extents)
 {
-	struct sweep sweep = { .done = pieces };
+	struct sweep sweep = { .done = extents };
 	u64 addr = 0;
-	int ret = 0;
 
 	vec__for_each(branches, branch) {
-		if (!ret && branch->from != COUNTS_FOREIGN)
-			ret = vec__push(&sweep.marks,
-					{ branch->from, branch->taken ? MARK_TAKEN : MARK_NOT_TAKEN,
-					  branch });
-		if (!ret && branch->to != COUNTS_FOREIGN)
-			ret = vec__push(&sweep.marks, { branch->to, MARK_TARGET, branch });
+		if (branch->from != COUNTS_FOREIGN)
+			vec__push(&sweep.marks,
+				  { branch->from, branch->taken ? MARK_TAKEN : MARK_NOT_TAKEN,
+				    branch });
+		if (branch->to != COUNTS_FOREIGN)
+			vec__push(&sweep.marks, { branch->to, MARK_TARGET, branch });
 	}
 	vec__sort(&sweep.marks, by_address);
-	while (!ret && (sweep.count || sweep.next < sweep.marks.nr)) {
+	while (sweep.count || sweep.next < sweep.marks.nr) {
 		if (!sweep.count)
 			addr = sweep.marks.v[sweep.next].addr;
-		ret = sweep__step(&sweep, binary, &addr);
+		sweep__step(&sweep, binary, &addr);
 	}
 	vec__exit(&sweep.marks);
 	vec__exit(&sweep.open);
-	return ret;
 }

@@ -20,20 +20,20 @@ struct single_branch {
 };
 
 /* A range, or a sampled address, by its addresses in the binary. */
-struct piece {
+struct extent {
 	u64 start, last, end; /* @end follows the last instruction */
 	u64 count, first_time;
 	double half;
 };
 
 typedef VEC(struct single_branch) single_branch_list;
-typedef VEC(struct piece) piece_list;
+typedef VEC(struct extent) extent_list;
 
 /* Whether the code of the loaded @binary has an instruction that can branch in this way. */
 bool single_branch__fits(const struct single_branch *branch, const struct binary *binary);
 
-/* Append the ranges that @branches imply to @pieces, in no order: 0 or -ENOMEM. */
-int single_branches__to_ranges(const single_branch_list *branches, const struct binary *binary,
-			       piece_list *pieces);
+/* Append the ranges that @branches imply to @extents, in no order. */
+void single_branches__to_ranges(const single_branch_list *branches, const struct binary *binary,
+				extent_list *extents);
 
 #endif

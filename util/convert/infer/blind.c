@@ -24,9 +24,8 @@ struct survey {
 	u64 ticks, missed, runs;
 };
 
-/* Returns 0 or -ENOMEM. */
-static int survey__take(struct survey *survey, const struct counts *counts,
-			const struct counts *ticks, const struct binary *binary)
+static void survey__take(struct survey *survey, const struct counts *counts,
+			 const struct counts *ticks, const struct binary *binary)
 {
 	struct ticked *last = NULL;
 
@@ -36,8 +35,6 @@ static int survey__take(struct survey *survey, const struct counts *counts,
 
 		if (!last || last->function != function) {
 			last = vec__add(&survey->functions);
-			if (!last)
-				return -ENOMEM;
 			*last = (struct ticked){ .function = function, .first = span };
 		}
 		last->nr++;
@@ -46,10 +43,9 @@ static int survey__take(struct survey *survey, const struct counts *counts,
 		survey->ticks += span->count;
 		survey->missed += missed;
 	}
-	return 0;
 }
 
-/* Of the ticks in code with counts; at least 1. */
+/* Return the number of ticks in code that has counts, or 1 if there are none. */
 static double survey__seen(const struct survey *survey)
 {
 	return fmax(survey->ticks - survey->missed, 1);
@@ -79,7 +75,7 @@ static u64 scaled(u64 count, double scale)
 }
 
 /* Add to @more the parts of @span that @counts has nothing for. */
-static int add_gaps(struct counts *more, const struct counts *counts, struct span span)
+static void add_gaps(struct counts *more, const struct counts *counts, struct span span)
 {
 	const struct span *known = counts__span_from(counts, span.start);
 	const struct span *end = counts->spans.v + counts->spans.nr;
@@ -89,12 +85,11 @@ static int add_gaps(struct counts *more, const struct counts *counts, struct spa
 
 		if (known < end)
 			gap.end = min(gap.end, known->start);
-		if (gap.start < gap.end && vec__push(&more->spans, gap))
-			return -ENOMEM;
+		if (gap.start < gap.end)
+			vec__push(&more->spans, gap);
 		if (known == end)
 			break;
 	}
-	return 0;
 }
 
 static int by_start(const void *left, const void *right)
@@ -104,35 +99,31 @@ static int by_start(const void *left, const void *right)
 	return compare(a[0], b[0]) ?: compare(a[1], b[1]);
 }
 
-/* Give the code that has no count in @counts that of @inferred, times @scale. 0 or -ENOMEM. */
-static int fill_in(struct counts *counts, const struct counts *inferred, double scale)
+/* Give the code that has no count in @counts that of @inferred, times @scale. */
+static void fill_in(struct counts *counts, const struct counts *inferred, double scale)
 {
 	struct counts more = {};
-	int ret = 0;
 
 	vec__for_each(&inferred->spans, span)
-		ret = ret   ?:
-			      add_gaps(&more, counts,
-				       (struct span){ span->start, span->end,
-						      scaled(span->count, scale),
-						      span->first_time });
+		add_gaps(&more, counts,
+			 (struct span){ span->start, span->end, scaled(span->count, scale),
+					span->first_time });
 	vec__for_each(&inferred->branches, branch)
-		if (!ret && !counts__at(counts, branch->from))
-			ret = vec__push(&more.branches, { branch->from, branch->to,
-							  scaled(branch->count, scale), 0 });
+		if (!counts__at(counts, branch->from))
+			vec__push(&more.branches,
+				  { branch->from, branch->to, scaled(branch->count, scale), 0 });
 	vec__for_each(&inferred->ranges, range)
-		if (!ret && !counts__at(counts, range->start) && !counts__at(counts, range->last))
-			ret = vec__push(&more.ranges,
-					{ range->start, range->last, scaled(range->count, scale) });
+		if (!counts__at(counts, range->start) && !counts__at(counts, range->last))
+			vec__push(&more.ranges,
+				  { range->start, range->last, scaled(range->count, scale) });
 
-	ret = ret ?: vec__append(&counts->spans, more.spans.v, more.spans.nr);
-	ret = ret ?: vec__append(&counts->ranges, more.ranges.v, more.ranges.nr);
-	ret = ret ?: vec__append(&counts->branches, more.branches.v, more.branches.nr);
+	vec__append(&counts->spans, more.spans.v, more.spans.nr);
+	vec__append(&counts->ranges, more.ranges.v, more.ranges.nr);
+	vec__append(&counts->branches, more.branches.v, more.branches.nr);
 	vec__sort(&counts->spans, by_start);
 	vec__sort(&counts->ranges, by_start);
 	counts__sort_branches(counts);
 	counts__exit(&more);
-	return ret;
 }
 
 static int most_missed_first(const void *left, const void *right)
@@ -142,42 +133,37 @@ static int most_missed_first(const void *left, const void *right)
 	return compare(b->missed, a->missed) ?: compare(a->first, b->first);
 }
 
-/* Set the shares and names, and put the ticks of the blind functions in @blind. 0 or -ENOMEM. */
-static int survey__judge(struct survey *survey, struct blind_spots *spots, struct counts *blind)
+/* Set the shares and names, and put the ticks of the blind functions in @blind. */
+static void survey__judge(struct survey *survey, struct blind_spots *spots, struct counts *blind)
 {
 	vec__for_each(&survey->functions, ticked) {
 		spots->missed += (double)ticked->missed / survey->ticks;
 		if (!survey__is_blind(survey, ticked))
 			continue;
 		spots->hot += (double)ticked->missed / survey->ticks;
-		if (vec__append(&blind->spans, ticked->first, ticked->nr))
-			return -ENOMEM;
+		vec__append(&blind->spans, ticked->first, ticked->nr);
 	}
 	vec__sort(&survey->functions, most_missed_first);
 	vec__for_each(&survey->functions, ticked)
-		if (spots->names.nr < NAMED_FUNCTIONS && survey__is_blind(survey, ticked) &&
-		    texts__add(&spots->names, "%s", ticked->function->name))
-			return -ENOMEM;
-	return 0;
+		if (spots->names.nr < NAMED_FUNCTIONS && survey__is_blind(survey, ticked))
+			texts__add(&spots->names, "%s", ticked->function->name);
 }
 
-int blind_spots__find(struct blind_spots *spots, struct counts *counts, const struct counts *ticks,
-		      const struct binary *binary, u64 runs, bool fill, struct error *err)
+void blind_spots__find(struct blind_spots *spots, struct counts *counts, const struct counts *ticks,
+		       const struct binary *binary, u64 runs, bool fill)
 {
 	struct counts blind = { .kind = COUNTS_SAMPLED };
 	struct survey survey = { .runs = runs };
-	int ret = 0;
 
-	if (survey__take(&survey, counts, ticks, binary) || survey__judge(&survey, spots, &blind))
-		ret = error__nomem(err);
-	if (!ret && fill && blind.spans.nr)
-		ret = counts__infer(&blind, binary, err);
+	survey__take(&survey, counts, ticks, binary);
+	survey__judge(&survey, spots, &blind);
+	if (fill && blind.spans.nr)
+		counts__infer(&blind, binary);
 	spots->filled = blind.kind == COUNTS_INFERRED;
-	if (!ret && spots->filled && fill_in(counts, &blind, survey__scale(&survey, counts)))
-		ret = error__nomem(err);
+	if (spots->filled)
+		fill_in(counts, &blind, survey__scale(&survey, counts));
 	counts__exit(&blind);
 	vec__exit(&survey.functions);
-	return ret;
 }
 
 void blind_spots__exit(struct blind_spots *spots)

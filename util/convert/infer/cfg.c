@@ -27,8 +27,7 @@ static int cfg__decode(struct cfg *cfg, const struct binary *binary,
 
 		if (!code__decode(binary, addr, &insn.is))
 			return -EILSEQ;
-		if (vec__push(&cfg->insns, insn))
-			return -ENOMEM;
+		vec__push(&cfg->insns, insn);
 		cfg->has_switch |= insn.is.flow == INSN_JUMP && !insn.is.target;
 		addr += insn.is.size;
 	}
@@ -59,7 +58,7 @@ static void cfg__mark_cases(struct cfg *cfg, const struct binary *binary, u64 ta
 		struct cfg_insn *target;
 
 		while ((target = next_case(cfg, &cur, table, relative)))
-			target->leads = target->is_case = true;
+			target->is_leader = target->is_case = true;
 	}
 }
 
@@ -73,11 +72,11 @@ static void cfg__mark_leaders(struct cfg *cfg, const struct binary *binary)
 		bool padding = insn->is.flow == INSN_PADDING;
 
 		if (target)
-			target->leads = true;
+			target->is_leader = true;
 		if (cfg->has_switch && insn->is.data)
 			cfg__mark_cases(cfg, binary, insn->is.data);
 		/* Padding that nothing falls into is a block of its own. */
-		insn->leads |= after_end || (in_gap && !padding);
+		insn->is_leader |= after_end || (in_gap && !padding);
 		after_end = ends_block(insn->is.flow);
 		in_gap = (in_gap && padding) || (after_end && insn->is.flow != INSN_BRANCH);
 	}
@@ -142,9 +141,9 @@ int cfg__build(struct cfg *cfg, const struct binary *binary, const struct elf_sy
 		return ret;
 	cfg__mark_leaders(cfg, binary);
 	vec__for_each(&cfg->insns, insn) {
-		if (insn->leads && vec__push(&cfg->blocks, { .first = insn - cfg->insns.v,
-							     .is_case = insn->is_case }))
-			return -ENOMEM;
+		if (insn->is_leader)
+			vec__push(&cfg->blocks,
+				  { .first = insn - cfg->insns.v, .is_case = insn->is_case });
 		cfg->blocks.v[cfg->blocks.nr - 1].nr++;
 	}
 	vec__for_each(&cfg->blocks, block)

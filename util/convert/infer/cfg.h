@@ -14,25 +14,26 @@
 struct cfg_insn {
 	u64 addr;
 	struct code_insn is;
-	bool leads, is_case; /* It starts a basic block; an indirect jump can go to it. */
+	bool is_leader; /* It starts a basic block. */
+	bool is_case; /* An indirect jump can go to it. */
 };
 
-/* Calls do not end a block. */
+/* A basic block. Calls do not end one. */
 struct cfg_block {
-	u32 first, nr; /* instructions */
+	u32 first, nr; /* the index of its first instruction, and how many it has */
 	u32 next, taken; /* where it falls through to, and where it jumps */
-	bool is_case; /* of an indirect jump */
-	bool is_orphan; /* reached in no way that the code shows, as by an exception */
+	bool is_case; /* An indirect jump can go to it. */
+	bool is_orphan; /* It has no predecessor, like the landing pad of an exception. */
 };
 
-/* One function's control-flow graph. The first block is the entry. Zeroed is empty. */
+/* One function's control-flow graph. The first block is the entry. Start with zeros. */
 struct cfg {
 	VEC(struct cfg_insn) insns;
 	VEC(struct cfg_block) blocks;
 	bool has_switch;
 };
 
-/* Recover the graph of @function. Returns 0, -ENOMEM, or -EILSEQ if its code cannot be decoded. */
+/* Recover the graph of @function. Returns 0, or -EILSEQ if its code cannot be decoded. */
 int cfg__build(struct cfg *cfg, const struct binary *binary, const struct elf_symbol *function);
 void cfg__exit(struct cfg *cfg);
 

@@ -76,47 +76,41 @@ static void weigh_block(struct estimate *est, u32 index, const struct counts *sa
 	weighed->spread = BLOCK_VARIANCE + INSN_VARIANCE / block->nr;
 }
 
-static int add_arc(struct estimate *est, u32 from, u32 to, double events, double rate)
+static void add_arc(struct estimate *est, u32 from, u32 to, double events, double rate)
 {
-	return vec__push(&est->net.arcs, { from, to, events, rate, 0 });
+	vec__push(&est->net.arcs, { from, to, events, rate, 0 });
 }
 
-static int add_edges(struct estimate *est, u32 index)
+static void add_edges(struct estimate *est, u32 index)
 {
 	const struct cfg_block *block = &est->cfg.blocks.v[index];
-	int ret = 0;
 
 	if (block->next != CFG_NONE)
-		ret = add_arc(est, node_out(index), node_in(block->next), PRIOR_EVENTS, EDGE_RATE);
+		add_arc(est, node_out(index), node_in(block->next), PRIOR_EVENTS, EDGE_RATE);
 	if (block->taken != CFG_NONE) {
 		est->blocks[index].taken_arc = est->net.arcs.nr;
-		ret = ret   ?:
-			      add_arc(est, node_out(index), node_in(block->taken), PRIOR_EVENTS,
-				      EDGE_RATE);
+		add_arc(est, node_out(index), node_in(block->taken), PRIOR_EVENTS, EDGE_RATE);
 	}
 	if (block->is_case)
-		ret = ret ?: add_arc(est, SWITCH_NODE, node_in(index), PRIOR_EVENTS, EDGE_RATE);
-	return ret ?:
-		       add_arc(est, 0, node_in(index), LEAK_EVENTS, block->is_orphan ? ORPHAN_RATE : LEAK_RATE) ?:
-		       add_arc(est, node_out(index), 0, LEAK_EVENTS, LEAK_RATE);
+		add_arc(est, SWITCH_NODE, node_in(index), PRIOR_EVENTS, EDGE_RATE);
+	add_arc(est, 0, node_in(index), LEAK_EVENTS, block->is_orphan ? ORPHAN_RATE : LEAK_RATE);
+	add_arc(est, node_out(index), 0, LEAK_EVENTS, LEAK_RATE);
 }
 
 /* The first arcs run through the blocks, in order; the next one enters the function. */
-static int estimate__connect(struct estimate *est)
+static void estimate__connect(struct estimate *est)
 {
 	u32 nr = est->cfg.blocks.nr;
-	int ret = 0;
 
 	est->net.nr_nodes = node_in(nr);
-	for (u32 i = 0; !ret && i < nr; i++)
-		ret = add_arc(est, node_in(i), node_out(i), 0, 0);
-	ret = ret ?: add_arc(est, 0, node_in(0), 0, 0);
-	for (u32 i = 0; !ret && i < nr; i++)
-		ret = add_edges(est, i);
+	for (u32 i = 0; i < nr; i++)
+		add_arc(est, node_in(i), node_out(i), 0, 0);
+	add_arc(est, 0, node_in(0), 0, 0);
+	for (u32 i = 0; i < nr; i++)
+		add_edges(est, i);
 	/* An indirect jump may be a call in tail position. */
-	return ret							     ?:
-		       add_arc(est, SWITCH_NODE, 0, PRIOR_EVENTS, EDGE_RATE) ?:
-		       add_arc(est, 0, SWITCH_NODE, LEAK_EVENTS, LEAK_RATE);
+	add_arc(est, SWITCH_NODE, 0, PRIOR_EVENTS, EDGE_RATE);
+	add_arc(est, 0, SWITCH_NODE, LEAK_EVENTS, LEAK_RATE);
 }
 
 int estimate__init(struct estimate *est, const struct binary *binary,
@@ -127,12 +121,11 @@ int estimate__init(struct estimate *est, const struct binary *binary,
 	if (ret)
 		return ret;
 	est->function = function;
-	est->blocks = calloc(est->cfg.blocks.nr, sizeof(*est->blocks));
-	if (!est->blocks)
-		return -ENOMEM;
+	est->blocks = xcalloc(est->cfg.blocks.nr, sizeof(*est->blocks));
 	for (u32 i = 0; i < est->cfg.blocks.nr; i++)
 		weigh_block(est, i, sampled);
-	return estimate__connect(est);
+	estimate__connect(est);
+	return 0;
 }
 
 /* The variance of a block's cost limits the weight of its samples, however many they are. */
@@ -172,15 +165,14 @@ static int estimate__fit(struct estimate *est, bool *again)
 	return ret;
 }
 
-int estimate__solve(struct estimate *est)
+void estimate__solve(struct estimate *est)
 {
 	bool again = true;
-	int ret = 0;
 
-	for (int i = 0; !ret && again && i < MAX_FITS; i++)
-		ret = estimate__fit(est, &again);
 	/* In a graph too tangled to solve, each block keeps its own samples, evened out. */
-	return ret == -E2BIG ? 0 : ret;
+	for (int i = 0; again && i < MAX_FITS; i++)
+		if (estimate__fit(est, &again))
+			break;
 }
 
 void estimate__exit(struct estimate *est)

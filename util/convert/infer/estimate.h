@@ -8,7 +8,7 @@
 
 /* This estimates one function's block and edge counts from the addresses sampled in it. */
 
-/* Evidence from other functions: as if @events had been seen at @rate per unit of flow. */
+/* Evidence from callers or callees. It counts as if @events had been seen at @rate per unit of flow. */
 struct hint {
 	double events, rate;
 };
@@ -18,13 +18,13 @@ struct block_estimate {
 	double cost; /* samples expected for each unit of flow */
 	double spread; /* the relative variance of @cost */
 	struct hint hint;
-	double flow, taken; /* the results: runs of the block, and of its jump */
-	u32 taken_arc; /* 0 for none */
+	double flow, taken; /* The results: how often the block ran, and how often it jumped. */
+	u32 taken_arc; /* the index of the jump's arc in the network, or 0 if there is no jump */
 };
 
 /*
  * How often one function's blocks ran, in a unit in which an average instruction gets one
- * sample. Zeroed is empty.
+ * sample. Start with zeros.
  */
 struct estimate {
 	const struct elf_symbol *function;
@@ -40,8 +40,8 @@ struct estimate {
 /* Weigh the samples of @function in @sampled. Fails as cfg__build() does. */
 int estimate__init(struct estimate *est, const struct binary *binary,
 		   const struct elf_symbol *function, const struct counts *sampled);
-/* Find the flow that best fits the samples and hints; each call refines the last. 0 or -ENOMEM. */
-int estimate__solve(struct estimate *est);
+/* Find the flow that best fits the samples and hints. Each call refines the last. */
+void estimate__solve(struct estimate *est);
 void estimate__exit(struct estimate *est);
 
 #endif

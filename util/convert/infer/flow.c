@@ -41,23 +41,20 @@ struct flow_plan {
 	struct hashmap link_index;
 };
 
-static int plan__link(struct flow_plan *plan, u32 a, u32 b, u32 *link)
+/* Return the index of the link between nodes @a and @b, which is added if it is new. */
+static u32 plan__link(struct flow_plan *plan, u32 a, u32 b)
 {
 	struct hashmap_entry *entry = hashmap__get(&plan->link_index, a < b ? a : b, a < b ? b : a);
 
-	if (!entry)
-		return -ENOMEM;
 	if (!entry->val) {
-		if (vec__push(&plan->nodes[a].neighbours, { b, plan->links.nr }) ||
-		    vec__push(&plan->nodes[b].neighbours, { a, plan->links.nr }) ||
-		    !vec__add(&plan->links))
-			return -ENOMEM;
+		vec__push(&plan->nodes[a].neighbours, { b, plan->links.nr });
+		vec__push(&plan->nodes[b].neighbours, { a, plan->links.nr });
+		vec__add(&plan->links);
 		plan->nodes[a].degree++;
 		plan->nodes[b].degree++;
 		entry->val = plan->links.nr;
 	}
-	*link = entry->val - 1;
-	return 0;
+	return entry->val - 1;
 }
 
 static int plan__eliminate(struct flow_plan *plan, u32 index, size_t max_fills)
@@ -77,31 +74,22 @@ static int plan__eliminate(struct flow_plan *plan, u32 index, size_t max_fills)
 	if (plan->fills.nr + nr * nr / 2 > max_fills)
 		return -E2BIG;
 
-	for (size_t i = 0; i < nr; i++) {
-		for (size_t j = 0; j < i; j++) {
-			u32 link;
-
-			if (plan__link(plan, left[i].node, left[j].node, &link) ||
-			    vec__push(&plan->fills, link))
-				return -ENOMEM;
-		}
-	}
-	return vec__push(&plan->order, index);
+	for (size_t i = 0; i < nr; i++)
+		for (size_t j = 0; j < i; j++)
+			vec__push(&plan->fills, plan__link(plan, left[i].node, left[j].node));
+	vec__push(&plan->order, index);
+	return 0;
 }
 
 static int network__plan(struct network *net)
 {
-	struct flow_plan *plan = net->plan = calloc(1, sizeof(*plan));
+	struct flow_plan *plan = net->plan = xcalloc(1, sizeof(*plan));
 	int ret = 0;
 
-	if (!plan)
-		return -ENOMEM;
-	plan->nodes = calloc(net->nr_nodes, sizeof(*plan->nodes));
-	plan->arcs = calloc(net->arcs.nr, sizeof(*plan->arcs));
-	if (!plan->nodes || !plan->arcs)
-		return -ENOMEM;
-	for (size_t i = 0; !ret && i < net->arcs.nr; i++)
-		ret = plan__link(plan, net->arcs.v[i].from, net->arcs.v[i].to, &plan->arcs[i].link);
+	plan->nodes = xcalloc(net->nr_nodes, sizeof(*plan->nodes));
+	plan->arcs = xcalloc(net->arcs.nr, sizeof(*plan->arcs));
+	for (size_t i = 0; i < net->arcs.nr; i++)
+		plan->arcs[i].link = plan__link(plan, net->arcs.v[i].from, net->arcs.v[i].to);
 
 	for (u32 degree = 2; !ret && plan->order.nr + 1 < net->nr_nodes; degree += 1 + degree / 4)
 		for (u32 i = 1; !ret && i < net->nr_nodes; i++)
@@ -228,7 +216,7 @@ void network__exit(struct network *net)
 	vec__exit(&net->arcs);
 	if (!plan)
 		return;
-	for (u32 i = 0; plan->nodes && i < net->nr_nodes; i++)
+	for (u32 i = 0; i < net->nr_nodes; i++)
 		vec__exit(&plan->nodes[i].neighbours);
 	vec__exit(&plan->links);
 	vec__exit(&plan->order);

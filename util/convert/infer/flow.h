@@ -9,8 +9,8 @@
 
 /*
  * An arc on which @events were seen, where each unit of flow gives @rate of them on average.
- * Both are above 0: a small number of events stands for "probably little", and shares the
- * flow out among arcs of which nothing is known.
+ * Both must be above 0. A small number of events is a prior: it says that the flow is probably
+ * small, and divides it evenly among arcs of which nothing else is known.
  */
 struct arc {
 	u32 from, to; /* different nodes */
@@ -20,7 +20,7 @@ struct arc {
 
 struct flow_plan;
 
-/* Each arc must lie on a cycle through node 0. Zeroed is empty. */
+/* Each arc must lie on a cycle through node 0. Start with zeros. */
 struct network {
 	u32 nr_nodes;
 	VEC(struct arc) arcs;
@@ -30,7 +30,7 @@ struct network {
 /*
  * Find the most likely flow among those where each node passes on what it takes in: the one
  * that minimises the sum of rate * flow - events * log(flow). Only events and rates may change
- * between calls. Returns 0, -ENOMEM, or -E2BIG for a network too tangled to solve quickly.
+ * between calls. Returns 0, or -E2BIG for a network too tangled to solve quickly.
  */
 int network__solve(struct network *net);
 void network__exit(struct network *net);

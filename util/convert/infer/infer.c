@@ -35,54 +35,40 @@ struct inference {
 	struct counts out;
 };
 
-/* Set *@out to the record of @function, made if need be. */
-static int inference__add(struct inference *inf, const struct elf_symbol *function,
-			  struct callee **out)
+/* Return the record of @function, which is added if it is new. */
+static struct callee *inference__add(struct inference *inf, const struct elf_symbol *function)
 {
 	struct hashmap_entry *entry = hashmap__get(&inf->by_address, function->address, 0);
-	struct callee *callee;
-	int ret;
+	struct callee *callee = entry->ptr;
 
-	if (!entry)
-		return -ENOMEM;
-	*out = entry->ptr;
-	if (*out)
-		return 0;
-	*out = callee = calloc(1, sizeof(*callee));
-	if (!callee || vec__push(&inf->functions, callee)) {
-		free(callee);
-		return -ENOMEM;
-	}
-	entry->ptr = callee;
-	ret = estimate__init(&callee->est, inf->binary, function, inf->sampled);
-	callee->usable = !ret;
-	return ret == -ENOMEM ? ret : 0;
+	if (callee)
+		return callee;
+	entry->ptr = callee = xcalloc(1, sizeof(*callee));
+	vec__push(&inf->functions, callee);
+	callee->usable = !estimate__init(&callee->est, inf->binary, function, inf->sampled);
+	return callee;
 }
 
-/* Returns 0, or -ENODATA if most samples lie in no function that can be decoded. */
-static int inference__add_sampled(struct inference *inf)
+/* Returns false if most samples lie in no function that can be decoded. */
+static bool inference__add_sampled(struct inference *inf)
 {
 	double balance = 0;
 
 	vec__for_each(&inf->sampled->spans, span) {
 		const struct elf_symbol *function = binary__symbol_at(inf->binary, span->start);
-		struct callee *callee = NULL;
+		struct callee *callee = function ? inference__add(inf, function) : NULL;
 
-		if (function && inference__add(inf, function, &callee))
-			return -ENOMEM;
 		if (!callee || !callee->usable) {
 			balance -= span->count;
-			if (vec__push(&inf->out.spans,
-				      { span->start, span->end, span->count * INFER_SCALE,
-					span->first_time }))
-				return -ENOMEM;
+			vec__push(&inf->out.spans, { span->start, span->end,
+						     span->count * INFER_SCALE, span->first_time });
 			continue;
 		}
 		balance += span->count;
 		if (!callee->est.first_time || span->first_time < callee->est.first_time)
 			callee->est.first_time = span->first_time;
 	}
-	return balance > 0 ? 0 : -ENODATA;
+	return balance > 0;
 }
 
 /* How often @insn of @block calls the function at its target, tail calls included. */
@@ -95,29 +81,26 @@ static double calls_by(const struct estimate *est, u32 block, const struct cfg_i
 	return est->cfg.blocks.v[block].taken == CFG_OUTSIDE ? est->blocks[block].taken : 0;
 }
 
-typedef int (*call_fn)(struct inference *inf, struct block_estimate *block, u64 target,
-		       double calls);
+typedef void (*call_fn)(struct inference *inf, struct block_estimate *block, u64 target,
+			double calls);
 
-static int inference__each_call(struct inference *inf, call_fn visit)
+static void inference__each_call(struct inference *inf, call_fn visit)
 {
-	int ret = 0;
-
 	for (size_t f = 0, nr = inf->functions.nr; f < nr; f++) {
 		struct estimate *est = &inf->functions.v[f]->est;
 
 		for (u32 b = 0; inf->functions.v[f]->usable && b < est->cfg.blocks.nr; b++) {
 			const struct cfg_block *block = &est->cfg.blocks.v[b];
 
-			for (u32 i = 0; !ret && i < block->nr; i++) {
+			for (u32 i = 0; i < block->nr; i++) {
 				const struct cfg_insn *insn = &est->cfg.insns.v[block->first + i];
 				double calls = calls_by(est, b, insn);
 
 				if (calls > 0)
-					ret = visit(inf, &est->blocks[b], insn->is.target, calls);
+					visit(inf, &est->blocks[b], insn->is.target, calls);
 			}
 		}
 	}
-	return ret;
 }
 
 static struct callee *inference__find(const struct inference *inf, u64 addr)
@@ -128,55 +111,49 @@ static struct callee *inference__find(const struct inference *inf, u64 addr)
 }
 
 /* A short function may have run often and still have no sample. */
-static int count_call(struct inference *inf, struct block_estimate *block __maybe_unused,
-		      u64 target, double calls)
+static void count_call(struct inference *inf, struct block_estimate *block __maybe_unused,
+		       u64 target, double calls)
 {
 	struct callee *callee = inference__find(inf, target);
 
 	if (!callee && calls * INFER_SCALE >= 1) {
 		const struct elf_symbol *function = binary__symbol_at(inf->binary, target);
 
-		if (function && function->address == target &&
-		    inference__add(inf, function, &callee))
-			return -ENOMEM;
+		if (function && function->address == target)
+			callee = inference__add(inf, function);
 	}
 	if (callee)
 		callee->calls += calls;
-	return 0;
 }
 
 /* Divide the entry count that a callee's samples imply among its call sites. */
-static int hint_caller(struct inference *inf, struct block_estimate *block, u64 target,
-		       double calls)
+static void hint_caller(struct inference *inf, struct block_estimate *block, u64 target,
+			double calls)
 {
 	const struct callee *callee = inference__find(inf, target);
 	double ratio, events;
 
 	if (!callee || !callee->nr_sites || !callee->est.entries)
-		return 0;
+		return;
 	ratio = callee->est.entries / callee->calls;
 	events = HINT_EVENTS * callee->est.samples / (callee->est.samples + SURE_SAMPLES) * calls /
 		 callee->calls;
 	block->hint.events += events;
 	block->hint.rate += events / (block->flow * ratio);
-	return 0;
 }
 
 /* A short loop around a long function may have no sample of its own. */
-static int inference__add_callers(struct inference *inf)
+static void inference__add_callers(struct inference *inf)
 {
 	for (size_t i = 0, nr = inf->functions.nr; i < nr; i++) {
 		const struct callee *callee = inf->functions.v[i];
-		struct callee *caller;
 
 		if (callee->nr_sites > MAX_UNSAMPLED_SITES || callee->est.samples < SURE_SAMPLES ||
 		    callee->calls * 4 > callee->est.entries)
 			continue;
 		for (size_t site = 0; site < callee->nr_sites; site++)
-			if (inference__add(inf, callee->sites[site].caller, &caller))
-				return -ENOMEM;
+			inference__add(inf, callee->sites[site].caller);
 	}
-	return 0;
 }
 
 static void forget_hints(struct callee *callee)
@@ -199,7 +176,7 @@ static void hint_callee(struct callee *callee)
 }
 
 /* Propagate counts between callers and callees. */
-static int inference__exchange(struct inference *inf)
+static void inference__exchange(struct inference *inf)
 {
 	vec__for_each(&inf->functions, function) {
 		struct callee *callee = *function;
@@ -209,29 +186,27 @@ static int inference__exchange(struct inference *inf)
 			callee->nr_sites = xref__calls(&inf->xref, callee->est.function->address,
 						       &callee->sites);
 	}
-	if (inference__each_call(inf, count_call) || inference__each_call(inf, hint_caller) ||
-	    inference__add_callers(inf))
-		return -ENOMEM;
+	inference__each_call(inf, count_call);
+	inference__each_call(inf, hint_caller);
+	inference__add_callers(inf);
 	vec__for_each(&inf->functions, function)
 		hint_callee(*function);
-	return 0;
 }
 
-static int inference__solve(struct inference *inf)
+static void inference__solve(struct inference *inf)
 {
-	int ret = xref__build(&inf->xref, inf->binary);
-
-	for (int round = 0; !ret && round < ROUNDS; round++) {
-		ret = round ? inference__exchange(inf) : 0;
-		for (size_t i = 0; !ret && i < inf->functions.nr; i++) {
+	xref__build(&inf->xref, inf->binary);
+	for (int round = 0; round < ROUNDS; round++) {
+		if (round)
+			inference__exchange(inf);
+		for (size_t i = 0; i < inf->functions.nr; i++) {
 			if (inf->functions.v[i]->usable)
-				ret = estimate__solve(&inf->functions.v[i]->est);
+				estimate__solve(&inf->functions.v[i]->est);
 			progress__update("Inferring counts", round * inf->functions.nr + i,
 					 ROUNDS * inf->functions.nr);
 		}
 	}
 	progress__end();
-	return ret;
 }
 
 /* Blocks in the order that a search from the entry meets them, each with the one it came from. */
@@ -265,13 +240,11 @@ static u32 search_blocks(const struct cfg *cfg, u32 *order, u32 *parents)
 }
 
 /* Give counts to a path from the entry to each sampled loop, even if it has no samples. */
-static int round_blocks(const struct estimate *est, u64 *counts)
+static void round_blocks(const struct estimate *est, u64 *counts)
 {
 	size_t nr = est->cfg.blocks.nr;
-	u32 *order = calloc(nr, 2 * sizeof(*order)), *parents, reached;
+	u32 *order = xcalloc(nr, 2 * sizeof(*order)), *parents, reached;
 
-	if (!order)
-		return -ENOMEM;
 	parents = order + nr;
 	for (size_t i = 0; i < nr; i++)
 		counts[i] = fmax(round(est->blocks[i].flow * INFER_SCALE),
@@ -292,11 +265,10 @@ static int round_blocks(const struct estimate *est, u64 *counts)
 				parents[successors[j]] = order[i];
 	}
 	free(order);
-	return 0;
 }
 
 /* Divide @count among the targets of the calls recorded at @addr, in their proportions. */
-static int emit_indirect_call(struct inference *inf, u64 addr, u64 count)
+static void emit_indirect_call(struct inference *inf, u64 addr, u64 count)
 {
 	const struct counts *sampled = inf->sampled;
 	size_t first = vec__count_below(&sampled->branches, from, addr), end = first;
@@ -307,13 +279,11 @@ static int emit_indirect_call(struct inference *inf, u64 addr, u64 count)
 	for (size_t i = first; i < end; i++) {
 		u64 share = ceil(count * (sampled->branches.v[i].count / total));
 
-		if (vec__push(&inf->out.branches, { addr, sampled->branches.v[i].to, share, 0 }))
-			return -ENOMEM;
+		vec__push(&inf->out.branches, { addr, sampled->branches.v[i].to, share, 0 });
 	}
-	return 0;
 }
 
-static int emit_block(struct inference *inf, const struct estimate *est, u32 index, u64 count)
+static void emit_block(struct inference *inf, const struct estimate *est, u32 index, u64 count)
 {
 	const struct cfg_block *block = &est->cfg.blocks.v[index];
 	const struct cfg_insn *first = &est->cfg.insns.v[block->first],
@@ -321,32 +291,29 @@ static int emit_block(struct inference *inf, const struct estimate *est, u32 ind
 	u64 taken = last->is.flow == INSN_BRANCH ?
 			    fmin(round(est->blocks[index].taken * INFER_SCALE), count) :
 			    count;
-	int ret;
 
-	ret = vec__push(&inf->out.spans, { first->addr, last->addr + last->is.size, count, est->first_time }) ?:
-		      vec__push(&inf->out.ranges, { first->addr, last->addr, count });
-	for (const struct cfg_insn *insn = first; !ret && insn <= last; insn++) {
+	vec__push(&inf->out.spans,
+		  { first->addr, last->addr + last->is.size, count, est->first_time });
+	vec__push(&inf->out.ranges, { first->addr, last->addr, count });
+	for (const struct cfg_insn *insn = first; insn <= last; insn++) {
 		u64 times = insn->is.flow == INSN_CALL ? count : taken;
 
 		if (insn->is.target && times)
-			ret = vec__push(&inf->out.branches,
-					{ insn->addr, insn->is.target, times, 0 });
+			vec__push(&inf->out.branches, { insn->addr, insn->is.target, times, 0 });
 		else if (insn->is.flow == INSN_CALL)
-			ret = emit_indirect_call(inf, insn->addr, count);
+			emit_indirect_call(inf, insn->addr, count);
 	}
-	return ret;
 }
 
-static int emit_function(struct inference *inf, const struct estimate *est)
+static void emit_function(struct inference *inf, const struct estimate *est)
 {
-	u64 *counts = calloc(est->cfg.blocks.nr, sizeof(*counts));
-	int ret = counts ? round_blocks(est, counts) : -ENOMEM;
+	u64 *counts = xcalloc(est->cfg.blocks.nr, sizeof(*counts));
 
-	for (u32 i = 0; !ret && i < est->cfg.blocks.nr; i++)
+	round_blocks(est, counts);
+	for (u32 i = 0; i < est->cfg.blocks.nr; i++)
 		if (counts[i])
-			ret = emit_block(inf, est, i, counts[i]);
+			emit_block(inf, est, i, counts[i]);
 	free(counts);
-	return ret;
 }
 
 static int by_span_start(const void *a, const void *b)
@@ -371,28 +338,29 @@ static void sort_spans(struct counts *counts)
 	counts->spans.nr = nr;
 }
 
-int counts__infer(struct counts *counts, const struct binary *binary, struct error *err)
+void counts__infer(struct counts *counts, const struct binary *binary)
 {
 	struct inference inf = { .binary = binary, .sampled = counts, .out.kind = COUNTS_INFERRED };
-	int ret = inference__add_sampled(&inf) ?: inference__solve(&inf);
+	bool decoded = inference__add_sampled(&inf);
 
+	if (decoded)
+		inference__solve(&inf);
 	vec__for_each(&inf.functions, function) {
-		if (!ret && (*function)->usable)
-			ret = emit_function(&inf, &(*function)->est);
+		if (decoded && (*function)->usable)
+			emit_function(&inf, &(*function)->est);
 		estimate__exit(&(*function)->est);
 		free(*function);
 	}
 	vec__exit(&inf.functions);
 	hashmap__exit(&inf.by_address);
 	xref__exit(&inf.xref);
-	if (ret) {
+	if (!decoded) {
 		counts__exit(&inf.out);
-		return ret == -ENOMEM ? error__nomem(err) : 0;
+		return;
 	}
 	sort_spans(&inf.out);
 	vec__sort(&inf.out.ranges, by_range_start);
 	counts__sort_branches(&inf.out);
 	counts__exit(counts);
 	*counts = inf.out;
-	return 0;
 }

@@ -8,8 +8,8 @@
 /* This infers execution counts for a whole binary where there are no branch stacks. */
 
 /*
- * The count of a simple instruction that got one sample. Code that rounds to 0 would have had a
- * small part of one.
+ * This is the count that a simple instruction with one sample gets. Code whose count rounds to 0
+ * is therefore expected to get only a small fraction of a sample.
  */
 #define INFER_SCALE 64
 
@@ -19,6 +19,6 @@
  * in @counts share out the indirect calls among their targets. Leaves @counts as they are if
  * most samples lie in code that cannot be decoded.
  */
-int counts__infer(struct counts *counts, const struct binary *binary, struct error *err);
+void counts__infer(struct counts *counts, const struct binary *binary);
 
 #endif

@@ -13,28 +13,26 @@ static bool is_function(const struct binary *binary, u64 addr)
 	return symbol && symbol->address == addr;
 }
 
-static int xref__escape(struct xref *xref, const struct binary *binary, u64 addr)
+static void xref__escape(struct xref *xref, const struct binary *binary, u64 addr)
 {
-	return is_function(binary, addr) ? hashmap__add(&xref->escaped, addr, 0, 1) : 0;
+	if (is_function(binary, addr))
+		hashmap__get(&xref->escaped, addr, 0);
 }
 
-static int xref__read_function(struct xref *xref, const struct binary *binary,
-			       const struct elf_symbol *function)
+static void xref__read_function(struct xref *xref, const struct binary *binary,
+				const struct elf_symbol *function)
 {
 	struct code_insn insn;
-	int ret = 0;
 
-	for (u64 at = 0;
-	     !ret && at < function->size && code__decode(binary, function->address + at, &insn);
+	for (u64 at = 0; at < function->size && code__decode(binary, function->address + at, &insn);
 	     at += insn.size) {
 		bool leaves = insn.flow == INSN_CALL ||
 			      insn.target - function->address >= function->size;
 
 		if (leaves && is_function(binary, insn.target))
-			ret = vec__push(&xref->calls, { insn.target, function });
-		ret = ret ?: xref__escape(xref, binary, insn.data);
+			vec__push(&xref->calls, { insn.target, function });
+		xref__escape(xref, binary, insn.data);
 	}
-	return ret;
 }
 
 static int by_target(const void *left, const void *right)
@@ -44,20 +42,19 @@ static int by_target(const void *left, const void *right)
 	return compare(a->target, b->target) ?: compare(a->caller, b->caller);
 }
 
-int xref__build(struct xref *xref, const struct binary *binary)
+void xref__build(struct xref *xref, const struct binary *binary)
 {
 	u64 start, end, word, done = 0;
-	int ret = 0;
 
 	binary__code_extent(binary, &start, &end);
 	/* A module's calls are not yet relocated. */
 	if (end - start > MAX_CODE_SIZE || binary->type == ET_REL ||
 	    !arch__by_elf_machine(binary->machine)->code->names_addresses)
-		return 0;
+		return;
 	vec__for_each(&binary->symbols, function) {
-		if (ret || function->address < done)
+		if (function->address < done)
 			continue;
-		ret = xref__read_function(xref, binary, function);
+		xref__read_function(xref, binary, function);
 		done = function->address + function->size;
 	}
 	/* Pointers, relocations and exported symbols all hold the address as an aligned word. */
@@ -65,11 +62,11 @@ int xref__build(struct xref *xref, const struct binary *binary)
 		struct cursor cur = cursor__over(binary->path, section->data,
 						 section->data ? section->size : 0);
 
-		while (!ret && !cursor__u64(&cur, &word, NULL))
-			ret = word >= start && word < end ? xref__escape(xref, binary, word) : 0;
+		while (!cursor__u64(&cur, &word, NULL))
+			if (word >= start && word < end)
+				xref__escape(xref, binary, word);
 	}
 	vec__sort(&xref->calls, by_target);
-	return ret;
 }
 
 size_t xref__calls(const struct xref *xref, u64 addr, const struct xref_call **first)

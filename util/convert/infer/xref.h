@@ -12,15 +12,18 @@ struct xref_call {
 	const struct elf_symbol *caller;
 };
 
-/* Who can call each of a binary's functions. If zeroed, no caller is known. */
+/* The direct callers of a binary's functions. A zero-initialized table knows of none. */
 struct xref {
 	VEC(struct xref_call) calls; /* direct calls and jumps, by target */
 	struct hashmap escaped; /* functions whose address is taken or exported */
 };
 
-/* Read all the code of the loaded @binary, unless that would take long. 0 or -ENOMEM. */
-int xref__build(struct xref *xref, const struct binary *binary);
-/* How many calls there are of the function at @addr, from *@first on; 0 if it may have others. */
+/* Read all the code of the loaded @binary, unless that would take long. */
+void xref__build(struct xref *xref, const struct binary *binary);
+/*
+ * Point *@first at the direct calls of the function at @addr, and return their number. Returns 0
+ * if the function may also be called indirectly.
+ */
 size_t xref__calls(const struct xref *xref, u64 addr, const struct xref_call **first);
 void xref__exit(struct xref *xref);
 

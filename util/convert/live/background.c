@@ -181,15 +181,12 @@ int background__start(struct background *bg, struct error *err)
 	return 0;
 }
 
-int background__add_part(struct background *bg, const char *path)
+void background__add_part(struct background *bg, const char *path)
 {
-	int ret;
-
 	pthread_mutex_lock(&bg->lock);
-	ret = texts__add(&bg->parts, "%s", path);
+	texts__add(&bg->parts, "%s", path);
 	pthread_cond_signal(&bg->wake);
 	pthread_mutex_unlock(&bg->lock);
-	return ret;
 }
 
 void background__judge(struct background *bg, const char *path, u64 samples)

@@ -215,7 +215,7 @@ static void survey__process(struct survey *survey, pid_t pid)
 		if (vma__parse(&vma, line) || !(vma.flags & VMA_EXEC) || line[vma.name] != '/')
 			continue;
 		seen = hashmap__get(&survey->seen, (u64)vma.major << 32 | vma.minor, vma.inode);
-		if (!seen || seen->val++)
+		if (seen->val++)
 			continue;
 		if (!strcmp(line + vma.name, exe))
 			survey__executable(survey, pid, root, exe);
@@ -232,11 +232,12 @@ static bool tasks_lack_debuginfo(const struct target *target, const char *symfs,
 	bool lacks;
 
 	/* Our own front process descends from the shell that started it. */
-	if (!target__processes(target, &pids) &&
-	    !vec__append(&pids, target->tids.v, target->tids.nr))
+	if (!target__processes(target, &pids)) {
+		vec__append(&pids, target->tids.v, target->tids.nr);
 		vec__for_each(&pids, pid)
 			if (!survey.found && *pid != getppid())
 				survey__process(&survey, *pid);
+	}
 	lacks = !survey.found && survey.bare.nr;
 	if (lacks) {
 		error__format(why, -ENODATA, "%s", survey.bare.v[0]);

@@ -6,7 +6,7 @@
 #include "util/record/plan/target.h"
 
 /*
- * Looks for debug information before a recording, since its lack would otherwise show only
+ * This looks for debug information before a recording, since its lack would otherwise show only
  * when the recording is converted.
  */
 
@@ -14,8 +14,8 @@
 int preflight__check_binaries(const struct convert_options *opts, struct error *err);
 
 /*
- * True, with the cause and the way out in @why, if a recording of @target seems bound to give no
- * profile. That is a guess: it is false for a program that may be there to start another, and
+ * Return true, with the cause and the way out in @why, if a recording of @target seems bound to give
+ * no profile. That is a guess: it is false for a program that may be there to start another, and
  * for one whose libraries have debug information.
  */
 bool preflight__lacks_debuginfo(const struct target *target, const struct convert_options *opts,

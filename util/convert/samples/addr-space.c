@@ -37,35 +37,32 @@ const struct map *addr_space__find(const struct addr_space *space, u64 addr)
 }
 
 /* Put @map in, cutting away what it covers. */
-static int addr_space__insert(struct addr_space *space, struct map map)
+static void addr_space__insert(struct addr_space *space, struct map map)
 {
 	size_t first = addr_space__from(space, map.start), last = first, nr = 0;
 	u64 end = map.start + map.size;
-	struct map pieces[3], *maps;
+	struct map parts[3], *maps;
 
-	if (vec__reserve(&space->maps, 2))
-		return -ENOMEM;
+	vec__reserve(&space->maps, 2);
 	maps = space->maps.v;
 	while (last < space->maps.nr && maps[last].start < end)
 		last++;
 	if (first < last && maps[first].start < map.start)
-		pieces[nr++] = (struct map){ maps[first].start, map.start - maps[first].start,
-					     maps[first].shift };
-	pieces[nr++] = map;
+		parts[nr++] = (struct map){ maps[first].start, map.start - maps[first].start,
+					    maps[first].shift };
+	parts[nr++] = map;
 	if (first < last && maps[last - 1].start + maps[last - 1].size > end)
-		pieces[nr++] = (struct map){ end, maps[last - 1].start + maps[last - 1].size - end,
-					     maps[last - 1].shift };
+		parts[nr++] = (struct map){ end, maps[last - 1].start + maps[last - 1].size - end,
+					    maps[last - 1].shift };
 
 	memmove(maps + first + nr, maps + last, (space->maps.nr - last) * sizeof(*maps));
-	memcpy(maps + first, pieces, nr * sizeof(*maps));
+	memcpy(maps + first, parts, nr * sizeof(*maps));
 	space->maps.nr += nr - (last - first);
-	return 0;
 }
 
 static void addr_space__delete(struct addr_space *space)
 {
-	if (space)
-		vec__exit(&space->maps);
+	vec__exit(&space->maps);
 	free(space);
 }
 
@@ -88,8 +85,8 @@ static struct addr_space *addr_spaces__get(struct addr_spaces *spaces, u32 pid)
 {
 	struct hashmap_entry *entry = hashmap__get(&spaces->processes, pid, 0);
 
-	if (entry && !entry->ptr)
-		entry->ptr = calloc(1, sizeof(struct addr_space));
+	if (!entry->ptr)
+		entry->ptr = xcalloc(1, sizeof(struct addr_space));
 	return addr_spaces__find(spaces, pid);
 }
 
@@ -126,7 +123,7 @@ static void image__note_inode(struct image *image, struct recorded_inode inode)
 	image->inode.generation = image->inode.generation ?: inode.generation;
 }
 
-/* The binary number of what @mapping maps; 0 when out of memory. */
+/* The binary number of what @mapping maps, or 0 if there are too many binaries. */
 static u32 addr_spaces__image(struct addr_spaces *spaces, const struct mapping *mapping)
 {
 	struct image image = { .kind = kind_of(mapping), .id = mapping->id };
@@ -142,20 +139,20 @@ static u32 addr_spaces__image(struct addr_spaces *spaces, const struct mapping *
 
 		image.anchor = strtab__intern(
 			&spaces->strings, named ? mapping->path + strlen(KERNEL_NAME) : "_text");
-		if (!image.anchor)
-			return 0;
 		if (named)
 			length = strlen(KERNEL_NAME);
 	}
 	image.path = strtab__intern_len(&spaces->strings, mapping->path, length);
 	key = strtab__intern(&spaces->strings, build_id__text(&mapping->id, id));
-	if (!image.path || !key || spaces->images.nr == PLACE_MAX_BINARY)
+	if (spaces->images.nr == PLACE_MAX_BINARY)
 		return 0;
 
 	entry = hashmap__get(&spaces->image_index, strtab__id(image.path), strtab__id(key));
-	if (entry && !entry->val && !vec__push(&spaces->images, image))
+	if (!entry->val) {
+		vec__push(&spaces->images, image);
 		entry->val = spaces->images.nr;
-	return entry ? entry->val : 0;
+	}
+	return entry->val;
 }
 
 static bool is_kind(const struct addr_spaces *spaces, const struct map *map, enum image_kind kind)
@@ -206,7 +203,8 @@ static const struct map *find_original(const struct addr_space *space, const str
  * Programs copy their code to huge pages and map those over it. The copy then replaces the
  * file's mapping or, where the process was found running, adjoins what is left of it.
  */
-static int addr_spaces__insert(struct addr_spaces *spaces, struct addr_space *space, struct map map)
+static void addr_spaces__insert(struct addr_spaces *spaces, struct addr_space *space,
+				struct map map)
 {
 	const struct map *before = addr_space__find(space, map.start - 1);
 
@@ -215,7 +213,7 @@ static int addr_spaces__insert(struct addr_spaces *spaces, struct addr_space *sp
 	if (is_kind(spaces, &map, IMAGE_MEMORY) && !is_huge(&map)) {
 		/* The copy only repeats what the space has already. */
 		if (is_kind(spaces, find_original(space, &map), IMAGE_FILE))
-			return 0;
+			return;
 	} else if (is_kind(spaces, &map, IMAGE_MEMORY)) {
 		if (!continue_file(spaces, &map, addr_space__find(space, map.start)) &&
 		    !continue_file(spaces, &map,
@@ -225,10 +223,10 @@ static int addr_spaces__insert(struct addr_spaces *spaces, struct addr_space *sp
 	} else if (is_kind(spaces, before, IMAGE_MEMORY) && is_huge(before)) {
 		continue_file(spaces, (struct map *)before, &map);
 	}
-	return addr_space__insert(space, map);
+	addr_space__insert(space, map);
 }
 
-int addr_spaces__map(struct addr_spaces *spaces, const struct mapping *mapping)
+void addr_spaces__map(struct addr_spaces *spaces, const struct mapping *mapping)
 {
 	struct addr_space *space = mapping->kernel ? &spaces->kernel :
 						     addr_spaces__get(spaces, mapping->pid);
@@ -237,8 +235,8 @@ int addr_spaces__map(struct addr_spaces *spaces, const struct mapping *mapping)
 	u32 binary = addr_spaces__image(spaces, mapping);
 	enum image_kind kind;
 
-	if (!space || !binary)
-		return -ENOMEM;
+	if (!binary)
+		return;
 	kind = spaces->images.v[binary - 1].kind;
 	/* The kernel's "offset" is where its anchor was, which undoes address randomisation. */
 	if (kind == IMAGE_KERNEL)
@@ -249,54 +247,53 @@ int addr_spaces__map(struct addr_spaces *spaces, const struct mapping *mapping)
 		offset = 0;
 	/* Where kptr_restrict hid an address from the recorder, it wrote 0. */
 	if ((mapping->kernel && !start) || start >= end || offset != place__offset(offset))
-		return 0;
-	return addr_spaces__insert(spaces, space,
-				   (struct map){ start, min(end - start, place__at(1, 0) - offset),
-						 place__at(binary, offset) - start });
+		return;
+	addr_spaces__insert(spaces, space,
+			    (struct map){ start, min(end - start, place__at(1, 0) - offset),
+					  place__at(binary, offset) - start });
 }
 
-/* Memory then follows the processes that are alive, not all that ever were. */
-static int addr_spaces__forget_dead(struct addr_spaces *spaces)
+/* Free the spaces of processes that exited long ago, to bound the memory that is used. */
+static void addr_spaces__forget_dead(struct addr_spaces *spaces)
 {
 	VEC(u32) dead = {};
-	int ret = 0;
 
 	hashmap__for_each(&spaces->processes, entry) {
 		const struct addr_space *space = entry->ptr;
 
-		if (space && space->threads < 0 && spaces->exits - space->last_used > GRACE_EXITS)
-			ret = ret ?: vec__push(&dead, entry->a);
+		if (space->threads < 0 && spaces->exits - space->last_used > GRACE_EXITS)
+			vec__push(&dead, entry->a);
 	}
 	vec__for_each(&dead, pid) {
 		addr_space__delete(addr_spaces__find(spaces, *pid));
 		hashmap__remove(&spaces->processes, *pid, 0);
 	}
 	vec__exit(&dead);
-	return ret;
 }
 
-int addr_spaces__change(struct addr_spaces *spaces, enum task_change change, u32 pid, u32 parent)
+void addr_spaces__change(struct addr_spaces *spaces, enum task_change change, u32 pid, u32 parent)
 {
 	struct addr_space *space = addr_spaces__get(spaces, pid);
 	const struct addr_space *original;
 
-	if (!space)
-		return -ENOMEM;
 	if (change == TASK_THREAD) {
 		space->threads++;
-		return 0;
+		return;
 	}
 	if (change == TASK_EXIT) {
 		space->threads--;
-		return ++spaces->exits % GRACE_EXITS ? 0 : addr_spaces__forget_dead(spaces);
+		if (++spaces->exits % GRACE_EXITS == 0)
+			addr_spaces__forget_dead(spaces);
+		return;
 	}
 	original = change == TASK_FORK ? addr_spaces__find(spaces, parent) : NULL;
 	if (original == space)
-		return 0;
+		return;
 	space->threads = 0;
 	space->maps.nr = 0;
 	space->program = original ? original->program : 0;
-	return original ? vec__append(&space->maps, original->maps.v, original->maps.nr) : 0;
+	if (original)
+		vec__append(&space->maps, original->maps.v, original->maps.nr);
 }
 
 void addr_spaces__exit(struct addr_spaces *spaces)

@@ -16,30 +16,30 @@ enum image_kind {
 	IMAGE_MEMORY, /* code with no file: generated, or the vDSO */
 };
 
-/* Something that was mapped, as the recording names it. */
+/* A mapped file or region, as the recording names it. */
 struct image {
 	enum image_kind kind;
 	const char *path;
-	const char *anchor; /* for the kernel, the symbol that offsets count from */
+	const char *anchor; /* The kernel's offsets count from this symbol. */
 	struct build_id id;
-	struct recorded_inode inode; /* of its first mapping that gave one */
-	bool replaced; /* mappings with no id had several inodes, so maybe several builds */
+	struct recorded_inode inode; /* It comes from the first mapping that gave one. */
+	bool replaced; /* Mappings with no build id had several inodes, so builds may be mixed. */
 };
 
-/* @addr is at the place @addr + @shift (see runs.h) if @addr - @start < @size. */
+/* Adding @shift to an address in [@start, @start + @size) gives its place (see runs.h). */
 struct map {
 	u64 start, size, shift;
 };
 
-/* One process's code, or the kernel's. */
+/* The executable mappings of one process, or of the kernel. */
 struct addr_space {
 	VEC(struct map) maps; /* sorted and disjoint */
 	u32 program; /* the binary that was mapped first, or 0 */
-	long threads; /* known to be alive, less one */
-	u64 last_used; /* in exits so far */
+	long threads; /* This is one less than the number of threads known to be alive. */
+	u64 last_used; /* This is the value of addr_spaces.exits at the last look-up. */
 };
 
-/* The address spaces of a recording, as they are at the record being read. Zeroed is empty. */
+/* The address spaces of a recording, as they are at the record being read. Start with zeros. */
 struct addr_spaces {
 	VEC(struct image) images; /* binary number N is images.v[N - 1] */
 	struct addr_space kernel;
@@ -48,14 +48,14 @@ struct addr_spaces {
 	u64 exits;
 };
 
-/* These return 0 or -ENOMEM. */
-int addr_spaces__map(struct addr_spaces *spaces, const struct mapping *mapping);
-int addr_spaces__change(struct addr_spaces *spaces, enum task_change change, u32 pid, u32 parent);
+/* Apply a mapping record, or a fork, exec or exit record. */
+void addr_spaces__map(struct addr_spaces *spaces, const struct mapping *mapping);
+void addr_spaces__change(struct addr_spaces *spaces, enum task_change change, u32 pid, u32 parent);
 void addr_spaces__exit(struct addr_spaces *spaces);
 
-/* NULL for a process of which nothing is known. */
+/* Return the address space of @pid, or NULL if no record has mentioned it. */
 const struct addr_space *addr_spaces__process(struct addr_spaces *spaces, u32 pid);
-/* The map that holds @addr, or NULL. @space may be NULL. */
+/* Return the map that holds @addr, or NULL. @space may be NULL. */
 const struct map *addr_space__find(const struct addr_space *space, u64 addr);
 
 #endif

@@ -71,9 +71,13 @@ bool event__follows_execution(const struct datafile *rec, const struct recorded_
 static bool is_better(const struct datafile *rec, const struct recorded_event *a,
 		      const struct recorded_event *b)
 {
-	return !b || (compare(event__follows_execution(rec, a), event__follows_execution(rec, b)) ?:
-			      compare(event__gives(a), event__gives(b))				  ?:
-			      compare(a->samples, b->samples)) > 0;
+	if (!b)
+		return true;
+	if (event__follows_execution(rec, a) != event__follows_execution(rec, b))
+		return event__follows_execution(rec, a);
+	if (event__gives(a) != event__gives(b))
+		return event__gives(a) > event__gives(b);
+	return a->samples > b->samples;
 }
 
 /* The type of the hardware PMU that counts the event, or 0. */

@@ -9,14 +9,15 @@
 /* What an event's samples give, from least to most. */
 enum event_content {
 	EVENT_ADDRESSES,
-	EVENT_SOME_BRANCHES, /* a filtered stack, or open calls: nothing ran straight between them */
-	EVENT_SINGLE_BRANCHES, /* one in a sample, taken or not: Arm SPE */
+	EVENT_SOME_BRANCHES, /* A filtered stack or a call stack, which gives no ranges. */
+	EVENT_SINGLE_BRANCHES, /* One branch in each sample, taken or not, as from Arm SPE. */
 	EVENT_BRANCHES,
 	EVENT_LOOKAHEAD,
 };
 
-/* By the attribute alone; and with the whole recording read, when stacks may have been empty. */
+/* Return what an event with @attr should give. */
 enum event_content event__promises(const struct perf_event_attr *attr);
+/* Return what @event really gave, which is less if all its stacks were empty. */
 enum event_content event__gives(const struct recorded_event *event);
 
 /* Whether @event counts time, instructions or branches, and not misses or faults. */
@@ -32,8 +33,8 @@ bool event__is_lookahead_timer(const struct datafile *rec, const struct recorded
 void event__choose(const struct datafile *rec, const char *name, bool *chosen);
 
 /*
- * If the kernel may have given @event's samples to the task that ran next, the name of the
- * mechanism at fault; else NULL.
+ * If the kernel may have given @event's samples to the task that ran next, return the name of the
+ * mechanism at fault. Otherwise return NULL.
  */
 const char *event__misattributes(const struct datafile *rec, const struct recorded_event *event);
 

@@ -36,24 +36,21 @@ static inline u64 locator__place(struct locator *loc, u64 addr)
 }
 
 /* @inner is a short branch from the target of the one before. It may be the call in a retpoline. */
-static noinline int add_retpoline(struct event_hist *hist, struct locator loc,
-				  const struct branch_entry *inner)
+static noinline void add_retpoline(struct event_hist *hist, struct locator loc,
+				   const struct branch_entry *inner)
 {
 	const struct branch_entry *site = inner + 1, *ret = inner - 1;
 	struct run *run;
 
 	if (ret->from - inner->to - 1 >= RETPOLINE_MAX_STORE || site->to != inner->from)
-		return 0;
+		return;
 	run = runs__get(&hist->retpolines, RUN_RETPOLINE, locator__place(&loc, site->from),
 			locator__place(&loc, ret->to), 0);
-	if (!run)
-		return -ENOMEM;
 	run->count++;
-	return 0;
 }
 
 /*
- * Returns how many runs were added, or -ENOMEM. Unless it is NULL, @positions gets the place of
+ * Returns how many runs were added. Unless it is NULL, @positions gets the place of
  * each entry's run in the list, oldest first, or RUN_WEIGHTS_NONE.
  */
 static __always_inline long add_branches(struct event_hist *hist, struct locator loc,
@@ -100,12 +97,10 @@ static __always_inline long add_branches(struct event_hist *hist, struct locator
 		if (unlikely(from - start >= longest))
 			start = 0;
 		if (unlikely(!((from - start) | (to - from) / RETPOLINE_MAX_CALL)) && start &&
-		    entry > newest && add_retpoline(hist, loc, entry))
-			return -ENOMEM;
+		    entry > newest)
+			add_retpoline(hist, loc, entry);
 
 		run = runs__get(&hist->runs, start, from, to, sample->time);
-		if (unlikely(!run))
-			return -ENOMEM;
 		if (positions)
 			positions[-1] = run - hist->runs.list.v;
 		run->count += weight;
@@ -117,24 +112,20 @@ static __always_inline long add_branches(struct event_hist *hist, struct locator
 	return added;
 }
 
-static int add_address(struct event_hist *hist, u64 place, u64 time, double weight)
+static void add_address(struct event_hist *hist, u64 place, u64 time, double weight)
 {
 	struct run *run = runs__get(&hist->runs, place, 0, 0, time);
 
-	if (!run)
-		return -ENOMEM;
 	run->count += weight;
 	run->half += hist->in_half ? weight : 0;
 	hist->addresses.nr++;
 	hist->addresses.weight += weight;
-	return 0;
 }
 
 static struct hits *hits_at(struct event_hist *hist, u64 place)
 {
 	while (hist->hits.nr < place__binary(place))
-		if (!vec__add(&hist->hits))
-			return NULL;
+		vec__add(&hist->hits);
 	return &hist->hits.v[place__binary(place) - 1];
 }
 
@@ -170,8 +161,7 @@ static u64 credit_run(struct event_hist *hist, const u32 *positions, size_t nr, 
 		run = &hist->runs.list.v[positions[i]];
 		number = place__binary(run->from ?: run->to);
 		while (hist->credits.nr < number)
-			if (!vec__add(&hist->credits))
-				return 0;
+			vec__add(&hist->credits);
 		hist->credits.v[number - 1] += share;
 		if (!best || hist->credits.v[number - 1] > hist->credits.v[best - 1])
 			best = number;
@@ -188,12 +178,11 @@ static long add_run(struct event_hist *hist, struct locator *loc, const struct s
 	u32 positions[sample->nr_branches + 1];
 	long added = add_branches(hist, *loc, sample, true, unweighted, positions);
 
-	if (added <= 0)
-		return added;
+	if (!added)
+		return 0;
 	*owner = credit_run(hist, positions, sample->nr_branches, added);
-	if (!*owner || (!unweighted && run_weights__add(&hist->weights, &hist->runs, sample,
-							positions, hist->in_half)))
-		return -ENOMEM;
+	if (!unweighted)
+		run_weights__add(&hist->weights, &hist->runs, sample, positions, hist->in_half);
 	return added;
 }
 
@@ -210,8 +199,6 @@ static long add_single_branch(struct event_hist *hist, struct locator *loc,
 		return 0;
 	}
 	run = runs__get(&hist->runs, entry->to ? RUN_TAKEN : RUN_NOT_TAKEN, from, to, sample->time);
-	if (!run)
-		return -ENOMEM;
 	run->count += weight;
 	run->half += hist->in_half ? weight : 0;
 	run->mispredicts += weight * (int)BRANCH_MISPREDICTED(entry->flags);
@@ -226,8 +213,8 @@ static enum event_content content_of(const struct sample *sample)
 				       event__promises(&sample->event->attr);
 }
 
-static int add_sample(struct event_hist *hist, struct locator *loc, const struct sample *sample,
-		      struct hist_rules rules)
+static void add_sample(struct event_hist *hist, struct locator *loc, const struct sample *sample,
+		       struct hist_rules rules)
 {
 	const struct perf_event_attr *attr = &sample->event->attr;
 	enum event_content content = rules.addresses_only ? EVENT_ADDRESSES : content_of(sample);
@@ -242,12 +229,9 @@ static int add_sample(struct event_hist *hist, struct locator *loc, const struct
 		owner = newest_place(loc, sample) ?: place;
 	if (!owner) {
 		*(kernel ? &hist->discards.kernel : &hist->discards.unmapped) += 1;
-		return 0;
+		return;
 	}
-	hits = hits_at(hist, place ?: owner);
-	if (!hits)
-		return -ENOMEM;
-	hits->all++;
+	hits_at(hist, place ?: owner)->all++;
 
 	/* A deep look-ahead comes as several samples of one time, which resemble each other. */
 	hist->in_half ^= content != EVENT_LOOKAHEAD || sample->time != hist->last_time;
@@ -259,29 +243,26 @@ static int add_sample(struct event_hist *hist, struct locator *loc, const struct
 	else if (content != EVENT_ADDRESSES)
 		added = add_branches(hist, *loc, sample, content >= EVENT_BRANCHES, weight, NULL);
 	hits = hits_at(hist, owner);
-	if (added < 0 || !hits)
-		return -ENOMEM;
 	hist->entries.nr += added;
 	/* The weights of look-ahead's entries are known only at the end. */
 	if (content != EVENT_LOOKAHEAD || rules.unweighted)
 		hist->entries.weight += added * weight;
 	if (added && content >= EVENT_SINGLE_BRANCHES) {
 		hits->traced++;
-		return 0;
+		return;
 	}
 	hits->addressed++;
-	return add_address(hist, owner, sample->time, weight);
+	add_address(hist, owner, sample->time, weight);
 }
 
-static int on_sample(void *ctx, const struct sample *sample, struct error *err)
+static int on_sample(void *ctx, const struct sample *sample, struct error *err __maybe_unused)
 {
 	struct hist *hist = ctx;
 	size_t event = sample->event - hist->rec.events.v;
 	struct locator loc = { .kernel = &hist->spaces.kernel };
 
 	while (hist->events.nr <= event)
-		if (!vec__add(&hist->events))
-			return error__nomem(err);
+		vec__add(&hist->events);
 	hist->events.v[event].samples++;
 	hist->events.v[event].periods += sample->period ?: 1;
 	if (sample->cpumode == PERF_RECORD_MISC_GUEST_KERNEL ||
@@ -290,23 +271,25 @@ static int on_sample(void *ctx, const struct sample *sample, struct error *err)
 		return 0;
 	}
 	loc.user = addr_spaces__process(&hist->spaces, sample->pid);
-	if (add_sample(&hist->events.v[event], &loc, sample, hist->rules))
-		return error__nomem(err);
+	add_sample(&hist->events.v[event], &loc, sample, hist->rules);
 	return 0;
 }
 
-static int on_mapping(void *ctx, const struct mapping *mapping, struct error *err)
+static int on_mapping(void *ctx, const struct mapping *mapping, struct error *err __maybe_unused)
 {
 	struct hist *hist = ctx;
 
-	return addr_spaces__map(&hist->spaces, mapping) ? error__nomem(err) : 0;
+	addr_spaces__map(&hist->spaces, mapping);
+	return 0;
 }
 
-static int on_task(void *ctx, enum task_change change, u32 pid, u32 parent, struct error *err)
+static int on_task(void *ctx, enum task_change change, u32 pid, u32 parent,
+		   struct error *err __maybe_unused)
 {
 	struct hist *hist = ctx;
 
-	return addr_spaces__change(&hist->spaces, change, pid, parent) ? error__nomem(err) : 0;
+	addr_spaces__change(&hist->spaces, change, pid, parent);
+	return 0;
 }
 
 static void on_progress(void *ctx, u64 bytes)

@@ -10,36 +10,37 @@
  * This makes the histogram of one recording: how often each address, range and branch was sampled.
  */
 
-/* Samples that fell in one binary. */
+/* The numbers of samples that fell in one binary. */
 struct hits {
-	u64 all; /* by their address, as perf counts them */
-	u64 traced; /* that gave branch stacks */
-	u64 addressed; /* that gave only an address */
-	u64 ticks; /* those of ->addressed that are of look-ahead's timer */
+	u64 all; /* Samples whose address is in it. This is what perf counts. */
+	u64 traced; /* Samples that gave it a branch stack. */
+	u64 addressed; /* Samples that gave it only an address. */
+	u64 ticks; /* The part of ->addressed that came from look-ahead's timer. */
 };
 
 /* Samples and branch entries that were discarded, by cause. */
 struct discards {
-	/* Samples. */
+	/* These count samples. */
 	u64 unmapped; /* in user code outside their task's mappings */
 	u64 kernel; /* in a kernel that the recording does not map, or a guest */
-	/* Branch entries. */
+	/* These count branch entries. */
 	u64 crossing; /* into or out of the kernel, or in a kernel that is not mapped */
-	u64 doubled; /* the newest, stored twice */
-	u64 wrong_path; /* speculated, and never retired */
+	u64 doubled; /* The hardware stored the newest entry twice. */
+	u64 wrong_path; /* The branch was speculated, and never retired. */
 };
 
+/* The histogram of one event. */
 struct event_hist {
 	struct runs runs;
-	struct runs retpolines; /* with RUN_RETPOLINE, counted without weights */
-	VEC(struct hits) hits; /* by binary number, less 1; may be short */
+	struct runs retpolines; /* These start with RUN_RETPOLINE, and are not weighted. */
+	VEC(struct hits) hits; /* Binary N is at index N - 1, if the vector is that long. */
 	struct discards discards;
-	struct run_weights *weights; /* for look-ahead */
-	VEC(double) credits; /* likewise: its share of the samples, less those it was given */
+	struct run_weights *weights; /* This is NULL unless the event is look-ahead. */
+	VEC(double) credits; /* How many look-ahead samples each binary is owed. */
 	u64 samples, last_time;
-	double periods; /* of all the samples */
+	double periods; /* the sum of the periods of all the samples */
 	bool in_half; /* the latest sample counts in run.half */
-	/* How many branch entries, and bare addresses, were added; and their weights' sum. */
+	/* The number and total weight of the branch entries, and of the bare addresses. */
 	struct weighed {
 		double nr, weight;
 	} entries, addresses;
@@ -51,8 +52,8 @@ struct hist_rules {
 };
 
 /*
- * One recording, added up by place for each of its events: which of them matter is known
- * only at its end. Set the first two members and zero the rest.
+ * This has a histogram for each event of one recording, because only the end of the recording shows
+ * which events matter. Set the first two members and zero the rest.
  */
 struct hist {
 	struct hist_rules rules;
@@ -60,17 +61,17 @@ struct hist {
 
 	struct datafile rec;
 	struct addr_spaces spaces;
-	VEC(struct event_hist) events; /* as in rec.events; may be short */
+	VEC(struct event_hist) events; /* These parallel rec.events, up to the last with samples. */
 };
 
-/* Shared by histograms that run at once. */
+/* The bytes read so far. Histograms that are made in parallel share this. */
 struct hist_progress {
 	u64 done, total;
 };
 
-/* Call hist__exit() whatever the result. */
+/* Read the recording at @path. Call hist__exit() whatever the result. */
 int hist__read(struct hist *hist, const char *path, struct error *err);
-/* Frees all but ->rec. */
+/* Free everything except ->rec. */
 void hist__exit(struct hist *hist);
 
 #endif

@@ -2,7 +2,6 @@
 #include "util/convert/samples/runs.h"
 
 #define MIN_BITS 6
-#define MAX_BITS 32
 #define SLOTS_PER_RUN 8
 
 static u32 *runs__probe(const struct runs *runs, u64 start, u64 from, u64 to)
@@ -18,48 +17,38 @@ static u32 *runs__probe(const struct runs *runs, u64 start, u64 from, u64 to)
 	return &runs->slots[i];
 }
 
-static int runs__grow(struct runs *runs)
+static void runs__grow(struct runs *runs)
 {
-	unsigned int bits = runs->slots ? runs->bits + 1 : MIN_BITS;
-	u32 *slots = bits < MAX_BITS ? calloc((size_t)1 << bits, sizeof(*slots)) : NULL;
-
-	if (!slots)
-		return -ENOMEM;
+	runs->bits = runs->slots ? runs->bits + 1 : MIN_BITS;
 	free(runs->slots);
-	runs->slots = slots;
-	runs->bits = bits;
+	runs->slots = xcalloc((size_t)1 << runs->bits, sizeof(*runs->slots));
 	vec__for_each(&runs->list, run)
 		*runs__probe(runs, run->start, run->from, run->to) = run - runs->list.v + 1;
-	return 0;
 }
 
 struct run *runs__get_slow(struct runs *runs, u64 start, u64 from, u64 to, u64 time)
 {
 	u32 *slot;
 
-	if ((!runs->slots || runs->list.nr * SLOTS_PER_RUN >> runs->bits) && runs__grow(runs))
-		return NULL;
+	if (!runs->slots || runs->list.nr * SLOTS_PER_RUN >> runs->bits)
+		runs__grow(runs);
 	slot = runs__probe(runs, start, from, to);
 	if (!*slot) {
-		if (vec__push(&runs->list, { start, from, to, .first_time = time }))
-			return NULL;
+		vec__push(&runs->list, { start, from, to, .first_time = time });
 		*slot = runs->list.nr;
 	}
 	return &runs->list.v[*slot - 1];
 }
 
-int runs__add(struct runs *runs, const struct run *run)
+void runs__add(struct runs *runs, const struct run *run)
 {
 	struct run *sum = runs__get(runs, run->start, run->from, run->to, run->first_time);
 
-	if (!sum)
-		return -ENOMEM;
 	sum->count += run->count;
 	sum->half += run->half;
 	sum->mispredicts += run->mispredicts;
 	if (run->first_time < sum->first_time)
 		sum->first_time = run->first_time;
-	return 0;
 }
 
 void runs__exit(struct runs *runs)

@@ -10,8 +10,8 @@
 /* This is the hash table in which sampled addresses and branch entries are counted. */
 
 /*
- * A place in a binary, wherever it was mapped: the binary's number, from 1, above the offset
- * in its file. 0 is nowhere known.
+ * A place identifies code independently of where it was mapped. Its high bits hold the number of
+ * the binary, counted from 1, and its low bits the offset in that file. Place 0 means unknown.
  */
 #define PLACE_OFFSET_BITS 40
 #define PLACE_MAX_BINARY ((1U << (64 - PLACE_OFFSET_BITS)) - 1)
@@ -31,19 +31,19 @@ static inline u64 place__offset(u64 place)
 	return place & ((1ULL << PLACE_OFFSET_BITS) - 1);
 }
 
-/* In place of a run's start: the branch was sampled by itself, as by Arm SPE. */
+/* These values of run.start mean that the branch was sampled by itself, as by Arm SPE. */
 #define RUN_TAKEN 1
 #define RUN_NOT_TAKEN 2
-/* Likewise: it is no branch, but a call site and where it seems to have got through a retpoline. */
+/* This one means that the call at run.from seems to have reached run.to through a retpoline. */
 #define RUN_RETPOLINE 3
-/* A retpoline's inner call goes less far than this, and is followed by at most that much code. */
+/* These bound, in bytes, the distance of a retpoline's inner call and the store that follows it. */
 #define RETPOLINE_MAX_CALL 32
 #define RETPOLINE_MAX_STORE 5
 
 /*
- * A straight run from @start and the taken branch that ended it, counted together so that a
- * branch entry costs one look-up. With no @start it is a branch alone; with only that, a
- * sampled address.
+ * This counts the straight-line code from @start to @from together with the branch from there to
+ * @to, so that a branch entry costs one look-up. If @start is 0, only the branch is known. If @from
+ * and @to are both 0, @start is a sampled address.
  */
 struct run {
 	u64 start, from, to;
@@ -63,10 +63,10 @@ static inline bool run__is_single_branch(const struct run *run)
 	return run->start == RUN_TAKEN || run->start == RUN_NOT_TAKEN;
 }
 
-/* Zeroed is empty. */
+/* A zero-initialized table is empty. */
 struct runs {
 	VEC(struct run) list; /* in the order first seen, which keeps the hot ones close */
-	u32 *slots; /* a position in the list plus 1, or 0; mostly empty, to keep probes short */
+	u32 *slots; /* Each holds a position in the list plus 1. Most are 0, to keep probes short. */
 	unsigned int bits;
 };
 
@@ -80,7 +80,7 @@ static inline size_t runs__slot(const struct runs *runs, u64 start, u64 from, u6
 
 struct run *runs__get_slow(struct runs *runs, u64 start, u64 from, u64 to, u64 time);
 
-/* The run with these places, added as first seen at @time if it is new; NULL when out of memory. */
+/* Return the run with these places. If it is new, it is added as first seen at @time. */
 static inline struct run *runs__get(struct runs *runs, u64 start, u64 from, u64 to, u64 time)
 {
 	u32 found = likely(runs->slots) ? runs->slots[runs__slot(runs, start, from, to)] : 0;
@@ -94,8 +94,8 @@ static inline struct run *runs__get(struct runs *runs, u64 start, u64 from, u64 
 	return runs__get_slow(runs, start, from, to, time);
 }
 
-/* Add the counts of @run to the one with its places: 0 or -ENOMEM. */
-int runs__add(struct runs *runs, const struct run *run);
+/* Add the counts of @run to the one with its places. */
+void runs__add(struct runs *runs, const struct run *run);
 void runs__exit(struct runs *runs);
 
 #endif

@@ -24,19 +24,12 @@ struct job {
 };
 
 /* Ids that the header gives by path, for mappings that came without one. */
-static int name_images(struct hist *hist)
+static void name_images(struct hist *hist)
 {
 	struct hashmap by_path = {};
-	int ret = 0;
 
-	vec__for_each(&hist->rec.build_ids, known) {
-		struct hashmap_entry *entry = hashmap__get(&by_path, (unsigned long)known->path, 0);
-
-		if (entry)
-			entry->ptr = known;
-		else
-			ret = -ENOMEM;
-	}
+	vec__for_each(&hist->rec.build_ids, known)
+		hashmap__get(&by_path, (unsigned long)known->path, 0)->ptr = known;
 	vec__for_each(&hist->spaces.images, image) {
 		const char *path = strtab__find(&hist->rec.strings, image->path);
 		struct hashmap_entry *entry = hashmap__find(&by_path, (unsigned long)path, 0);
@@ -45,7 +38,6 @@ static int name_images(struct hist *hist)
 			image->id = ((const struct recorded_id *)entry->ptr)->id;
 	}
 	hashmap__exit(&by_path);
-	return ret;
 }
 
 static const char *totals__keep(struct totals *totals, const char *text)
@@ -53,7 +45,7 @@ static const char *totals__keep(struct totals *totals, const char *text)
 	return text ? strtab__intern(&totals->strings, text) : NULL;
 }
 
-/* The entry of ->index for @image, by its id or else its path. NULL when out of memory. */
+/* The entry of ->index for @image, by its id or else its path. */
 static struct hashmap_entry *totals__entry(struct totals *totals, const struct image *image)
 {
 	struct build_id padded = { .size = RECORDED_ID_SIZE };
@@ -62,26 +54,18 @@ static struct hashmap_entry *totals__entry(struct totals *totals, const struct i
 
 	memcpy(padded.data, image->id.data, image->id.size);
 	key = totals__keep(totals, image->id.size ? build_id__text(&padded, text) : image->path);
-	if (!key || (image->anchor && !anchor))
-		return NULL;
 	return hashmap__get(&totals->index, (unsigned long)key,
 			    (unsigned long)anchor + image->kind);
 }
 
 /* List the binaries of earlier reads, so that further samples join theirs. */
-static int totals__index(struct totals *totals, struct error *err)
+static void totals__index(struct totals *totals)
 {
-	vec__for_each(&totals->binaries, binary) {
-		struct hashmap_entry *entry = totals__entry(totals, &binary->image);
-
-		if (!entry)
-			return error__nomem(err);
-		entry->val = binary - totals->binaries.v + 1;
-	}
-	return 0;
+	vec__for_each(&totals->binaries, binary)
+		totals__entry(totals, &binary->image)->val = binary - totals->binaries.v + 1;
 }
 
-/* The binary that @image is. NULL when out of memory. */
+/* The binary that @image is. */
 static struct sampled_binary *totals__binary(struct totals *totals, const struct image *image)
 {
 	struct hashmap_entry *entry = totals__entry(totals, image);
@@ -89,14 +73,11 @@ static struct sampled_binary *totals__binary(struct totals *totals, const struct
 	const char *path = totals__keep(totals, image->path);
 	struct sampled_binary *binary;
 
-	if (!entry || !path)
-		return NULL;
 	if (!entry->val) {
-		if (vec__push(&totals->binaries, { .image = { .kind = image->kind,
-							      .path = path,
-							      .anchor = anchor,
-							      .id = image->id } }))
-			return NULL;
+		vec__push(&totals->binaries, { .image = { .kind = image->kind,
+							  .path = path,
+							  .anchor = anchor,
+							  .id = image->id } });
 		entry->val = totals->binaries.nr;
 	}
 	/* Of a build's several paths, take the same one in whatever order the files are read. */
@@ -107,27 +88,25 @@ static struct sampled_binary *totals__binary(struct totals *totals, const struct
 	return binary;
 }
 
-/* One recording's histogram, while it is added to the totals. */
-struct intake {
+/* This adds one recording's histogram to the totals. */
+struct merger {
 	struct totals *totals;
 	const struct hist *hist;
 	u32 *positions; /* in totals->binaries, plus 1, by the hist's binary number */
 	double entry_scale, address_scale; /* from weights to counts */
 };
 
-static struct sampled_binary *intake__binary(struct intake *intake, u32 number)
+static struct sampled_binary *merger__binary(struct merger *merger, u32 number)
 {
-	struct totals *totals = intake->totals;
+	struct totals *totals = merger->totals;
 
-	if (!intake->positions[number]) {
+	if (!merger->positions[number]) {
 		struct sampled_binary *binary =
-			totals__binary(totals, &intake->hist->spaces.images.v[number - 1]);
+			totals__binary(totals, &merger->hist->spaces.images.v[number - 1]);
 
-		if (!binary)
-			return NULL;
-		intake->positions[number] = binary - totals->binaries.v + 1;
+		merger->positions[number] = binary - totals->binaries.v + 1;
 	}
-	return &totals->binaries.v[intake->positions[number] - 1];
+	return &totals->binaries.v[merger->positions[number] - 1];
 }
 
 static u64 own_place(u64 place, u32 number)
@@ -136,22 +115,20 @@ static u64 own_place(u64 place, u32 number)
 }
 
 /* Add the part of @run that lies in binary @number to that binary. */
-static int intake__add_side(struct intake *intake, struct run run, u32 number)
+static void merger__add_side(struct merger *merger, struct run run, u32 number)
 {
 	struct sampled_binary *binary;
 
 	if (!number)
-		return 0;
-	binary = intake__binary(intake, number);
-	if (!binary)
-		return -ENOMEM;
+		return;
+	binary = merger__binary(merger, number);
 	if (binary->image.kind == IMAGE_MEMORY)
-		return 0;
+		return;
 	if (place__binary(run.start))
 		run.start = own_place(run.start, number);
 	run.from = own_place(run.from, number);
 	run.to = own_place(run.to, number);
-	return runs__add(&binary->runs, &run);
+	runs__add(&binary->runs, &run);
 }
 
 /*
@@ -166,26 +143,27 @@ static double entry_share(const struct hist *hist, const struct event_hist *even
 }
 
 /* Counts are rounded here, file by file, so that those of several files add up exactly. */
-static int intake__add_run(struct intake *intake, const struct event_hist *event, struct run run)
+static void merger__add_run(struct merger *merger, const struct event_hist *event, struct run run)
 {
 	double scale = run__is_address(&run) ?
-			       intake->address_scale :
-			       intake->entry_scale * entry_share(intake->hist, event);
+			       merger->address_scale :
+			       merger->entry_scale * entry_share(merger->hist, event);
 	double whole = fmax(round(run.count * scale), 1);
 	u32 from = place__binary(run.from ?: run.start), to = place__binary(run.to);
 
 	run.half *= whole / run.count;
 	run.mispredicts = round(run.mispredicts * whole / run.count);
 	run.count = whole;
-	return intake__add_side(intake, run, from) ?:
-		       intake__add_side(intake, run, to == from ? 0 : to);
+	merger__add_side(merger, run, from);
+	if (to != from)
+		merger__add_side(merger, run, to);
 }
 
-static int intake__add_event(struct intake *intake, size_t index, bool chosen)
+static void merger__add_event(struct merger *merger, size_t index, bool chosen)
 {
-	const struct event_hist *event = &intake->hist->events.v[index];
-	const struct datafile *rec = &intake->hist->rec;
-	struct totals *totals = intake->totals;
+	const struct event_hist *event = &merger->hist->events.v[index];
+	const struct datafile *rec = &merger->hist->rec;
+	struct totals *totals = merger->totals;
 	const char *culprit;
 
 	vec__for_each(&event->hits, hits) {
@@ -193,9 +171,7 @@ static int intake__add_event(struct intake *intake, size_t index, bool chosen)
 
 		if (!hits->all && !hits->traced && !hits->addressed)
 			continue;
-		binary = intake__binary(intake, hits - event->hits.v + 1);
-		if (!binary)
-			return -ENOMEM;
+		binary = merger__binary(merger, hits - event->hits.v + 1);
 		binary->hits.all += hits->all;
 		binary->hits.traced += chosen ? hits->traced : 0;
 		binary->hits.addressed += chosen ? hits->addressed : 0;
@@ -204,7 +180,7 @@ static int intake__add_event(struct intake *intake, size_t index, bool chosen)
 	}
 	if (!chosen) {
 		totals->other_events += event->samples;
-		return 0;
+		return;
 	}
 
 	totals->discards.unmapped += event->discards.unmapped;
@@ -218,12 +194,9 @@ static int intake__add_event(struct intake *intake, size_t index, bool chosen)
 		totals->misattributed_by = culprit;
 	}
 	vec__for_each(&event->runs.list, run)
-		if (intake__add_run(intake, event, *run))
-			return -ENOMEM;
+		merger__add_run(merger, event, *run);
 	vec__for_each(&event->retpolines.list, run)
-		if (intake__add_side(intake, *run, place__binary(run->from)))
-			return -ENOMEM;
-	return 0;
+		merger__add_side(merger, *run, place__binary(run->from));
 }
 
 /*
@@ -241,13 +214,13 @@ static double entries_due(const struct hist *hist, size_t index)
 	return sums->periods / event->attr.sample_period * ENTRIES_PER_PERIOD;
 }
 
-static int totals__add(struct totals *totals, struct hist *hist, const bool *chosen)
+static void totals__add(struct totals *totals, struct hist *hist, const bool *chosen)
 {
-	struct intake intake = { totals, hist,
-				 .positions = calloc(hist->spaces.images.nr + 1, sizeof(u32)) };
+	struct merger merger = { totals, hist,
+				 .positions = xcalloc(hist->spaces.images.nr + 1, sizeof(u32)) };
 	struct weighed entries = {}, addresses = {};
-	int ret = intake.positions ? name_images(hist) : -ENOMEM;
 
+	name_images(hist);
 	totals->samples += hist->rec.samples;
 	totals->branches += hist->rec.branches;
 	totals->lost += hist->rec.lost;
@@ -264,12 +237,11 @@ static int totals__add(struct totals *totals, struct hist *hist, const bool *cho
 		addresses.nr += hist->events.v[i].addresses.nr;
 		addresses.weight += hist->events.v[i].addresses.weight;
 	}
-	intake.address_scale = addresses.nr ? addresses.nr / addresses.weight : 0;
-	intake.entry_scale = entries.nr ? entries.nr / entries.weight : 0;
-	for (size_t i = 0; !ret && i < hist->events.nr; i++)
-		ret = intake__add_event(&intake, i, chosen[i]);
-	free(intake.positions);
-	return ret;
+	merger.address_scale = addresses.nr ? addresses.nr / addresses.weight : 0;
+	merger.entry_scale = entries.nr ? entries.nr / entries.weight : 0;
+	for (size_t i = 0; i < hist->events.nr; i++)
+		merger__add_event(&merger, i, chosen[i]);
+	free(merger.positions);
 }
 
 static int job__read(struct job *job, size_t index, struct error *err)
@@ -278,23 +250,20 @@ static int job__read(struct job *job, size_t index, struct error *err)
 	struct totals_input *input = &job->totals->inputs.v[index];
 	int ret = hist__read(&hist, job->paths.list.v[index], err);
 
-	input->chosen = calloc(hist.rec.events.nr + 1, sizeof(bool));
-	if (!ret && !input->chosen)
-		ret = error__nomem(err);
+	input->chosen = xcalloc(hist.rec.events.nr + 1, sizeof(bool));
 	if (!ret) {
 		event__choose(&hist.rec, job->request->event, input->chosen);
 		pthread_mutex_lock(&job->lock);
-		if (totals__add(job->totals, &hist, input->chosen))
-			ret = error__nomem(err);
+		totals__add(job->totals, &hist, input->chosen);
 		pthread_mutex_unlock(&job->lock);
 	}
 	hist__exit(&hist);
 	input->rec = hist.rec;
-	if (!ret || ret == -ENOMEM)
-		return ret;
+	if (!ret)
+		return 0;
 	if (job->request->skip_bad) {
-		input->failure = strdup(err->msg);
-		return input->failure ? 0 : error__nomem(err);
+		input->failure = xstrdup(err->msg);
+		return 0;
 	}
 	if (job->paths.list.nr > 1)
 		error__append(err, "; 'convert --skip-bad' leaves such a file out");
@@ -305,23 +274,21 @@ static int job__read(struct job *job, size_t index, struct error *err)
 static int totals__drop_failed(struct totals *totals, struct error *err)
 {
 	size_t nr = 0, first = totals->skipped.nr;
-	int ret = 0;
 
 	vec__for_each(&totals->inputs, input) {
 		if (!input->failure) {
 			totals->inputs.v[nr++] = *input;
 			continue;
 		}
-		if (texts__add(&totals->skipped, "%s", input->failure))
-			ret = error__nomem(err);
+		texts__add(&totals->skipped, "%s", input->failure);
 		datafile__exit(&input->rec);
 		free(input->chosen);
 		free(input->failure);
 	}
 	totals->inputs.nr = nr;
-	if (!ret && !nr && totals->skipped.nr > first)
+	if (!nr && totals->skipped.nr > first)
 		return error__set(err, -ENODATA, "none of the recordings can be read");
-	return ret;
+	return 0;
 }
 
 static void *job__work(void *arg)
@@ -353,8 +320,7 @@ static int job__run(struct job *job, struct error *err)
 	cpu_set_t cpus;
 
 	while (job->totals->inputs.nr < nr)
-		if (!vec__add(&job->totals->inputs))
-			return error__nomem(err);
+		vec__add(&job->totals->inputs);
 	job->failed = nr;
 	job->progress.total = job->paths.bytes;
 	if (!sched_getaffinity(0, sizeof(cpus), &cpus))
@@ -373,9 +339,11 @@ static int by_samples(const void *left, const void *right)
 {
 	const struct sampled_binary *a = left, *b = right;
 
-	return compare(sampled_binary__samples(b), sampled_binary__samples(a)) ?:
-		       compare(b->hits.all, a->hits.all)		       ?:
-		       strcmp(a->image.path, b->image.path)		       ?:
+	if (sampled_binary__samples(a) != sampled_binary__samples(b))
+		return compare(sampled_binary__samples(b), sampled_binary__samples(a));
+	if (a->hits.all != b->hits.all)
+		return compare(b->hits.all, a->hits.all);
+	return strcmp(a->image.path, b->image.path) ?:
 		       memcmp(&a->image.id, &b->image.id, sizeof(a->image.id));
 }
 
@@ -389,8 +357,9 @@ int totals__read(struct totals *totals, const struct totals_request *request, st
 
 	for (size_t i = 0; !ret && i < request->nr_paths; i++)
 		ret = datafile_paths__add(&job.paths, request->paths[i], err);
-	ret = ret ?: totals__index(totals, err);
-	ret = ret ?: job__run(&job, err);
+	totals__index(totals);
+	if (!ret)
+		ret = job__run(&job, err);
 	ret = totals__drop_failed(totals, err) ?: ret;
 	datafile_paths__exit(&job.paths);
 	hashmap__exit(&totals->index);

@@ -15,25 +15,25 @@
 /* One build of one binary, over all the recordings. */
 struct sampled_binary {
 	struct image image;
-	struct hits hits; /* ->all is of every event, the others of the chosen ones */
-	struct runs runs; /* of the chosen events; an average sample adds 1 */
+	struct hits hits; /* ->all covers every event, and the rest only the chosen ones. */
+	struct runs runs; /* These are from the chosen events. An average sample adds 1. */
 };
 
 struct totals_input {
 	struct datafile rec;
-	bool *chosen; /* for each of rec.events */
+	bool *chosen; /* This says which of rec.events the profile is made from. */
 	char *failure; /* private */
 };
 
 struct totals_request {
 	const char *const *paths; /* files, folders or "-"; with none, perf.data */
 	size_t nr_paths;
-	const char *event; /* NULL for the best */
+	const char *event; /* If this is NULL, the best event is chosen. */
 	struct hist_rules rules;
-	bool skip_bad; /* An input that cannot be read is left out, unless all are such. */
+	bool skip_bad; /* Leave out the inputs that cannot be read, as long as one can. */
 };
 
-/* What some recordings hold, by binary, before any binary is opened. Zeroed is empty. */
+/* The samples of some recordings, added up by binary. Start with zeros. */
 struct totals {
 	VEC(struct totals_input) inputs;
 	struct texts skipped; /* why each input that was left out could not be read */
@@ -58,9 +58,9 @@ static inline u64 sampled_binary__samples(const struct sampled_binary *binary)
 	return binary->hits.traced + binary->hits.addressed;
 }
 
-/* @samples as a percentage of the chosen events' samples. */
+/* Return @samples as a percentage of the chosen events' samples. */
 double totals__share(const struct totals *totals, u64 samples);
-/* The percentage of those that lie in a mapping. The kernel's never count against it. */
+/* Return the percentage of the chosen events' user samples that lie in a mapping. */
 double totals__mapped(const struct totals *totals);
 
 #endif

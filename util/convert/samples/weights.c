@@ -106,27 +106,22 @@ static double run_weights__cycles(struct run_weights *weights, const struct samp
 	       mispredicts * MISPREDICT_CYCLES_GUESS;
 }
 
-int run_weights__add(struct run_weights **out, const struct runs *runs, const struct sample *sample,
-		     const u32 *positions, bool in_half)
+void run_weights__add(struct run_weights **out, const struct runs *runs,
+		      const struct sample *sample, const u32 *positions, bool in_half)
 {
-	struct run_weights *weights = *out = *out ?: calloc(1, sizeof(*weights));
+	struct run_weights *weights = *out = *out ?: xcalloc(1, sizeof(*weights));
 
-	if (!weights)
-		return -ENOMEM;
 	if (!weights->may_go_on || sample->time != weights->time)
 		run_weights__end_run(weights);
 	while (weights->sightings.nr < runs->list.nr)
-		if (!vec__add(&weights->sightings))
-			return -ENOMEM;
-	if (vec__append(&weights->positions, positions, sample->nr_branches))
-		return -ENOMEM;
+		vec__add(&weights->sightings);
+	vec__append(&weights->positions, positions, sample->nr_branches);
 	weights->period += sample->period ?: 1;
 	weights->cycles += run_weights__cycles(weights, sample);
 	weights->time = sample->time;
 	weights->in_half = in_half;
 	weights->blocked = BRANCH_ABORTED(sample->branches[0].flags);
 	weights->may_go_on = sample->nr_branches >= LEAST_PART && weights->positions.nr < MAX_DEPTH;
-	return 0;
 }
 
 /* The more of its runs met a barrier, the more a range's count comes from its mean depth. */

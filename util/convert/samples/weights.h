@@ -24,10 +24,10 @@ struct run_weights;
 
 /*
  * Add @sample, whose entries are at @positions in @runs, oldest first. *@weights starts as NULL.
- * @in_half is as for run.half. 0 or -ENOMEM.
+ * @in_half is as for run.half.
  */
-int run_weights__add(struct run_weights **weights, const struct runs *runs,
-		     const struct sample *sample, const u32 *positions, bool in_half);
+void run_weights__add(struct run_weights **weights, const struct runs *runs,
+		      const struct sample *sample, const u32 *positions, bool in_half);
 /* After the last sample: give @runs their counts, and add the sum of those to *@total. */
 void run_weights__apply(struct run_weights *weights, struct runs *runs, double *total);
 void run_weights__delete(struct run_weights *weights);
