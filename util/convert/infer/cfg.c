@@ -9,9 +9,11 @@ static struct cfg_insn *insn_at(const struct cfg *cfg, u64 addr)
 	return i < cfg->insns.nr && cfg->insns.v[i].addr == addr ? &cfg->insns.v[i] : NULL;
 }
 
-static bool ends_block(enum insn_flow flow)
+static bool ends_block(const struct cfg_insn *insn)
 {
-	return flow != INSN_PLAIN && flow != INSN_PADDING && flow != INSN_CALL;
+	if (insn->is.flow == INSN_CALL)
+		return insn->never_returns;
+	return insn->is.flow != INSN_PLAIN && insn->is.flow != INSN_PADDING;
 }
 
 static bool jumps(enum insn_flow flow)
@@ -20,16 +22,19 @@ static bool jumps(enum insn_flow flow)
 }
 
 static int cfg__decode(struct cfg *cfg, const struct binary *binary,
-		       const struct elf_symbol *function)
+		       const struct elf_symbol *function, struct noreturn *noreturn)
 {
 	for (u64 addr = function->address; addr - function->address < function->size;) {
 		struct cfg_insn insn = { .addr = addr };
 
 		if (!code__decode(binary, addr, &insn.is))
 			return -EILSEQ;
-		vec__push(&cfg->insns, insn);
 		cfg->has_switch |= insn.is.flow == INSN_JUMP && !insn.is.target;
 		addr += insn.is.size;
+		insn.never_returns = noreturn__leads_there(noreturn, function, &insn.is) ||
+				     (insn.is.flow == INSN_CALL &&
+				      addr - function->address == function->size);
+		vec__push(&cfg->insns, insn);
 	}
 	return cfg->insns.nr ? 0 : -EILSEQ;
 }
@@ -77,7 +82,7 @@ static void cfg__mark_leaders(struct cfg *cfg, const struct binary *binary)
 			cfg__mark_cases(cfg, binary, insn->is.data);
 		/* Padding that nothing falls into is a block of its own. */
 		insn->is_leader |= after_end || (in_gap && !padding);
-		after_end = ends_block(insn->is.flow);
+		after_end = ends_block(insn);
 		in_gap = (in_gap && padding) || (after_end && insn->is.flow != INSN_BRANCH);
 	}
 }
@@ -89,9 +94,9 @@ static void cfg__link(struct cfg *cfg, struct cfg_block *block)
 	u32 next = block - cfg->blocks.v + 1;
 
 	block->next = block->taken = CFG_NONE;
-	if (!ends_block(last->flow) || last->flow == INSN_BRANCH)
+	if (!ends_block(cfg__last(cfg, block)) || last->flow == INSN_BRANCH)
 		block->next = next < cfg->blocks.nr ? next : CFG_OUTSIDE;
-	if (last->flow == INSN_RETURN)
+	if (last->flow == INSN_RETURN || cfg__last(cfg, block)->never_returns)
 		block->taken = CFG_OUTSIDE;
 	else if (jumps(last->flow) && !last->target)
 		block->taken = CFG_SWITCH;
@@ -133,9 +138,10 @@ static void cfg__find_orphans(struct cfg *cfg)
 	}
 }
 
-int cfg__build(struct cfg *cfg, const struct binary *binary, const struct elf_symbol *function)
+int cfg__build(struct cfg *cfg, const struct binary *binary, const struct elf_symbol *function,
+	       struct noreturn *noreturn)
 {
-	int ret = cfg__decode(cfg, binary, function);
+	int ret = cfg__decode(cfg, binary, function, noreturn);
 
 	if (ret)
 		return ret;
@@ -150,6 +156,52 @@ int cfg__build(struct cfg *cfg, const struct binary *binary, const struct elf_sy
 		cfg__link(cfg, block);
 	cfg__find_orphans(cfg);
 	return 0;
+}
+
+u32 cfg__search(const struct cfg *cfg, u32 avoided, u32 *order, u32 *parents)
+{
+	u32 nr = 0, switcher = CFG_NONE;
+
+	memset(parents, 0xff, cfg->blocks.nr * sizeof(*parents));
+	order[nr++] = parents[0] = 0;
+	if (avoided != CFG_NONE)
+		parents[avoided] = avoided;
+	for (u32 done = 0; done < nr; done++) {
+		const struct cfg_block *block = &cfg->blocks.v[order[done]];
+		u32 successors[] = { block->next, block->taken };
+
+		for (int i = 0; i < 2; i++) {
+			if (successors[i] < cfg->blocks.nr && parents[successors[i]] == CFG_NONE) {
+				parents[successors[i]] = order[done];
+				order[nr++] = successors[i];
+			}
+		}
+		if (block->taken != CFG_SWITCH || switcher != CFG_NONE)
+			continue;
+		switcher = order[done];
+		for (u32 i = 0; i < cfg->blocks.nr; i++) {
+			if (cfg->blocks.v[i].is_case && parents[i] == CFG_NONE) {
+				parents[i] = switcher;
+				order[nr++] = i;
+			}
+		}
+	}
+	return nr;
+}
+
+bool cfg__can_avoid(const struct cfg *cfg, u32 avoided)
+{
+	u32 *order = xcalloc(cfg->blocks.nr, 2 * sizeof(*order));
+	u32 reached = avoided ? cfg__search(cfg, avoided, order, order + cfg->blocks.nr) : 0;
+	bool returns = false;
+
+	for (u32 i = 0; i < reached && !returns; i++) {
+		const struct cfg_block *block = &cfg->blocks.v[order[i]];
+
+		returns = block->taken == CFG_OUTSIDE && !cfg__last(cfg, block)->never_returns;
+	}
+	free(order);
+	return returns;
 }
 
 void cfg__exit(struct cfg *cfg)

@@ -2,7 +2,7 @@
 #ifndef AUTOFDO_UTIL_CONVERT_INFER_CFG_H
 #define AUTOFDO_UTIL_CONVERT_INFER_CFG_H
 
-#include "util/convert/count/code.h"
+#include "util/convert/infer/noreturn.h"
 
 /* This recovers a function's basic blocks, and the edges between them, from its machine code. */
 
@@ -14,11 +14,12 @@
 struct cfg_insn {
 	u64 addr;
 	struct code_insn is;
+	bool never_returns; /* It calls or jumps to a function such as abort(). */
 	bool is_leader; /* It starts a basic block. */
 	bool is_case; /* An indirect jump can go to it. */
 };
 
-/* A basic block. Calls do not end one. */
+/* A basic block. A call ends one only if it never returns. */
 struct cfg_block {
 	u32 first, nr; /* the index of its first instruction, and how many it has */
 	u32 next, taken; /* where it falls through to, and where it jumps */
@@ -34,8 +35,18 @@ struct cfg {
 };
 
 /* Recover the graph of @function. Returns 0, or -EILSEQ if its code cannot be decoded. */
-int cfg__build(struct cfg *cfg, const struct binary *binary, const struct elf_symbol *function);
+int cfg__build(struct cfg *cfg, const struct binary *binary, const struct elf_symbol *function,
+	       struct noreturn *noreturn);
 void cfg__exit(struct cfg *cfg);
+
+/*
+ * Search breadth first from the entry, without entering the block @avoided, which may be CFG_NONE.
+ * Returns how many blocks were reached, and lists them in @order. For each block, @parents gets the
+ * one from which it was reached, or CFG_NONE.
+ */
+u32 cfg__search(const struct cfg *cfg, u32 avoided, u32 *order, u32 *parents);
+/* Whether the function can return without running the block @avoided. */
+bool cfg__can_avoid(const struct cfg *cfg, u32 avoided);
 
 static inline const struct cfg_insn *cfg__last(const struct cfg *cfg, const struct cfg_block *block)
 {

@@ -81,6 +81,14 @@ static void add_arc(struct estimate *est, u32 from, u32 to, double events, doubl
 	vec__push(&est->net.arcs, { from, to, events, rate, 0 });
 }
 
+/* Code that never returns is a way out only where a sample shows that the block went there. */
+static bool is_dead_end(const struct estimate *est, u32 index)
+{
+	const struct cfg_insn *last = cfg__last(&est->cfg, &est->cfg.blocks.v[index]);
+
+	return last->never_returns && (last->is.flow == INSN_BRANCH || !est->blocks[index].samples);
+}
+
 static void add_edges(struct estimate *est, u32 index)
 {
 	const struct cfg_block *block = &est->cfg.blocks.v[index];
@@ -89,7 +97,11 @@ static void add_edges(struct estimate *est, u32 index)
 		add_arc(est, node_out(index), node_in(block->next), PRIOR_EVENTS, EDGE_RATE);
 	if (block->taken != CFG_NONE) {
 		est->blocks[index].taken_arc = est->net.arcs.nr;
-		add_arc(est, node_out(index), node_in(block->taken), PRIOR_EVENTS, EDGE_RATE);
+		if (is_dead_end(est, index))
+			add_arc(est, node_out(index), 0, LEAK_EVENTS, LEAK_RATE);
+		else
+			add_arc(est, node_out(index), node_in(block->taken), PRIOR_EVENTS,
+				EDGE_RATE);
 	}
 	if (block->is_case)
 		add_arc(est, SWITCH_NODE, node_in(index), PRIOR_EVENTS, EDGE_RATE);
@@ -114,9 +126,10 @@ static void estimate__connect(struct estimate *est)
 }
 
 int estimate__init(struct estimate *est, const struct binary *binary,
-		   const struct elf_symbol *function, const struct counts *sampled)
+		   const struct elf_symbol *function, const struct counts *sampled,
+		   struct noreturn *noreturn)
 {
-	int ret = cfg__build(&est->cfg, binary, function);
+	int ret = cfg__build(&est->cfg, binary, function, noreturn);
 
 	if (ret)
 		return ret;

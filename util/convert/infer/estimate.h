@@ -39,7 +39,8 @@ struct estimate {
 
 /* Weigh the samples of @function in @sampled. Fails as cfg__build() does. */
 int estimate__init(struct estimate *est, const struct binary *binary,
-		   const struct elf_symbol *function, const struct counts *sampled);
+		   const struct elf_symbol *function, const struct counts *sampled,
+		   struct noreturn *noreturn);
 /* Find the flow that best fits the samples and hints. Each call refines the last. */
 void estimate__solve(struct estimate *est);
 void estimate__exit(struct estimate *est);

@@ -16,11 +16,15 @@
 #define SURE_CALLS 0.2
 #define MAX_DISAGREEMENT 10
 #define MAX_UNSAMPLED_SITES 4
+/* Chance explains why a function that should have got up to this many samples has none. */
+#define MAX_MISSING_SAMPLES 4
+#define DOUBTED_CALL_RATE 1000
 
 /* A function, with the call counts estimated for its direct callers. */
 struct callee {
 	struct estimate est;
 	double calls;
+	bool is_overcounted; /* It has no sample, though those calls once implied many. */
 	const struct xref_call *sites; /* all its callers, if @nr_sites is not 0 */
 	size_t nr_sites;
 	bool usable;
@@ -32,6 +36,7 @@ struct inference {
 	VEC(struct callee *) functions;
 	struct hashmap by_address; /* of struct callee */
 	struct xref xref;
+	struct noreturn noreturn;
 	struct counts out;
 };
 
@@ -45,7 +50,8 @@ static struct callee *inference__add(struct inference *inf, const struct elf_sym
 		return callee;
 	entry->ptr = callee = xcalloc(1, sizeof(*callee));
 	vec__push(&inf->functions, callee);
-	callee->usable = !estimate__init(&callee->est, inf->binary, function, inf->sampled);
+	callee->usable = !estimate__init(&callee->est, inf->binary, function, inf->sampled,
+					 &inf->noreturn);
 	return callee;
 }
 
@@ -81,7 +87,7 @@ static double calls_by(const struct estimate *est, u32 block, const struct cfg_i
 	return est->cfg.blocks.v[block].taken == CFG_OUTSIDE ? est->blocks[block].taken : 0;
 }
 
-typedef void (*call_fn)(struct inference *inf, struct block_estimate *block, u64 target,
+typedef void (*call_fn)(struct inference *inf, struct estimate *caller, u32 index, u64 target,
 			double calls);
 
 static void inference__each_call(struct inference *inf, call_fn visit)
@@ -97,7 +103,7 @@ static void inference__each_call(struct inference *inf, call_fn visit)
 				double calls = calls_by(est, b, insn);
 
 				if (calls > 0)
-					visit(inf, &est->blocks[b], insn->is.target, calls);
+					visit(inf, est, b, insn->is.target, calls);
 			}
 		}
 	}
@@ -111,8 +117,8 @@ static struct callee *inference__find(const struct inference *inf, u64 addr)
 }
 
 /* A short function may have run often and still have no sample. */
-static void count_call(struct inference *inf, struct block_estimate *block __maybe_unused,
-		       u64 target, double calls)
+static void count_call(struct inference *inf, struct estimate *caller __maybe_unused,
+		       u32 index __maybe_unused, u64 target, double calls)
 {
 	struct callee *callee = inference__find(inf, target);
 
@@ -127,9 +133,10 @@ static void count_call(struct inference *inf, struct block_estimate *block __may
 }
 
 /* Divide the entry count that a callee's samples imply among its call sites. */
-static void hint_caller(struct inference *inf, struct block_estimate *block, u64 target,
+static void hint_caller(struct inference *inf, struct estimate *caller, u32 index, u64 target,
 			double calls)
 {
+	struct block_estimate *block = &caller->blocks[index];
 	const struct callee *callee = inference__find(inf, target);
 	double ratio, events;
 
@@ -140,6 +147,24 @@ static void hint_caller(struct inference *inf, struct block_estimate *block, u64
 		 callee->calls;
 	block->hint.events += events;
 	block->hint.rate += events / (block->flow * ratio);
+}
+
+/*
+ * No single call site expects a sample in a short callee, so noise can give each of them some calls.
+ * If together they expect many samples and there is none, that counts against all of them.
+ */
+static void doubt_call(struct inference *inf, struct estimate *caller, u32 index, u64 target,
+		       double calls)
+{
+	struct callee *callee = inference__find(inf, target);
+
+	/* A block in a loop may be needed to explain the samples of the rest of the loop. */
+	if (!callee || !callee->usable || callee->est.samples || caller->blocks[index].samples ||
+	    calls > caller->entries * 1.1)
+		return;
+	callee->is_overcounted |= callee->calls * callee->est.blocks[0].cost > MAX_MISSING_SAMPLES;
+	if (callee->is_overcounted && cfg__can_avoid(&caller->cfg, index))
+		caller->blocks[index].hint.rate += DOUBTED_CALL_RATE;
 }
 
 /* A short loop around a long function may have no sample of its own. */
@@ -188,6 +213,7 @@ static void inference__exchange(struct inference *inf)
 	}
 	inference__each_call(inf, count_call);
 	inference__each_call(inf, hint_caller);
+	inference__each_call(inf, doubt_call);
 	inference__add_callers(inf);
 	vec__for_each(&inf->functions, function)
 		hint_callee(*function);
@@ -209,36 +235,6 @@ static void inference__solve(struct inference *inf)
 	progress__end();
 }
 
-/* Blocks in the order that a search from the entry meets them, each with the one it came from. */
-static u32 search_blocks(const struct cfg *cfg, u32 *order, u32 *parents)
-{
-	u32 nr = 0, switcher = CFG_NONE;
-
-	memset(parents, 0xff, cfg->blocks.nr * sizeof(*parents));
-	order[nr++] = parents[0] = 0;
-	for (u32 done = 0; done < nr; done++) {
-		const struct cfg_block *block = &cfg->blocks.v[order[done]];
-		u32 successors[] = { block->next, block->taken };
-
-		for (int i = 0; i < 2; i++) {
-			if (successors[i] < cfg->blocks.nr && parents[successors[i]] == CFG_NONE) {
-				parents[successors[i]] = order[done];
-				order[nr++] = successors[i];
-			}
-		}
-		if (block->taken != CFG_SWITCH || switcher != CFG_NONE)
-			continue;
-		switcher = order[done];
-		for (u32 i = 0; i < cfg->blocks.nr; i++) {
-			if (cfg->blocks.v[i].is_case && parents[i] == CFG_NONE) {
-				parents[i] = switcher;
-				order[nr++] = i;
-			}
-		}
-	}
-	return nr;
-}
-
 /* Give counts to a path from the entry to each sampled loop, even if it has no samples. */
 static void round_blocks(const struct estimate *est, u64 *counts)
 {
@@ -249,7 +245,7 @@ static void round_blocks(const struct estimate *est, u64 *counts)
 	for (size_t i = 0; i < nr; i++)
 		counts[i] = fmax(round(est->blocks[i].flow * INFER_SCALE),
 				 est->blocks[i].samples > 0);
-	reached = search_blocks(&est->cfg, order, parents);
+	reached = cfg__search(&est->cfg, CFG_NONE, order, parents);
 	for (u32 i = 0; i < reached; i++) {
 		const struct cfg_block *block = &est->cfg.blocks.v[order[i]];
 		u32 successors[] = { block->next, block->taken };
@@ -341,8 +337,10 @@ static void sort_spans(struct counts *counts)
 void counts__infer(struct counts *counts, const struct binary *binary)
 {
 	struct inference inf = { .binary = binary, .sampled = counts, .out.kind = COUNTS_INFERRED };
-	bool decoded = inference__add_sampled(&inf);
+	bool decoded;
 
+	noreturn__init(&inf.noreturn, binary);
+	decoded = inference__add_sampled(&inf);
 	if (decoded)
 		inference__solve(&inf);
 	vec__for_each(&inf.functions, function) {
@@ -354,6 +352,7 @@ void counts__infer(struct counts *counts, const struct binary *binary)
 	vec__exit(&inf.functions);
 	hashmap__exit(&inf.by_address);
 	xref__exit(&inf.xref);
+	noreturn__exit(&inf.noreturn);
 	if (!decoded) {
 		counts__exit(&inf.out);
 		return;
