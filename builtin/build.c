@@ -30,9 +30,14 @@ static void tell_built(const struct build *build, const struct result *result, c
 static int apply(struct build *build, const struct result *result, struct error *err)
 {
 	struct messages messages = { .show = builtin__show };
+	const char *changed = result__find_changed(result, build->result);
 	struct builder builder;
 	int ret;
 
+	if (changed)
+		pr_warning(
+			"%s/%s is not the file that was measured, so the gain is unknown; " RESTORE_RESULT,
+			build->result, changed);
 	command__catch_signals();
 	ret = builder__init(&builder, err) ?: builder__run(&builder, build, err);
 	if (!ret && !build->command.status) {

@@ -2,6 +2,7 @@
 #include "tests/tests.h"
 #include "util/convert/annotate/discriminator.h"
 #include "util/convert/annotate/row-counts.h"
+#include "util/toolchain/gcc-reader.h"
 
 #define assert_parts(value, want_base, want_factor, want_copy)                      \
 	do {                                                                        \
@@ -14,18 +15,18 @@
 static int test__discriminators(void)
 {
 	struct annotate_target target = { .format = PROFILE_LLVM,
-					  .build.compiler = COMPILER_CLANG };
+					  .build.toolchain.compiler = COMPILER_CLANG };
 
 	assert_parts(0, 0, 1, 0);
 	assert_parts(3 << 1, 3, 1, 0);
 	assert_parts(1 | 4 << 2, 0, 4, 0);
 	assert_parts(3 << 1 | 8 << 8 | 2 << 15, 3, 8, 2);
 	assert_parts((0x40 | 0x20 | 5) << 1 | 2 << 15, 37, 2, 0);
-	target.build.flow_sensitive = true;
+	target.build.traits = TRAIT_FLOW_SENSITIVE;
 	assert_parts(0x4000203, 0x4000203, 1, 0);
-	target.build = (struct producer){ .compiler = COMPILER_GCC, .release = 16 };
+	target.build = (struct producer){ .toolchain = { COMPILER_GCC, .release = 16 } };
 	assert_parts(5 | 4 << 8 | 9 << 15, 5, 4, 9);
-	target.build.release = 15;
+	target.build.toolchain.release = 15;
 	assert_parts(300, 300, 1, 0);
 	return TEST_OK;
 }
@@ -75,8 +76,8 @@ static char *for_gcc(const char *in, unsigned int release)
 	FILE *fp = open_memstream(&text, &size);
 
 	TEST_ASSERT_OK(profile__parse(&profile, "in", in, strlen(in), &format, &err), &err);
-	TEST_ASSERT_OK(annotate__for_gcc(&profile, release, &err), &err);
-	TEST_ASSERT_OK(annotate__for_gcc(&profile, release, &err), &err);
+	TEST_ASSERT_OK(profile__adapt_to_gcc(&profile, release, &err), &err);
+	TEST_ASSERT_OK(profile__adapt_to_gcc(&profile, release, &err), &err);
 	TEST_ASSERT_OK(profile__print(&profile, fp, PROFILE_LLVM_TEXT, &err), &err);
 	fclose(fp);
 	profile__exit(&profile);
@@ -126,12 +127,11 @@ static int test__offline_copies(void)
 
 static void assert_flags_from(size_t first, const struct annotate_target *target, const char *want)
 {
-	struct annotate_stats stats = { .placed = 100 };
 	struct texts flags = {};
 	char text[512] = "";
 	int len = 0;
 
-	TEST_ASSERT(!annotate__flags(&flags, target, &stats, "p"));
+	producer__add_flags(&target->build, target->format, target->gcc, "p", &flags);
 	for (size_t i = first; i < flags.nr; i++)
 		len += snprintf(text + len, sizeof(text) - len, " %s", flags.v[i]);
 	TEST_ASSERT_STR(text, want);
@@ -142,10 +142,11 @@ static void assert_flags_from(size_t first, const struct annotate_target *target
 static void assert_flags(enum compiler compiler, unsigned int release, bool probes,
 			 const char *want)
 {
-	struct annotate_target target = { .format =
-						  compiler_release__find(compiler, release)->format,
-					  .gcc = compiler == COMPILER_GCC ? release : 0,
-					  .build = { compiler, release, .probes = probes } };
+	struct annotate_target target = {
+		.format = compiler_release__find(compiler, release)->format,
+		.gcc = compiler == COMPILER_GCC ? release : 0,
+		.build = { { compiler, .release = release }, probes ? TRAIT_PROBES : 0 }
+	};
 
 	assert_flags_from(1, &target, want);
 }
@@ -180,10 +181,11 @@ static int test__flags(void)
 
 static void assert_rustc_flags(unsigned int release, bool legacy, const char *want)
 {
-	struct annotate_target target = { .format = PROFILE_LLVM,
-					  .build = { COMPILER_RUSTC, release,
-						     .discriminators = true,
-						     .legacy_mangling = legacy } };
+	struct annotate_target target = {
+		.format = PROFILE_LLVM,
+		.build = { { COMPILER_RUSTC, .release = release },
+			   TRAIT_DISCRIMINATORS | (legacy ? TRAIT_LEGACY_MANGLING : 0) }
+	};
 
 	assert_flags_from(0, &target, want);
 }
@@ -207,7 +209,7 @@ static int test__rustc_flags(void)
 	return TEST_OK;
 }
 
-DEFINE_SUITE(annotate, "shaping", TEST_CASE("discriminators", discriminators),
+DEFINE_SUITE(annotate, "placing counts", TEST_CASE("discriminators", discriminators),
 	     TEST_CASE("one count from many addresses", row_counts),
 	     TEST_CASE("each GCC's reader", releases),
 	     TEST_CASE("local C++ functions get offline copies", offline_copies),

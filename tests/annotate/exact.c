@@ -163,9 +163,8 @@ int main(int argc, char **argv)
 		annotate__warn_of_mismatch(&target, binary->path, &messages);
 	ret = ret ?: annotate__profile(&profile, binary, &counts, &target, &stats, &err);
 	ret = ret ?: profile__write(&profile, argv[1], target.format, &err);
-	ret = ret							?:
-		      annotate__flags(&flags, &target, &stats, argv[1]) ?:
-		      annotate__advice(&advice, &target, &stats);
+	if (!ret)
+		annotate__describe_use(&target, &stats, argv[1], &flags, &advice);
 	messages__exit(&messages);
 	if (ret)
 		pr_err("%s", err.msg);

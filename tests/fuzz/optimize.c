@@ -11,12 +11,16 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 static void try_call(const char *text, const char *compiler)
 {
 	struct toolchain toolchain;
+	struct texts arguments = {};
 	struct call call = {};
 	struct rewrite rewrite = { .call = &call, .toolchain = &toolchain };
 
 	toolchain__init(&toolchain, compiler, "19.1");
-	if (!words__split(&call.words, text) && !call__classify(&call, toolchain.compiler, "/"))
-		rewrite__for_recording(&rewrite, variants);
+	words__split(&call.words, text);
+	call__classify(&call, toolchain.compiler, "/");
+	rewrite__for_recording(&rewrite, variant__traits(variants));
+	rewrite__arguments(&rewrite, WORDS(NULL), ".", &arguments, NULL);
+	texts__exit(&arguments);
 	rewrite__exit(&rewrite);
 	call__exit(&call);
 }

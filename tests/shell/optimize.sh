@@ -57,6 +57,7 @@ new_profile_rebuilds() {
 	build 0 make
 	printf 'main_work:1000:1\n 2: 1000\n' | perf-autofdo merge -q --gcc "$(gcc -dumpversion)" -o autofdo/app.afdo -
 	build 0 make
+	has err 'app.afdo is not the file that was measured'
 	is_plain library.o library_work
 }
 

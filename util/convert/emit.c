@@ -112,7 +112,8 @@ static int emitter__write(struct emitter *em, struct error *err)
 	out->undescribed = job.undescribed;
 	out->build = job.target.build;
 	if (!ret && opts->response_files &&
-	    response_file__write(out->path, &out->flags, out->build.lto, &out->flags_file, err))
+	    response_file__write(out->path, &out->flags, producer__has(&out->build, TRAIT_LTO),
+				 &out->flags_file, err))
 		messages__warn(opts->messages, "%s has no response file: %s", out->path, err->msg);
 	return ret;
 }

@@ -20,18 +20,18 @@ static void report_build__check_reader(struct report_build *build, enum profile_
 	const struct producer *producer = &build->target.build;
 	bool gcov = profile_format__is_gcov(format);
 
-	if (producer->compiler == COMPILER_GCC && producer->release &&
+	if (producer->toolchain.compiler == COMPILER_GCC && producer->toolchain.release &&
 	    producer__release(producer)->format != format)
 		snprintf(
 			build->misfit, sizeof(build->misfit),
 			"GCC %u built it, and cannot read this format; record again, or use 'perf autofdo merge --gcc %u'",
-			producer->release, producer->release);
-	else if (gcov &&
-		 (producer->compiler == COMPILER_CLANG || producer->compiler == COMPILER_RUSTC))
+			producer->toolchain.release, producer->toolchain.release);
+	else if (gcov && (producer->toolchain.compiler == COMPILER_CLANG ||
+			  producer->toolchain.compiler == COMPILER_RUSTC))
 		snprintf(
 			build->misfit, sizeof(build->misfit),
 			"%s built it, and cannot read this format; record again, or use 'perf autofdo merge --format llvm'",
-			compiler__name(producer->compiler));
+			compiler__name(producer->toolchain.compiler));
 }
 
 static int list_symbols(struct strtab *names, const struct binary *binary)
@@ -109,7 +109,7 @@ int report_build__outline(struct report_build *build, const struct profile *flat
 			&outline, &(struct profile_merge){ .weight = 1, .drop_files = true }, err);
 	if (!ret && profile__flatten(&build->outline, &outline, false))
 		ret = error__nomem(err);
-	if (!ret && build->target.build.compiler == COMPILER_GCC &&
+	if (!ret && build->target.build.toolchain.compiler == COMPILER_GCC &&
 	    outline__name_locals(&build->outline, flat))
 		ret = error__nomem(err);
 	profile__exit(&outline);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <sys/stat.h>
+#include <unistd.h>
 #include <linux/string.h>
 #include "util/base/file.h"
 #include "util/base/words.h"
@@ -26,8 +27,10 @@ static int call__add(struct call *call, enum compiler compiler, const char *word
 	int ret;
 
 	/* As for the compilers, a name that is no file stays an argument. A pipe is theirs to read. */
-	if (*word != '@' || stat(word + 1, &st) || !S_ISREG(st.st_mode))
-		return texts__add(&call->words, "%s", word) ? error__nomem(err) : 0;
+	if (*word != '@' || stat(word + 1, &st) || !S_ISREG(st.st_mode)) {
+		texts__add(&call->words, "%s", word);
+		return 0;
+	}
 	if (++call->nr_files > CALL_MAX_FILES || depth > MAX_NESTING)
 		return error__set(
 			err, -ELOOP,
@@ -40,12 +43,13 @@ static int call__add(struct call *call, enum compiler compiler, const char *word
 	if (ret)
 		return ret;
 	call->file_bytes += size;
-	if (compiler == COMPILER_RUSTC ? words__split_lines(&call->words, text) :
-					 words__split(&inner, text))
-		ret = error__nomem(err);
+	if (compiler == COMPILER_RUSTC)
+		words__split_lines(&call->words, text);
+	else
+		words__split(&inner, text);
 	free(text);
-	vec__for_each(&inner, each)
-		ret = ret ?: call__add(call, compiler, *each, depth + 1, err);
+	for (size_t i = 0; !ret && i < inner.nr; i++)
+		ret = call__add(call, compiler, inner.v[i], depth + 1, err);
 	texts__exit(&inner);
 	return ret;
 }
@@ -60,135 +64,235 @@ int call__expand(struct call *call, enum compiler compiler, const char *const *a
 	return ret;
 }
 
-bool call__takes_value(const char *option)
+/* Make @text, which was allocated, live as long as @call. */
+static const char *call__keep(struct call *call, char *text)
 {
-	return word__matches(option,
-			     WORDS("-[oxIDULlBTuezAFJ]", "-M[FTQJ]", "-X*[a-z]", "-include",
-				   "-include-pch", "-imacros", "-isystem", "-iquote", "-idirafter",
-				   "-iprefix", "-iwithprefix*", "-isysroot", "-imultilib",
-				   "--sysroot", "--param", "-mllvm", "-target", "-arch", "-specs",
-				   "-dumpbase", "-dumpbase-ext", "-dumpdir", "-aux-info",
-				   "-wrapper", "--output", "--config", "-rpath",
-				   "--serialize-diagnostics")) &&
-	       !strchr(option, '=');
+	vec__push(&call->strings, text);
+	return text;
 }
 
-static void call__read_option(struct call *call, const char *word)
+/* The file that the preprocessed @path was made from, which its first line and its DWARF name. */
+static const char *call__find_original(struct call *call, const char *path)
 {
-	if (word__matches(word, WORDS("-E", "-M", "-MM", "-fsyntax-only", "-###", "--version",
-				      "--help*", "-print-*", "--print-*", "-dumpversion",
-				      "-dumpmachine", "--analyze", "-cc1*")))
-		call->makes_code = false;
-	else if (word__matches(word, WORDS("-c", "-S", "--precompile")))
-		call->links = false;
-	else if (strstarts(word, "-O"))
-		call->level = word[2] > '3' && word[2] <= '9' ? '3' : word[2] ?: '1';
-	else if (word__matches(word, WORDS("-flto", "-flto=*", "-fno-lto")))
-		call->lto = word[2] == 'l';
-	else if (word__matches(word, WORDS("-fuse-ld=*", "--ld-path=*")))
-		call->uses_lld = strstr(word, "lld");
-	else if (strstarts(word, "-Werror"))
-		call->fails_on_warnings = true;
-	else if (word__matches(word, WORDS("-funroll*", "-ftree-*vectorize")))
-		call->transforms_loops = true;
-	else if (word__matches(word, WORDS("-f*profile*-use", "-f*profile*-use=*", "-fprofile-arcs",
-					   "-f*profile*-generate*", "-fauto-profile",
-					   "-fauto-profile=*", "--coverage")))
-		call->has_profile = true;
+	int fd = file__open_regular(path, NULL), start = 0;
+	char line[PATH_MAX] = "";
+	struct texts words = {};
+
+	if (fd < 0)
+		return path;
+	if (read(fd, line, sizeof(line) - 1) > 0)
+		sscanf(line, "# %*[01] %n", &start);
+	close(fd);
+	*strchrnul(line, '\n') = '\0';
+	if (start && line[start] == '"')
+		words__split(&words, line + start);
+	if (words.nr && path__exists(words.v[0]))
+		path = call__keep(call, xstrdup(words.v[0]));
+	texts__exit(&words);
+	return path;
 }
 
-static int call__add_input(struct call *call, const char *input, const char *language)
+static void call__add_input(struct call *call, const char *path, const char *language)
 {
-	bool compiled = word__matches(input,
-				      WORDS("*.[cCihHfFm]", "*.cc", "*.[ch]pp", "*.[ch]xx", "*.c++",
-					    "*.cp", "*.CPP", "*.ii", "*.hh", "*.mm", "*.cppm",
-					    "*.ixx", "*.for", "*.[fF][019][0358]"));
+	enum input_kind kind = input__kind(path, language);
 
-	if (strcmp(language, "none"))
-		compiled = !strstarts(language, "assembler");
-	return compiled ? vec__push(&call->sources, input) : vec__push(&call->objects, input);
+	if (kind == INPUT_TOO_HARD)
+		call->properties |= OPTION_TOO_HARD;
+	call->has_intermediates |= kind == INPUT_INTERMEDIATE;
+	if (kind == INPUT_OBJECT || kind == INPUT_INTERMEDIATE)
+		vec__push(&call->objects, path);
+	else
+		vec__push(&call->sources,
+			  kind == INPUT_PREPROCESSED ? call__find_original(call, path) : path);
 }
 
-static int call__classify_c(struct call *call)
+/* *@previous is the linker's argument before @argument, and is set to this one. */
+static void call__read_linker_argument(struct call *call, const char *argument,
+				       const char **previous)
 {
-	const char *language = "none";
-	int ret = 0;
+	if (word__matches(*previous, WORDS("--dependency-file", "-dependency-file")))
+		call->dependency_file = argument;
+	else if (word__matches(argument, WORDS("--dependency-file=*", "-dependency-file=*")))
+		call->dependency_file = strchr(argument, '=') + 1;
+	*previous = argument;
+}
 
-	call->links = true;
-	for (size_t i = 0; !ret && i < call->words.nr; i++) {
-		const char *word = call->words.v[i];
-		const char *value = word + strnlen(word, 2);
-
-		if (call__takes_value(word) && i + 1 < call->words.nr)
-			value = call->words.v[++i];
-		if (!strcmp(word, "-"))
-			call->is_check = true;
-		else if (*word != '-')
-			ret = call__add_input(call, word, language);
-		else if (word[1] == 'o' || !strcmp(word, "--output"))
-			call->output = value;
-		else if (word[1] == 'x')
-			language = value;
-		else
-			call__read_option(call, word);
+/* @value is the next word if the option @word takes one, and otherwise what follows its letter. */
+static void call__read_option(struct call *call, const char *word, const char *value,
+			      const char **linker_argument)
+{
+	if (word[1] == 'o' || !strcmp(word, "--output")) {
+		call->output = value;
+	} else if (strstarts(word, "--output=")) {
+		call->output = strchr(word, '=') + 1;
+	} else if (word[1] == 'O') {
+		call->level = *value ?: '1';
+		if (call->level > '3' && call->level <= '9')
+			call->level = '3';
+	} else if (!strcmp(word, "-target")) {
+		call->target = value;
+	} else if (strstarts(word, "--target=")) {
+		call->target = strchr(word, '=') + 1;
+	} else if (strstarts(word, "-fuse-ld=") || strstarts(word, "--ld-path=")) {
+		call->uses_lld = strstr(basename(word), "lld");
+	} else if (!strcmp(word, "-Xlinker")) {
+		call__read_linker_argument(call, value, linker_argument);
+	} else if (strstarts(word, "-Wl,")) {
+		for (char *rest = (char *)call__keep(call, xstrdup(word + strlen("-Wl,"))); rest;)
+			call__read_linker_argument(call, strsep(&rest, ","), linker_argument);
 	}
-	call->transforms_loops |= call->level == '3' || call->level == 'f';
-	/* A header alone is precompiled. */
-	if (call->sources.nr == 1 && !call->objects.nr &&
-	    word__matches(call->output ?: "", WORDS("*.gch", "*.pch")))
-		call->links = false;
-	return ret;
 }
 
-static int call__classify_rust(struct call *call)
+static void call__classify_c(struct call *call)
 {
-	const char *before = "";
+	const char *language = "none", *linker_argument = "";
 
-	vec__for_each(&call->words, each) {
-		const char *word = *each;
-		const char *setting = word__matches(before, WORDS("-[CZ]", "--codegen")) ? word :
-				      word__matches(word, WORDS("-[CZ]*")) ? word + 2 :
-									     "";
+	for (size_t i = 0; i < call->words.nr; i++) {
+		const char *word = call->words.v[i], *value = word + strnlen(word, 2);
+		const struct driver_option *option = driver_option__find(word);
 
-		if (word__matches(setting, WORDS("opt[-_]level=?")))
+		if (!strcmp(word, "-")) {
+			call->is_check = true;
+		} else if (*word != '-' || i > call->nr_before_dashes) {
+			/* A response file that is a pipe may hold anything. */
+			if (*word == '@' && path__exists(word + 1))
+				call->properties |= OPTION_TOO_HARD;
+			call__add_input(call, word, language);
+		} else if (!strcmp(word, "--")) {
+			call->nr_before_dashes = i;
+		} else {
+			if ((option->sets & OPTION_TAKES_VALUE) && i + 1 < call->words.nr)
+				value = call->words.v[++i];
+			call->properties = (call->properties | option->sets) & ~option->clears;
+			if (word[1] == 'x' || !strcmp(word, "--language"))
+				language = value;
+			call__read_option(call, word, value, &linker_argument);
+		}
+	}
+	if (call__has(call, OPTION_PREPROCESSED)) {
+		vec__for_each(&call->sources, source)
+			*source = call__find_original(call, *source);
+	}
+	call->makes_code = !call__has(call, OPTION_NO_CODE);
+	/* A header alone is precompiled. */
+	call->links = !call__has(call, OPTION_NO_LINK) &&
+		      !(call->sources.nr == 1 && !call->objects.nr &&
+			word__matches(call->output ?: "", WORDS("*.gch", "*.pch")));
+}
+
+/* If word @i is rustc's option @name, return its value, which may be joined to it; or else NULL. */
+static const char *call__rust_value(const struct call *call, size_t i, const char *name)
+{
+	const char *word = call->words.v[i];
+	size_t length = strlen(name);
+
+	if (!strstarts(word, name))
+		return NULL;
+	if (!word[length])
+		return i + 1 < call->words.nr ? call->words.v[i + 1] : "";
+	if (!strstarts(name, "--"))
+		return word + length;
+	return word[length] == '=' ? word + length + 1 : NULL;
+}
+
+/* The last value of rustc's option @name that matches @pattern, or else @usual. */
+static const char *call__rust_option(const struct call *call, const char *name, const char *pattern,
+				     const char *usual)
+{
+	for (size_t i = call->words.nr; i--;) {
+		const char *value = call__rust_value(call, i, name);
+
+		if (value && word__matches(value, WORDS(pattern)))
+			return value;
+	}
+	return usual;
+}
+
+/* rustc writes its dependency file beside its output, unless --emit names one. */
+static const char *call__rust_dependency_file(struct call *call)
+{
+	const char *emit = call__rust_option(call, "--emit", "*dep-info*", NULL);
+	const char *extra = call__rust_option(call, "-C", "extra-filename=*", "=");
+	const char *named = emit ? strstr(emit, "dep-info=") : NULL;
+	const char *output = call__rust_option(call, "-o", "*", NULL);
+	const char *stem, *crate = call__rust_option(call, "--crate-name", "*", NULL);
+	const char *folder = call__rust_option(call, "--out-dir", "*", ".");
+	int length;
+
+	if (!emit || !call->sources.nr)
+		return NULL;
+	if (named) {
+		named = strchr(named, '=') + 1;
+		return call__keep(call, xstrndup(named, strcspn(named, ",")));
+	}
+	if (output)
+		folder = call__keep(call,
+				    xasprintf("%.*s.", (int)(basename(output) - output), output));
+	stem = output ? basename(output) : crate ?: basename(call->sources.v[0]);
+	length = (strrchr(stem, '.') ?: strchr(stem, '\0')) - stem;
+	return call__keep(call,
+			  xasprintf("%s/%.*s%s.d", folder, length, stem, strchr(extra, '=') + 1));
+}
+
+static void call__classify_rust(struct call *call)
+{
+	bool emits_any = false, emits_code = false, only_prints = false;
+
+	for (size_t i = 0; i < call->words.nr; i++) {
+		const char *word = call->words.v[i];
+		const char *print = call__rust_value(call, i, "--print");
+		const char *emit = call__rust_value(call, i, "--emit");
+		const char *setting = call__rust_value(call, i, "-C");
+
+		setting = setting ?: call__rust_value(call, i, "--codegen");
+		setting = setting ?: call__rust_value(call, i, "-Z");
+		if (setting && word__matches(setting, WORDS("opt[-_]level=?")))
 			call->level = setting[strlen("opt-level=")];
-		else if (word__matches(setting, WORDS("profile[-_]*", "instrument[-_]coverage*")))
-			call->has_profile = true;
+		else if (setting &&
+			 word__matches(setting, WORDS("instrument[-_]coverage=[nfo][oaf]*")))
+			call->properties &= ~OPTION_COUNTS_ARCS;
+		else if (setting && word__matches(setting, WORDS("instrument[-_]coverage*")))
+			call->properties |= OPTION_COUNTS_ARCS;
+		else if (setting && word__matches(setting, WORDS("profile[-_]*")))
+			call->properties |= OPTION_USES_PROFILE;
 		else if (!strcmp(word, "-O"))
 			call->level = '3';
 		else if (!strcmp(word, "-"))
 			call->is_check = true;
-		else if (strstarts(word, "--print"))
-			call->makes_code = false;
-		else if (strstarts(word, "--emit=") || !strcmp(before, "--emit"))
-			call->makes_code &= strstr(word, "link") || strstr(word, "obj");
-		else if (word__matches(word, WORDS("[!-]*.rs")) && vec__push(&call->sources, word))
-			return -ENOMEM;
-		before = word;
+		else if (word__matches(word, WORDS("[!-]*.rs")))
+			vec__push(&call->sources, word);
+		/* These two are printed in the course of a compile. */
+		only_prints |= print &&
+			       !word__matches(print, WORDS("native-static-libs*", "link-args*"));
+		emits_any |= !!emit;
+		emits_code |= emit && (strstr(emit, "link") || strstr(emit, "obj"));
 	}
-	return 0;
+	call->makes_code = !only_prints && (emits_code || !emits_any);
+	call->target = call__rust_option(call, "--target", "*", NULL);
+	call->dependency_file = call__rust_dependency_file(call);
 }
 
-int call__classify(struct call *call, enum compiler compiler, const char *cwd)
+void call__classify(struct call *call, enum compiler compiler, const char *cwd)
 {
-	int ret;
-
 	call->level = '0';
-	call->makes_code = true;
-	ret = compiler == COMPILER_RUSTC ? call__classify_rust(call) : call__classify_c(call);
-	call->makes_code &= call->sources.nr || (call->links && call->objects.nr);
+	call->nr_before_dashes = call->words.nr;
+	if (compiler == COMPILER_RUSTC)
+		call__classify_rust(call);
+	else
+		call__classify_c(call);
+	call->makes_code &= call__compiles(call) || (call->links && call->objects.nr);
 	vec__for_each(&call->sources, source)
 		call->is_check |= word__matches(path__format("%s/%s", cwd, *source).str, checks);
 	if (call->output)
 		call->is_check |= !strcmp(call->output, "/dev/null") ||
 				  word__matches(path__format("%s/%s", cwd, call->output).str,
 						checks);
-	return ret;
 }
 
 void call__exit(struct call *call)
 {
 	texts__exit(&call->words);
+	texts__exit(&call->strings);
 	vec__exit(&call->sources);
 	vec__exit(&call->objects);
 }

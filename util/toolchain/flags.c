@@ -1,171 +1,245 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Gives the compiler flags that use a profile, and advice on how to get a better one. */
-#include <stdio.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
 #include "util/base/words.h"
-#include "util/convert/annotate/annotate.h"
+#include "util/toolchain/flags.h"
 
-const char *annotate__suffix(const struct annotate_target *target)
-{
-	return profile_format__is_gcov(target->format) ? ".afdo" : ".prof";
-}
+#define DIGITS "0123456789"
+#define MAX_DIGITS 9
 
-static int gcc_flags(struct texts *flags, const struct annotate_target *target,
-		     const struct annotate_stats *stats, const char *path)
-{
-	const struct compiler_release *gcc = gcc_release(target->gcc);
-	int ret = texts__add(flags, "-fauto-profile=%s", path);
+/* How a flag is passed: as one word, or as an option of LLVM's after a word that says so. */
+enum form {
+	PLAIN,
+	MLLVM,
+	XCLANG, /* Unlike -mllvm, this form does not make a link warn of an unused argument. */
+	NR_FORMS,
+};
 
-	if (!target->build.loop_flags)
-		ret = ret ?: words__add(flags, gcc->loop_flags);
-	if (!target->build.other_level)
-		ret = ret ?: words__add(flags, gcc->inlining_flags);
-	ret = ret ?: words__add(flags, gcc->other_flags);
-	if (stats->uncalled > stats->placed / 10)
-		ret = ret ?: words__add(flags, gcc->missed_call_flags);
-	return ret;
-}
+static const struct {
+	const char *word, *prefix;
+} forms[NR_FORMS] = {
+	[PLAIN] = { NULL, "" },
+	[MLLVM] = { "-mllvm", "" },
+	[XCLANG] = { "-Xclang=-mllvm", "-Xclang=" },
+};
 
-/* Unlike plain -mllvm, this form does not make a link warn of an unused argument. */
-static int add_llvm_option(struct texts *flags, const char *option)
-{
-	return texts__add(flags, "-Xclang=-mllvm") ?: texts__add(flags, "-Xclang=%s", option);
-}
+struct flag {
+	enum compiler compiler;
+	unsigned int first, last; /* releases */
+	unsigned int steps; /* Stored results may hold any row, so a retired one stays, with 0. */
+	const char *text;
+	unsigned int when; /* The build must have all of these traits, */
+	unsigned int unless; /* and none of these. */
+	enum form form;
+};
 
-/* The options that limit LLVM's inlining of hot calls. The list ends with NULL. */
-static const char *const *llvm_inlining(const struct producer *build)
-{
-	const struct compiler_release *release = producer__release(build);
-	static const char *const none[] = { NULL };
+#define LATEST UINT_MAX
+#define GCC(first, last) COMPILER_GCC, first, last
+#define CLANG(first, last) COMPILER_CLANG, first, last
+#define RUSTC(first, last) COMPILER_RUSTC, first, last
+#define RECORD BUILD_RECORDED
+#define USE BUILD_PROFILED
+#define BOTH (RECORD | USE)
 
-	/* The limit for probes costs C++ up to half of its gain. */
-	if (build->compiler != COMPILER_CLANG || (build->probes && build->cxx))
-		return none;
-	return (build->probes ? release->probe_inlining_flags : release->inlining_flags) ?: none;
-}
+/* clang-format off */
+static const struct flag table[] = {
+	/*
+	 * -fauto-profile turns on loop passes, and before GCC 16 has them treat all sampled code as
+	 * hot, with trip counts that it cannot know. Programs are faster with -O2's choices.
+	 */
+	{ GCC(12, 15), USE, "-fno-unroll-loops", .unless = TRAIT_LOOP_OPTIONS },
+	{ GCC(12, 15), USE, "-fno-peel-loops", .unless = TRAIT_LOOP_OPTIONS },
+	{ GCC(12, 15), USE, "-fno-unswitch-loops", .unless = TRAIT_LOOP_OPTIONS },
+	{ GCC(12, 15), USE, "-fno-split-loops", .unless = TRAIT_LOOP_OPTIONS },
+	{ GCC(12, 15), USE, "-fno-predictive-commoning", .unless = TRAIT_LOOP_OPTIONS },
+	{ GCC(12, 15), USE, "-fvect-cost-model=very-cheap", .unless = TRAIT_LOOP_OPTIONS },
+	/*
+	 * -O2 inlines a hot call only up to 30 instructions, or 140 if the function is declared
+	 * inline. These make that 120 and 210. Above that, inlined loops run out of registers.
+	 */
+	{ GCC(12, LATEST), USE, "--param=max-inline-insns-auto=40", .unless = TRAIT_NOT_O2 },
+	{ GCC(12, LATEST), USE, "--param=inline-heuristics-hint-percent=300", .unless = TRAIT_NOT_O2 },
+	/* Each round inlines one more level of the profile's calls; the counts of the rest are lost. */
+	{ GCC(12, 15), USE, .text = "--param=max-early-inliner-iterations=10" },
+	/* Without this, whatever the samples missed is compiled for size. */
+	{ GCC(16, LATEST), USE, .text = "-fprofile-partial-training" },
+	/* A clone gets the counts of its callers, so it is cold if none was sampled. */
+	{ GCC(16, LATEST), USE, "-fno-ipa-cp-clone", .when = TRAIT_MISSED_CALLS },
+	/*
+	 * GCC reads a profile after its early inlining, and before the rest. A build without the rest
+	 * has the functions that the reader will see, each under its own symbol.
+	 */
+	{ GCC(12, LATEST), RECORD, "--param=max-inline-insns-single=0", .when = TRAIT_EARLY_INLINING },
+	{ GCC(12, LATEST), RECORD, "--param=max-inline-insns-auto=0", .when = TRAIT_EARLY_INLINING },
+	{ GCC(12, LATEST), RECORD, "--param=max-inline-insns-small=0", .when = TRAIT_EARLY_INLINING },
+	{ GCC(12, LATEST), RECORD, "-fno-partial-inlining", .when = TRAIT_EARLY_INLINING },
+	{ GCC(12, LATEST), RECORD, FLAG_NO_LATE_INLINING, .when = TRAIT_EARLY_INLINING },
 
-/* The rebuild must name and number things as the profiled build did. */
-static int clang_flags(struct texts *flags, const struct annotate_target *target, const char *path)
-{
-	const struct producer *build = &target->build;
-	int ret = texts__add(flags, "-fprofile-sample-use=%s", path);
-
-	if (!ret && build->probes)
-		ret = texts__add(flags, "-fpseudo-probe-for-profiling");
-	else if (!ret && build->discriminators)
-		ret = texts__add(flags, "-fdebug-info-for-profiling");
-	for (const char *const *option = llvm_inlining(build); !ret && *option; option++)
-		ret = add_llvm_option(flags, *option);
+	{ CLANG(0, LATEST), BOTH, FLAG_PROBES, .when = TRAIT_PROBES },
+	{ CLANG(0, LATEST), BOTH, FLAG_DISCRIMINATORS, TRAIT_DISCRIMINATORS, .unless = TRAIT_PROBES },
+	/* Clang inlines any hot call of up to 600 instructions, even where that saves nothing. */
+	{ CLANG(16, LATEST), USE, "-inline-enable-cost-benefit-analysis", 0, TRAIT_PROBES, XCLANG },
+	{ CLANG(16, LATEST), USE, "-profile-summary-cutoff-hot=999000", 0, TRAIT_PROBES, XCLANG },
+	/*
+	 * Probes prevent tail merging within an inlined function, which that analysis does not
+	 * foresee. This limit would cost C++ up to half of its gain.
+	 */
+	{ CLANG(16, LATEST), USE, "-hot-callsite-threshold=750", TRAIT_PROBES, TRAIT_CXX, XCLANG },
 	/* In that graph the names of a coroutine's helpers hide its own, so it gets no counts. */
-	if (!ret && build->coroutines && producer__release(build)->skips_coroutines)
-		ret = add_llvm_option(flags, "-use-profiled-call-graph=false");
-	if (!ret && build->unique_names)
-		ret = texts__add(flags, "-funique-internal-linkage-names");
-	if (!ret && build->flow_sensitive)
-		ret = texts__add(flags, "-mllvm") ?: texts__add(flags, "-enable-fs-discriminator");
-	if (!ret && build->flow_sensitive && target->format == PROFILE_LLVM_TEXT)
-		ret = texts__add(flags, "-mllvm") ?: texts__add(flags, "-profile-isfs");
-	return ret ?: texts__add(flags, LIST_OPTIONS_FLAG);
+	{ CLANG(19, LATEST), USE, "-use-profiled-call-graph=false", TRAIT_COROUTINES, 0, XCLANG },
+	{ CLANG(0, LATEST), BOTH, FLAG_UNIQUE_NAMES, .when = TRAIT_UNIQUE_NAMES },
+	{ CLANG(0, LATEST), BOTH, "-fno-unique-internal-linkage-names", .when = TRAIT_PLAIN_NAMES },
+	{ CLANG(0, LATEST), BOTH, "-enable-fs-discriminator", TRAIT_FLOW_SENSITIVE, 0, MLLVM },
+	{ CLANG(0, LATEST), USE, "-profile-isfs", TRAIT_FLOW_SENSITIVE | TRAIT_TEXT_PROFILE, 0, MLLVM },
+	{ CLANG(0, LATEST), USE, "-fsplit-machine-functions", .when = TRAIT_SPLIT_FUNCTIONS },
+	{ CLANG(0, LATEST), USE, "-grecord-command-line", .when = TRAIT_LIST_OPTIONS },
+
+	/* Options that start with -Z need a nightly rustc, or RUSTC_BOOTSTRAP=1. */
+	{ RUSTC(0, 97), BOTH, "-Zdebug-info-for-profiling", .when = TRAIT_DISCRIMINATORS },
+	{ RUSTC(98, LATEST), BOTH, "-Zdebuginfo-for-profiling", .when = TRAIT_DISCRIMINATORS },
+	/* In these releases that variable changes the default mangling from legacy to v0. */
+	{ RUSTC(93, 96), USE, "-Zunstable-options", .when = TRAIT_LEGACY_MANGLING },
+	{ RUSTC(93, 96), USE, "-Csymbol-mangling-version=legacy", .when = TRAIT_LEGACY_MANGLING },
+	/* rustc cannot find all functions by their legacy names. */
+	{ RUSTC(0, LATEST), BOTH, FLAG_V0_MANGLING, .when = TRAIT_V0_MANGLING },
+};
+
+/* The options that name a profile. */
+static const struct flag profile_options[] = {
+	{ GCC(0, LATEST), USE, .text = "-fauto-profile=" },
+	{ CLANG(0, LATEST), USE, .text = "-fprofile-sample-use=" },
+	{ RUSTC(0, 99), USE, .text = "-Zprofile-sample-use=" },
+	{ RUSTC(100, LATEST), USE, .text = "-Cprofile-sample-use=" },
+	{ COMPILER_GO, 0, LATEST, USE, .text = "-pgo=" },
+};
+/* clang-format on */
+
+#define for_each_flag(row, rows) \
+	for (const struct flag *row = rows; row < (rows) + ARRAY_SIZE(rows); row++)
+
+static bool flag__is_for(const struct flag *flag, const struct toolchain *toolchain)
+{
+	return flag->compiler == toolchain->compiler && toolchain->release >= flag->first &&
+	       toolchain->release <= flag->last;
 }
 
-static int rustc_flags(struct texts *flags, const struct producer *build, const char *path)
+static void flag__add(const struct flag *flag, const char *text, struct texts *flags)
 {
-	const struct compiler_release *rustc = producer__release(build);
-	int ret = texts__add(flags, "%s=%s", rustc->profile_option, path);
-
-	if (!ret && build->discriminators)
-		ret = texts__add(flags, "%s", rustc->discriminators_option);
-	if (!ret && build->legacy_mangling && rustc->bootstrap_renames)
-		ret = texts__add(flags, "-Zunstable-options") ?:
-			      texts__add(flags, "-Csymbol-mangling-version=legacy");
-	return ret;
+	words__add(flags, WORDS(forms[flag->form].word));
+	texts__add(flags, "%s%s", forms[flag->form].prefix, text);
 }
 
-int annotate__flags(struct texts *flags, const struct annotate_target *target,
-		    const struct annotate_stats *stats, const char *path)
+void flags__add(struct texts *flags, const struct toolchain *toolchain, enum build_step step,
+		unsigned int traits)
 {
-	if (profile_format__is_gcov(target->format))
-		return gcc_flags(flags, target, stats, path);
-	if (target->build.compiler == COMPILER_RUSTC)
-		return rustc_flags(flags, &target->build, path);
-	return clang_flags(flags, target, path);
-}
-
-int annotate__link_flags(struct texts *link, const struct texts *flags)
-{
-	int ret = 0;
-
-	for (size_t i = 1; !ret && i < flags->nr; i++) {
-		const char *before = flags->v[i - 1], *option = flags->v[i];
-
-		if (!strcmp(before, "-Xclang=-mllvm") && strchr(option, '='))
-			option = strchr(option, '=') + 1;
-		else if (strcmp(before, "-mllvm"))
-			continue;
-		ret = texts__add_once(link, "-Wl,-plugin-opt=%s", option);
+	for_each_flag(flag, table) {
+		if (flag__is_for(flag, toolchain) && (flag->steps & step) &&
+		    (traits & flag->when) == flag->when && !(traits & flag->unless))
+			flag__add(flag, flag->text, flags);
 	}
-	return ret;
 }
 
-/* Add @text, followed by each of @flags with @before it. No flags add nothing. */
-static int advise_flags(struct texts *advice, const char *text, const char *before,
-			const char *const *flags)
+void flags__add_profile(struct texts *flags, const struct toolchain *toolchain, const char *path)
 {
-	char words[256] = "";
-
-	for (size_t len = 0; *flags; flags++)
-		len += snprintf(words + len, sizeof(words) - len, "%s%s", before, *flags);
-	return *words ? texts__add(advice, "%s%s", text, words) : 0;
+	for_each_flag(option, profile_options) {
+		if (flag__is_for(option, toolchain))
+			texts__add(flags, "%s%s", option->text, path);
+	}
 }
 
-/* The linker's options are not among the flags, as a link without -flto refuses them. */
-static int lto_advice(struct texts *advice, const struct producer *build)
+enum compiler flag__profile_reader(const char *word)
 {
-	if (producer__release(build)->loses_lto_inlining)
-		return texts__add(
-			advice,
-			"For a better profile, record a build without -flto; the rebuild can have it.");
-	return advise_flags(advice, "With -flto, also give the link: -Wl",
-			    ",-plugin-opt=", llvm_inlining(build));
+	for_each_flag(option, profile_options) {
+		if (strstarts(word, option->text))
+			return option->compiler;
+	}
+	return COMPILER_UNKNOWN;
 }
 
-static int rustc_advice(struct texts *advice, const struct producer *build,
-			const struct annotate_stats *stats)
+static bool is_number(const char *text)
 {
-	if (stats->unfindable > stats->placed / 100 &&
-	    texts__add(
-		    advice,
-		    "rustc cannot find the functions that have %.0f%% of the counts by their legacy names; add -Csymbol-mangling-version=v0 to both builds, and record again.",
-		    100.0 * stats->unfindable / stats->placed))
-		return -ENOMEM;
-	if (!build->discriminators &&
-	    texts__add(advice, "For a better profile, add %s to the build that you record.",
-		       producer__release(build)->discriminators_option))
-		return -ENOMEM;
-	return texts__add(advice,
-			  "rustc's -Z options need a nightly toolchain, or RUSTC_BOOTSTRAP=1.");
+	return *text && !text[strspn(text, DIGITS)] && strlen(text) <= MAX_DIGITS;
 }
 
-int annotate__advice(struct texts *advice, const struct annotate_target *target,
-		     const struct annotate_stats *stats)
+static bool flag__matches(const struct flag *flag, const char *text)
 {
-	const struct producer *build = &target->build;
+	const char *equals = strrchr(flag->text, '=');
+	size_t length = equals ? equals + 1 - flag->text : 0;
 
-	if (!build->optimized)
-		return texts__add(
-			advice,
-			"The program was built without optimization; profile a build with -O2, as the rebuild will have.");
-	if (build->lto && lto_advice(advice, build))
-		return -ENOMEM;
-	if (build->inlines_cxx_late && producer__release(build)->early_inlining_flags)
-		return advise_flags(
-			advice,
-			"For a better profile of C++, add these to the build that you record, but not to the rebuild:",
-			" ", producer__release(build)->early_inlining_flags);
-	if (build->compiler == COMPILER_RUSTC)
-		return rustc_advice(advice, build, stats);
-	if (build->compiler != COMPILER_CLANG || build->probes || build->discriminators)
-		return 0;
-	return texts__add(
-		advice,
-		"For a better profile, add -fpseudo-probe-for-profiling or -fdebug-info-for-profiling to the build that you record.");
+	if (equals && is_number(equals + 1))
+		return !strncmp(text, flag->text, length) && is_number(text + length);
+	return !strcmp(text, flag->text);
+}
+
+/*
+ * Read the flag that starts at word *@at, and step past it. *@text is set to its text without the
+ * form. Returns its row, or NULL if it has none.
+ */
+static const struct flag *flags__next(const struct texts *flags, size_t *at, enum compiler compiler,
+				      const char **text)
+{
+	enum form form = PLAIN;
+
+	*text = flags->v[(*at)++];
+	for (enum form each = PLAIN + 1; each < NR_FORMS && !form && *at < flags->nr; each++) {
+		if (!strcmp(*text, forms[each].word) &&
+		    strstarts(flags->v[*at], forms[each].prefix)) {
+			form = each;
+			*text = flags->v[(*at)++] + strlen(forms[each].prefix);
+		}
+	}
+	for_each_flag(flag, table) {
+		if (flag->compiler == compiler && flag->form == form && flag__matches(flag, *text))
+			return flag;
+	}
+	return NULL;
+}
+
+const char *flags__find_unknown(const struct texts *flags, enum compiler compiler)
+{
+	const char *text;
+
+	for (size_t at = 0; at < flags->nr;) {
+		if (!flags__next(flags, &at, compiler, &text))
+			return text;
+	}
+	return NULL;
+}
+
+unsigned int flags__traits(const struct texts *flags, enum compiler compiler)
+{
+	unsigned int traits = 0;
+	const char *text;
+
+	for (size_t at = 0; at < flags->nr;) {
+		const struct flag *flag = flags__next(flags, &at, compiler, &text);
+
+		traits |= flag ? flag->when : 0;
+	}
+	return traits;
+}
+
+void flags__add_suitable(struct texts *out, const struct texts *flags, enum compiler compiler,
+			 unsigned int traits)
+{
+	const char *text;
+
+	for (size_t at = 0; at < flags->nr;) {
+		const struct flag *flag = flags__next(flags, &at, compiler, &text);
+
+		if (flag && !(flag->unless & traits))
+			flag__add(flag, text, out);
+	}
+}
+
+void flags__add_for_link(struct texts *out, const struct texts *flags)
+{
+	const char *text;
+
+	for (size_t at = 0; at < flags->nr;) {
+		const struct flag *flag = flags__next(flags, &at, COMPILER_CLANG, &text);
+
+		if (flag && flag->form != PLAIN)
+			texts__add_once(out, FLAG_LTO_OPTION "%s", text);
+	}
 }

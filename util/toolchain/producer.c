@@ -1,16 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <ctype.h>
 #include <linux/string.h>
-#include "util/convert/count/counts.h"
-#include "util/toolchain/producer.h"
-#include "util/symbol/debuginfo.h"
+#include "util/base/strbuf.h"
+#include "util/symbol/binary.h"
 #include "util/symbol/names.h"
-#include "util/symbol/probes.h"
+#include "util/toolchain/producer.h"
 
-/* Without counts, this many functions spread over the binary stand for all of it. */
-#define NR_SPREAD_FUNCTIONS 64
-/* This many of the hottest functions show whether the build has discriminators. */
-#define NR_DISCRIMINATOR_FUNCTIONS 16
+/* A smaller share of counts that the compiler cannot find is not worth advice. */
+#define UNFINDABLE_SHARE 0.01
 
 static const char *after(const char *text, const char *part)
 {
@@ -20,235 +17,168 @@ static const char *after(const char *text, const char *part)
 }
 
 /* GCC lists its options, unless told not to: "GNU C17 12.2.0 -mtune=generic -g -O2". */
-static void parse_gcc_options(struct producer *build, const char *producer)
+static unsigned int gcc_traits(const char *text)
 {
 	const char *level = NULL;
+	unsigned int traits = 0;
 
-	for (const char *next = producer; (next = after(next, " -O"));)
+	for (const char *next = text; (next = after(next, " -O"));)
 		level = next;
-	build->optimized = level ? *level != '0' : !strstr(producer, " -g");
-	build->lto = strstarts(producer, "GNU GIMPLE ");
-	build->inlines_cxx_late = strstarts(producer, "GNU C++") &&
-				  !strstr(producer, NO_LATE_INLINING_FLAG);
-	build->other_level = !level || *level != '2';
-	build->loop_flags = !level || *level == '3' || *level == 'f' ||
-			    strstr(producer, " -funroll") || strstr(producer, "vectorize");
+	if (level ? *level == '0' : !!strstr(text, " -g"))
+		traits |= TRAIT_UNOPTIMIZED;
+	if (strstarts(text, "GNU GIMPLE "))
+		traits |= TRAIT_LTO;
+	if (strstarts(text, "GNU C++") && !strstr(text, FLAG_NO_LATE_INLINING))
+		traits |= TRAIT_LATE_INLINING;
+	if (!level || *level != '2')
+		traits |= TRAIT_NOT_O2;
+	if (!level || *level == '3' || *level == 'f' || strstr(text, " -funroll") ||
+	    strstr(text, "vectorize"))
+		traits |= TRAIT_LOOP_OPTIONS;
+	return traits;
 }
 
-static struct producer parse_producer(const char *producer)
+struct producer producer__parse(const char *text)
 {
-	struct producer build = { .optimized = true };
-	const char *version;
+	const char *clang = after(text, "clang version ") ?: after(text, "flang version ");
+	const char *rustc = after(text, "rustc version ");
+	struct producer build = {};
 
-	if ((version = after(producer, "rustc version "))) {
-		build.compiler = COMPILER_RUSTC;
-		build.release = strtoul(after(version, ".") ?: "", NULL, 10);
-	} else if ((version = after(producer, "clang version ") ?:
-				      after(producer, "flang version "))) {
-		build.compiler = COMPILER_CLANG;
-		build.release = strtoul(version, NULL, 10);
-	} else if (strstarts(producer, "Go cmd/compile")) {
-		build.compiler = COMPILER_GO;
-	} else if (strstarts(producer, "GNU ") && !strstarts(producer, "GNU AS ")) {
-		version = strchr(producer + 4, ' ');
-		while (version && !isdigit(version[1]))
-			version = strchr(version + 1, ' ');
-		build.compiler = COMPILER_GCC;
-		build.release = version ? strtoul(version, NULL, 10) : 0;
-		parse_gcc_options(&build, producer);
+	if (rustc) {
+		build.toolchain = toolchain__from_version(COMPILER_RUSTC, rustc);
+	} else if (clang) {
+		build.toolchain = toolchain__from_version(COMPILER_CLANG, clang);
+	} else if (strstarts(text, "Go cmd/compile")) {
+		build.toolchain = toolchain__from_version(COMPILER_GO, after(text, " go") ?: "");
+	} else if (strstarts(text, "GNU ") && !strstarts(text, "GNU AS ")) {
+		const char *space = strchr(text + strlen("GNU "), ' ');
+
+		while (space && !isdigit((unsigned char)space[1]))
+			space = strchr(space + 1, ' ');
+		build.toolchain = toolchain__from_version(COMPILER_GCC, space ? space + 1 : "");
+		build.traits = gcc_traits(text);
 	}
 	return build;
 }
 
-/* The functions that have counts, hottest first. */
-struct ranking {
-	struct debuginfo *info;
-	struct hashmap weights; /* of functions */
-	VEC(struct hashmap_entry) functions;
-	/*
-	 * With line tables only, LLVM omits each function's first line, and often the function too.
-	 * These are the weight of such code, what built it, and the weight of all other functions.
-	 */
-	u64 bare, whole;
-	struct producer bare_build;
-};
-
-static int ranking__add(struct ranking *ranking, u64 address, u64 weight, struct error *err)
+void producer__read_symbols(struct producer *build, struct binary *binary)
 {
-	struct source_function *function;
-	struct producer build = {};
-	u64 end;
-	int ret = debuginfo__function_at(ranking->info, address, &function, &end, err);
+	u64 address;
 
-	if (ret)
-		return ret;
-	if (!function || (!function->decl->line && !function->decl->generated))
-		build = parse_producer(debuginfo__producer_at(ranking->info, address));
-	if (producer__is_llvm(&build)) {
-		ranking->bare = count__add(ranking->bare, weight);
-		ranking->bare_build = build;
-	} else if (function) {
-		ranking->whole = count__add(ranking->whole, weight);
+	if (binary__lookup(binary, "__llvm_fs_discriminator__", &address))
+		build->traits |= TRAIT_FLOW_SENSITIVE;
+	vec__for_each(&binary->symbols, symbol) {
+		if (symbol->local && strstr(symbol->name, ".__uniq."))
+			build->traits |= TRAIT_UNIQUE_NAMES;
+		if (name__is_coroutine_part(symbol->name))
+			build->traits |= TRAIT_COROUTINES;
+		/* ThinLTO renames the statics that it shares; full LTO makes one file of all. */
+		if (name__has_suffix(symbol->name, "llvm") ||
+		    (symbol->file && !strcmp(symbol->file, "ld-temp.o")))
+			build->traits |= TRAIT_LTO;
 	}
-	if (function && hashmap__add(&ranking->weights, (uintptr_t)function, 0, weight))
-		return error__nomem(err);
-	return 0;
-}
-
-static struct source_function *entry_function(const struct hashmap_entry *entry)
-{
-	return (struct source_function *)(uintptr_t)entry->a;
-}
-
-static int compare_weights(const void *a, const void *b)
-{
-	const struct hashmap_entry *x = a, *y = b;
-
-	return compare(y->val, x->val) ?:
-					 compare(entry_function(x)->entry, entry_function(y)->entry);
-}
-
-static int ranking__init(struct ranking *ranking, const struct binary *binary,
-			 const struct counts *counts, struct error *err)
-{
-	int ret = 0;
-
-	for (size_t i = 0; counts && !ret && i < counts->spans.nr; i++)
-		ret = ranking__add(ranking, counts->spans.v[i].start, counts->spans.v[i].count,
-				   err);
-	if (!ranking->weights.nr) {
-		for (size_t i = 0; !ret && i < binary->symbols.nr;
-		     i += ranking->weights.nr ? binary->symbols.nr / NR_SPREAD_FUNCTIONS + 1 : 1)
-			ret = ranking__add(ranking, binary->symbols.v[i].address, 1, err);
-	}
-	hashmap__for_each(&ranking->weights, entry) {
-		if (!ret && vec__push(&ranking->functions, *entry))
-			ret = error__nomem(err);
-	}
-	vec__sort(&ranking->functions, compare_weights);
-	return ret;
-}
-
-/* Find the compiler and release with the most weight. The options are its hottest function's. */
-static int ranking__main_producer(const struct ranking *ranking, struct producer *out,
-				  struct error *err)
-{
-	struct hashmap totals = {};
-	u64 most = 0;
-	int ret = 0;
-
-	for (int pass = 0; pass < 2; pass++) {
-		vec__for_each(&ranking->functions, entry) {
-			struct producer build = parse_producer(entry_function(entry)->producer);
-			struct hashmap_entry *total = hashmap__get(&totals, build.compiler,
-								   build.release);
-
-			if (!total) {
-				ret = error__nomem(err);
-			} else if (!pass) {
-				total->val = count__add(total->val, entry->val);
-			} else if (build.compiler != COMPILER_UNKNOWN && total->val > most) {
-				most = total->val;
-				*out = build;
-			}
-		}
-	}
-	hashmap__exit(&totals);
-	return ret;
-}
-
-static int ranking__find_discriminators(const struct ranking *ranking, struct producer *build,
-					struct error *err)
-{
-	for (size_t i = 0;
-	     i < ranking->functions.nr && i < NR_DISCRIMINATOR_FUNCTIONS && !build->discriminators;
-	     i++) {
-		struct source_function *function = entry_function(&ranking->functions.v[i]);
-		int ret = debuginfo__read(ranking->info, function, err);
-
-		if (ret)
-			return ret;
-		vec__for_each(&function->rows, row)
-			build->discriminators |= row->discriminator != 0;
-	}
-	return 0;
-}
-
-/* The standard library may be mangled otherwise, so one function is enough. */
-static bool ranking__has_legacy_names(const struct ranking *ranking)
-{
-	vec__for_each(&ranking->functions, entry) {
-		if (name__is_legacy_rust(entry_function(entry)->decl->name))
-			return true;
-	}
-	return false;
-}
-
-/* Clang mangles C's static functions too when it makes their names unique, so those do not count. */
-static bool ranking__is_mostly_cxx(const struct ranking *ranking)
-{
-	u64 weights[2] = {};
-
-	vec__for_each(&ranking->functions, entry) {
-		const char *name = entry_function(entry)->decl->name;
-		bool mangled = strstarts(name, "_Z");
-
-		if (!strstr(name, ".__uniq."))
-			weights[mangled] = count__add(weights[mangled], entry->val);
-	}
-	return weights[true] > weights[false];
 }
 
 const char *producer__debug_options(const struct producer *build)
 {
-	if (build->compiler == COMPILER_RUSTC)
-		return "-Cdebuginfo=1 (in Cargo.toml, debug = 1)";
-	return build->compiler == COMPILER_CLANG ? "-g -fdebug-info-for-profiling" : "-g";
+	if (build->toolchain.compiler == COMPILER_RUSTC)
+		return FLAG_RUST_DEBUGINFO " (in Cargo.toml, debug = 1)";
+	return build->toolchain.compiler == COMPILER_CLANG ? "-g " FLAG_DISCRIMINATORS : "-g";
 }
 
-static int check_first_lines(const struct ranking *ranking, const struct binary *binary,
-			     struct error *err)
+void producer__add_flags(const struct producer *build, enum profile_format format, unsigned int gcc,
+			 const char *path, struct texts *flags)
 {
-	if (ranking->functions.nr && ranking->bare <= ranking->whole)
-		return 0;
-	return error__set(
-		err, -ENODATA,
-		"the debug information of %s does not say where its functions start; build with %s, and record again",
-		binary->path, producer__debug_options(&ranking->bare_build));
+	unsigned int traits = build->traits | TRAIT_LIST_OPTIONS;
+	struct toolchain reader = { .compiler = COMPILER_CLANG };
+
+	if (profile_format__is_gcov(format))
+		reader = (struct toolchain){ .compiler = COMPILER_GCC, .release = gcc };
+	else if (producer__is_llvm(build))
+		reader = build->toolchain;
+	if (format == PROFILE_LLVM_TEXT)
+		traits |= TRAIT_TEXT_PROFILE;
+	flags__add_profile(flags, &reader, path);
+	flags__add(flags, &reader, BUILD_PROFILED, traits);
 }
 
-int producer__read(struct producer *build, struct binary *binary, const struct counts *counts,
-		   struct error *err)
+/* The flags that give a recorded build @trait, each after a space. The caller frees them. */
+static char *producer__flags_for(const struct producer *build, enum trait trait)
 {
-	struct ranking ranking = {};
-	u64 address;
-	int ret = binary__load(binary, err);
-	bool probes = !ret && binary__has_probes(binary);
+	struct texts flags = {};
+	struct strbuf text = {};
 
-	*build = (struct producer){ .compiler = probes ? COMPILER_CLANG : COMPILER_UNKNOWN,
-				    .optimized = true };
-	if (!ret && (!probes || binary__has_debuginfo(binary, NULL))) {
-		ret = binary__debuginfo(binary, &ranking.info, err);
-		ret = ret ?: ranking__init(&ranking, binary, counts, err);
-		ret = ret ?: ranking__main_producer(&ranking, build, err);
-		ret = ret ?: ranking__find_discriminators(&ranking, build, err);
+	flags__add(&flags, &build->toolchain, BUILD_RECORDED, trait);
+	vec__for_each(&flags, flag)
+		strbuf__addf(&text, " %s", *flag);
+	texts__exit(&flags);
+	return strbuf__detach(&text);
+}
+
+/* The linker's options are not among the printed flags, as a link without -flto refuses them. */
+static void producer__advise_on_lto(const struct producer *build, struct texts *advice)
+{
+	struct texts flags = {}, link = {};
+	struct strbuf text = {};
+
+	if (producer__release(build)->loses_lto_inlining)
+		texts__add(
+			advice,
+			"For a better profile, record a build without -flto; the rebuild can have it.");
+	flags__add(&flags, &build->toolchain, BUILD_PROFILED,
+		   build->traits & (TRAIT_PROBES | TRAIT_CXX));
+	flags__add_for_link(&link, &flags);
+	vec__for_each(&link, option)
+		strbuf__addf(&text, "%s", *option + strlen("-Wl"));
+	if (link.nr)
+		texts__add(advice, "With -flto, also give the link: -Wl%s", strbuf__str(&text));
+	strbuf__exit(&text);
+	texts__exit(&flags);
+	texts__exit(&link);
+}
+
+static void producer__advise_on_rust(const struct producer *build, double unfindable,
+				     struct texts *advice)
+{
+	char *flags = producer__flags_for(build, TRAIT_DISCRIMINATORS);
+
+	if (unfindable > UNFINDABLE_SHARE)
+		texts__add(
+			advice,
+			"rustc cannot find the functions that have %.0f%% of the counts by their legacy names; add %s to both builds, and record again.",
+			100 * unfindable, FLAG_V0_MANGLING);
+	if (!producer__has(build, TRAIT_DISCRIMINATORS))
+		texts__add(advice, "For a better profile, add%s to the build that you record.",
+			   flags);
+	texts__add(advice, "rustc's -Z options need a nightly toolchain, or RUSTC_BOOTSTRAP=1.");
+	free(flags);
+}
+
+void producer__advise(const struct producer *build, double unfindable, struct texts *advice)
+{
+	if (producer__has(build, TRAIT_UNOPTIMIZED)) {
+		texts__add(
+			advice,
+			"The program was built without optimization; profile a build with -O2, as the rebuild will have.");
+		return;
 	}
-	if (!ret && !probes && build->compiler != COMPILER_GCC)
-		ret = check_first_lines(&ranking, binary, err);
-	build->legacy_mangling = ranking__has_legacy_names(&ranking);
-	build->cxx = ranking__is_mostly_cxx(&ranking);
-	hashmap__exit(&ranking.weights);
-	vec__exit(&ranking.functions);
-	if (ret || build->compiler == COMPILER_GCC)
-		return ret;
-	build->probes = probes;
-	build->flow_sensitive = binary__lookup(binary, "__llvm_fs_discriminator__", &address);
-	vec__for_each(&binary->symbols, symbol) {
-		build->unique_names |= symbol->local && strstr(symbol->name, ".__uniq.");
-		build->coroutines |= name__is_coroutine_part(symbol->name);
-		/* ThinLTO renames the statics that it shares; full LTO makes one file of all. */
-		build->lto |= name__has_suffix(symbol->name, "llvm") ||
-			      (symbol->file && !strcmp(symbol->file, "ld-temp.o"));
+	if (producer__has(build, TRAIT_LTO))
+		producer__advise_on_lto(build, advice);
+	if (producer__has(build, TRAIT_LATE_INLINING)) {
+		char *flags = producer__flags_for(build, TRAIT_EARLY_INLINING);
+
+		if (*flags)
+			texts__add(
+				advice,
+				"For a better profile of C++, add these to the build that you record, but not to the rebuild:%s",
+				flags);
+		free(flags);
 	}
-	return 0;
+	if (build->toolchain.compiler == COMPILER_RUSTC)
+		producer__advise_on_rust(build, unfindable, advice);
+	if (build->toolchain.compiler == COMPILER_CLANG &&
+	    !(build->traits & (TRAIT_PROBES | TRAIT_DISCRIMINATORS)))
+		texts__add(advice,
+			   "For a better profile, add %s or %s to the build that you record.",
+			   FLAG_PROBES, FLAG_DISCRIMINATORS);
 }

@@ -2,47 +2,50 @@
 #ifndef AUTOFDO_UTIL_TOOLCHAIN_PRODUCER_H
 #define AUTOFDO_UTIL_TOOLCHAIN_PRODUCER_H
 
-#include "util/toolchain/release.h"
-#include "util/symbol/binary.h"
+#include "util/toolchain/flags.h"
 
-/*
- * This finds out which compiler built a binary, and with which options, from DWARF's
- * DW_AT_producer and from the symbols. Where several did, it takes the one that built the most.
- */
+/* This tells which compiler built some code, and how, from DWARF's DW_AT_producer and the symbols. */
 
-struct counts;
+struct binary;
 
 struct producer {
-	enum compiler compiler;
-	unsigned int release; /* 0 if unknown */
-	bool probes, flow_sensitive, unique_names, discriminators, optimized;
-	bool other_level; /* GCC's optimization level is not known to be -O2. */
-	bool loop_flags; /* It was asked to transform loops. */
-	bool inlines_cxx_late; /* GCC built C++, and without early_inlining_flags. */
-	bool legacy_mangling; /* Rust: names are _ZN...17h<hash>E, not _R.... */
-	bool cxx; /* Most of the weight is in C++ functions. */
-	bool coroutines; /* Clang split some function into a coroutine's parts. */
-	bool lto; /* The program was optimized at link time. */
+	struct toolchain toolchain; /* Its release is 0 if that is unknown. */
+	unsigned int traits;
 };
 
-/*
- * Find what built the code with most of @counts or, with NULL, the most code. Loads @binary, and
- * fails if it has no debug information.
- */
-int producer__read(struct producer *build, struct binary *binary, const struct counts *counts,
-		   struct error *err);
+/* What the DW_AT_producer @text says. */
+struct producer producer__parse(const char *text);
+/* Add the traits that LLVM leaves in the symbols of @binary, which is loaded. */
+void producer__read_symbols(struct producer *build, struct binary *binary);
 
 /* The options that give its builds enough debug information. */
 const char *producer__debug_options(const struct producer *build);
+/*
+ * Append the flags that rebuild its code with the profile at @path, which has @format; the first
+ * names the profile. A gcov file is for the release @gcc.
+ */
+void producer__add_flags(const struct producer *build, enum profile_format format, unsigned int gcc,
+			 const char *path, struct texts *flags);
+/*
+ * Append a sentence for each change to the recorded build that would give a better profile. The
+ * compiler cannot find the share @unfindable of the counts by the names of their functions.
+ */
+void producer__advise(const struct producer *build, double unfindable, struct texts *advice);
+
+static inline bool producer__has(const struct producer *build, enum trait trait)
+{
+	return build->traits & trait;
+}
 
 static inline bool producer__is_llvm(const struct producer *build)
 {
-	return build->compiler == COMPILER_CLANG || build->compiler == COMPILER_RUSTC;
+	return build->toolchain.compiler == COMPILER_CLANG ||
+	       build->toolchain.compiler == COMPILER_RUSTC;
 }
 
-static inline const struct compiler_release *producer__release(const struct producer *producer)
+static inline const struct compiler_release *producer__release(const struct producer *build)
 {
-	return compiler_release__find(producer->compiler, producer->release);
+	return toolchain__release(&build->toolchain);
 }
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef AUTOFDO_UTIL_TOOLCHAIN_RESPONSE_FILE_H
 #define AUTOFDO_UTIL_TOOLCHAIN_RESPONSE_FILE_H
 
-#include "util/convert/annotate/sum.h"
+#include "util/toolchain/sum.h"
 
 /*
  * This writes PROFILE.flags, the response file that gives a compiler the profile and all its flags

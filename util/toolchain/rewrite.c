@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <unistd.h>
 #include <linux/string.h>
+#include "util/base/output.h"
+#include "util/base/path.h"
+#include "util/base/strbuf.h"
 #include "util/base/words.h"
 #include "util/toolchain/rewrite.h"
-#include "util/convert/annotate/annotate.h"
-
-static const char *const strip_options[] = {
-	"-[sSx]", "-strip-*", "--strip-*", "--discard-all", "--compress-debug-sections=*", NULL
-};
 
 /* The warnings that a profile can bring about, mostly through inlining, must not fail -Werror. */
 static const char *const gcc_warnings[] = {
@@ -18,82 +17,27 @@ static const char *const gcc_warnings[] = {
 static const char *const clang_warnings[] = { "-Wno-error=backend-plugin", "-Wno-error=pass-failed",
 					      NULL };
 
-/* Keep what is left of "-Wl,A,B" without the options that strip. */
-static int rewrite__keep_linker_options(struct rewrite *rewrite, const char *word)
+static bool rewrite__is(const struct rewrite *rewrite, enum compiler compiler)
 {
-	char *copy = strdup(word), *kept = calloc(strlen(word) + 1, 1), *end = kept;
-	int ret = copy && kept ? 0 : -ENOMEM;
-
-	for (char *rest = copy; !ret && rest;) {
-		const char *option = strsep(&rest, ",");
-
-		if (word__matches(option, strip_options))
-			rewrite->drops = true;
-		else
-			end = stpcpy(stpcpy(end, end == kept ? "" : ","), option);
-	}
-	if (!ret && strchr(kept, ','))
-		ret = texts__add(&rewrite->words, "%s", kept);
-	free(copy);
-	free(kept);
-	return ret;
+	return rewrite->toolchain->compiler == compiler;
 }
 
-/* Leave out the words that would remove debug information, move it or change its paths. */
-static int rewrite__drop_words(struct rewrite *rewrite)
+/* lld optimizes bitcode even without -flto. */
+static bool rewrite__may_link_bitcode(const struct rewrite *rewrite)
 {
-	const struct texts *words = &rewrite->call->words;
-	int ret = 0;
-
-	for (size_t i = 0; !ret && i < words->nr; i++) {
-		const char *word = words->v[i];
-
-		if (call__takes_value(word) && i + 1 < words->nr) {
-			const char *value = words->v[++i];
-
-			if (!strcmp(word, "-Xlinker") && word__matches(value, strip_options))
-				rewrite->drops = true;
-			else
-				ret = words__add(&rewrite->words, WORDS(word, value));
-		} else if (strstarts(word, "-Wl,")) {
-			ret = rewrite__keep_linker_options(rewrite, word);
-		} else if (strstarts(word, "-ffile-prefix-map=")) {
-			rewrite->drops = true;
-			ret = texts__add(&rewrite->words, "-fmacro%s", word + strlen("-ffile"));
-		} else if (word__matches(word,
-					 WORDS("-s", "-gtoggle", "-gsplit-dwarf*", "-gz", "-gz=*",
-					       "-fdebug-prefix-map=*", "-f*-compilation-dir=*"))) {
-			rewrite->drops = true;
-		} else {
-			ret = texts__add(&rewrite->words, "%s", word);
-		}
-	}
-	return ret;
-}
-
-/* GCC's flags are those for -O2, some of which would undo what another level asks for. */
-static int rewrite__add_flags(struct rewrite *rewrite, const struct texts *flags)
-{
-	const struct compiler_release *release = toolchain__release(rewrite->toolchain);
-	bool is_gcc = rewrite->toolchain->compiler == COMPILER_GCC;
 	const struct call *call = rewrite->call;
-	int ret = 0;
 
-	/* LLVM's options matter to the code that the link generates, but do not reach it. */
-	if (rewrite->toolchain->compiler == COMPILER_CLANG && call->links &&
-	    (call->lto || call->uses_lld))
-		ret = annotate__link_flags(&rewrite->before, flags);
-	vec__for_each(flags, flag) {
-		/* Clang's link takes only the options above. */
-		if (!is_gcc && !call->sources.nr)
-			break;
-		if (is_gcc && call->transforms_loops && word__matches(*flag, release->loop_flags))
-			continue;
-		if (is_gcc && call->level != '2' && word__matches(*flag, release->inlining_flags))
-			continue;
-		ret = ret ?: texts__add(&rewrite->before, "%s", *flag);
-	}
-	return ret;
+	return rewrite__is(rewrite, COMPILER_CLANG) && call->links &&
+	       (call__has(call, OPTION_LTO) || call->uses_lld);
+}
+
+static unsigned int call__traits(const struct call *call)
+{
+	unsigned int traits = call->level == '2' ? 0 : TRAIT_NOT_O2;
+
+	if (call__has(call, OPTION_UNROLLS | OPTION_VECTORIZES) || strchr("3f", call->level))
+		traits |= TRAIT_LOOP_OPTIONS;
+	return traits;
 }
 
 static bool call__has_rust_debuginfo(const struct call *call)
@@ -106,63 +50,198 @@ static bool call__has_rust_debuginfo(const struct call *call)
 	return has;
 }
 
-/* rustc matches a profile by debug information, and does not make that unasked. */
-static int rewrite__add_rust_debuginfo(struct rewrite *rewrite)
-{
-	return call__has_rust_debuginfo(rewrite->call) ?
-		       0 :
-		       texts__add_once(&rewrite->after, "-Cdebuginfo=1");
-}
-
-int rewrite__for_recording(struct rewrite *rewrite, const struct variant *variant)
+static void rewrite__add_flags(struct rewrite *rewrite, const struct texts *flags)
 {
 	const struct call *call = rewrite->call;
-	struct texts flags = {};
-	int ret = variant__record_flags(variant, rewrite->toolchain, &flags);
 
-	/* The flags of a profile include these. */
-	if (!ret && !rewrite->before.nr)
-		ret = rewrite__add_flags(rewrite, &flags);
-	texts__exit(&flags);
-	if (rewrite->toolchain->compiler == COMPILER_RUSTC)
-		return ret					    ?:
-			       rewrite__add_rust_debuginfo(rewrite) ?:
-								      words__add(&rewrite->after,
-										 WORDS("-Cstrip=none", "-Csplit-debuginfo=off"));
-	ret = ret ?: rewrite__drop_words(rewrite);
-	if (!ret && (call->sources.nr || call->lto))
-		ret = texts__add(&rewrite->after, "-g");
-	if (!ret && call->lto && !variant->layout &&
-	    toolchain__release(rewrite->toolchain)->loses_lto_inlining)
-		ret = texts__add(&rewrite->after, "-fno-lto");
-	return ret ?: call->links ? texts__add(&rewrite->after, "-Wl,--build-id=sha1") : 0;
+	/* LLVM's options matter to the code that the link generates, but do not reach it. */
+	if (rewrite__may_link_bitcode(rewrite))
+		flags__add_for_link(&rewrite->before, flags);
+	if (call__compiles(call) || rewrite__is(rewrite, COMPILER_GCC))
+		flags__add_suitable(&rewrite->before, flags, rewrite->toolchain->compiler,
+				    call__traits(call));
+	if (!rewrite__is(rewrite, COMPILER_RUSTC))
+		return;
+	texts__add(&rewrite->environment, "RUSTC_BOOTSTRAP=1");
+	/* rustc matches a profile by debug information, and does not make that unasked. */
+	if (!call__has_rust_debuginfo(call))
+		texts__add(&rewrite->after, FLAG_RUST_DEBUGINFO);
 }
 
-int rewrite__for_profile(struct rewrite *rewrite, const char *path, const struct texts *flags)
+void rewrite__for_recording(struct rewrite *rewrite, unsigned int traits)
 {
-	enum compiler compiler = rewrite->toolchain->compiler;
 	const struct call *call = rewrite->call;
-	int ret;
+	bool lto = call__has(call, OPTION_LTO);
 
-	/* lld optimizes bitcode even without -flto. */
-	if (!call->sources.nr && !call->lto && !(compiler == COMPILER_CLANG && call->uses_lld))
-		return 0;
-	if (compiler == COMPILER_CLANG && !call->sources.nr)
-		ret = texts__add(&rewrite->before, "-Wl,-plugin-opt=sample-profile=%s", path);
+	if (!rewrite->has_profile) {
+		struct texts flags = {};
+
+		flags__add(&flags, rewrite->toolchain, BUILD_RECORDED, traits);
+		rewrite__add_flags(rewrite, &flags);
+		texts__exit(&flags);
+	}
+	if (rewrite__is(rewrite, COMPILER_RUSTC)) {
+		words__add(&rewrite->after, WORDS("-Cstrip=none", "-Csplit-debuginfo=off"));
+		return;
+	}
+	rewrite->keeps_debug_info = true;
+	if (call__compiles(call) || lto)
+		texts__add(&rewrite->after, "-g");
+	if (lto && !(traits & TRAIT_LTO) &&
+	    toolchain__release(rewrite->toolchain)->loses_lto_inlining) {
+		/* A link keeps its LTO, as some of its objects may have been compiled only for that. */
+		if (!call->links || !call->objects.nr)
+			texts__add(&rewrite->after, "-fno-lto");
+		texts__add(&rewrite->after, "-fno-whole-program");
+	}
+	if (call->links)
+		texts__add(&rewrite->after, "-Wl,--build-id=sha1");
+}
+
+bool rewrite__takes_profile(const struct rewrite *rewrite)
+{
+	return call__compiles(rewrite->call) || call__has(rewrite->call, OPTION_LTO) ||
+	       rewrite__may_link_bitcode(rewrite);
+}
+
+void rewrite__for_profile(struct rewrite *rewrite, const char *path, const struct texts *flags)
+{
+	const struct call *call = rewrite->call;
+
+	rewrite->has_profile = true;
+	if (rewrite__is(rewrite, COMPILER_CLANG) && !call__compiles(call))
+		texts__add(&rewrite->before, FLAG_LTO_OPTION "sample-profile=%s", path);
 	else
-		ret = variant__profile_flag(rewrite->toolchain, path, &rewrite->before);
-	ret = ret ?: rewrite__add_flags(rewrite, flags);
-	if (!ret && compiler == COMPILER_RUSTC)
-		return rewrite__add_rust_debuginfo(rewrite);
-	if (!ret && call->fails_on_warnings && (compiler == COMPILER_GCC || call->sources.nr))
-		ret = words__add(&rewrite->after,
-				 compiler == COMPILER_GCC ? gcc_warnings : clang_warnings);
+		flags__add_profile(&rewrite->before, rewrite->toolchain, path);
+	rewrite__add_flags(rewrite, flags);
+	if (!call__has(call, OPTION_WARNINGS_FAIL))
+		return;
+	if (rewrite__is(rewrite, COMPILER_GCC))
+		words__add(&rewrite->after, gcc_warnings);
+	else if (call__compiles(call))
+		words__add(&rewrite->after, clang_warnings);
+}
+
+void rewrite__split_sections(struct rewrite *rewrite)
+{
+	if (call__compiles(rewrite->call) || call__has(rewrite->call, OPTION_LTO))
+		texts__add(&rewrite->before, FLAG_FUNCTION_SECTIONS);
+}
+
+bool rewrite__takes_blocks(const struct rewrite *rewrite)
+{
+	const struct call *call = rewrite->call;
+
+	/* With LTO it is the linker that generates the code, and only lld has the options. */
+	if (call__has(call, OPTION_LTO))
+		return rewrite__is(rewrite, COMPILER_CLANG) && call->links && call->uses_lld;
+	return rewrite__is(rewrite, COMPILER_CLANG) && call__compiles(call);
+}
+
+void rewrite__for_blocks(struct rewrite *rewrite, const char *path)
+{
+	if (!call__has(rewrite->call, OPTION_LTO)) {
+		texts__add(&rewrite->after, "%s%s", path ? FLAG_BLOCK_LIST : FLAG_BLOCK_MAP,
+			   path ?: "");
+		return;
+	}
+	texts__add(&rewrite->after, "%s%s", path ? FLAG_LTO_BLOCK_LIST : FLAG_LTO_BLOCK_MAP,
+		   path ?: "");
+	/* Neither option is part of the key of ThinLTO's cache, so that is turned off. */
+	texts__add(&rewrite->after, "-Wl,--thinlto-cache-dir=");
+}
+
+/* Append what is left of @word, "-Wl,A,B", without the options that strip. */
+static void add_unstripped(struct texts *words, const char *word)
+{
+	char *copy = xstrdup(word + strlen("-Wl,"));
+	struct strbuf kept = {};
+
+	for (char *rest = copy; rest;) {
+		const char *option = strsep(&rest, ",");
+
+		if (!linker_option__strips(option))
+			strbuf__addf(&kept, ",%s", option);
+	}
+	if (kept.nr)
+		texts__add(words, "-Wl%s", strbuf__str(&kept));
+	strbuf__exit(&kept);
+	free(copy);
+}
+
+/* Append the call's words up to "--", without those that would hide debug information if asked. */
+static void rewrite__add_options(const struct rewrite *rewrite, struct texts *words)
+{
+	const struct call *call = rewrite->call;
+
+	for (size_t i = 0; i < call->nr_before_dashes; i++) {
+		const char *word = call->words.v[i];
+		unsigned int properties = driver_option__find(word)->sets;
+
+		if (!rewrite->keeps_debug_info) {
+			texts__add(words, "%s", word);
+		} else if ((properties & OPTION_TAKES_VALUE) && i + 1 < call->nr_before_dashes) {
+			const char *value = call->words.v[++i];
+
+			if (strcmp(word, "-Xlinker") || !linker_option__strips(value))
+				words__add(words, WORDS(word, value));
+		} else if (strstarts(word, "-Wl,")) {
+			add_unstripped(words, word);
+		} else if (strstarts(word, "-ffile-prefix-map=")) {
+			texts__add(words, "-fmacro%s", word + strlen("-ffile"));
+		} else if (!(properties & OPTION_HIDES_DEBUG_INFO)) {
+			texts__add(words, "%s", word);
+		}
+	}
+}
+
+static int write_response_file(const struct texts *words, const char *path, struct error *err)
+{
+	struct output out;
+	int ret = output__open(&out, path, err);
+
+	if (ret)
+		return ret;
+	vec__for_each(words, word) {
+		word__print(out.fp, *word);
+		fputc('\n', out.fp);
+	}
+	return output__commit(&out, err);
+}
+
+int rewrite__arguments(const struct rewrite *rewrite, const char *const *argv, const char *work,
+		       struct texts *arguments, struct error *err)
+{
+	struct path path = path__format("%s/arguments-%d", work, getpid());
+	const struct call *call = rewrite->call;
+	struct texts words = {};
+	int ret = 0;
+
+	words__append(arguments, &rewrite->before);
+	if (!rewrite->keeps_debug_info &&
+	    (!rewrite->after.nr || call->nr_before_dashes == call->words.nr)) {
+		words__add(arguments, argv);
+		words__append(arguments, &rewrite->after);
+		return 0;
+	}
+	rewrite__add_options(rewrite, &words);
+	words__append(&words, &rewrite->after);
+	for (size_t i = call->nr_before_dashes; i < call->words.nr; i++)
+		texts__add(&words, "%s", call->words.v[i]);
+	/* The words that were in response files may not fit a command line. */
+	if (call->nr_files) {
+		texts__add(arguments, "@%s", path.str);
+		ret = write_response_file(&words, path.str, err);
+	} else {
+		words__append(arguments, &words);
+	}
+	texts__exit(&words);
 	return ret;
 }
 
 void rewrite__exit(struct rewrite *rewrite)
 {
 	texts__exit(&rewrite->before);
-	texts__exit(&rewrite->words);
 	texts__exit(&rewrite->after);
+	texts__exit(&rewrite->environment);
 }

@@ -3,26 +3,45 @@
 #define AUTOFDO_UTIL_TOOLCHAIN_REWRITE_H
 
 #include "util/toolchain/call.h"
-#include "util/optimize/recipe/variant.h"
+#include "util/toolchain/flags.h"
 
-/* This changes one compiler call so that its code can be recorded, or uses a profile. */
+/* This changes one compiler call so that its code can be recorded, or uses a profile or a layout. */
 
-/* The new arguments are ->before, ->words and ->after. Set the first two members; zero the rest. */
+/* Set the first two members, and zero the rest. */
 struct rewrite {
 	const struct call *call;
 	const struct toolchain *toolchain;
-	struct texts before; /* The project's own flags override these. */
-	struct texts after;
-	bool drops; /* Some of the call's words had to go, and ->words holds the rest. */
-	struct texts words;
+	struct texts before; /* These go before the project's own flags, which override them. */
+	struct texts after; /* These go after the project's own flags. */
+	struct texts environment; /* NAME=VALUE */
+	bool has_profile;
+	bool keeps_debug_info; /* The options that would hide it are left out. */
 };
 
-/* Each returns 0 or -ENOMEM. */
-
-/* Give the code full debug information under its true paths, and a link a build id. */
-int rewrite__for_recording(struct rewrite *rewrite, const struct variant *variant);
+/*
+ * Give the code full debug information under its true paths, and a link a build id. Unless it has
+ * a profile, whose flags decide that, label the code as @traits say. Without TRAIT_LTO among them,
+ * LTO is turned off where the compiler could not use the counts.
+ */
+void rewrite__for_recording(struct rewrite *rewrite, unsigned int traits);
+/* Whether the call may generate code, and so has use for a profile. */
+bool rewrite__takes_profile(const struct rewrite *rewrite);
 /* Use the profile at @path, with those of @flags that suit this call. */
-int rewrite__for_profile(struct rewrite *rewrite, const char *path, const struct texts *flags);
+void rewrite__for_profile(struct rewrite *rewrite, const char *path, const struct texts *flags);
+
+/* Give each function a section of its own, so that a linker can order them. */
+void rewrite__split_sections(struct rewrite *rewrite);
+/* Whether the call generates machine code in a way that Propeller's options reach. */
+bool rewrite__takes_blocks(const struct rewrite *rewrite);
+/* Have it write a map of its basic blocks or, with @path, order them as that file says. */
+void rewrite__for_blocks(struct rewrite *rewrite, const char *path);
+
+/*
+ * Append the call's new arguments. It was given @argv, without the program's name. A response file
+ * that is needed goes into the folder @work.
+ */
+int rewrite__arguments(const struct rewrite *rewrite, const char *const *argv, const char *work,
+		       struct texts *arguments, struct error *err);
 void rewrite__exit(struct rewrite *rewrite);
 
 #endif

@@ -11,52 +11,61 @@
 #define VERSION_CHARACTERS "0123456789."
 
 static const struct {
-	const char *key;
-	const char *mark; /* in the output of --version */
-	const char *before_version;
-	bool counts_minor; /* The release is the second number. */
+	const char *name, *key;
+	const char *mark, *before_version; /* in the output of --version */
+	bool counts_minor; /* The release is the version's second number. */
 } compilers[] = {
-	[COMPILER_UNKNOWN] = { .key = "unknown" },
-	[COMPILER_GCC] = { "gcc", "Free Software Foundation", ") ", false },
-	[COMPILER_CLANG] = { "clang", "clang version ", "clang version ", false },
-	[COMPILER_RUSTC] = { "rustc", "rustc 1.", "rustc ", true },
-	[COMPILER_GO] = { "go", "link version go", "link version go", true },
+	[COMPILER_UNKNOWN] = { "an unknown compiler", .key = "unknown" },
+	[COMPILER_GCC] = { "GCC", "gcc", "Free Software Foundation", ") ", false },
+	[COMPILER_CLANG] = { "Clang", "clang", "clang version ", "clang version ", false },
+	[COMPILER_RUSTC] = { "rustc", "rustc", "rustc 1.", "rustc ", true },
+	[COMPILER_GO] = { "Go", "go", "link version go", "link version go", true },
 };
+
+const char *compiler__name(enum compiler compiler)
+{
+	return compilers[compiler].name;
+}
+
+struct toolchain toolchain__from_version(enum compiler compiler, const char *text)
+{
+	struct toolchain toolchain = { .compiler = compiler };
+	size_t length = strspn(text, VERSION_CHARACTERS);
+	const char *dot = memchr(text, '.', length);
+
+	if (isdigit((unsigned char)*text) && length < sizeof(toolchain.version)) {
+		memcpy(toolchain.version, text, length);
+		toolchain.release =
+			strtoul(compilers[compiler].counts_minor && dot ? dot + 1 : text, NULL, 10);
+	}
+	return toolchain;
+}
 
 bool toolchain__init(struct toolchain *toolchain, const char *key, const char *version)
 {
-	*toolchain = (struct toolchain){};
-	if (!isdigit((unsigned char)*version) || version[strspn(version, VERSION_CHARACTERS)] ||
-	    strlen(version) >= sizeof(toolchain->version))
-		return false;
 	for (size_t i = COMPILER_UNKNOWN + 1; i < ARRAY_SIZE(compilers); i++) {
-		const char *dot = strchr(version, '.');
-
-		if (strcmp(key, compilers[i].key))
-			continue;
-		toolchain->compiler = i;
-		toolchain->release = strtoul(compilers[i].counts_minor && dot ? dot + 1 : version,
-					     NULL, 10);
-		memcpy(toolchain->version, version, strlen(version));
+		*toolchain = toolchain__from_version(i, version);
+		if (!strcmp(key, compilers[i].key) && *version &&
+		    !strcmp(toolchain->version, version))
+			return true;
 	}
-	return toolchain->compiler != COMPILER_UNKNOWN;
+	*toolchain = (struct toolchain){};
+	return false;
 }
 
 void toolchain__parse(struct toolchain *toolchain, const char *output)
 {
-	*toolchain = (struct toolchain){};
 	for (size_t i = COMPILER_UNKNOWN + 1; i < ARRAY_SIZE(compilers); i++) {
 		const char *at = strstr(output, compilers[i].mark) ? output : NULL;
 
 		while (at && (at = strstr(at, compilers[i].before_version))) {
 			at += strlen(compilers[i].before_version);
-			if (toolchain__init(toolchain, compilers[i].key,
-					    path__format("%.*s",
-							 (int)strspn(at, VERSION_CHARACTERS), at)
-						    .str))
+			*toolchain = toolchain__from_version(i, at);
+			if (*toolchain->version)
 				return;
 		}
 	}
+	*toolchain = (struct toolchain){};
 }
 
 void toolchain__identify(struct toolchain *toolchain, const char *program, const char *cache)

@@ -4,7 +4,7 @@
 
 #include "util/toolchain/release.h"
 
-/* This finds out which compiler a program is, and which release. */
+/* This is the identity of a compiler: which one it is, and which release. */
 
 struct toolchain {
 	enum compiler compiler;
@@ -12,6 +12,11 @@ struct toolchain {
 	char version[24]; /* "12.2.0" */
 };
 
+/* "GCC", "Clang", "rustc" or "Go". */
+const char *compiler__name(enum compiler compiler);
+
+/* @compiler, in the version that @text starts with. The release is 0 if there is none. */
+struct toolchain toolchain__from_version(enum compiler compiler, const char *text);
 /* Fill @toolchain from a compiler's key and its version. False if either is not one. */
 bool toolchain__init(struct toolchain *toolchain, const char *key, const char *version);
 /* The same from the output of --version. The compiler is COMPILER_UNKNOWN if that is no compiler's. */

@@ -3,6 +3,7 @@
 #include "util/convert/annotate/aliases.h"
 #include "util/symbol/debuginfo.h"
 #include "util/symbol/names.h"
+#include "util/toolchain/gcc-reader.h"
 
 const struct profile_name *placer__symbol_name(struct placer *placer,
 					       const struct elf_symbol *symbol)
@@ -94,7 +95,7 @@ static void raise_to_targets(struct profile *profile)
 /* rustc leaves LLVM to cut a name at its first dot, and legacy names have ".." for "::". */
 static bool is_unfindable(const struct placer *placer, const char *name)
 {
-	return placer->target->build.compiler == COMPILER_RUSTC && strchr(name, '.');
+	return placer->target->build.toolchain.compiler == COMPILER_RUSTC && strchr(name, '.');
 }
 
 /*
@@ -130,7 +131,7 @@ static struct shaping choose_shaping(const struct annotate_target *target, enum 
 		.writes_zeros = kind != COUNTS_SAMPLED,
 		.adds_copies = true,
 		.counts_entries = true,
-		.undoes_gcc = target->build.compiler == COMPILER_GCC,
+		.undoes_gcc = target->build.toolchain.compiler == COMPILER_GCC,
 		.undoes_tail_merging = kind == COUNTS_TRACED,
 		.undoes_folding = true,
 		.undoes_hardening = true,
@@ -146,10 +147,11 @@ static int place(struct placer *placer)
 	int ret;
 
 	placer->shaping = choose_shaping(target, placer->counts->kind);
-	placer->profile->flow_sensitive = target->build.flow_sensitive && !gcov;
+	placer->profile->flow_sensitive = producer__has(&target->build, TRAIT_FLOW_SENSITIVE) &&
+					  !gcov;
 	if (list_calls(placer))
 		ret = error__nomem(placer->err);
-	else if (target->build.probes && !gcov)
+	else if (producer__has(&target->build, TRAIT_PROBES) && !gcov)
 		ret = placer__by_probe(placer);
 	else
 		ret = placer__by_line(placer);
@@ -167,7 +169,7 @@ static int finish(struct placer *placer)
 	    aliases__undo_folding(placer, NULL))
 		return error__nomem(placer->err);
 	if (placer->shaping.for_gcc)
-		return annotate__for_gcc(profile, target->gcc, placer->err);
+		return profile__adapt_to_gcc(profile, target->gcc, placer->err);
 	if (profile_format__is_gcov(target->format)) {
 		profile__sum_totals(profile);
 		return 0;
@@ -196,7 +198,7 @@ static int nothing_placed(const struct placer *placer)
 		"%s has no %s for the code that was sampled%s%s; add %s to the build of all its files, and record again",
 		placer->binary->path, placer->profile->probes ? "probes" : "debug information",
 		symbol ? ", such as " : "", symbol ? symbol->name : "",
-		placer->profile->probes ? "-fpseudo-probe-for-profiling" :
+		placer->profile->probes ? FLAG_PROBES :
 					  producer__debug_options(&placer->target->build));
 }
 
@@ -250,7 +252,7 @@ int annotate__outline(struct profile *outline, struct binary *binary, const stru
 		profile__exit(&lines);
 	}
 	if (!ret && placer.shaping.for_gcc)
-		ret = annotate__for_gcc(outline, target->gcc, err);
+		ret = profile__adapt_to_gcc(outline, target->gcc, err);
 	strtab__exit(&wanted);
 	return ret;
 }

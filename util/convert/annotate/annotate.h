@@ -3,11 +3,11 @@
 #define AUTOFDO_UTIL_CONVERT_ANNOTATE_ANNOTATE_H
 
 #include "util/base/messages.h"
-#include "util/toolchain/producer.h"
+#include "util/convert/main-producer.h"
 
 /*
- * This turns counts by address into a source-level profile, and gives the flags that use it. Each
- * compiler looks counts up in its own way; "shaping" is putting them where that compiler will look.
+ * This turns counts by address into a source-level profile. Each compiler looks counts up in its
+ * own way, so they are placed where that compiler will look.
  */
 
 /* The compiler that a profile is for. */
@@ -16,7 +16,7 @@ struct annotate_target {
 	unsigned int gcc; /* The release that will read a gcov file; 0 likewise. */
 	bool any_gcov; /* Asks annotate__choose() for gcov, in the version that suits. */
 	bool base_names; /* Name source files without their folders. */
-	bool raw; /* Count as llvm-profgen and create_gcov do, with no shaping. */
+	bool raw; /* Count as llvm-profgen and create_gcov do, for no compiler in particular. */
 
 	struct producer build; /* How the sampled code was built; set by annotate__choose(). */
 };
@@ -62,21 +62,13 @@ int annotate__outline(struct profile *outline, struct binary *binary, const stru
 bool annotate__source(const struct binary *binary, const struct profile_name *name,
 		      const char **path, unsigned int *line);
 
-/* Rewrite @profile, made for any compiler, for the reader of GCC @release. Idempotent. */
-int annotate__for_gcc(struct profile *profile, unsigned int release, struct error *err);
-
-/* With this, Clang lists its options in the debug information, as GCC does. `report` reads them. */
-#define LIST_OPTIONS_FLAG "-grecord-command-line"
-
 /* The usual ending of the profile's file name: ".afdo" or ".prof". */
 const char *annotate__suffix(const struct annotate_target *target);
-/* Append the compiler arguments that use the profile at @path, unquoted. 0 or -ENOMEM. */
-int annotate__flags(struct texts *flags, const struct annotate_target *target,
-		    const struct annotate_stats *stats, const char *path);
-/* Append what repeats LLVM's options among Clang's @flags to a link with -flto. 0 or -ENOMEM. */
-int annotate__link_flags(struct texts *link, const struct texts *flags);
-/* Append a sentence for each change to the profiled build that would give a better profile. */
-int annotate__advice(struct texts *advice, const struct annotate_target *target,
-		     const struct annotate_stats *stats);
+/*
+ * Append the flags that use the profile at @path, and advice on how to get a better one. The traits
+ * that @stats shows are added to @target.
+ */
+void annotate__describe_use(struct annotate_target *target, const struct annotate_stats *stats,
+			    const char *path, struct texts *flags, struct texts *advice);
 
 #endif

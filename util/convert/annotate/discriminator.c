@@ -22,10 +22,10 @@ static struct discriminator decode_llvm(u32 value, const struct producer *build)
 {
 	struct discriminator parts = { value, 1, 0 };
 
-	if (build->probes && (value & 7) == 7 && value > 7) {
+	if (producer__has(build, TRAIT_PROBES) && (value & 7) == 7 && value > 7) {
 		/* A call's probe, with room for a small base if bit 28 says so. */
 		parts.base = value & 1 << 28 ? value >> 16 & 7 : value >> 3 & 0xffff;
-	} else if (!build->flow_sensitive) {
+	} else if (!producer__has(build, TRAIT_FLOW_SENSITIVE)) {
 		parts.base = take_llvm_field(&value);
 		parts.factor = take_llvm_field(&value) ?: 1;
 		parts.copy = take_llvm_field(&value);
@@ -38,7 +38,8 @@ struct discriminator discriminator__decode(u32 value, const struct annotate_targ
 	const struct producer *build = &target->build;
 	struct discriminator parts = { value, 1, 0 };
 
-	if (build->compiler == COMPILER_CLANG || build->compiler == COMPILER_RUSTC)
+	if (build->toolchain.compiler == COMPILER_CLANG ||
+	    build->toolchain.compiler == COMPILER_RUSTC)
 		parts = decode_llvm(value, build);
 	else if (producer__release(build)->packs_discriminators)
 		parts = (struct discriminator){ value & 0xff, (value >> 8 & 0x7f) ?: 1,

@@ -19,7 +19,7 @@ struct shaping {
 	bool undoes_tail_merging; /* See tail-merge.h. */
 	bool undoes_folding; /* Each function that identical code folding removed gets a copy. */
 	bool undoes_hardening; /* Calls skip retpolines, and jump tables for control-flow integrity. */
-	bool for_gcc; /* The profile goes through annotate__for_gcc() at the end. */
+	bool for_gcc; /* The profile goes through profile__adapt_to_gcc() at the end. */
 	bool one_count_per_line; /* That GCC ignores the discriminators of lines. */
 };
 

@@ -228,7 +228,7 @@ int pprof__choose(struct output_job *job, struct error *err)
 
 	job->name = job->description = "pprof";
 	job->suffix = ".pprof";
-	if (job->target.build.compiler != COMPILER_GO)
+	if (job->target.build.toolchain.compiler != COMPILER_GO)
 		job->use = "View it";
 	return ret;
 }
@@ -270,7 +270,7 @@ int pprof__write(struct output_job *job, const char *path, struct error *err)
 			err, -ENODATA,
 			"%s has no debug information for the code that was sampled; add -g to the build of all its files, and record again",
 			job->binary->path);
-	if (!ret && job->target.build.compiler == COMPILER_GO)
+	if (!ret && job->target.build.toolchain.compiler == COMPILER_GO)
 		ret = prepare_for_go(job, &graph, path, err);
 	else if (!ret && add_viewer(job->flags, path))
 		ret = error__nomem(err);

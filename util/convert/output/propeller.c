@@ -62,7 +62,7 @@ static bool propeller__can_name(const struct propeller *propeller, const struct 
 	elf_symbol__for_each_alias(propeller->job->binary, symbol, alias) {
 		const char *name = strtab__find(&propeller->names, alias->name);
 
-		if (!linker_order__is_plain(name) ||
+		if (!linker__can_name(name) ||
 		    hashmap__find(&propeller->namesakes, (uintptr_t)name, 0)->val > 1)
 			return false;
 	}
@@ -129,11 +129,9 @@ static int propeller__write_order(const struct propeller *propeller, const char 
 	struct texts names = {};
 	int ret;
 
-	if (linker_order__add_names(&names, &propeller->order, binary, "") ||
-	    linker_order__add_names(&names, &propeller->split, binary, COLD_SUFFIX))
-		ret = error__nomem(err);
-	else
-		ret = linker__write_order(LINKER_LLD, &names, path, err);
+	linker_order__add_names(&names, &propeller->order, binary, "");
+	linker_order__add_names(&names, &propeller->split, binary, COLD_SUFFIX);
+	ret = linker__write_order(LINKER_LLD, &names, path, err);
 	texts__exit(&names);
 	return ret;
 }
@@ -155,37 +153,38 @@ static int propeller__write_files(struct propeller *propeller, const char *path,
 	return ret;
 }
 
-static int add_flags(struct output_job *job, const char *path, const char *order_path)
+static void add_flags(struct output_job *job, const char *path, const char *order_path)
 {
-	if (texts__add(job->flags, "-fbasic-block-sections=list=%s", path) ||
-	    (order_path && linker__add_flags(LINKER_LLD, order_path, job->flags)))
-		return -ENOMEM;
-	return texts__add(
+	texts__add(job->flags, FLAG_BLOCK_LIST "%s", path);
+	if (order_path)
+		linker__add_flags(LINKER_LLD, order_path, job->flags);
+	texts__add(
 		job->advice,
-		"The blocks are known by number, so keep the source and all other flags, but for -fbasic-block-address-map. With -flto, also give the link -Wl,--lto-basic-block-sections=%s.",
-		path);
+		"The blocks are known by number, so keep the source and all other flags, but for %s. With -flto, also give the link %s%s.",
+		FLAG_BLOCK_MAP, FLAG_LTO_BLOCK_LIST, path);
 }
 
 int propeller__write(struct output_job *job, const char *path, struct error *err)
 {
 	static const char *const name = BLOCK_MAP_SECTION;
 	struct propeller propeller = { .job = job };
+	const char *order_path = job->propeller.order_path;
 	char *beside = NULL;
 	struct cursor section;
 	int ret;
 
 	/* Nothing is written beside standard output or a device. */
-	if (!job->propeller.order_path && strcmp(path, "-") && !strstarts(path, "/dev/") &&
-	    asprintf(&beside, "%s" ORDER_SUFFIX, path) < 0)
-		return error__nomem(err);
+	if (!order_path && strcmp(path, "-") && !strstarts(path, "/dev/"))
+		order_path = beside = xasprintf("%s" ORDER_SUFFIX, path);
 	ret = elf_file__read(job->binary->file, &name, &section, 1, err);
-	ret = ret ?: block_map__parse(&propeller.map, section, err);
-	ret = ret ?: linker_order__build(&propeller.order, job, err);
-	if (!ret && add_flags(job, path, job->propeller.order_path ?: beside))
-		ret = error__nomem(err);
-	ret = ret   ?:
-		      propeller__write_files(&propeller, path, job->propeller.order_path ?: beside,
-					     err);
+	if (!ret)
+		ret = block_map__parse(&propeller.map, section, err);
+	if (!ret)
+		ret = linker_order__build(&propeller.order, job, err);
+	if (!ret) {
+		add_flags(job, path, order_path);
+		ret = propeller__write_files(&propeller, path, order_path, err);
+	}
 	block_map__exit(&propeller.map);
 	vec__exit(&propeller.order);
 	vec__exit(&propeller.split);

@@ -23,10 +23,8 @@ int sample_profile__write(struct output_job *job, const char *path, struct error
 
 	if (!ret && job->edit)
 		ret = job->edit(&profile, job->edit_ctx, err);
-	if (!ret && (annotate__flags(job->flags, target, &stats, path) ||
-		     annotate__advice(job->advice, target, &stats)))
-		ret = error__nomem(err);
 	if (!ret) {
+		annotate__describe_use(&job->target, &stats, path, job->flags, job->advice);
 		job->functions = profile.funcs.nr;
 		if (stats.no_debuginfo)
 			job->undescribed = 100.0 * stats.no_debuginfo /

@@ -45,7 +45,7 @@ int output_format__settle(const struct output_format **format, const struct outp
 	if ((*format)->name || target->format || target->gcc || target->any_gcov)
 		return 0;
 	ret = producer__read(&build, job->binary, job->counts, err);
-	if (!ret && build.compiler == COMPILER_GO)
+	if (!ret && build.toolchain.compiler == COMPILER_GO)
 		*format = output_format__find("pprof");
 	return ret;
 }

@@ -62,7 +62,7 @@ int go__fill_env(struct texts *env, const char *self, const char *work, const ch
 
 	profile = result__go_profile(&result);
 	if (!ret && profile && reads_profiles(work))
-		pgo = path__format(" \"-pgo=%s/%s\"", folder, profile->name);
+		pgo = path__format(" \"-pgo=%s\"", result__path(folder, profile->name).str);
 	if (!ret && (profile || is_near_module())) {
 		const char *given = getenv("GOFLAGS");
 

@@ -1,21 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
-#include <inttypes.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include "util/base/file.h"
-#include "util/base/output.h"
 #include "util/base/words.h"
 #include "util/optimize/intercept/go.h"
 #include "util/optimize/intercept/journal.h"
 #include "util/optimize/intercept/launcher.h"
-#include "util/optimize/recipe/layout.h"
 #include "util/optimize/intercept/preload.h"
-#include "util/optimize/recipe/result.h"
-#include "util/toolchain/rewrite.h"
-#include "util/convert/annotate/sum.h"
+#include "util/optimize/recipe/resolve.h"
 #include "util/symbol/build-id.h"
 
 /*
@@ -29,85 +24,16 @@ struct launcher {
 	const char *const *argv;
 	const char *work, *result_folder, *root;
 	const struct variant *recorded; /* or NULL */
-	struct path cwd, profile;
+	struct path cwd;
 	struct call call;
-	struct rewrite rewrite;
+	struct resolution resolution;
 	struct result result;
 	struct journal_entry entry;
 };
 
-/* The profiles that have the code of this call, whichever compiler they are for. */
-static u64 launcher__find_profiles(struct launcher *launcher)
-{
-	const struct result *result = &launcher->result;
-	const struct call *call = &launcher->call;
-	const struct result_entry *entry;
-	bool is_listed = false;
-	u64 profiles = 0;
-
-	/* Rust's names are unique, and a crate's generic code is compiled in the crates that use it. */
-	if (launcher->entry.toolchain.compiler == COMPILER_RUSTC) {
-		vec__for_each(&result->profiles, profile)
-			if (profile->toolchain.compiler == COMPILER_RUSTC)
-				profiles |= 1ULL << (profile - result->profiles.v);
-		return profiles;
-	}
-	entry = call->links ? result__find_link(result, call->output ?: "a.out") : NULL;
-	if (entry)
-		return entry->profiles;
-	vec__for_each(&launcher->entry.sources, source) {
-		entry = result__find_source(result, *source, launcher->root);
-		profiles |= entry ? entry->profiles : 0;
-		is_listed |= !!entry;
-	}
-	if (!is_listed && call->sources.nr)
-		launcher->entry.treatment = TREATED_UNLISTED;
-	return profiles;
-}
-
-/* Of @profiles, those for this call's compiler: for its release if there are any. */
-static u64 launcher__filter_profiles(const struct launcher *launcher, u64 profiles)
-{
-	const struct toolchain *toolchain = &launcher->entry.toolchain;
-	u64 same_compiler = 0, same_release = 0;
-
-	for (size_t i = 0; i < launcher->result.profiles.nr; i++) {
-		const struct toolchain *recorded = &launcher->result.profiles.v[i].toolchain;
-
-		same_compiler |= (u64)(recorded->compiler == toolchain->compiler) << i;
-		same_release |= (u64)toolchain__same(recorded, toolchain) << i;
-	}
-	return (profiles & same_release) ?: (profiles & same_compiler);
-}
-
-/* A compiler takes one profile, in its own format. The first call to need a sum makes it. */
-static int launcher__sum_profiles(const struct launcher *launcher, u64 profiles, const char *path,
-				  struct error *err)
-{
-	const struct toolchain *toolchain = &launcher->entry.toolchain;
-	struct profile_sum sum = { .fit = true };
-	struct texts warnings = {};
-	int ret = 0;
-
-	if (path__exists(path))
-		return 0;
-	if (toolchain->compiler == COMPILER_GCC)
-		sum.gcc = toolchain->release;
-	for (size_t i = 0; !ret && i < launcher->result.profiles.nr; i++)
-		if (profiles >> i & 1)
-			ret = profile_sum__add(&sum,
-					       path__format("%s/%s", launcher->result_folder,
-							    launcher->result.profiles.v[i].name)
-						       .str,
-					       1, err);
-	ret = ret ?: profile_sum__write(&sum, path, &warnings, err);
-	texts__exit(&warnings);
-	profile_sum__exit(&sum);
-	return ret;
-}
-
 /* Open @path for the compiler to inherit, as *@name. */
-static int pass_file(const char *path, struct path *name, struct error *err)
+static int pass_file(void *ctx __maybe_unused, const char *path, struct path *name,
+		     struct error *err)
 {
 	int inherited, fd = file__open_regular(path, err);
 
@@ -118,89 +44,6 @@ static int pass_file(const char *path, struct path *name, struct error *err)
 		return error__errno(err, "%s: %m; raise the limit on open files (ulimit -n)", path);
 	close(fd);
 	*name = path__format("/proc/self/fd/%d", inherited);
-	return 0;
-}
-
-static int launcher__use_profiles(struct launcher *launcher, u64 profiles, struct error *err)
-{
-	const struct result_profile *first =
-		&launcher->result.profiles.v[__builtin_ctzll(profiles)];
-	const struct toolchain *toolchain = &launcher->entry.toolchain;
-	struct path path = path__format("%s/%s", launcher->result_folder, first->name);
-	bool is_same = toolchain__same(&first->toolchain, toolchain);
-	struct texts flags = {};
-	int ret = 0;
-
-	launcher->entry.treatment = is_same ? TREATED_PROFILED : TREATED_OTHER_RELEASE;
-	if (!is_same || profiles & (profiles - 1)) {
-		path = path__format("%s/sum-%" PRIx64 "-%u", launcher->work, profiles,
-				    toolchain->release);
-		ret = launcher__sum_profiles(launcher, profiles, path.str, err);
-	}
-	ret = ret ?: pass_file(path.str, &launcher->profile, err);
-	if (ret)
-		return ret;
-	ret = is_same ? words__append(&flags, &first->flags) :
-			variant__use_flags(launcher->result.variant, toolchain, NULL, &flags);
-	ret = ret ?: rewrite__for_profile(&launcher->rewrite, launcher->profile.str, &flags);
-	texts__exit(&flags);
-	return ret ? error__nomem(err) : 0;
-}
-
-/* Propeller knows blocks by number, which holds only for the same source and compiler. */
-static bool launcher__has_same_blocks(const struct launcher *launcher)
-{
-	vec__for_each(&launcher->entry.sources, source) {
-		const struct result_entry *entry = result__find_source(&launcher->result, *source,
-								       launcher->root);
-
-		if (!entry || result_entry__has_drifted(entry, *source))
-			return false;
-	}
-	return launcher->entry.treatment == TREATED_PROFILED;
-}
-
-/* Code that is in several binaries gets the layout of the most sampled. */
-static int launcher__use_layout(struct launcher *launcher, u64 profiles, struct error *err)
-{
-	const struct result *result = &launcher->result;
-	struct path stem, blocks;
-	int ret;
-
-	profiles &= result->laid_out;
-	if (!profiles || launcher->entry.toolchain.compiler != result->layout->compiler)
-		return 0;
-	stem = path__format("%s/%s", launcher->result_folder,
-			    result->profiles.v[__builtin_ctzll(profiles)].name);
-	ret = layout__order_functions(&launcher->rewrite, launcher->program,
-				      path__format("%s" ORDER_SUFFIX, stem.str).str, launcher->work,
-				      err);
-	if (ret || result->layout->layout != LAYOUT_BLOCKS || !launcher__has_same_blocks(launcher))
-		return ret;
-	ret = pass_file(path__format("%s" BLOCKS_SUFFIX, stem.str).str, &blocks, err);
-	return !ret && layout__order_blocks(&launcher->rewrite, blocks.str) ? error__nomem(err) :
-									      ret;
-}
-
-static int launcher__apply_result(struct launcher *launcher, struct error *err)
-{
-	int ret = result__read(&launcher->result, launcher->result_folder, err);
-	u64 found, suitable;
-
-	if (ret || !launcher->result.variant)
-		return ret;
-	found = launcher__find_profiles(launcher);
-	suitable = launcher__filter_profiles(launcher, found);
-	/* An older release may lack what the variant needs, or be unable to read its profile. */
-	if (launcher->entry.toolchain.compiler == launcher->result.variant->compiler &&
-	    !variant__suits(launcher->result.variant, &launcher->entry.toolchain, 1))
-		suitable = 0;
-	if (suitable) {
-		ret = launcher__use_profiles(launcher, suitable, err);
-		return ret ?: launcher__use_layout(launcher, suitable, err);
-	}
-	if (found && launcher->call.sources.nr)
-		launcher->entry.treatment = TREATED_OTHER_COMPILER;
 	return 0;
 }
 
@@ -235,48 +78,31 @@ static int launcher__describe(struct launcher *launcher)
 
 static int launcher__rewrite(struct launcher *launcher, struct error *err)
 {
-	const struct call *call = &launcher->call;
+	static const enum treatment treatments[NR_RESOLVED] = {
+		[RESOLVED_PROFILED] = TREATED_PROFILED,
+		[RESOLVED_OTHER_RELEASE] = TREATED_OTHER_RELEASE,
+		[RESOLVED_UNLISTED] = TREATED_UNLISTED,
+		[RESOLVED_OTHER_COMPILER] = TREATED_OTHER_COMPILER,
+		[RESOLVED_UNOPTIMIZED] = TREATED_UNOPTIMIZED,
+		[RESOLVED_OWN_PROFILE] = TREATED_OWN_PROFILE,
+	};
+	struct resolver resolver = {
+		.result = &launcher->result,
+		.folder = launcher->result_folder,
+		.recorded = launcher->recorded,
+		.root = launcher->root,
+		.work = launcher->work,
+		.name_file = pass_file,
+	};
 	int ret = launcher__describe(launcher) ? error__nomem(err) : 0;
 
-	if (call->has_profile)
-		launcher->entry.treatment = TREATED_OWN_PROFILE;
-	else if (call->sources.nr && !call__optimizes(call))
-		launcher->entry.treatment = TREATED_UNOPTIMIZED;
-	else if (!ret && launcher->result_folder)
-		ret = launcher__apply_result(launcher, err);
-	if (ret || !launcher->recorded)
-		return ret;
-	/* A link may hold optimized code, whatever its own sources are. */
-	if (!call->links && (call->has_profile || !call__optimizes(call)))
-		return 0;
-	if (rewrite__for_recording(&launcher->rewrite, launcher->recorded) ||
-	    layout__label(&launcher->rewrite, launcher->recorded))
-		return error__nomem(err);
-	return 0;
-}
-
-/* The words that were in response files may not fit a command line. */
-static int launcher__add_words(const struct launcher *launcher, struct texts *argv,
-			       struct error *err)
-{
-	struct path path = path__format("%s/arguments-%d", launcher->work, getpid());
-	const struct rewrite *rewrite = &launcher->rewrite;
-	struct output out;
-	int ret;
-
-	if (!rewrite->drops)
-		return words__add(argv, launcher->argv + 1) ? error__nomem(err) : 0;
-	if (!launcher->call.nr_files)
-		return words__append(argv, &rewrite->words) ? error__nomem(err) : 0;
-	ret = texts__add(argv, "@%s", path.str) ? error__nomem(err) :
-						  output__open(&out, path.str, err);
-	if (ret)
-		return ret;
-	vec__for_each(&rewrite->words, word) {
-		word__print(out.fp, *word);
-		fputc('\n', out.fp);
-	}
-	return output__commit(&out, err);
+	if (!ret && launcher->result_folder)
+		ret = result__read(&launcher->result, launcher->result_folder, err);
+	if (!ret)
+		ret = resolver__resolve(&resolver, launcher->program, &launcher->entry.toolchain,
+					&launcher->call, &launcher->resolution, err);
+	launcher->entry.treatment = treatments[launcher->resolution.outcome];
+	return ret;
 }
 
 /* Returns only if it fails. */
@@ -285,15 +111,11 @@ static int launcher__exec(const struct launcher *launcher, struct error *err)
 	struct texts argv = {};
 	int ret;
 
-	if (texts__add(&argv, "%s", launcher->argv[0]) ||
-	    words__append(&argv, &launcher->rewrite.before))
-		ret = error__nomem(err);
-	else
-		ret = launcher__add_words(launcher, &argv, err);
-	if (!ret && (words__append(&argv, &launcher->rewrite.after) || !words__argv(&argv)))
-		ret = error__nomem(err);
+	texts__add(&argv, "%s", launcher->argv[0]);
+	ret = rewrite__arguments(&launcher->resolution.rewrite, launcher->argv + 1, launcher->work,
+				 &argv, err);
 	if (!ret) {
-		execv(launcher->program, argv.v);
+		execv(launcher->program, words__argv(&argv));
 		ret = error__errno(err, "cannot run %s: %m", launcher->program);
 	}
 	texts__exit(&argv);
@@ -315,44 +137,6 @@ static int launcher__keep_binary(struct launcher *launcher, struct error *err)
 			  err);
 }
 
-/* Write @text, a Makefile, without the target or the prerequisite @name. */
-static void print_without(FILE *fp, char *text, const char *name)
-{
-	for (char *at; (at = strstr(text, name));
-	     text = at + strlen(name) + strspn(at + strlen(name), ":"))
-		fwrite(text, 1, at - text - (at > text), fp);
-	fprintf(fp, "%s\n", text);
-}
-
-/* rustc lists the profile among a crate's inputs. Cargo would miss it, and rebuild without it. */
-static int launcher__mend_dep_info(const struct launcher *launcher, struct error *err)
-{
-	const char *folder = ".", *crate = "", *extra = "", *before = "";
-	struct output out;
-	struct path path;
-	char *text;
-	int ret;
-
-	vec__for_each(&launcher->call.words, word) {
-		if (!strcmp(before, "--out-dir"))
-			folder = *word;
-		else if (!strcmp(before, "--crate-name"))
-			crate = *word;
-		else if (strstarts(*word, "extra-filename="))
-			extra = strchr(*word, '=') + 1;
-		before = *word;
-	}
-	path = path__format("%s/%s%s.d", folder, crate, extra);
-	text = file__read_text("%s", path.str);
-	ret = text ? output__open(&out, path.str, err) : 0;
-	if (text && !ret) {
-		print_without(out.fp, text, launcher->profile.str);
-		ret = output__commit(&out, err);
-	}
-	free(text);
-	return ret;
-}
-
 static int launcher__note(const struct launcher *launcher, struct error *err)
 {
 	return journal_entry__append(&launcher->entry,
@@ -361,14 +145,13 @@ static int launcher__note(const struct launcher *launcher, struct error *err)
 
 static int launcher__compile(struct launcher *launcher, struct error *err)
 {
-	bool is_rust = launcher->entry.toolchain.compiler == COMPILER_RUSTC;
 	bool keeps = launcher->recorded && launcher->call.links;
 	int status, ret = launcher__rewrite(launcher, err);
 	pid_t pid;
 
-	if (is_rust && launcher->rewrite.before.nr)
-		setenv("RUSTC_BOOTSTRAP", "1", true);
-	if (ret || (!keeps && !(is_rust && *launcher->profile.str)))
+	vec__for_each(&launcher->resolution.rewrite.environment, setting)
+		putenv(xstrdup(*setting));
+	if (ret || (!keeps && !resolution__needs_finish(&launcher->resolution)))
 		return ret ?: launcher__note(launcher, err) ?: launcher__exec(launcher, err);
 	signal(SIGCHLD, SIG_DFL);
 	pid = fork();
@@ -378,7 +161,9 @@ static int launcher__compile(struct launcher *launcher, struct error *err)
 		return error__errno(err, "cannot run %s: %m", launcher->program);
 	if (status)
 		return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
-	ret = keeps ? launcher__keep_binary(launcher, err) : launcher__mend_dep_info(launcher, err);
+	ret = resolution__finish(&launcher->resolution, err);
+	if (!ret && keeps)
+		ret = launcher__keep_binary(launcher, err);
 	return ret ?: launcher__note(launcher, err);
 }
 
@@ -397,8 +182,8 @@ static int launcher__start(struct launcher *launcher, struct error *err)
 	if (!getcwd(launcher->cwd.str, sizeof(launcher->cwd.str)))
 		return error__errno(err, "the current folder: %m");
 	ret = call__expand(&launcher->call, toolchain->compiler, launcher->argv + 1, err);
-	if (!ret && call__classify(&launcher->call, toolchain->compiler, launcher->cwd.str))
-		ret = error__nomem(err);
+	if (!ret)
+		call__classify(&launcher->call, toolchain->compiler, launcher->cwd.str);
 	if (ret || !launcher->call.makes_code || launcher->call.is_check)
 		return ret ?: launcher__exec(launcher, err);
 	return launcher__compile(launcher, err);
@@ -425,7 +210,6 @@ int launcher__run(const char *program, const char *const *argv, struct error *er
 		.root = getenv(ENV_ROOT),
 		.result_folder = getenv(ENV_RESULT),
 		.recorded = variant__find(getenv(ENV_RECORD) ?: ""),
-		.rewrite = { .call = &launcher.call, .toolchain = &launcher.entry.toolchain },
 	};
 	int ret;
 
@@ -438,7 +222,7 @@ int launcher__run(const char *program, const char *const *argv, struct error *er
 		return bypass_cache(program, argv, err);
 	ret = launcher__start(&launcher, err);
 	journal_entry__exit(&launcher.entry);
-	rewrite__exit(&launcher.rewrite);
+	resolution__exit(&launcher.resolution);
 	result__exit(&launcher.result);
 	call__exit(&launcher.call);
 	return ret;

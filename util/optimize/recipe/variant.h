@@ -2,18 +2,17 @@
 #ifndef AUTOFDO_UTIL_OPTIMIZE_RECIPE_VARIANT_H
 #define AUTOFDO_UTIL_OPTIMIZE_RECIPE_VARIANT_H
 
-#include "util/base/texts.h"
-#include "util/toolchain/toolchain.h"
+#include "util/toolchain/flags.h"
 
 /* This is the one table of the ways to build with a profile, in the order of their expected gain. */
 
 #define PLAIN_VARIANT "plain"
 
-/* What a variant orders, from a recording of the best build with a profile. See layout.h. */
+/* What a variant orders, from a recording of the best build with a profile. */
 enum layout {
 	LAYOUT_NONE,
 	LAYOUT_FUNCTIONS,
-	LAYOUT_BLOCKS, /* and functions */
+	LAYOUT_BLOCKS, /* The functions are ordered too. */
 };
 
 struct variant {
@@ -24,16 +23,10 @@ struct variant {
 	bool not_with_rust; /* rustc cannot read its profile, and may share a binary with Clang. */
 	bool for_cxx; /* Unless it is asked for by name, most sources must be C++. */
 
-	enum layout layout; /* With one, the rest is that build's. */
-
-	/* How Clang labels code, in the recorded build and in the rebuild. */
-	bool probes, flow_sensitive;
-	bool early_inlining; /* GCC's recorded build gets early_inlining_flags. */
+	/* A variant with a layout takes its profiles and flags from the best variant without one. */
+	enum layout layout;
+	unsigned int traits; /* These choose the flags of the recorded build and of the rebuild. */
 	bool second_round; /* The first rebuild is recorded too, and that profile is the one used. */
-
-	/* Changes to the flags that `record` would print for ->compiler. */
-	bool profiled_loops; /* GCC's loop passes stay as -fauto-profile sets them. */
-	const char *const *more_flags; /* ends with NULL */
 };
 
 /* It ends with a row that has no name. */
@@ -46,18 +39,10 @@ bool variant__suits(const struct variant *variant, const struct toolchain *toolc
 /* Whether a profile that was recorded for @a serves @b too. */
 bool variant__shares_recording(const struct variant *a, const struct variant *b);
 
-struct converted;
-
-/* Append the flags that a build needs to be recorded, beside debug information: 0 or -ENOMEM. */
-int variant__record_flags(const struct variant *variant, const struct toolchain *toolchain,
-			  struct texts *flags);
-/*
- * Append the flags of the rebuild, but for the one that names the profile: 0 or -ENOMEM. @profile,
- * unless NULL, is what the conversion of that profile gave.
- */
-int variant__use_flags(const struct variant *variant, const struct toolchain *toolchain,
-		       const struct converted *profile, struct texts *flags);
-/* Append the flag that names the profile at @path: 0 or -ENOMEM. */
-int variant__profile_flag(const struct toolchain *toolchain, const char *path, struct texts *flags);
+/* Its ->traits, and those that all variants have. */
+unsigned int variant__traits(const struct variant *variant);
+/* Append the flags that use a profile, whose conversion found the traits @recorded. */
+void variant__add_flags(const struct variant *variant, const struct toolchain *toolchain,
+			unsigned int recorded, struct texts *flags);
 
 #endif

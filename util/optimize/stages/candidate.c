@@ -10,11 +10,11 @@ struct candidate {
 	struct strtab listed; /* the absolute paths of the files that have an entry */
 };
 
-/* The compiler that the profile of @trained was shaped for, as the build ran it; or NULL. */
+/* The compiler that the profile of @trained was made for, as the build ran it; or NULL. */
 static const struct toolchain *trained__toolchain(const struct trained *trained,
 						  const struct journal *journal)
 {
-	const struct producer *built = &trained->profile.build;
+	const struct toolchain *built = &trained->profile.build.toolchain;
 	const struct toolchain *found = NULL;
 
 	vec__for_each(journal, call)
@@ -38,7 +38,7 @@ static int candidate__add_profile(struct candidate *candidate, const struct trai
 		messages__warn(
 			training->messages,
 			"%s gets no profile: its hot code is from %s, which the build did not run",
-			trained->ran_as, compiler__name(trained->profile.build.compiler));
+			trained->ran_as, compiler__name(trained->profile.build.toolchain.compiler));
 		return 0;
 	}
 	vec__for_each(&result->profiles, earlier) {
@@ -52,28 +52,23 @@ static int candidate__add_profile(struct candidate *candidate, const struct trai
 	}
 	candidate->binaries[result->profiles.nr] = trained;
 	profile = vec__add(&result->profiles);
-	if (!profile)
-		return error__nomem(err);
 	profile->toolchain = *toolchain;
-	profile->name = strdup(name);
-	if (!profile->name ||
-	    variant__use_flags(result->variant, toolchain, &trained->profile, &profile->flags))
-		return error__nomem(err);
+	profile->name = xstrdup(name);
+	variant__add_flags(result->variant, toolchain, trained->profile.build.traits,
+			   &profile->flags);
 	return path__copy(trained->profile.path, path__format("%s/%s", folder, name).str, err);
 }
 
-static int candidate__add_entry(struct candidate *candidate, struct result_entry entry,
-				const char *key)
+static void candidate__add_entry(struct candidate *candidate, struct result_entry entry,
+				 const char *key)
 {
-	if (vec__reserve(&candidate->result.entries, 1))
-		return -ENOMEM;
-	entry.key = strdup(key);
-	return entry.key ? vec__push(&candidate->result.entries, entry) : -ENOMEM;
+	entry.key = xstrdup(key);
+	vec__push(&candidate->result.entries, entry);
 }
 
 /* List a source of @call or, with NULL, an included file. */
-static int candidate__add_file(struct candidate *candidate, const struct journal_entry *call,
-			       const char *path)
+static void candidate__add_file(struct candidate *candidate, const struct journal_entry *call,
+				const char *path)
 {
 	enum entry_kind kind = call ? ENTRY_SOURCE : ENTRY_INCLUDE;
 	const char *key = result__key(path, candidate->training->builder->root.str);
@@ -81,8 +76,8 @@ static int candidate__add_file(struct candidate *candidate, const struct journal
 
 	/* A source that the build has removed again is listed all the same. */
 	if (strtab__find(&candidate->listed, path) || strchr(key, '\n') ||
-	    (path__checksum(path, true, &entry.checksum, NULL) && kind != ENTRY_SOURCE))
-		return 0;
+	    (source__checksum(path, &entry.checksum) && kind != ENTRY_SOURCE))
+		return;
 	for (size_t i = 0; i < candidate->result.profiles.nr; i++) {
 		const struct sources *sources = &candidate->binaries[i]->sources;
 
@@ -95,13 +90,12 @@ static int candidate__add_file(struct candidate *candidate, const struct journal
 		     strtab__find(&sources->files, path)))
 			entry.profiles |= 1ULL << i;
 	}
-	return strtab__intern(&candidate->listed, path) ?
-		       candidate__add_entry(candidate, entry, key) :
-		       -ENOMEM;
+	strtab__intern(&candidate->listed, path);
+	candidate__add_entry(candidate, entry, key);
 }
 
 /* With LTO the link generates the code, and needs the profile too. */
-static int candidate__add_link(struct candidate *candidate, const struct journal_entry *call)
+static void candidate__add_link(struct candidate *candidate, const struct journal_entry *call)
 {
 	struct result_entry entry = { .kind = ENTRY_LINK };
 	const char *name = basename(call->output.v[0]);
@@ -113,33 +107,35 @@ static int candidate__add_link(struct candidate *candidate, const struct journal
 	vec__for_each(&candidate->result.entries, known) {
 		if (known->kind == ENTRY_LINK && !strcmp(known->key, name)) {
 			known->profiles |= entry.profiles;
-			return 0;
+			return;
 		}
 	}
-	return entry.profiles && !strchr(name, '\n') ?
-		       candidate__add_entry(candidate, entry, name) :
-		       0;
+	if (entry.profiles && !strchr(name, '\n'))
+		candidate__add_entry(candidate, entry, name);
 }
 
-static int candidate__list_files(struct candidate *candidate, const struct journal *plain)
+static void candidate__list_files(struct candidate *candidate, const struct journal *plain)
 {
 	const struct training *training = candidate->training;
-	int ret = 0;
 
 	vec__for_each(&training->build->journal, call) {
 		vec__for_each(&call->sources, source)
-			ret = ret ?: candidate__add_file(candidate, call, *source);
-		if (!ret && call->build_id.nr)
-			ret = candidate__add_link(candidate, call);
+			candidate__add_file(candidate, call, *source);
+		if (call->build_id.nr)
+			candidate__add_link(candidate, call);
 	}
 	vec__for_each(plain, call)
 		vec__for_each(&call->sources, source)
-			ret = ret ?: candidate__add_file(candidate, call, *source);
+			candidate__add_file(candidate, call, *source);
 	for (size_t i = 0; i < candidate->result.profiles.nr; i++)
 		vec__for_each(&candidate->binaries[i]->sources.files.strings, file)
-			if (!ret && path__below(*file, training->builder->root.str))
-				ret = candidate__add_file(candidate, NULL, *file);
-	return ret;
+			if (path__below(*file, training->builder->root.str))
+				candidate__add_file(candidate, NULL, *file);
+}
+
+static int result__save(struct result *result, const char *folder, u32 *stamp, struct error *err)
+{
+	return result__write(result, folder, err) ?: result__stamp(result, folder, stamp, err);
 }
 
 int candidate__write(const struct training *training, const struct journal *plain,
@@ -152,10 +148,10 @@ int candidate__write(const struct training *training, const struct journal *plai
 	vec__for_each(&training->binaries, trained)
 		if (!ret && trained->profile.path)
 			ret = candidate__add_profile(&candidate, trained, folder, err);
-	if (!ret && candidate__list_files(&candidate, plain))
-		ret = error__nomem(err);
-	ret = ret ?: result__write(&candidate.result, folder, err);
-	ret = ret ?: result__stamp(&candidate.result, folder, stamp, err);
+	if (!ret) {
+		candidate__list_files(&candidate, plain);
+		ret = result__save(&candidate.result, folder, stamp, err);
+	}
 	strtab__exit(&candidate.listed);
 	result__exit(&candidate.result);
 	return ret;
@@ -230,13 +226,13 @@ int candidate__write_layout(struct training *training, const char *base, const c
 	struct result result = {};
 	int ret = result__read(&result, base, err) ?: path__make_folder(folder, err);
 
-	vec__for_each(&result.profiles, profile)
-		ret = ret   ?:
-			      path__copy(path__format("%s/%s", base, profile->name).str,
-					 path__format("%s/%s", folder, profile->name).str, err);
-	ret = ret ?: result__add_layout(&result, training, folder, err);
-	ret = ret ?: result__write(&result, folder, err);
-	ret = ret ?: result__stamp(&result, folder, stamp, err);
+	for (size_t i = 0; !ret && i < result.profiles.nr; i++)
+		ret = path__copy(result__path(base, result.profiles.v[i].name).str,
+				 path__format("%s/%s", folder, result.profiles.v[i].name).str, err);
+	if (!ret)
+		ret = result__add_layout(&result, training, folder, err);
+	if (!ret)
+		ret = result__save(&result, folder, stamp, err);
 	result__exit(&result);
 	return ret;
 }

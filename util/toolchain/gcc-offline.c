@@ -8,7 +8,7 @@
  */
 #include <linux/string.h>
 #include "util/profile/merge.h"
-#include "util/convert/annotate/offline.h"
+#include "util/toolchain/gcc-reader.h"
 
 static bool is_mangled(const struct profile_name *name)
 {
@@ -41,42 +41,37 @@ static u64 entries(const struct profile_func *func)
 	return first ? first->count : 0;
 }
 
-static int add_copy(struct profile *profile, const struct profile_func *func)
+static void add_copy(struct profile *profile, const struct profile_func *func)
 {
 	struct profile_func *copy = profile__find_func(profile, NULL, (struct profile_loc){},
 						       func->name);
 
 	if (copy && !profile_func__is_stand_in(copy))
-		return 0;
+		return;
 	copy = profile__func(profile, func->name);
-	if (!profile__line(profile, copy, PROFILE_STAND_IN_LOC))
-		return -ENOMEM;
+	profile__line(profile, copy, PROFILE_STAND_IN_LOC);
 	copy->head = count__add(copy->head, entries(func) ?: 1);
-	return profile__merge_func(profile, copy, func, &(struct profile_merge){ .weight = 1 });
+	profile__merge_func(profile, copy, func, &(struct profile_merge){ .weight = 1 });
 }
 
-static int add_copies(struct profile *profile, const struct profile_func *caller)
+static void add_copies(struct profile *profile, const struct profile_func *caller)
 {
 	vec__for_each(&caller->inlined, callee) {
 		if (profile_func__is_stand_in(*callee) || !profile_func__sum(*callee))
 			continue;
-		if (!is_mangled((*callee)->name) && !is_lambda(*callee) &&
-		    add_copy(profile, *callee))
-			return -ENOMEM;
-		if (add_copies(profile, *callee))
-			return -ENOMEM;
+		if (!is_mangled((*callee)->name) && !is_lambda(*callee))
+			add_copy(profile, *callee);
+		add_copies(profile, *callee);
 	}
-	return 0;
 }
 
-int offline_copies__add(struct profile *profile)
+void profile__add_offline_copies(struct profile *profile)
 {
 	size_t nr = profile->funcs.nr;
 
 	profile__sort(profile);
 	for (size_t i = 0; i < nr; i++)
-		if (is_cxx(profile->funcs.v[i]) && add_copies(profile, profile->funcs.v[i]))
-			return -ENOMEM;
+		if (is_cxx(profile->funcs.v[i]))
+			add_copies(profile, profile->funcs.v[i]);
 	profile__sort(profile);
-	return 0;
 }

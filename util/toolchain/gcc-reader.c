@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Rewrites a profile for the quirks of one GCC release's reader, which release.h lists. */
 #include "util/profile/merge.h"
-#include "util/convert/annotate/offline.h"
-#include "util/convert/annotate/annotate.h"
 #include "util/symbol/names.h"
+#include "util/toolchain/gcc-reader.h"
+#include "util/toolchain/release.h"
 
 /* The releases that need stand-ins take anything with this count for hot. */
 #define HOT_COUNT 2
@@ -220,8 +220,8 @@ static int rewrite_funcs(struct rewrite *rewrite, const struct profile *profile)
 		if (rewrite->gcc->zero_is_unknown && (*func)->head)
 			raise_zeros(*func);
 	}
-	if (rewrite->gcc->inlines_by_symbol && offline_copies__add(out))
-		return -ENOMEM;
+	if (rewrite->gcc->inlines_by_symbol)
+		profile__add_offline_copies(out);
 	profile__for_each_func(out, func) {
 		if (rewrite->gcc->inlined_at_zero && func->caller &&
 		    !profile_func__is_stand_in(func) && profile_func__sum(func) >= HOT_COUNT &&
@@ -232,7 +232,7 @@ static int rewrite_funcs(struct rewrite *rewrite, const struct profile *profile)
 	return 0;
 }
 
-int annotate__for_gcc(struct profile *profile, unsigned int release, struct error *err)
+int profile__adapt_to_gcc(struct profile *profile, unsigned int release, struct error *err)
 {
 	struct rewrite rewrite = { .gcc = gcc_release(release) };
 	int ret;

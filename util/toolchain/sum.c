@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "util/profile/hashes.h"
 #include "util/profile/merge.h"
-#include "util/convert/annotate/offline.h"
-#include "util/convert/annotate/annotate.h"
-#include "util/convert/annotate/sum.h"
+#include "util/toolchain/gcc-reader.h"
+#include "util/toolchain/release.h"
+#include "util/toolchain/sum.h"
 
-static int shape(const struct profile_sum *sum, struct profile *profile, struct error *err)
+static int adapt(const struct profile_sum *sum, struct profile *profile, struct error *err)
 {
 	if (sum->gcc)
-		return annotate__for_gcc(profile, sum->gcc, err);
+		return profile__adapt_to_gcc(profile, sum->gcc, err);
 	if (sum->format && !profile_format__is_gcov(sum->format))
 		return profile__drop_stand_ins(profile, err);
 	return 0;
@@ -26,8 +26,8 @@ int profile_sum__add(struct profile_sum *sum, const char *path, u64 weight, stru
 	if (!profile.funcs.nr)
 		ret = error__set(err, -ENODATA, "holds no counts; record and convert it again");
 	ret = ret ?: profile__match_names(&sum->profile, &profile, err);
-	/* Each input is shaped as well as the sum, so that the grouping of merges does not matter. */
-	ret = ret ?: shape(sum, &profile, err);
+	/* Each input is adapted as well as the sum, so that the grouping of merges does not matter. */
+	ret = ret ?: adapt(sum, &profile, err);
 	/* One of these may have the name of a real function in another input, so they are made last. */
 	ret = ret ?: profile__drop_offline_copies(&profile, &sum->had_offline_copies, err);
 	ret = ret ?: profile__merge(&sum->profile, &profile, &how, err);
@@ -65,34 +65,30 @@ static bool only_some(const struct profile_sum *sum, size_t nr)
 	return nr && nr < sum->nr_added;
 }
 
-static int list_warnings(const struct profile_sum *sum, struct texts *warnings)
+static void list_warnings(const struct profile_sum *sum, struct texts *warnings)
 {
-	int ret = 0;
-
 	if (only_some(sum, sum->nr_flow_sensitive))
-		ret = texts__add(
+		texts__add(
 			warnings,
 			"only some inputs have flow-sensitive discriminators; the sum is marked as having them");
 	/* Releases that differ in whether they read discriminators share this version. */
-	if (!ret && sum->format == PROFILE_GCOV2 && !sum->gcc &&
-	    only_some(sum, sum->nr_discriminated))
-		ret = texts__add(
+	if (sum->format == PROFILE_GCOV2 && !sum->gcc && only_some(sum, sum->nr_discriminated))
+		texts__add(
 			warnings,
 			"some inputs seem to be for GCC 12 and some for GCC 13 to 15; add --gcc RELEASE");
-	if (!ret && !profile__has_counts(&sum->profile))
-		ret = texts__add(warnings, "all counts are 0; record and convert again");
-	if (!ret && sum->profile.had_vtables)
-		ret = texts__add(warnings,
-				 "the counts of vtables are left out; llvm-profdata keeps them");
-	if (!ret && sum->format == PROFILE_LLVM_TEXT && profile__has_hashes(&sum->profile))
-		ret = texts__add(
+	if (!profile__has_counts(&sum->profile))
+		texts__add(warnings, "all counts are 0; record and convert again");
+	if (sum->profile.had_vtables)
+		texts__add(warnings,
+			   "the counts of vtables are left out; llvm-profdata keeps them");
+	if (sum->format == PROFILE_LLVM_TEXT && profile__has_hashes(&sum->profile))
+		texts__add(
 			warnings,
 			"some names are MD5 hashes, which Clang does not look up in text; give it --format llvm");
-	if (!ret && !profile__fits(&sum->profile, sum->format))
-		ret = texts__add(
+	if (!profile__fits(&sum->profile, sum->format))
+		texts__add(
 			warnings,
 			"the counts are too large for the compiler; add --fit to the last merge");
-	return ret;
 }
 
 int profile_sum__write(struct profile_sum *sum, const char *path, struct texts *warnings,
@@ -102,17 +98,15 @@ int profile_sum__write(struct profile_sum *sum, const char *path, struct texts *
 
 	if (!sum->nr_added)
 		return error__set(err, -ENODATA, "no input could be used");
-	ret = choose_format(sum, err) ?: shape(sum, &sum->profile, err);
+	ret = choose_format(sum, err) ?: adapt(sum, &sum->profile, err);
 	ret = ret ?: profile__unhash_from(&sum->profile, &sum->profile, err);
 	if (ret)
 		return ret;
-	if (sum->had_offline_copies && !sum->gcc && profile_format__is_gcov(sum->format) &&
-	    offline_copies__add(&sum->profile))
-		return error__nomem(err);
+	if (sum->had_offline_copies && !sum->gcc && profile_format__is_gcov(sum->format))
+		profile__add_offline_copies(&sum->profile);
 	if (sum->fit)
 		profile__fit(&sum->profile, sum->format);
-	if (list_warnings(sum, warnings))
-		return error__nomem(err);
+	list_warnings(sum, warnings);
 	return profile__write(&sum->profile, path, sum->format, err);
 }
 

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef AUTOFDO_UTIL_CONVERT_ANNOTATE_SUM_H
-#define AUTOFDO_UTIL_CONVERT_ANNOTATE_SUM_H
+#ifndef AUTOFDO_UTIL_TOOLCHAIN_SUM_H
+#define AUTOFDO_UTIL_TOOLCHAIN_SUM_H
 
 #include "util/base/texts.h"
 #include "util/profile/format.h"
 
 /*
- * This adds profile files up into one that a compiler can read. It shapes them for the GCC release
+ * This adds profile files up into one that a compiler can read. It adapts them to the GCC release
  * that was asked for, and chooses the format if none was.
  */
 
@@ -18,12 +18,12 @@ struct profile_sum {
 	bool fit; /* Scale down counts that are too large for the compiler. */
 
 	struct profile profile;
-	unsigned int formats_read; /* a bit for each */
+	unsigned int formats_read; /* a bit for each enum profile_format */
 	size_t nr_added, nr_flow_sensitive, nr_discriminated;
 	bool had_offline_copies;
 };
 
-/* Add the file @path, with its counts times @weight. Only -ENOMEM leaves @sum unfit to go on. */
+/* Add the file @path, with its counts times @weight. After a failure, more may be added. */
 int profile_sum__add(struct profile_sum *sum, const char *path, u64 weight, struct error *err);
 /* Write the sum, set ->format to what was written, and append to @warnings what may be wrong. */
 int profile_sum__write(struct profile_sum *sum, const char *path, struct texts *warnings,

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_UTIL_OPTIMIZE_RECIPE_RESOLVE_H
+#define AUTOFDO_UTIL_OPTIMIZE_RECIPE_RESOLVE_H
+
+#include "util/optimize/recipe/result.h"
+#include "util/toolchain/rewrite.h"
+
+/* This says what a recipe gives one compiler call. The launcher and `export` both go by it. */
+
+/* Whether a call got a profile or, if not, why. */
+enum resolved {
+	RESOLVED_NOT_SAMPLED, /* There is no result, or the training did not run this code. */
+	RESOLVED_PROFILED,
+	RESOLVED_OTHER_RELEASE, /* It got a profile that was made with another release. */
+	RESOLVED_OTHER_COMPILER, /* Its profile is for another compiler. */
+	RESOLVED_UNLISTED, /* The manifest does not have its sources. */
+	RESOLVED_UNOPTIMIZED,
+	RESOLVED_OWN_PROFILE, /* The project makes, uses or forbids a profile, or measures coverage. */
+	RESOLVED_OTHER_TARGET, /* Its code is not for a Linux program; it may be for BPF or a GPU. */
+	RESOLVED_TOO_HARD, /* We cannot tell what our flags would do to it. */
+	NR_RESOLVED,
+};
+
+/* The name of @outcome in JSON, such as "other-target". */
+const char *resolved__name(enum resolved outcome);
+
+struct resolver {
+	const struct result *result; /* has passed result__stamp(); zero-initialized for none */
+	const char *folder; /* of that result */
+	const struct variant *recorded; /* what the build will be recorded for, or NULL */
+	const char *root; /* the project's folder */
+	const char *work; /* a scratch folder, which all calls of one build may share */
+	/* Set *@name to the path by which the compiler or linker is to open the file @path. */
+	int (*name_file)(void *ctx, const char *path, struct path *name, struct error *err);
+	void *ctx;
+};
+
+/* A zero-initialized resolution changes nothing. */
+struct resolution {
+	enum resolved outcome;
+	struct rewrite rewrite; /* the new arguments and environment */
+	struct texts names; /* all that ->name_file() gave */
+};
+
+/*
+ * Fill the zeroed @resolution for @call, which makes code and is no check. It runs @program, which
+ * is @toolchain, in the current folder. @resolution borrows @call and @toolchain.
+ */
+int resolver__resolve(const struct resolver *resolver, const char *program,
+		      const struct toolchain *toolchain, const struct call *call,
+		      struct resolution *resolution, struct error *err);
+
+/* Whether resolution__finish() has work to do, so that the caller must wait for the compiler. */
+bool resolution__needs_finish(const struct resolution *resolution);
+/* After the call has succeeded, take the names of our files out of its dependency file. */
+int resolution__finish(const struct resolution *resolution, struct error *err);
+void resolution__exit(struct resolution *resolution);
+
+#endif

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <unistd.h>
+#include "util/base/command.h"
+#include "util/base/file.h"
+#include "util/base/output.h"
+#include "util/base/path.h"
+#include "util/base/words.h"
+#include "util/toolchain/flags.h"
+#include "util/toolchain/linker.h"
+
+/*
+ * Print each section that -ffunction-sections may put @name in, between @before and @after. The
+ * part that a compiler splits off as NAME.cold is in a section named after NAME.
+ */
+static void print_sections(const char *name, const char *before, const char *after, FILE *fp)
+{
+	static const char *const whole[] = { "", "hot.", "startup.", NULL };
+	static const char *const split[] = { "unlikely.", "split.", NULL };
+	size_t len = strlen(name), suffix = strlen(COLD_SUFFIX);
+	bool is_split = len > suffix && !strcmp(name + len - suffix, COLD_SUFFIX);
+
+	for (const char *const *prefix = is_split ? split : whole; *prefix; prefix++)
+		fprintf(fp, "%s.text.%s%.*s%s", before, *prefix, (int)(len - is_split * suffix),
+			name, after);
+}
+
+static void print_for_ld(const char *name, FILE *fp)
+{
+	fputs("*(", fp);
+	print_sections(name, " \"", "\"", fp);
+	fputs(" )\n", fp);
+}
+
+static void print_for_gold(const char *name, FILE *fp)
+{
+	print_sections(name, "", "\n", fp);
+}
+
+static void print_for_lld(const char *name, FILE *fp)
+{
+	fprintf(fp, "%s\n", name);
+}
+
+static const struct {
+	const char *version; /* a pattern for the output of --version */
+	void (*print)(const char *name, FILE *fp);
+	const char *head, *tail; /* of the ordering file */
+	const char *option; /* names that file */
+	const char *choice; /* selects the linker; NULL for the default one */
+	const char *quiet; /* silences warnings of missing functions; may be NULL */
+} linkers[LINKER_OTHER] = {
+	/* With INSERT, the script adds to the linker's default one. */
+	[LINKER_LD] = { "GNU ld *", print_for_ld, "SECTIONS {\n.text.ordered : {\n",
+			"}\n} INSERT BEFORE .text;\n", "--script", NULL, NULL },
+	[LINKER_GOLD] = { "GNU gold *", print_for_gold, "", "", "--section-ordering-file",
+			  "-fuse-ld=gold", NULL },
+	[LINKER_LLD] = { "*LLD *", print_for_lld, "", "", "--symbol-ordering-file", "-fuse-ld=lld",
+			 "-Wl,--no-warn-symbol-ordering" },
+};
+
+enum linker linker__identify(const struct call *call, const char *program, const char *work)
+{
+	struct path answer = path__format("%s/linker-%d", work, getpid());
+	enum linker linker = LINKER_LD;
+	struct texts argv = {};
+	char *version;
+
+	words__add(&argv, WORDS(program, "-Wl,--version"));
+	for (size_t i = 0; i < call->nr_before_dashes; i++) {
+		const char *word = call->words.v[i], *value = NULL;
+		unsigned int properties = driver_option__find(word)->sets;
+
+		if ((properties & OPTION_TAKES_VALUE) && i + 1 < call->words.nr)
+			value = call->words.v[++i];
+		if (properties & OPTION_SELECTS_LINKER)
+			words__add(&argv, WORDS(word, value));
+	}
+	command__ask((const char *const *)words__argv(&argv), answer.str);
+	texts__exit(&argv);
+	version = file__read_text("%s", answer.str);
+	unlink(answer.str);
+	while (linker < LINKER_OTHER &&
+	       !word__matches(version ?: "", WORDS(linkers[linker].version)))
+		linker++;
+	free(version);
+	return linker;
+}
+
+bool linker__can_name(const char *name)
+{
+	for (const unsigned char *c = (const unsigned char *)name; *c; c++)
+		if (*c <= ' ' || strchr("\"#*?[]\\", *c))
+			return false;
+	return *name;
+}
+
+int linker__write_order(enum linker linker, const struct texts *names, const char *path,
+			struct error *err)
+{
+	struct output out;
+	int ret = file__check_output(path, FILE_OTHER, err) ?: output__open(&out, path, err);
+
+	if (ret)
+		return ret;
+	fputs(linkers[linker].head, out.fp);
+	vec__for_each(names, name)
+		if (linker__can_name(*name))
+			linkers[linker].print(*name, out.fp);
+	fputs(linkers[linker].tail, out.fp);
+	return output__commit(&out, err);
+}
+
+void linker__add_options(enum linker linker, const char *path, struct texts *flags)
+{
+	/* -Wl would split a path at its commas. */
+	bool has_comma = strchr(path, ',');
+
+	if (has_comma)
+		texts__add(flags, "-Xlinker");
+	texts__add(flags, "%s%s=%s", has_comma ? "" : "-Wl,", linkers[linker].option, path);
+	words__add(flags, WORDS(linkers[linker].quiet));
+}
+
+void linker__add_flags(enum linker linker, const char *path, struct texts *flags)
+{
+	words__add(flags, WORDS(FLAG_FUNCTION_SECTIONS, linkers[linker].choice));
+	linker__add_options(linker, path, flags);
+}

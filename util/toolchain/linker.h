@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_UTIL_TOOLCHAIN_LINKER_H
+#define AUTOFDO_UTIL_TOOLCHAIN_LINKER_H
+
+#include "util/toolchain/call.h"
+
+/* This is the table of the linkers that can order functions, and of how each is told to. */
+
+enum linker {
+	LINKER_LD,
+	LINKER_GOLD,
+	LINKER_LLD,
+	LINKER_OTHER,
+};
+
+/* The part of a function that a compiler splits off has this after its name. */
+#define COLD_SUFFIX ".cold"
+
+/* Ask the linker that the compiler @program would run for @call. @work is a scratch folder. */
+enum linker linker__identify(const struct call *call, const char *program, const char *work);
+
+/* Whether the function @name can stand in an ordering file, which has no way to escape anything. */
+bool linker__can_name(const char *name);
+/* Write the file that makes @linker put the functions in the order of @names. */
+int linker__write_order(enum linker linker, const struct texts *names, const char *path,
+			struct error *err);
+/* Append the compiler's options that give that file to @linker. */
+void linker__add_options(enum linker linker, const char *path, struct texts *flags);
+/* The same, after those that choose @linker and give each function a section. */
+void linker__add_flags(enum linker linker, const char *path, struct texts *flags);
+
+#endif
