@@ -65,7 +65,7 @@ static int test__row_counts(void)
 	return TEST_OK;
 }
 
-/* Shape the text profile @in for @release, twice, and print it. */
+/* Adapt the text profile @in for @release, twice, and print it. */
 static char *for_gcc(const char *in, unsigned int release)
 {
 	struct profile profile = {};

@@ -1,5 +1,5 @@
 #!/bin/bash
-# autofdo: GCC 13 to 16 each use the profile that is shaped for them
+# autofdo: GCC 13 to 16 each use the profile that is made for them
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck source=lib/common.sh
 . "$(dirname "$(readlink -f "$0")")/lib/common.sh"

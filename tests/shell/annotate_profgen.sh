@@ -1,5 +1,5 @@
 #!/bin/bash
-# autofdo: unshaped line and probe counts agree with llvm-profgen's
+# autofdo: raw line and probe counts agree with llvm-profgen's
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck source=lib/common.sh
 . "$(dirname "$(readlink -f "$0")")/lib/common.sh"

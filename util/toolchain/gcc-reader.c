@@ -11,21 +11,21 @@
 #define STAND_INS 8
 #define MAX_STAND_INS 64
 
-struct rewrite {
+struct adapter {
 	struct profile out;
 	const struct compiler_release *gcc;
 	struct hashmap namesakes; /* the text of a name -> how many names of the input have it */
 };
 
 /* Cut a name as the reader will, which would let the last of equal names replace the rest. */
-static const struct profile_name *rewrite_name(struct rewrite *rewrite,
-					       const struct profile_name *name)
+static const struct profile_name *adapt_name(struct adapter *adapter,
+					     const struct profile_name *name)
 {
-	bool cuts = rewrite->gcc->cuts_names_at_dot;
+	bool cuts = adapter->gcc->cuts_names_at_dot;
 	size_t len = cuts ? strcspn(name->text, ".") : 0;
-	char *text = strndup(name->text, len ?: name__source_length(name->text));
+	char *text = xstrndup(name->text, len ?: name__source_length(name->text));
 
-	name = profile__name(&rewrite->out, text, cuts ? NULL : name->file);
+	name = profile__name(&adapter->out, text, cuts ? NULL : name->file);
 	free(text);
 	return name;
 }
@@ -34,12 +34,12 @@ static const struct profile_name *rewrite_name(struct rewrite *rewrite,
 static const struct profile_name *structor_name(struct profile *profile,
 						const struct profile_name *name, char variant)
 {
-	char *text = name ? strdup(name->text) : NULL;
-	char *digit = text ? name__structor_digit(text) : NULL;
+	char *text = xstrdup(name->text);
+	char *digit = name__structor_digit(text);
 
 	if (digit)
 		*digit = variant;
-	name = text ? profile__name(profile, text, name->file) : NULL;
+	name = profile__name(profile, text, name->file);
 	free(text);
 	return name;
 }
@@ -48,33 +48,30 @@ static const struct profile_name *structor_name(struct profile *profile,
  * Functions of one name from several files get a suffix each. GCC 16 cuts that from outermost
  * functions, but drops an inlined one that has it. The place of the call tells them apart anyway.
  */
-static const struct profile_name *inlined_name(struct rewrite *rewrite,
+static const struct profile_name *inlined_name(struct adapter *adapter,
 					       const struct profile_name *name)
 {
-	bool is_shared = hashmap__find(&rewrite->namesakes, (uintptr_t)name->text, 0)->val > 1;
+	bool is_shared = hashmap__find(&adapter->namesakes, (uintptr_t)name->text, 0)->val > 1;
 
-	name = rewrite_name(rewrite, name);
-	if (name && is_shared)
-		name = profile__name(&rewrite->out, name->text, NULL);
-	return structor_name(&rewrite->out, name, rewrite->gcc->abstract_structors ? '4' : '2');
+	name = adapt_name(adapter, name);
+	if (is_shared)
+		name = profile__name(&adapter->out, name->text, NULL);
+	return structor_name(&adapter->out, name, adapter->gcc->abstract_structors ? '4' : '2');
 }
 
-static int copy_targets(struct rewrite *rewrite, struct profile_line *to,
-			const struct profile_line *from)
+static void copy_targets(struct adapter *adapter, struct profile_line *to,
+			 const struct profile_line *from)
 {
-	if (rewrite->gcc->crashes_on_targets)
-		return 0;
-	vec__for_each(&from->targets, each) {
-		if (profile__add_calls(&rewrite->out, to, rewrite_name(rewrite, (*each)->name),
-				       (*each)->count))
-			return -ENOMEM;
-	}
-	return 0;
+	if (adapter->gcc->crashes_on_targets)
+		return;
+	vec__for_each(&from->targets, each)
+		profile__add_calls(&adapter->out, to, adapt_name(adapter, (*each)->name),
+				   (*each)->count);
 }
 
 /* Where discriminators are dropped, a line takes the largest of their counts. @from is sorted. */
-static int copy_lines(struct rewrite *rewrite, struct profile_func *to,
-		      const struct profile_func *from)
+static void copy_lines(struct adapter *adapter, struct profile_func *to,
+		       const struct profile_func *from)
 {
 	struct profile_line *last = NULL;
 	u64 added = 0;
@@ -83,11 +80,10 @@ static int copy_lines(struct rewrite *rewrite, struct profile_func *to,
 		struct profile_loc loc = (*each)->loc;
 		struct profile_line *line;
 
-		if (rewrite->gcc->one_count_per_line)
+		if (adapter->gcc->one_count_per_line)
 			loc.discriminator = 0;
-		line = profile__line(&rewrite->out, to, loc);
-		if (!line || copy_targets(rewrite, line, *each))
-			return -ENOMEM;
+		line = profile__line(&adapter->out, to, loc);
+		copy_targets(adapter, line, *each);
 		if (line != last)
 			added = 0;
 		if ((*each)->count > added) {
@@ -96,32 +92,29 @@ static int copy_lines(struct rewrite *rewrite, struct profile_func *to,
 		}
 		last = line;
 	}
-	return 0;
 }
 
-static int copy_func(struct rewrite *rewrite, struct profile_func *to,
-		     const struct profile_func *from)
+static void copy_func(struct adapter *adapter, struct profile_func *to,
+		      const struct profile_func *from)
 {
-	int ret = to ? copy_lines(rewrite, to, from) : -ENOMEM;
-
+	copy_lines(adapter, to, from);
 	vec__for_each(&from->inlined, each) {
 		struct profile_loc loc = (*each)->loc;
 
-		if (ret || profile_func__is_stand_in(*each))
+		if (profile_func__is_stand_in(*each))
 			continue;
-		if (rewrite->gcc->inlined_at_zero)
+		if (adapter->gcc->inlined_at_zero)
 			loc.discriminator = 0;
-		ret = copy_func(rewrite,
-				profile__inlined(&rewrite->out, to, loc,
-						 inlined_name(rewrite, (*each)->name)),
-				*each);
+		copy_func(adapter,
+			  profile__inlined(&adapter->out, to, loc,
+					   inlined_name(adapter, (*each)->name)),
+			  *each);
 	}
-	return ret;
 }
 
 /* A hot one-line stand-in for a call of @name, at the line of @func and discriminators [@from, @to). */
-static int add_range(struct profile *profile, const struct profile_func *func,
-		     const struct profile_name *name, u32 from, u32 to)
+static void add_range(struct profile *profile, const struct profile_func *func,
+		      const struct profile_name *name, u32 from, u32 to)
 {
 	for (u32 i = from; i < to; i++) {
 		struct profile_loc loc = { func->loc.offset, i };
@@ -129,11 +122,8 @@ static int add_range(struct profile *profile, const struct profile_func *func,
 			profile__line(profile, profile__inlined(profile, func->caller, loc, name),
 				      PROFILE_STAND_IN_LOC);
 
-		if (!line)
-			return -ENOMEM;
 		line->count = HOT_COUNT;
 	}
-	return 0;
 }
 
 static u32 likely_discriminators(const struct profile_func *func)
@@ -155,16 +145,18 @@ static u32 likely_discriminators(const struct profile_func *func)
  * and the abstract variant. A stand-in wherever it may look makes it inline. Whole copies would
  * multiply at each level of inlining.
  */
-static int add_stand_ins(struct rewrite *rewrite, struct profile_func *func)
+static void add_stand_ins(struct adapter *adapter, struct profile_func *func)
 {
-	struct profile *out = &rewrite->out;
+	struct profile *out = &adapter->out;
 	const struct profile_name *complete = structor_name(out, func->name, '1');
-	u32 nr = rewrite->gcc->needs_stand_ins ? likely_discriminators(func) : 1;
+	u32 nr = adapter->gcc->needs_stand_ins ? likely_discriminators(func) : 1;
 
-	if (complete == func->name)
-		return add_range(out, func, func->name, 1, nr);
-	return add_range(out, func, complete, 0, nr) ?:
-		       add_range(out, func, structor_name(out, func->name, '2'), 0, nr);
+	if (complete == func->name) {
+		add_range(out, func, func->name, 1, nr);
+	} else {
+		add_range(out, func, complete, 0, nr);
+		add_range(out, func, structor_name(out, func->name, '2'), 0, nr);
+	}
 }
 
 /* The smallest count above 0, or else 0: a guess at the calls of a function seen only in loops. */
@@ -194,22 +186,20 @@ static void raise_zeros(struct profile_func *func)
 		raise_zeros(*callee);
 }
 
-static int rewrite_funcs(struct rewrite *rewrite, const struct profile *profile)
+static void adapt_funcs(struct adapter *adapter, const struct profile *profile)
 {
-	struct profile *out = &rewrite->out;
+	struct profile *out = &adapter->out;
 
 	vec__for_each(&profile->names, name)
-		if (hashmap__add(&rewrite->namesakes, (uintptr_t)(*name)->text, 0, 1))
-			return -ENOMEM;
+		hashmap__add(&adapter->namesakes, (uintptr_t)(*name)->text, 0, 1);
 	vec__for_each(&profile->funcs, each) {
 		const struct profile_func *from = *each;
 		struct profile_func *to;
 
 		if (profile_func__is_stand_in(from))
 			continue;
-		to = profile__func(out, rewrite_name(rewrite, from->name));
-		if (copy_func(rewrite, to, from))
-			return -ENOMEM;
+		to = profile__func(out, adapt_name(adapter, from->name));
+		copy_func(adapter, to, from);
 		to->head = count__add(to->head, from->head);
 		profile_func__seen_at(to, from->timestamp);
 	}
@@ -217,38 +207,31 @@ static int rewrite_funcs(struct rewrite *rewrite, const struct profile *profile)
 	vec__for_each(&out->funcs, func) {
 		/* A reader that scales a function to its head would otherwise lose its counts. */
 		(*func)->head = (*func)->head ?: least_count(*func);
-		if (rewrite->gcc->zero_is_unknown && (*func)->head)
+		if (adapter->gcc->zero_is_unknown && (*func)->head)
 			raise_zeros(*func);
 	}
-	if (rewrite->gcc->inlines_by_symbol)
+	if (adapter->gcc->inlines_by_symbol)
 		profile__add_offline_copies(out);
 	profile__for_each_func(out, func) {
-		if (rewrite->gcc->inlined_at_zero && func->caller &&
-		    !profile_func__is_stand_in(func) && profile_func__sum(func) >= HOT_COUNT &&
-		    add_stand_ins(rewrite, func))
-			return -ENOMEM;
+		if (adapter->gcc->inlined_at_zero && func->caller &&
+		    !profile_func__is_stand_in(func) && profile_func__sum(func) >= HOT_COUNT)
+			add_stand_ins(adapter, func);
 	}
 	profile__sum_totals(out);
-	return 0;
 }
 
 int profile__adapt_to_gcc(struct profile *profile, unsigned int release, struct error *err)
 {
-	struct rewrite rewrite = { .gcc = gcc_release(release) };
-	int ret;
+	struct adapter adapter = { .gcc = gcc_release(release) };
 
 	if (profile->probes)
 		return error__set(
 			err, -EINVAL,
 			"GCC cannot use a pseudo-probe profile; write it with --format llvm");
 	profile__sort(profile);
-	ret = rewrite_funcs(&rewrite, profile);
-	hashmap__exit(&rewrite.namesakes);
-	if (ret) {
-		profile__exit(&rewrite.out);
-		return error__nomem(err);
-	}
+	adapt_funcs(&adapter, profile);
+	hashmap__exit(&adapter.namesakes);
 	profile__exit(profile);
-	*profile = rewrite.out;
+	*profile = adapter.out;
 	return 0;
 }

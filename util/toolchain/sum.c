@@ -25,12 +25,16 @@ int profile_sum__add(struct profile_sum *sum, const char *path, u64 weight, stru
 		return ret;
 	if (!profile.funcs.nr)
 		ret = error__set(err, -ENODATA, "holds no counts; record and convert it again");
-	ret = ret ?: profile__match_names(&sum->profile, &profile, err);
+	if (!ret)
+		ret = profile__match_names(&sum->profile, &profile, err);
 	/* Each input is adapted as well as the sum, so that the grouping of merges does not matter. */
-	ret = ret ?: adapt(sum, &profile, err);
+	if (!ret)
+		ret = adapt(sum, &profile, err);
 	/* One of these may have the name of a real function in another input, so they are made last. */
-	ret = ret ?: profile__drop_offline_copies(&profile, &sum->had_offline_copies, err);
-	ret = ret ?: profile__merge(&sum->profile, &profile, &how, err);
+	if (!ret)
+		ret = profile__drop_offline_copies(&profile, &sum->had_offline_copies, err);
+	if (!ret)
+		ret = profile__merge(&sum->profile, &profile, &how, err);
 	if (ret) {
 		error__prefix(err, "%s: ", path);
 	} else {
@@ -99,7 +103,8 @@ int profile_sum__write(struct profile_sum *sum, const char *path, struct texts *
 	if (!sum->nr_added)
 		return error__set(err, -ENODATA, "no input could be used");
 	ret = choose_format(sum, err) ?: adapt(sum, &sum->profile, err);
-	ret = ret ?: profile__unhash_from(&sum->profile, &sum->profile, err);
+	if (!ret)
+		ret = profile__unhash_from(&sum->profile, &sum->profile, err);
 	if (ret)
 		return ret;
 	if (sum->had_offline_copies && !sum->gcc && profile_format__is_gcov(sum->format))

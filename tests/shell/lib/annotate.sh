@@ -80,7 +80,7 @@ check_clang() {
 }
 
 # profgen_overlap BINARY COMMAND...: record stacks as deep as hardware's, and print how far our
-# unshaped profile of them overlaps llvm-profgen's.
+# raw profile of them overlaps llvm-profgen's.
 profgen_overlap() {
 	local binary=$1
 	shift

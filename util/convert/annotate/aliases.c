@@ -67,62 +67,59 @@ static bool is_prefixed(const char *name, const char *bare)
 }
 
 /* Whether two symbols of one address were different functions until they were folded. */
-static bool are_twins(const char *a, const char *b)
+static bool were_folded(const char *a, const char *b)
 {
 	return !same_source_name(a, b) && !name__same_structor(a, b) && !is_prefixed(a, b) &&
 	       !is_prefixed(b, a);
 }
 
-static bool is_new_twin(const struct callees *callees, const char *name)
+static bool is_new_callee(const struct callees *callees, const char *name)
 {
 	for (size_t i = 0; i < callees->nr; i++) {
-		if (!are_twins(callees->names[i]->text, name))
+		if (!were_folded(callees->names[i]->text, name))
 			return false;
 	}
 	return true;
 }
 
-int callees__find(struct callees *out, struct placer *job, const struct branch *call,
-		  const struct profile_name *name)
+void callees__find(struct callees *out, struct placer *job, const struct branch *call,
+		   const struct profile_name *name)
 {
 	const struct binary *binary = job->binary;
 	const struct elf_symbol *symbol = binary__symbol_at(binary, call->to);
 	bool starts = symbol && symbol->address == call->to;
 
 	*out = (struct callees){ .names = { name }, .nr = !!name };
-	if (!starts || (name && !job->shaping.undoes_folding) ||
+	if (!starts || (name && !job->corrections.undoes_folding) ||
 	    name__has_suffix(symbol->name, "cold") || aliases__is_hardening(binary, symbol))
-		return 0;
+		return;
 	/* A call that resumes a coroutine must not be promoted to one that starts it. */
 	if (name__is_coroutine_part(symbol->name)) {
 		*out = (struct callees){ { profile__name(job->profile, symbol->name, NULL) }, 1 };
-		return out->names[0] ? 0 : -ENOMEM;
+		return;
 	}
-	for (size_t i = 0, nr = count_aliases(binary, symbol); i < nr && out->nr < MAX_TWINS; i++) {
+	for (size_t i = 0, nr = count_aliases(binary, symbol); i < nr && out->nr < MAX_CALLEES;
+	     i++) {
 		/* The only symbol is the function that the debug information names otherwise. */
-		if ((name && nr == 1) || (out->nr && !job->shaping.undoes_folding) ||
-		    !is_new_twin(out, symbol[i].name))
+		if ((name && nr == 1) || (out->nr && !job->corrections.undoes_folding) ||
+		    !is_new_callee(out, symbol[i].name))
 			continue;
-		out->names[out->nr] = placer__symbol_name(job, &symbol[i]);
-		if (!out->names[out->nr++])
-			return -ENOMEM;
+		out->names[out->nr++] = placer__symbol_name(job, &symbol[i]);
 	}
-	/* The compiler knows which twin a direct call means, and we do not. */
+	/* The compiler knows which folded function a direct call means, and we do not. */
 	if (out->nr > 1 && branch__is_direct(call, binary))
 		out->nr = 0;
-	return 0;
 }
 
-int callees__add(const struct callees *callees, struct placer *job, struct profile_line *line,
-		 u64 count)
+void callees__add(const struct callees *callees, struct placer *job, struct profile_line *line,
+		  u64 count)
 {
 	for (size_t i = 0; i < callees->nr; i++) {
 		u64 share = count / callees->nr + (i < count % callees->nr);
 
-		if (share && profile__add_calls(job->profile, line, callees->names[i], share))
-			return -ENOMEM;
+		if (share)
+			profile__add_calls(job->profile, line, callees->names[i], share);
 	}
-	return 0;
 }
 
 /* The profile of the function that @nr aliases share, if only one of them has one. */
@@ -133,8 +130,7 @@ static struct profile_func *shared_root(struct placer *job, const struct elf_sym
 
 	for (size_t i = 0; i < nr; i++) {
 		const struct profile_name *name = placer__symbol_name(job, &aliases[i]);
-		const struct hashmap_entry *entry =
-			name ? hashmap__find(roots, (uintptr_t)name->text, 0) : NULL;
+		const struct hashmap_entry *entry = hashmap__find(roots, (uintptr_t)name->text, 0);
 
 		if (entry && found && entry->ptr != found)
 			return NULL;
@@ -144,60 +140,40 @@ static struct profile_func *shared_root(struct placer *job, const struct elf_sym
 	return found;
 }
 
-/* A twin whose source has other blocks cannot use the counts of these; it gets only the calls. */
-static int copy_entry(struct profile *profile, struct profile_func *copy,
-		      const struct profile_func *root)
-{
-	struct profile_line *line = profile__line(profile, copy,
-						  (struct profile_loc){ ENTRY_PROBE, 0 });
-
-	if (!line)
-		return -ENOMEM;
-	line->count = copy->head = root->head;
-	return 0;
-}
-
-static int copy_to_alias(struct placer *job, const struct profile_func *root,
-			 const struct elf_symbol *alias, const struct hashmap *checksums)
+static void copy_to_alias(struct placer *job, const struct profile_func *root,
+			  const struct elf_symbol *alias, const struct hashmap *checksums)
 {
 	const struct profile_name *name = placer__symbol_name(job, alias);
 	const struct profile_merge once = { .weight = 1 };
 	const struct hashmap_entry *checksum = NULL;
 	struct profile_func *copy;
 
-	if (!name)
-		return -ENOMEM;
 	if (checksums)
 		checksum = hashmap__find(checksums, (uintptr_t)name->text, 0);
 	if (name->text == root->name->text || (checksums && !checksum) ||
 	    profile__find_func(job->profile, NULL, (struct profile_loc){}, name) ||
 	    name__same_structor(name->text, root->name->text))
-		return 0;
+		return;
 	copy = profile__func(job->profile, name);
-	if (!copy)
-		return -ENOMEM;
-	if (!checksum || checksum->val == root->checksum)
-		return profile__merge_func(job->profile, copy, root, &once) ? -ENOMEM : 0;
+	if (!checksum || checksum->val == root->checksum) {
+		profile__merge_func(job->profile, copy, root, &once);
+		return;
+	}
+	/* A function whose source has other blocks cannot use these counts; it gets only the calls. */
 	copy->checksum = checksum->val;
-	return copy_entry(job->profile, copy, root);
+	copy->head = root->head;
+	profile__line(job->profile, copy, (struct profile_loc){ ENTRY_PROBE, 0 })->count =
+		root->head;
 }
 
-int aliases__undo_folding(struct placer *job, const struct hashmap *checksums)
+void aliases__undo_folding(struct placer *job, const struct hashmap *checksums)
 {
 	const struct binary *binary = job->binary;
 	struct hashmap roots = {};
-	int ret = 0;
 
-	vec__for_each(&job->profile->funcs, func) {
-		struct hashmap_entry *entry = hashmap__get(&roots, (uintptr_t)(*func)->name->text,
-							   0);
-
-		if (entry)
-			entry->ptr = *func;
-		else
-			ret = -ENOMEM;
-	}
-	for (size_t i = 0, nr; !ret && i < binary->symbols.nr; i += nr) {
+	vec__for_each(&job->profile->funcs, func)
+		hashmap__get(&roots, (uintptr_t)(*func)->name->text, 0)->ptr = *func;
+	for (size_t i = 0, nr; i < binary->symbols.nr; i += nr) {
 		const struct elf_symbol *aliases = &binary->symbols.v[i];
 		const struct profile_func *root;
 
@@ -206,9 +182,8 @@ int aliases__undo_folding(struct placer *job, const struct hashmap *checksums)
 		    aliases__is_hardening(binary, aliases))
 			continue;
 		root = shared_root(job, aliases, nr, &roots);
-		for (size_t j = 0; root && !ret && j < nr; j++)
-			ret = copy_to_alias(job, root, &aliases[j], checksums);
+		for (size_t j = 0; root && j < nr; j++)
+			copy_to_alias(job, root, &aliases[j], checksums);
 	}
 	hashmap__exit(&roots);
-	return ret;
 }

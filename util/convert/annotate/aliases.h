@@ -10,11 +10,11 @@
  */
 
 /* No more functions than this share the calls of one folded address. */
-#define MAX_TWINS 8
+#define MAX_CALLEES 8
 
 /* The functions that a call may have meant. They get equal shares of it. */
 struct callees {
-	const struct profile_name *names[MAX_TWINS];
+	const struct profile_name *names[MAX_CALLEES];
 	size_t nr;
 };
 
@@ -25,19 +25,19 @@ bool aliases__is_hardening(const struct binary *binary, const struct elf_symbol 
 
 /*
  * Fill @out for @call. @name is the callee's from the debug information, or NULL to go by its
- * symbol. Returns 0 or -ENOMEM.
+ * symbol.
  */
-int callees__find(struct callees *out, struct placer *job, const struct branch *call,
-		  const struct profile_name *name);
-/* Add @count calls to @line, which is NULL if memory ran out. Returns 0 or -ENOMEM. */
-int callees__add(const struct callees *callees, struct placer *job, struct profile_line *line,
-		 u64 count);
+void callees__find(struct callees *out, struct placer *job, const struct branch *call,
+		   const struct profile_name *name);
+/* Add @count calls to @line. */
+void callees__add(const struct callees *callees, struct placer *job, struct profile_line *line,
+		  u64 count);
 
 /*
  * Identical functions that were folded into one are separate again in the next build, where those
  * without a profile would count as cold. Which of them ran is unknown, so each gets a copy.
- * @checksums maps the interned names of a profile by probe to theirs; else it is NULL.
+ * For a profile by probe, @checksums maps each interned name to its checksum. Otherwise it is NULL.
  */
-int aliases__undo_folding(struct placer *job, const struct hashmap *checksums);
+void aliases__undo_folding(struct placer *job, const struct hashmap *checksums);
 
 #endif

@@ -8,7 +8,7 @@
 const struct profile_name *placer__symbol_name(struct placer *placer,
 					       const struct elf_symbol *symbol)
 {
-	char *text = strndup(symbol->name, name__source_length(symbol->name));
+	char *text = xstrndup(symbol->name, name__source_length(symbol->name));
 	const struct profile_name *name = profile__name(placer->profile, text, NULL);
 
 	free(text);
@@ -30,31 +30,29 @@ bool placer__has_run(const struct placer *placer, const struct elf_symbol *symbo
 	       span->start < symbol->address + symbol->size;
 }
 
-static int add_call(struct placer *placer, struct branch call)
+static void add_call(struct placer *placer, struct branch call)
 {
-	if (placer->shaping.undoes_hardening)
+	if (placer->corrections.undoes_hardening)
 		call.to = aliases__entry(placer->binary, call.to);
-	return vec__push(&placer->calls, call);
+	vec__push(&placer->calls, call);
 }
 
-static int list_calls(struct placer *placer)
+static void list_calls(struct placer *placer)
 {
 	const struct branches *retpolines = &placer->counts->retpolines;
-	int ret = 0;
 
 	vec__for_each(&placer->counts->branches, branch) {
 		size_t first = vec__count_below(retpolines, from, branch->from);
 		size_t end = vec__count_below(retpolines, from, branch->from + 1);
 
-		if (first >= end || !placer->shaping.undoes_hardening)
-			ret = ret ?: add_call(placer, *branch);
+		if (first >= end || !placer->corrections.undoes_hardening)
+			add_call(placer, *branch);
 	}
 	vec__for_each(retpolines, call) {
-		if (placer->shaping.undoes_hardening)
-			ret = ret ?: add_call(placer, *call);
+		if (placer->corrections.undoes_hardening)
+			add_call(placer, *call);
 	}
 	branches__sort(&placer->calls);
-	return ret;
 }
 
 /* The weight of the code that could have had debug information. */
@@ -102,32 +100,29 @@ static bool is_unfindable(const struct placer *placer, const char *name)
  * Tells Clang which functions without a profile are cold, rather than new. One that ran but got
  * no profile, for lack of debug information, must not be among them, nor one that it cannot find.
  */
-static int list_symbols(struct placer *placer)
+static void list_symbols(struct placer *placer)
 {
 	struct profile *profile = placer->profile;
 
 	vec__for_each(&placer->binary->symbols, symbol) {
-		char *name = strndup(symbol->name, name__source_length(symbol->name));
-		bool ok = name;
+		char *name = xstrndup(symbol->name, name__source_length(symbol->name));
 
-		if (ok && (!placer__has_run(placer, symbol) ||
-			   (find_root(profile, profile__find_name(profile, name, NULL)) &&
-			    !is_unfindable(placer, name))))
-			ok = strtab__intern(&profile->symbols, name);
+		if (!placer__has_run(placer, symbol) ||
+		    (find_root(profile, profile__find_name(profile, name, NULL)) &&
+		     !is_unfindable(placer, name)))
+			strtab__intern(&profile->symbols, name);
 		free(name);
-		if (!ok)
-			return -ENOMEM;
 	}
-	return 0;
 }
 
-static struct shaping choose_shaping(const struct annotate_target *target, enum counts_kind kind)
+static struct corrections choose_corrections(const struct annotate_target *target,
+					     enum counts_kind kind)
 {
 	bool gcov = profile_format__is_gcov(target->format);
 
 	if (target->raw)
-		return (struct shaping){ .writes_zeros = kind != COUNTS_SAMPLED && !gcov };
-	return (struct shaping){
+		return (struct corrections){ .writes_zeros = kind != COUNTS_SAMPLED && !gcov };
+	return (struct corrections){
 		.writes_zeros = kind != COUNTS_SAMPLED,
 		.adds_copies = true,
 		.counts_entries = true,
@@ -146,12 +141,11 @@ static int place(struct placer *placer)
 	bool gcov = profile_format__is_gcov(target->format);
 	int ret;
 
-	placer->shaping = choose_shaping(target, placer->counts->kind);
+	placer->corrections = choose_corrections(target, placer->counts->kind);
 	placer->profile->flow_sensitive = producer__has(&target->build, TRAIT_FLOW_SENSITIVE) &&
 					  !gcov;
-	if (list_calls(placer))
-		ret = error__nomem(placer->err);
-	else if (producer__has(&target->build, TRAIT_PROBES) && !gcov)
+	list_calls(placer);
+	if (producer__has(&target->build, TRAIT_PROBES) && !gcov)
 		ret = placer__by_probe(placer);
 	else
 		ret = placer__by_line(placer);
@@ -165,10 +159,9 @@ static int finish(struct placer *placer)
 	struct profile *profile = placer->profile;
 	enum counts_kind kind = placer->counts->kind;
 
-	if (placer->shaping.undoes_folding && !profile->probes &&
-	    aliases__undo_folding(placer, NULL))
-		return error__nomem(placer->err);
-	if (placer->shaping.for_gcc)
+	if (placer->corrections.undoes_folding && !profile->probes)
+		aliases__undo_folding(placer, NULL);
+	if (placer->corrections.for_gcc)
 		return profile__adapt_to_gcc(profile, target->gcc, placer->err);
 	if (profile_format__is_gcov(target->format)) {
 		profile__sum_totals(profile);
@@ -177,7 +170,9 @@ static int finish(struct placer *placer)
 	/* Samples of addresses alone count calls on another scale than lines. */
 	if (kind != COUNTS_SAMPLED && !profile->probes)
 		raise_to_targets(profile);
-	return kind == COUNTS_TRACED && list_symbols(placer) ? error__nomem(placer->err) : 0;
+	if (kind == COUNTS_TRACED)
+		list_symbols(placer);
+	return 0;
 }
 
 /* Name the function with the most counts, so that the user knows which file lacked the flag. */
@@ -234,15 +229,14 @@ int annotate__outline(struct profile *outline, struct binary *binary, const stru
 	struct strtab wanted = {};
 	struct placer placer = { outline,	    binary,    &none, .target = target,
 				 .wanted = &wanted, .err = err };
-	int ret = 0;
+	int ret;
 
 	vec__for_each(&like->funcs, func) {
 		const char *name = (*func)->name->text;
 
-		if (!strtab__intern_len(&wanted, name, name__source_length(name)))
-			ret = error__nomem(err);
+		strtab__intern_len(&wanted, name, name__source_length(name));
 	}
-	ret = ret ?: place(&placer);
+	ret = place(&placer);
 	if (!ret && outline->probes && binary__has_debuginfo(binary, NULL)) {
 		/* Probes have no source lines, so read the functions' DWARF for annotate__source(). */
 		struct profile lines = {};
@@ -251,7 +245,7 @@ int annotate__outline(struct profile *outline, struct binary *binary, const stru
 		ret = placer__by_line(&placer);
 		profile__exit(&lines);
 	}
-	if (!ret && placer.shaping.for_gcc)
+	if (!ret && placer.corrections.for_gcc)
 		ret = profile__adapt_to_gcc(outline, target->gcc, err);
 	strtab__exit(&wanted);
 	return ret;
@@ -260,10 +254,10 @@ int annotate__outline(struct profile *outline, struct binary *binary, const stru
 bool annotate__source(const struct binary *binary, const struct profile_name *name,
 		      const char **path, unsigned int *line)
 {
-	char *text = strndup(name->text, name__source_length(name->text));
+	char *text = xstrndup(name->text, name__source_length(name->text));
 	const struct source_decl *decl = NULL;
 
-	if (text && binary->debuginfo)
+	if (binary->debuginfo)
 		decl = debuginfo__find_decl(binary->debuginfo, text, name->file);
 	free(text);
 	if (!decl)

@@ -42,7 +42,7 @@ static bool is_rejoined_part(const struct line_placer *placer, const struct sour
 {
 	const struct source_decl *caller = placer->function->scopes.v[scope->parent].decl;
 
-	return placer->job->shaping.undoes_gcc && caller->name == scope->decl->name &&
+	return placer->job->corrections.undoes_gcc && caller->name == scope->decl->name &&
 	       (scope->call_line == caller->line || !scope->call_line);
 }
 
@@ -60,7 +60,7 @@ static struct discriminator decode(const struct line_placer *placer, u32 discrim
 {
 	struct discriminator parts = discriminator__decode(discriminator, placer->job->target);
 
-	if (placer->job->shaping.one_count_per_line)
+	if (placer->job->corrections.one_count_per_line)
 		parts.base = 0;
 	return parts;
 }
@@ -81,9 +81,8 @@ static struct profile_func *scope_node(struct line_placer *placer, u32 index)
 		return *node = caller;
 	if (strtab__find(&placer->split, scope->decl->name)) {
 		*node = profile__func(profile, decl_name(placer, scope->decl));
-		if (*node)
-			(*node)->head = count__add((*node)->head,
-						   counts__at(placer->job->counts, scope->entry));
+		(*node)->head = count__add((*node)->head,
+					   counts__at(placer->job->counts, scope->entry));
 		return *node;
 	}
 	parts = decode(placer, scope->call_discriminator);
@@ -122,7 +121,7 @@ static u64 largest_count(const struct counts *counts, const struct source_row *r
 
 static bool uses_markers(const struct line_placer *placer)
 {
-	return placer->job->shaping.undoes_gcc && placer->job->counts->kind != COUNTS_SAMPLED;
+	return placer->job->corrections.undoes_gcc && placer->job->counts->kind != COUNTS_SAMPLED;
 }
 
 /* Whether another statement of its scope precedes @marker in the same straight run of code. */
@@ -163,7 +162,7 @@ static bool is_return(const struct line_placer *placer, const struct source_row 
 	return false;
 }
 
-static int place_row(struct line_placer *placer, const struct source_row *row)
+static void place_row(struct line_placer *placer, const struct source_row *row)
 {
 	struct placer *job = placer->job;
 	struct discriminator parts = decode(placer, row->discriminator);
@@ -174,11 +173,9 @@ static int place_row(struct line_placer *placer, const struct source_row *row)
 	job->stats.placed = count__add(job->stats.placed, weight);
 	if ((!row->size && !counted.marker) || row->scope == SOURCE_NO_SCOPE ||
 	    (!row->line && profile_format__is_gcov(job->target->format)) ||
-	    (!count && !job->wanted && !job->shaping.writes_zeros))
-		return 0;
+	    (!count && !job->wanted && !job->corrections.writes_zeros))
+		return;
 	counted.line = row_line(placer, row);
-	if (!counted.line)
-		return -ENOMEM;
 	for (struct profile_func *node = placer->nodes.v[row->scope]; weight && node;
 	     node = node->caller)
 		node->total = count__add(node->total, weight);
@@ -189,13 +186,13 @@ static int place_row(struct line_placer *placer, const struct source_row *row)
 		count = counts__at(job->counts, row->address);
 		counted.column = row->column;
 		counted.separate = count && is_first_marker(placer, row, count);
-	} else if (job->shaping.adds_copies && !job->shaping.undoes_gcc) {
+	} else if (job->corrections.adds_copies && !job->corrections.undoes_gcc) {
 		counted.separate = is_return(placer, row, count);
 	}
 	counted.count = count__mul(count, parts.factor);
-	if (job->shaping.adds_copies)
+	if (job->corrections.adds_copies)
 		counted.copy = (u64)whole_scope(placer, row->scope) << 32 | parts.copy;
-	return vec__push(&placer->rows, counted);
+	vec__push(&placer->rows, counted);
 }
 
 /* Set *@out to the function that starts at @address, if that is where calls enter it. */
@@ -215,7 +212,7 @@ static int callee_at(struct line_placer *placer, u64 address, const struct profi
 	if (ret || !callee || !*callee->decl->name || callee->entry != address)
 		return ret;
 	*out = decl_name(placer, callee->decl);
-	return *out ? 0 : error__nomem(placer->job->err);
+	return 0;
 }
 
 /* A small function may start with the head of its loop. */
@@ -223,14 +220,8 @@ static bool loops_to_entry(const struct line_placer *placer, const struct branch
 {
 	struct code_insn insn;
 
-	return branch->to == placer->function->entry && placer->job->shaping.counts_entries &&
+	return branch->to == placer->function->entry && placer->job->corrections.counts_entries &&
 	       code__decode(placer->job->binary, branch->from, &insn) && insn.flow != INSN_CALL;
-}
-
-static int add_target(struct line_placer *placer, const struct source_row *row,
-		      const struct callees *callees, u64 count)
-{
-	return callees__add(callees, placer->job, row_line(placer, row), count);
 }
 
 /* The last row up to @row that has a line, or else the function's first row. */
@@ -242,26 +233,27 @@ static const struct source_row *row_with_line(const struct source_function *func
 	return row;
 }
 
-static int place_merged_call(struct line_placer *placer, const struct branch *call,
-			     const struct source_row *merged, const struct callees *callees)
+static void place_merged_call(struct line_placer *placer, const struct branch *call,
+			      const struct source_row *merged, const struct callees *callees)
 {
 	struct predecessors preds = {};
-	int ret = predecessors__find(&preds, placer->job, call);
 	bool placed = false;
 
+	predecessors__find(&preds, placer->job, call);
 	vec__for_each(&preds, pred) {
 		/* A jump has the line of a closing brace; what precedes it sets up the call. */
 		const struct source_row *row = source_function__row_at(placer->function,
 								       pred->end - 1);
 
 		row = row ? row_with_line(placer->function, row) : NULL;
-		if (ret || !row || row->scope != merged->scope)
+		if (!row || row->scope != merged->scope)
 			continue;
-		ret = add_target(placer, row, callees, pred->count);
+		callees__add(callees, placer->job, row_line(placer, row), pred->count);
 		placed = true;
 	}
 	vec__exit(&preds);
-	return ret || placed ? ret : add_target(placer, merged, callees, call->count);
+	if (!placed)
+		callees__add(callees, placer->job, row_line(placer, merged), call->count);
 }
 
 static int place_call(struct line_placer *placer, const struct branch *branch,
@@ -278,11 +270,12 @@ static int place_call(struct line_placer *placer, const struct branch *branch,
 	ret = callee_at(placer, branch->to, &callee);
 	if (ret || (!callee && placer->job->target->raw) || row->scope == SOURCE_NO_SCOPE)
 		return ret;
-	ret = callees__find(&callees, placer->job, branch, callee);
-	if (!ret && callees.nr)
-		ret = row->line ? add_target(placer, row, &callees, branch->count) :
-				  place_merged_call(placer, branch, row, &callees);
-	return ret ? error__nomem(placer->job->err) : 0;
+	callees__find(&callees, placer->job, branch, callee);
+	if (callees.nr && row->line)
+		callees__add(&callees, placer->job, row_line(placer, row), branch->count);
+	else if (callees.nr)
+		place_merged_call(placer, branch, row, &callees);
+	return 0;
 }
 
 static int place_calls(struct line_placer *placer)
@@ -323,7 +316,7 @@ static void place_entry(struct line_placer *placer, struct profile_func *root)
 	u64 head = counts__at(job->counts, placer->function->entry);
 
 	/* Entering the part that GCC split off is not another call of the function. */
-	if (job->wanted || !job->shaping.counts_entries ||
+	if (job->wanted || !job->corrections.counts_entries ||
 	    (symbol && name__has_suffix(symbol->name, "part")))
 		return;
 	if (job->counts->kind == COUNTS_SAMPLED)
@@ -344,14 +337,12 @@ static int place_function(struct line_placer *placer, struct source_function *fu
 		return ret;
 	placer->function = function;
 	placer->nodes.nr = 0;
-	for (size_t i = 0; !ret && i < function->scopes.nr; i++)
-		ret = vec__push(&placer->nodes, NULL);
-	if (!ret && uses_markers(placer))
-		ret = statements__find_scopes(function);
+	for (size_t i = 0; i < function->scopes.nr; i++)
+		vec__push(&placer->nodes, NULL);
+	if (uses_markers(placer))
+		statements__find_scopes(function);
 	vec__for_each(&function->rows, row)
-		ret = ret ?: place_row(placer, row);
-	if (ret)
-		return error__nomem(job->err);
+		place_row(placer, row);
 	row_counts__add_to_lines(&placer->rows);
 	placer->loops_to_entry = 0;
 	ret = place_calls(placer);
@@ -371,20 +362,20 @@ static bool can_be_placed(const struct line_placer *placer, const struct source_
 }
 
 /* A profile for GCC 15 or older has only the part of a name before its first dot. */
-static int is_wanted(const struct line_placer *placer, const char *name, bool *out)
+static bool is_wanted(const struct line_placer *placer, const char *name)
 {
 	const struct placer *job = placer->job;
 	char *start;
+	bool found;
 
-	*out = !job->wanted || strtab__find(job->wanted, name);
-	if (*out || !job->shaping.for_gcc || !strchr(name, '.'))
-		return 0;
-	start = strndup(name, strcspn(name, "."));
-	if (!start)
-		return error__nomem(job->err);
-	*out = strtab__find(job->wanted, start);
+	if (!job->wanted || strtab__find(job->wanted, name))
+		return true;
+	if (!job->corrections.for_gcc || !strchr(name, '.'))
+		return false;
+	start = xstrndup(name, strcspn(name, "."));
+	found = strtab__find(job->wanted, start);
 	free(start);
-	return 0;
+	return found;
 }
 
 /* Place each function with code in [@address, @end) that has not been placed yet. */
@@ -394,16 +385,13 @@ static int place_range(struct line_placer *placer, u64 address, u64 end)
 		struct source_function *function;
 		int ret = debuginfo__function_at(placer->info, address, &function, &address,
 						 placer->job->err);
-		bool wanted = false;
 
-		if (!ret && can_be_placed(placer, function))
-			ret = is_wanted(placer, function->decl->name, &wanted);
 		if (ret)
 			return ret;
-		if (!wanted || hashmap__find(&placer->done, (uintptr_t)function, 0))
+		if (!can_be_placed(placer, function) || !is_wanted(placer, function->decl->name) ||
+		    hashmap__find(&placer->done, (uintptr_t)function, 0))
 			continue;
-		if (!hashmap__get(&placer->done, (uintptr_t)function, 0))
-			return error__nomem(placer->job->err);
+		hashmap__get(&placer->done, (uintptr_t)function, 0);
 		ret = place_function(placer, function);
 		if (ret)
 			return ret;
@@ -434,34 +422,32 @@ static int count_branches_to_entries(struct line_placer *placer)
  * Where GCC has split a function, callers inline the first test and call the rest. The rebuild
  * reads the profile before it splits anything, so such a function is kept whole, not inlined.
  */
-static int list_split_functions(struct line_placer *placer)
+static void list_split_functions(struct line_placer *placer)
 {
 	vec__for_each(&placer->job->binary->symbols, symbol) {
-		if (symbol->local && name__has_suffix(symbol->name, "part") &&
-		    !strtab__intern_len(&placer->split, symbol->name,
-					name__source_length(symbol->name)))
-			return error__nomem(placer->job->err);
+		if (symbol->local && name__has_suffix(symbol->name, "part"))
+			strtab__intern_len(&placer->split, symbol->name,
+					   name__source_length(symbol->name));
 	}
-	return 0;
 }
 
 int placer__by_line(struct placer *job)
 {
-	struct line_placer placer = { .job = job,
-				      .rows.one_count_per_line = job->shaping.one_count_per_line };
+	struct line_placer placer = {
+		.job = job, .rows.one_count_per_line = job->corrections.one_count_per_line
+	};
 	int ret = binary__debuginfo(job->binary, &placer.info, job->err);
 
-	if (!ret && job->shaping.undoes_gcc)
-		ret = list_split_functions(&placer);
-	if (job->wanted) {
-		vec__for_each(&job->binary->sections, section)
-			ret = ret   ?:
-				      place_range(&placer, section->address,
-						  section->address + section->size);
-	}
+	if (job->corrections.undoes_gcc)
+		list_split_functions(&placer);
+	vec__for_each(&job->binary->sections, section)
+		if (!ret && job->wanted)
+			ret = place_range(&placer, section->address,
+					  section->address + section->size);
 	vec__for_each(&job->counts->spans, span)
-		ret = ret ?: place_range(&placer, span->start, span->end);
-	if (!ret && !job->shaping.counts_entries)
+		if (!ret)
+			ret = place_range(&placer, span->start, span->end);
+	if (!ret && !job->corrections.counts_entries)
 		ret = count_branches_to_entries(&placer);
 	hashmap__exit(&placer.done);
 	strtab__exit(&placer.split);

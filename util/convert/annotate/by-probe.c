@@ -9,7 +9,7 @@ struct probe_placer {
 	struct placer *job;
 	struct pseudo_probes probes;
 	struct profile_func **nodes; /* by scope; NULL until needed */
-	bool *taken; /* by root scope */
+	bool *taken; /* by root scope: whether that function goes into the profile */
 };
 
 static struct profile_func *scope_node(struct probe_placer *placer, u32 index)
@@ -29,8 +29,7 @@ static struct profile_func *scope_node(struct probe_placer *placer, u32 index)
 	else
 		*node = profile__inlined(profile, scope_node(placer, scope->parent),
 					 (struct profile_loc){ scope->call, 0 }, name);
-	if (*node)
-		(*node)->checksum = function->checksum;
+	(*node)->checksum = function->checksum;
 	return *node;
 }
 
@@ -53,22 +52,20 @@ static u64 probe_count(const struct probe_placer *placer, const struct pseudo_pr
 	return most;
 }
 
-static int place_targets(struct placer *job, const struct pseudo_probe *probe,
-			 struct profile_line *line)
+static void place_targets(struct placer *job, const struct pseudo_probe *probe,
+			  struct profile_line *line)
 {
 	for (size_t i = vec__count_below(&job->calls, from, probe->address);
 	     i < job->calls.nr && job->calls.v[i].from == probe->address; i++) {
 		struct callees callees;
 
-		if (callees__find(&callees, job, &job->calls.v[i], NULL) ||
-		    callees__add(&callees, job, line, job->calls.v[i].count))
-			return -ENOMEM;
+		callees__find(&callees, job, &job->calls.v[i], NULL);
+		callees__add(&callees, job, line, job->calls.v[i].count);
 	}
-	return 0;
 }
 
 /* The compiler copies a probe with the code around it, so the copies add up. */
-static int place_probe(struct probe_placer *placer, const struct pseudo_probe *probe)
+static void place_probe(struct probe_placer *placer, const struct pseudo_probe *probe)
 {
 	struct profile_func *node = scope_node(placer, probe->scope);
 	struct profile_line *line =
@@ -76,17 +73,16 @@ static int place_probe(struct probe_placer *placer, const struct pseudo_probe *p
 			      (struct profile_loc){ probe->id, probe->discriminator });
 	u64 count = probe_count(placer, probe);
 
-	if (!line)
-		return -ENOMEM;
 	line->count = count__add(line->count, count);
 	if (probe->id == ENTRY_PROBE && !node->caller)
 		node->head = count__add(node->head, count);
-	return probe->call ? place_targets(placer->job, probe, line) : 0;
+	if (probe->call)
+		place_targets(placer->job, probe, line);
 }
 
 /* A block's calls have the ids that follow its own, so a gap there is a call that was merged. */
-static int place_predecessor(struct probe_placer *placer, const struct predecessor *pred,
-			     const struct callees *callees)
+static void place_predecessor(struct probe_placer *placer, const struct predecessor *pred,
+			      const struct callees *callees)
 {
 	const struct pseudo_probe *before = vec__last_upto(&placer->probes.list, address,
 							   pred->end - !pred->jumps);
@@ -96,16 +92,14 @@ static int place_predecessor(struct probe_placer *placer, const struct predecess
 	struct profile_loc loc;
 
 	if (!node)
-		return 0;
+		return;
 	loc = (struct profile_loc){ before->id + 1, before->discriminator };
 	line = profile__find_line(profile, node, loc);
 	if (line && !line->targets.nr)
-		return 0;
+		return;
 	line = profile__line(profile, node, loc);
-	if (!line)
-		return -ENOMEM;
 	line->count = count__add(line->count, pred->count);
-	return callees__add(callees, placer->job, line, pred->count);
+	callees__add(callees, placer->job, line, pred->count);
 }
 
 static bool has_call_probe(const struct pseudo_probes *probes, u64 address)
@@ -117,27 +111,25 @@ static bool has_call_probe(const struct pseudo_probes *probes, u64 address)
 	return false;
 }
 
-static int place_merged_call(struct probe_placer *placer, const struct branch *call)
+static void place_merged_call(struct probe_placer *placer, const struct branch *call)
 {
 	const struct pseudo_probes *probes = &placer->probes;
 	const struct pseudo_probe *last = vec__last_upto(&probes->list, address, call->from);
 	const struct elf_symbol *caller = binary__symbol_at(placer->job->binary, call->from);
 	struct predecessors preds = {};
 	struct callees callees;
-	int ret;
 
 	if (!caller || !last || last->address < caller->address ||
 	    has_call_probe(probes, call->from))
-		return 0;
-	ret = callees__find(&callees, placer->job, call, NULL);
+		return;
+	callees__find(&callees, placer->job, call, NULL);
 	/* The call that resumes a coroutine never had a probe, so it has no place. */
-	if (ret || !callees.nr || name__is_coroutine_part(callees.names[0]->text))
-		return ret;
-	ret = predecessors__find(&preds, placer->job, call);
+	if (!callees.nr || name__is_coroutine_part(callees.names[0]->text))
+		return;
+	predecessors__find(&preds, placer->job, call);
 	vec__for_each(&preds, pred)
-		ret = ret ?: place_predecessor(placer, pred, &callees);
+		place_predecessor(placer, pred, &callees);
 	vec__exit(&preds);
-	return ret;
 }
 
 static void choose_functions(struct probe_placer *placer)
@@ -169,49 +161,36 @@ static void choose_functions(struct probe_placer *placer)
 	}
 }
 
-static int place_probes(struct probe_placer *placer)
+static void place_probes(struct probe_placer *placer)
 {
 	const struct pseudo_probes *probes = &placer->probes;
 
-	placer->nodes = calloc(probes->scopes.nr + 1, sizeof(struct profile_func *));
-	placer->taken = calloc(probes->scopes.nr + 1, sizeof(*placer->taken));
-	if (!placer->nodes || !placer->taken)
-		return -ENOMEM;
+	placer->nodes = xcalloc(probes->scopes.nr + 1, sizeof(struct profile_func *));
+	placer->taken = xcalloc(probes->scopes.nr + 1, sizeof(*placer->taken));
 	choose_functions(placer);
 	vec__for_each(&probes->list, probe) {
-		if (placer->taken[probes->scopes.v[probe->scope].root] &&
-		    place_probe(placer, probe))
-			return -ENOMEM;
+		if (placer->taken[probes->scopes.v[probe->scope].root])
+			place_probe(placer, probe);
 	}
 	if (!producer__release(&placer->job->target->build)->numbers_calls_by_block)
-		return 0;
-	vec__for_each(&placer->job->calls, branch) {
-		if (place_merged_call(placer, branch))
-			return -ENOMEM;
-	}
-	return 0;
+		return;
+	vec__for_each(&placer->job->calls, branch)
+		place_merged_call(placer, branch);
 }
 
 /* The linker drops the probes of a function that it folds, but not its description. */
-static int undo_folding(struct probe_placer *placer)
+static void undo_folding(struct probe_placer *placer)
 {
 	struct hashmap checksums = {};
-	int ret = 0;
 
 	vec__for_each(&placer->probes.functions, function) {
 		const struct profile_name *name = profile__name(placer->job->profile,
 								function->name, NULL);
-		struct hashmap_entry *entry =
-			name ? hashmap__get(&checksums, (uintptr_t)name->text, 0) : NULL;
 
-		if (entry)
-			entry->val = function->checksum;
-		else
-			ret = -ENOMEM;
+		hashmap__get(&checksums, (uintptr_t)name->text, 0)->val = function->checksum;
 	}
-	ret = ret ?: aliases__undo_folding(placer->job, &checksums);
+	aliases__undo_folding(placer->job, &checksums);
 	hashmap__exit(&checksums);
-	return ret;
 }
 
 int placer__by_probe(struct placer *job)
@@ -219,9 +198,10 @@ int placer__by_probe(struct placer *job)
 	struct probe_placer placer = { .job = job };
 	int ret = pseudo_probes__read(&placer.probes, job->binary, job->err);
 
-	if (!ret &&
-	    (place_probes(&placer) || (job->shaping.undoes_folding && undo_folding(&placer))))
-		ret = error__nomem(job->err);
+	if (!ret)
+		place_probes(&placer);
+	if (!ret && job->corrections.undoes_folding)
+		undo_folding(&placer);
 	job->profile->probes = true;
 	profile__sum_totals(job->profile);
 	free(placer.nodes);

@@ -2,7 +2,7 @@
 /* Chooses the format of a profile, from what the user asked for and what built the binary. */
 #include "util/convert/annotate/annotate.h"
 
-/* The release to shape for when only the file's version is known. */
+/* The release to write for when only the file's version is known. */
 static unsigned int release_for(enum profile_format format, const struct producer *build)
 {
 	if (build->toolchain.compiler == COMPILER_GCC && producer__release(build)->format == format)

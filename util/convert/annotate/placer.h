@@ -7,11 +7,11 @@
 
 /*
  * A placer moves counts from addresses to their places in the source: lines or pseudo probes.
- * This header is what the files of util/shape share for that.
+ * This header is what the files of this folder share for that.
  */
 
-/* The steps that go beyond what llvm-profgen and create_gcov do. */
-struct shaping {
+/* The corrections that go beyond what llvm-profgen and create_gcov do. */
+struct corrections {
 	bool writes_zeros; /* Code that did not run gets 0, and is not left to the compiler's guess. */
 	bool adds_copies; /* The counts of known duplicates of a line's code are added up. */
 	bool counts_entries; /* A head is the entry's count, not the sum of the branches to it. */
@@ -29,7 +29,7 @@ struct placer {
 	const struct counts *counts;
 	struct branches calls; /* The branches of ->counts, with hardening undone; sorted. */
 	const struct annotate_target *target;
-	struct shaping shaping;
+	struct corrections corrections;
 	/* For an outline, the names of the functions to take. NULL takes those with counts. */
 	const struct strtab *wanted;
 	struct annotate_stats stats;

@@ -15,9 +15,9 @@ static int compare_rows(const void *a, const void *b)
 {
 	const struct row_count *x = a, *y = b;
 
-	return compare_copies(x, y)		     ?:
-		       compare(y->marker, x->marker) ?:
-						       compare(x->column, y->column);
+	if (compare_copies(x, y))
+		return compare_copies(x, y);
+	return compare(y->marker, x->marker) ?: compare(x->column, y->column);
 }
 
 /*

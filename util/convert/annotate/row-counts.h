@@ -17,8 +17,9 @@ struct row_count {
 	bool marker; /* The row is a statement marker; see statements.h. */
 	u16 column; /* of a marker */
 	/*
-	 * It never runs in one pass with another such row of its column. That holds for a return, and
-	 * for a marker that another statement precedes, which is not a macro's second marker.
+	 * The row is a separate copy of its statement: no run through the code passes both it and
+	 * another such row of the same column, so their counts add up. That holds for a return, and
+	 * for a marker that follows a marker of another statement.
 	 */
 	bool separate;
 };

@@ -63,7 +63,8 @@ static u32 enclosing(const struct source_function *function, u32 scope, const st
 
 /*
  * The source that @row lies in is the last to start before it, unless that is a lambda which has
- * ended. DWARF gives no ends, so it has if @row follows its code and precedes some of an outer one.
+ * ended. DWARF gives no ends, so a lambda counts as ended if all its code precedes @row while some
+ * code of the function around it does not.
  */
 static const struct start *find_owner(const struct source_function *function,
 				      const struct starts *starts, const struct source_row *row)
@@ -104,7 +105,7 @@ static u32 find_scope(const struct source_function *function, const struct start
 	return entered ? entered->scope : SOURCE_NO_SCOPE;
 }
 
-/* Only the last of equal starts gets it, as that is the one that start_upto() finds. */
+/* Only the last of equal starts gets its ->last set, as that is the one that start_upto() finds. */
 static void find_last_positions(const struct source_function *function, struct starts *starts)
 {
 	vec__for_each(&function->rows, row) {
@@ -119,13 +120,12 @@ static void find_last_positions(const struct source_function *function, struct s
 	}
 }
 
-int statements__find_scopes(struct source_function *function)
+void statements__find_scopes(struct source_function *function)
 {
 	struct starts starts = {};
 	u32 before = 0;
 
-	if (vec__reserve(&starts, function->scopes.nr))
-		return -ENOMEM;
+	vec__reserve(&starts, function->scopes.nr);
 	vec__for_each(&function->scopes, scope) {
 		starts.v[starts.nr] = (struct start){ scope->decl->path, POSITION(scope->decl),
 						      starts.nr, scope->entry, 0 };
@@ -142,5 +142,4 @@ int statements__find_scopes(struct source_function *function)
 			before = original;
 	}
 	vec__exit(&starts);
-	return 0;
 }

@@ -14,6 +14,6 @@
 #define SOURCE_NO_SCOPE UINT32_MAX
 
 /* Move each marker of @function to the scope that its line lies in, or to SOURCE_NO_SCOPE. */
-int statements__find_scopes(struct source_function *function);
+void statements__find_scopes(struct source_function *function);
 
 #endif

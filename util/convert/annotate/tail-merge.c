@@ -4,9 +4,10 @@
 #include "util/convert/count/retpolines.h"
 #include "util/convert/annotate/tail-merge.h"
 
-static int predecessors__add(struct predecessors *preds, u64 end, bool jumps, double count)
+static void predecessors__add(struct predecessors *preds, u64 end, bool jumps, double count)
 {
-	return count < 0.5 ? 0 : vec__push(preds, { end, jumps, round(count) });
+	if (count >= 0.5)
+		vec__push(preds, { end, jumps, round(count) });
 }
 
 /* Whether the code runs from @start to @end with no branch or call. */
@@ -26,22 +27,21 @@ static bool always_jumps(const struct binary *binary, u64 addr)
 	return code__decode(binary, addr, &insn) && insn.flow == INSN_JUMP;
 }
 
-int predecessors__find(struct predecessors *preds, const struct placer *job,
-		       const struct branch *call)
+void predecessors__find(struct predecessors *preds, const struct placer *job,
+			const struct branch *call)
 {
 	const struct elf_symbol *function = binary__symbol_at(job->binary, call->from);
 	const struct counts *counts = job->counts;
 	double runs = counts__at(counts, call->from), left = runs;
 	struct code_insn insn;
 	u64 start = 0;
-	int ret = 0;
 
-	if (!job->shaping.undoes_tail_merging || !function || !runs ||
+	if (!job->corrections.undoes_tail_merging || !function || !runs ||
 	    !code__decode(job->binary, call->from, &insn) || branch__is_direct(call, job->binary))
-		return 0;
+		return;
 	/* The merged code starts at the last target of an unconditional jump before the call. */
 	for (size_t i = vec__count_below(&counts->branches, from, function->address);
-	     !ret && i < counts->branches.nr; i++) {
+	     i < counts->branches.nr; i++) {
 		const struct branch *jump = &counts->branches.v[i];
 
 		if (jump->from - function->address >= function->size)
@@ -55,13 +55,10 @@ int predecessors__find(struct predecessors *preds, const struct placer *job,
 		}
 		start = jump->to;
 		left -= jump->count;
-		ret = predecessors__add(preds, jump->from, true,
-					call->count * (jump->count / runs));
+		predecessors__add(preds, jump->from, true, call->count * (jump->count / runs));
 	}
 	/* The rest fell through. */
 	start = start ?: call->from;
-	return ret   ?:
-		       predecessors__add(preds, start, false,
-					 call->count * fmin(left, counts__at(counts, start - 1)) /
-						 runs);
+	predecessors__add(preds, start, false,
+			  call->count * fmin(left, counts__at(counts, start - 1)) / runs);
 }

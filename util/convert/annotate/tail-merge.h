@@ -11,7 +11,7 @@
  */
 
 struct predecessor {
-	u64 end; /* Its jump or, if it falls through, the start of the merged code. */
+	u64 end; /* The address of its jump or, if it falls through, the start of the merged code. */
 	bool jumps;
 	u64 count; /* Its share of the calls. */
 };
@@ -24,9 +24,9 @@ struct predecessors {
 
 /*
  * Fill the empty @preds with the blocks that lead to @call. It stays empty unless that is an
- * indirect call and the counts come from branch stacks. Returns 0 or -ENOMEM.
+ * indirect call and the counts come from branch stacks.
  */
-int predecessors__find(struct predecessors *preds, const struct placer *job,
-		       const struct branch *call);
+void predecessors__find(struct predecessors *preds, const struct placer *job,
+			const struct branch *call);
 
 #endif
