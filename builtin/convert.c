@@ -10,14 +10,16 @@ int convert__parse_input(const struct option *opt, const char *arg, int unset __
 {
 	struct convert_options *opts = opt->value;
 
-	return vec__push(&opts->inputs, arg);
+	vec__push(&opts->inputs, arg);
+	return 0;
 }
 
 int convert__parse_binary(const struct option *opt, const char *arg, int unset __maybe_unused)
 {
 	struct convert_options *opts = opt->value;
 
-	return vec__push(&opts->binaries, arg);
+	vec__push(&opts->binaries, arg);
+	return 0;
 }
 
 int convert__parse_format(const struct option *opt, const char *arg, int unset __maybe_unused)

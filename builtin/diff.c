@@ -56,9 +56,13 @@ int cmd_diff(int argc, const char **argv)
 	if (argc != 2)
 		usage_with_options_msg(usage, options, "name two profiles");
 	ret = read_both(profiles, argv, by_line, &err);
-	if (!ret && (overlap__init(&overlap, &profiles[0], &profiles[1]) ||
-		     (json ? diff__print_json : diff__print_text)(&overlap, top, lines, stdout)))
-		ret = error__nomem(&err);
+	if (!ret) {
+		overlap__init(&overlap, &profiles[0], &profiles[1]);
+		if (json)
+			diff__print_json(&overlap, top, lines, stdout);
+		else
+			diff__print_text(&overlap, top, lines, stdout);
+	}
 	overlap__exit(&overlap);
 	profile__exit(&profiles[0]);
 	profile__exit(&profiles[1]);

@@ -37,7 +37,6 @@ struct split {
 	word_list ours, perfs;
 	const char **command;
 	bool is_record, own_recorder;
-	int failed;
 };
 
 static int flags_of(char letter, const char *name, size_t len)
@@ -54,9 +53,10 @@ static int flags_of(char letter, const char *name, size_t len)
 
 static void split__add(struct split *split, int flags, const char *word)
 {
-	if (!word || (flags & OURS && vec__push(&split->ours, word)) ||
-	    (flags & PERFS && vec__push(&split->perfs, word)))
-		split->failed = -ENOMEM;
+	if (flags & OURS)
+		vec__push(&split->ours, word);
+	if (flags & PERFS)
+		vec__push(&split->perfs, word);
 	split->own_recorder |= flags & OWN_RECORDER;
 }
 
@@ -76,8 +76,7 @@ static int split__option(struct split *split, const char *word)
 
 		/* These may have a value, but only an attached one. */
 		if (strchr("zIS", *word) && word[1]) {
-			split__add(split, PERFS,
-				   asprintf(&option, "-%s", word) < 0 ? NULL : option);
+			split__add(split, PERFS, xasprintf("-%s", word));
 			return 0;
 		}
 		flags = flags_of(*word, "", 0);
@@ -141,9 +140,9 @@ static char *events_text(const struct plan *plan)
 {
 	char *text = NULL;
 	size_t size;
-	FILE *fp = open_memstream(&text, &size);
+	FILE *fp = xopen_memstream(&text, &size);
 
-	for (size_t i = 0; fp && i < plan->events.nr; i++) {
+	for (size_t i = 0; i < plan->events.nr; i++) {
 		const struct plan_event *event = &plan->events.v[i];
 		bool leads = i + 1 < plan->events.nr && event[1].leader == i;
 
@@ -154,7 +153,8 @@ static char *events_text(const struct plan *plan)
 		print_event(fp, event);
 		fputs(event->leader != i ? "}" : "", fp);
 	}
-	return fp && !fclose(fp) ? text : NULL;
+	xclose_memstream(fp);
+	return text;
 }
 
 /* perf's recorder keeps every sample that it gets, and sets no term that the name lacks. */
@@ -198,8 +198,7 @@ static int split__plan(struct split *split, struct mem *mem, struct error *err)
 	vec__for_each(&split->ours, word)
 		if (!*split->command && (strstarts(*word, "--pid") || strstarts(*word, "--tid")))
 			end[0] = "--";
-	if (split->failed || vec__append(&split->ours, end, ARRAY_SIZE(end)))
-		return error__nomem(err);
+	vec__append(&split->ours, end, ARRAY_SIZE(end));
 	mem__parse(mem, split->ours.nr - 1 - !*split->command, split->ours.v);
 	split->own_recorder = mem->list;
 	if (mem->list)
@@ -217,7 +216,8 @@ static int split__plan(struct split *split, struct mem *mem, struct error *err)
 	}
 	plan__tell(&mem->plan, &mem->recorder.messages);
 	split__add_plan(split, &mem->plan);
-	return split->failed || !vec__add(&split->perfs) ? error__nomem(err) : 0;
+	vec__add(&split->perfs);
+	return 0;
 }
 
 int mem__perf_record_args(const char **argv, const char ***record_argv)

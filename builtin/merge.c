@@ -32,7 +32,8 @@ static int parse_weighted(const struct option *option, const char *arg, int unse
 	if (!isdigit((unsigned char)*arg) || errno || !weight || *end != ',' || !end[1])
 		return option__refuse(option, arg,
 				      "WEIGHT,PROFILE with a whole weight of 1 or more");
-	return vec__push(&merge->inputs, (struct input){ end + 1, weight }) ? -1 : 0;
+	vec__push(&merge->inputs, (struct input){ end + 1, weight });
+	return 0;
 }
 
 static int parse_gcc(const struct option *option, const char *arg, int unset __maybe_unused)
@@ -86,7 +87,7 @@ static int merge__add_all(struct merge *merge, struct error *err)
 						&merge->messages, err) :
 				  profile_sum__add(&merge->sum, input->path, input->weight, err);
 
-		if (ret == -ENOMEM || (ret && !merge->skip_bad))
+		if (ret && !merge->skip_bad)
 			return ret;
 		if (ret)
 			pr_warning("skipped %s", err->msg);
@@ -119,9 +120,8 @@ static void merge__write_flags(const struct merge *merge)
 	int ret = 0;
 
 	vec__for_each(&merge->inputs, input)
-		ret = ret ?: texts__add(&inputs, "%s", input->path);
-	ret = ret ? error__nomem(&err) :
-		    response_file__write_sum(merge->output, &merge->sum, &inputs, &path, &err);
+		texts__add(&inputs, "%s", input->path);
+	ret = response_file__write_sum(merge->output, &merge->sum, &inputs, &path, &err);
 	if (ret)
 		pr_warning("%s has no response file: %s", merge->output, err.msg);
 	else if (path)
@@ -178,10 +178,9 @@ int cmd_merge(int argc, const char **argv)
 
 	argc = parse_options(argc, argv, options, usage, 0);
 	for (int i = 0; i < argc; i++)
-		if (vec__push(&merge.inputs, (struct input){ argv[i], 1 }))
-			ret = error__nomem(&err);
+		vec__push(&merge.inputs, (struct input){ argv[i], 1 });
 	merge__check_options(&merge, usage, options);
-	ret = ret ?: merge__run(&merge, &err);
+	ret = merge__run(&merge, &err);
 	profile_sum__exit(&merge.sum);
 	bolt_sum__exit(&merge.bolt);
 	messages__exit(&merge.messages);

@@ -63,20 +63,17 @@ int cmd_probe(int argc, const char **argv)
 	struct machine machine;
 	struct probe probe;
 	struct error err;
-	int ret;
 
 	if (parse_options(argc, argv, options, usage, 0))
 		usage_with_options_msg(usage, options, "probe takes no operand");
 	if (machine__init(&machine, &err))
 		return builtin__fail(&err);
-	ret = probe__run(&probe, &machine);
-	if (ret)
-		pr_err("out of memory");
-	else if (json)
+	probe__run(&probe, &machine);
+	if (json)
 		print_json(&probe, &machine);
 	else
 		print_findings(&probe, &machine);
 	probe__exit(&probe);
 	machine__exit(&machine);
-	return ret ? 1 : 0;
+	return 0;
 }

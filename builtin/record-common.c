@@ -152,8 +152,7 @@ int recorder__parse_options(struct recorder *recorder, int argc, const char **ar
 {
 	recorder->file.path = "perf.data";
 	recorder->messages.show = builtin__show;
-	if (vec__append(&recorder->cmdline, argv, argc + 1))
-		vec__exit(&recorder->cmdline);
+	vec__append(&recorder->cmdline, argv, argc + 1);
 	return parse_options(argc, argv, options, usage, flags | PARSE_OPT_STOP_AT_NON_OPTION);
 }
 

@@ -63,7 +63,8 @@ static int parse_event(const struct option *opt, const char *arg, int unset __ma
 {
 	struct record_request *request = opt->value;
 
-	return vec__push(&request->events, arg);
+	vec__push(&request->events, arg);
+	return 0;
 }
 
 static void record__parse(struct record *record, int argc, const char **argv)
@@ -239,13 +240,12 @@ static void record__warn_of_background(struct record *record)
 		messages__warn(record->convert.messages, "%s", err.msg);
 }
 
-static int record__on_part(void *ctx, const char *path)
+static void record__on_part(void *ctx, const char *path)
 {
 	struct record *record = ctx;
 
 	pr_info("finished %s", path);
 	background__add_part(&record->background, path);
-	return 0;
 }
 
 static bool record__on_round(void *ctx)
@@ -296,8 +296,8 @@ static int record__conclude(struct record *record, const char *method)
 	} else {
 		/* The parts are in the conversion already. */
 		if (!recorder->nr_parts)
-			failed = !!vec__push(&record->convert.inputs, recorder->file.path);
-		failed = failed ?: convert__and_tell(conversion, &record->convert);
+			vec__push(&record->convert.inputs, recorder->file.path);
+		failed = convert__and_tell(conversion, &record->convert);
 	}
 	status = recorder__wait(recorder);
 

@@ -11,7 +11,8 @@ static int parse_binary(const struct option *opt, const char *arg, int unset __m
 {
 	struct report_options *opts = opt->value;
 
-	return vec__push(&opts->binaries, arg);
+	vec__push(&opts->binaries, arg);
+	return 0;
 }
 
 static int write_html(struct report *report, const char *path, struct error *err)
@@ -21,10 +22,7 @@ static int write_html(struct report *report, const char *path, struct error *err
 
 	if (ret)
 		return ret;
-	if (report__print_html(report, out.fp)) {
-		output__abort(&out);
-		return error__nomem(err);
-	}
+	report__print_html(report, out.fp);
 	ret = output__commit(&out, err);
 	if (!ret)
 		pr_info("Wrote %s", path);
@@ -78,9 +76,10 @@ int cmd_report(int argc, const char **argv)
 	ret = report__init(&report, argv[0], &opts, &err);
 	if (!ret && html)
 		ret = write_html(&report, html, &err);
-	if (!ret && (json || !html) &&
-	    (json ? report__print_json : report__print_text)(&report, &opts, stdout))
-		ret = error__nomem(&err);
+	if (!ret && json)
+		report__print_json(&report, &opts, stdout);
+	else if (!ret && !html)
+		report__print_text(&report, &opts, stdout);
 	report__exit(&report);
 	vec__exit(&opts.binaries);
 	return ret ? builtin__fail(&err) : 0;

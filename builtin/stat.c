@@ -30,7 +30,8 @@ static int parse_event(const struct option *opt, const char *arg, int unset __ma
 {
 	struct counters *counters = opt->value;
 
-	return vec__push(&counters->typed, arg);
+	vec__push(&counters->typed, arg);
+	return 0;
 }
 
 static void stat__parse(struct stat_run *run, int argc, const char **argv)

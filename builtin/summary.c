@@ -3,6 +3,7 @@
 #include <linux/kernel.h>
 #include "builtin/convert.h"
 #include "util/base/quote.h"
+#include "util/base/strbuf.h"
 #include "util/convert/assess.h"
 #include "util/convert/samples/diagnose.h"
 
@@ -38,19 +39,14 @@ static void print_fates(const struct conversion *conversion)
 
 static void print_flags(const struct converted *profile)
 {
-	char *text = NULL;
-	size_t size;
-	FILE *fp = open_memstream(&text, &size);
+	struct strbuf flags = {};
 
-	if (!fp)
-		return;
 	vec__for_each(&profile->flags, flag) {
-		fputc(' ', fp);
-		quote__shell(fp, *flag);
+		strbuf__addf(&flags, " ");
+		strbuf__add_quoted(&flags, *flag);
 	}
-	if (!fclose(fp))
-		pr_info("%s with:%s", profile->use, text);
-	free(text);
+	pr_info("%s with:%s", profile->use, strbuf__str(&flags));
+	strbuf__exit(&flags);
 }
 
 static const char *kind_of_samples(const struct converted *profile)

@@ -4,6 +4,7 @@
 #include "builtin/convert.h"
 #include "util/base/file.h"
 #include "util/base/words.h"
+#include "util/base/xalloc.h"
 
 /* What the originals exit with when they cannot convert. */
 #define EXIT_NOT_CONVERTED 255
@@ -129,15 +130,15 @@ int cmd_create_gcov(int argc, const char **argv)
 static void create__list_inputs(struct create *create)
 {
 	bool is_file = *create->input == '@';
-	char *text = is_file ? file__read_text("%s", create->input + 1) : strdup(create->input);
+	char *text = is_file ? file__read_text("%s", create->input + 1) : xstrdup(create->input);
 
 	if (!text)
 		flags__die("--profile=%s: %m", create->input);
 	for (char *rest = text; rest;) {
 		const char *path = strsep(&rest, is_file ? "\r\n" : ";");
 
-		if (*path && !(is_file && *path == '#') && texts__add(&create->inputs, "%s", path))
-			flags__die("out of memory");
+		if (*path && !(is_file && *path == '#'))
+			texts__add(&create->inputs, "%s", path);
 	}
 	free(text);
 	if (!create->inputs.nr)

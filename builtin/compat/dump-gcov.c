@@ -63,8 +63,8 @@ int cmd_dump_gcov(int argc, const char **argv)
 		pr_warning("%s is %s, whatever --gcov_version says", argv[0],
 			   profile_format__describe(dump.format));
 	profile__sort(&profile);
-	if (!ret && profile__hottest_first(&profile, &funcs))
-		ret = error__nomem(&err);
+	if (!ret)
+		profile__hottest_first(&profile, &funcs);
 	vec__for_each(&funcs, func)
 		if ((*func)->total)
 			dump_func(&dump, *func);

@@ -15,10 +15,9 @@ int cmd_gcc_auto_profile(int argc, const char **argv)
 		first++;
 	}
 	/* With the NULL that ends argv. */
-	if (vec__append(&args, own, 2) || vec__append(&args, argv + first, argc - first + 1))
-		pr_err("out of memory");
-	else
-		status = cmd_record(args.nr - 1, args.v);
+	vec__append(&args, own, 2);
+	vec__append(&args, argv + first, argc - first + 1);
+	status = cmd_record(args.nr - 1, args.v);
 	vec__exit(&args);
 	return status;
 }

@@ -22,15 +22,11 @@ static int side__read(struct side *side, const char *path, const struct shared_f
 	return ret ?: shared_flags__trim(shared, &side->profile, err);
 }
 
-static int side__rank(struct side *side, struct error *err)
+static void side__rank(struct side *side)
 {
-	int ret = 0;
-
-	if (profile__hottest_first(&side->profile, &side->funcs))
-		ret = error__nomem(err);
+	profile__hottest_first(&side->profile, &side->funcs);
 	vec__for_each(&side->funcs, func)
 		side->sum += (*func)->total;
-	return ret;
 }
 
 /* The total of @func, of either profile, on @side. */
@@ -95,7 +91,8 @@ int cmd_profile_diff(int argc, const char **argv)
 		ret = ret ?: side__read(&sides[i], argv[i], &shared, &err);
 	ret = ret ?: profile__match_names(&sides[0].profile, &sides[1].profile, &err);
 	for (int i = 0; i < 2; i++)
-		ret = ret ?: side__rank(&sides[i], &err);
+		if (!ret)
+			side__rank(&sides[i]);
 	if (!ret && compare_function)
 		print_functions(sides, &shared);
 	if (!ret)

@@ -64,7 +64,7 @@ static int test__near_the_best(void)
 				TEST_ASSERT(
 					!vec__push(&graph.edges, { i, below(nr), below(1000) }));
 		}
-		TEST_ASSERT(!ext_tsp__order(&graph, order));
+		ext_tsp__order(&graph, order);
 		for (u32 i = 0; i < nr; i++)
 			seen |= 1U << order[i];
 		TEST_ASSERT_EQUAL(seen, (1U << nr) - 1);

@@ -202,7 +202,7 @@ static int test__perf_output(void)
 		print_attr(fp, pmu->type, configs, true);
 		print_attr(fp, pmu->type, other, true);
 		rewind(fp);
-		TEST_ASSERT_EQUAL(vendor_events__read(&events, &machine, "some.name", fp), 0);
+		vendor_events__read(&events, &machine, "some.name", fp);
 		TEST_ASSERT_EQUAL(events.list.nr, 1);
 		snprintf(text, sizeof(text), "%s/%s/", pmu->name,
 			 vendor_events__find(&events, pmu, "SOME.NAME"));

@@ -47,7 +47,7 @@ static int test__sums(void)
 
 		TEST_ASSERT_OK(bolt_sum__parse(&sum, "file", text, &err), &err);
 		fp = open_memstream(&got, &size);
-		TEST_ASSERT_EQUAL(bolt_sum__print(&sum, fp), 0);
+		bolt_sum__print(&sum, fp);
 		fclose(fp);
 		TEST_ASSERT_STR(got, want);
 		free(got);

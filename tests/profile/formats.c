@@ -315,7 +315,7 @@ static int test__summary(void)
 
 	for (size_t i = 0; i < ARRAY_SIZE(counts); i++)
 		add_line(&profile, NULL, (struct profile_loc){ .offset = i }, counts[i]);
-	TEST_ASSERT_EQUAL(profile_summary__init(&summary, &profile), 0);
+	profile_summary__init(&summary, &profile);
 	TEST_ASSERT(summary.total == 1000 && summary.max_count == 500);
 	profile_summary__cut(&summary, 500000);
 	TEST_ASSERT(summary.nr_hot == 1 && summary.min_hot == 500);

@@ -86,7 +86,7 @@ static struct func_fit judge(const char *old, const char *new)
 
 	TEST_ASSERT_OK(profile__parse(&profiles[0], "old", old, strlen(old), &format, &err), &err);
 	TEST_ASSERT_OK(profile__parse(&profiles[1], "new", new, strlen(new), &format, &err), &err);
-	TEST_ASSERT_EQUAL(func_fit__init(&fit, profiles[0].funcs.v[0], &profiles[1]), 0);
+	func_fit__init(&fit, profiles[0].funcs.v[0], &profiles[1]);
 	profile__exit(&profiles[0]);
 	profile__exit(&profiles[1]);
 	return fit;

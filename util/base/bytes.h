@@ -8,17 +8,15 @@
 
 /* This is the growing buffer in which the writers of binary formats put a file together. */
 
-/* Used as a VEC. Running out of memory sets @failed, for one check at the end. */
+/* The vec__ macros work on it. */
 struct bytes {
 	unsigned char *v;
 	size_t nr, cap;
-	bool failed;
 };
 
 static inline void bytes__add(struct bytes *bytes, const void *data, size_t size)
 {
-	if (vec__append(bytes, data, size))
-		bytes->failed = true;
+	vec__append(bytes, data, size);
 }
 
 /* Append @number in ULEB128, which protocol buffers call a varint. */

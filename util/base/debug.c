@@ -8,6 +8,7 @@
 #include "util/base/clock.h"
 #include "util/base/debug.h"
 #include "util/base/quote.h"
+#include "util/base/xalloc.h"
 
 int verbose;
 bool quiet;
@@ -59,21 +60,17 @@ void progress__end(void)
 
 static void print_line(const char *kind, const char *fmt, va_list args)
 {
-	char *text, *rest, *line = NULL;
+	char *text = xvasprintf(fmt, args), *line;
 	size_t size;
-	FILE *fp;
+	FILE *fp = xopen_memstream(&line, &size);
 
-	if (vasprintf(&text, fmt, args) < 0)
-		text = NULL;
 	/* Messages hold names from untrusted files. Gather them, to go out in one write. */
-	fp = text ? open_memstream(&line, &size) : NULL;
-	for (rest = text; fp && rest; fputc('\n', fp))
+	for (char *rest = text; rest; fputc('\n', fp))
 		quote__terminal(fp, strsep(&rest, "\n"));
-	if (fp)
-		fclose(fp);
+	xclose_memstream(fp);
 	flockfile(stderr);
 	progress__wipe();
-	fprintf(stderr, "autofdo: %s%s", kind, line ?: "out of memory\n");
+	fprintf(stderr, "autofdo: %s%s", kind, line);
 	funlockfile(stderr);
 	free(line);
 	free(text);

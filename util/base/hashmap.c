@@ -68,11 +68,7 @@ struct hashmap_entry *hashmap__get(struct hashmap *map, u64 a, u64 b)
 
 int hashmap__add(struct hashmap *map, u64 a, u64 b, u64 count)
 {
-	struct hashmap_entry *entry = hashmap__get(map, a, b);
-
-	if (!entry)
-		return -ENOMEM;
-	entry->val += count;
+	hashmap__get(map, a, b)->val += count;
 	return 0;
 }
 

@@ -10,13 +10,11 @@ void messages__add(struct messages *messages, bool is_warning, const char *fmt, 
 	if (!messages)
 		return;
 	va_start(args, fmt);
-	if (vasprintf(&text, fmt, args) < 0)
-		text = NULL;
+	text = xvasprintf(fmt, args);
 	va_end(args);
 	if (messages->show)
-		messages->show(is_warning, text ?: "out of memory");
-	if (text && vec__push(&messages->list, (struct message){ is_warning, text }))
-		free(text);
+		messages->show(is_warning, text);
+	vec__push(&messages->list, (struct message){ is_warning, text });
 }
 
 static void json_array(const struct messages *messages, bool warnings, struct json *json)

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 #include "util/base/output.h"
+#include "util/base/xalloc.h"
 
 int output__failed(const char *name, int code, struct error *err)
 {
@@ -32,9 +33,8 @@ static int output__create_temp(struct output *out)
 		char *temp;
 		int fd;
 
-		if (asprintf(&temp, "%.*s.%.200s.%d.%u.tmp", (int)(base - out->target), out->target,
-			     base, gettid(), i) < 0)
-			return -1;
+		temp = xasprintf("%.*s.%.200s.%d.%u.tmp", (int)(base - out->target), out->target,
+				 base, gettid(), i);
 		fd = open(temp, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 		if (fd >= 0) {
 			out->temp = temp;
@@ -54,8 +54,8 @@ static int output__open_fd(struct output *out)
 	if (!strcmp(out->name, "-"))
 		return fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
 	if (stat(out->name, &st)) {
-		out->target = strdup(out->name);
-		return out->target ? output__create_temp(out) : -1;
+		out->target = xstrdup(out->name);
+		return output__create_temp(out);
 	}
 	if (!S_ISREG(st.st_mode))
 		return open(out->name, O_WRONLY | O_CLOEXEC);

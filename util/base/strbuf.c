@@ -21,12 +21,10 @@ void strbuf__add_quoted(struct strbuf *buf, const char *word)
 {
 	size_t size;
 	char *text;
-	FILE *fp = open_memstream(&text, &size);
+	FILE *fp = xopen_memstream(&text, &size);
 
-	if (!fp)
-		xmalloc_failed(BUFSIZ);
 	quote__shell(fp, word);
-	fclose(fp);
+	xclose_memstream(fp);
 	strbuf__addf(buf, "%s", text);
 	free(text);
 }

@@ -48,12 +48,11 @@ const char *strtab__intern_len(struct strtab *tab, const char *str, size_t len)
 
 	if (found)
 		return found;
-	if (len >= UINT32_MAX || vec__reserve(&tab->strings, 1))
-		return NULL;
+	if (len >= UINT32_MAX)
+		xmalloc_failed(len);
+	vec__reserve(&tab->strings, 1);
 	item = arena__alloc(&tab->arena, sizeof(*item) + len + 1);
-	entry = item ? hashmap__get(&tab->index, hash, rank) : NULL;
-	if (!entry)
-		return NULL;
+	entry = hashmap__get(&tab->index, hash, rank);
 	item->id = tab->strings.nr;
 	item->len = len;
 	memcpy(item->text, str, len);

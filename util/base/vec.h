@@ -39,10 +39,12 @@
 	})
 
 /* Append a zeroed item and return its address, or NULL. */
-#define vec__add(vec)                                                                    \
-	((__typeof__((vec)->v))(vec__reserve(vec, 1) ? NULL :                            \
-						       memset(&(vec)->v[(vec)->nr++], 0, \
-							      sizeof(__typeof__(*(vec)->v)))))
+#define vec__add(vec)                                                        \
+	({                                                                   \
+		vec__reserve(vec, 1);                                        \
+		(__typeof__((vec)->v))memset(&(vec)->v[(vec)->nr++], 0,      \
+					     sizeof(__typeof__(*(vec)->v))); \
+	})
 
 /* Append @n items from @items: 0 or -ENOMEM. */
 #define vec__append(vec, items, n)                                                                \

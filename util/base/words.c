@@ -6,8 +6,8 @@
 /* Not libiberty's buildargv(), whose rules for a backslash and for empty text vary by release. */
 int words__split(struct texts *words, const char *text)
 {
-	char *word = malloc(strlen(text) + 1);
-	int ret = word ? 0 : -ENOMEM;
+	char *word = xmalloc(strlen(text) + 1);
+	int ret = 0;
 
 	while (!ret) {
 		char quote = 0, *end = word;
@@ -27,46 +27,40 @@ int words__split(struct texts *words, const char *text)
 				*end++ = *text;
 		}
 		*end = '\0';
-		ret = texts__add(words, "%s", word);
+		texts__add(words, "%s", word);
 	}
 	free(word);
-	return ret;
+	return 0;
 }
 
 int words__split_lines(struct texts *words, const char *text)
 {
-	int ret = 0;
-
-	while (!ret && *text) {
+	while (*text) {
 		const char *end = strchrnul(text, '\n');
 
-		ret = texts__add(words, "%.*s", (int)strcspn(text, "\r\n"), text);
+		texts__add(words, "%.*s", (int)strcspn(text, "\r\n"), text);
 		text = end + !!*end;
 	}
-	return ret;
+	return 0;
 }
 
 int words__add(struct texts *words, const char *const *list)
 {
-	int ret = 0;
-
-	while (!ret && list && *list)
-		ret = texts__add(words, "%s", *list++);
-	return ret;
+	while (list && *list)
+		texts__add(words, "%s", *list++);
+	return 0;
 }
 
 int words__append(struct texts *words, const struct texts *more)
 {
 	vec__for_each(more, word)
-		if (texts__add(words, "%s", *word))
-			return -ENOMEM;
+		texts__add(words, "%s", *word);
 	return 0;
 }
 
 char **words__argv(struct texts *words)
 {
-	if (vec__reserve(words, 1))
-		return NULL;
+	vec__reserve(words, 1);
 	words->v[words->nr] = NULL;
 	return words->v;
 }

@@ -2,6 +2,7 @@
 #ifndef AUTOFDO_UTIL_BASE_XALLOC_H
 #define AUTOFDO_UTIL_BASE_XALLOC_H
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
@@ -29,6 +30,28 @@ static inline void *xreallocarray(void *items, size_t nr, size_t size)
 	size_t bytes;
 
 	return xrealloc(items, __builtin_mul_overflow(nr, size, &bytes) ? SIZE_MAX / 2 : bytes);
+}
+
+/* Return what another library has just allocated, or end the program if that is NULL. */
+static inline void *xnonnull(void *allocated)
+{
+	if (!allocated)
+		xmalloc_failed(BUFSIZ);
+	return allocated;
+}
+
+/* These open and close a stream that writes to memory, as open_memstream() describes. */
+static inline FILE *xopen_memstream(char **data, size_t *size)
+{
+	return xnonnull(open_memstream(data, size));
+}
+
+static inline void xclose_memstream(FILE *fp)
+{
+	bool failed = ferror(fp);
+
+	if (fclose(fp) || failed)
+		xmalloc_failed(BUFSIZ);
 }
 
 #endif

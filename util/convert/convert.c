@@ -115,7 +115,7 @@ static bool is_system(const struct image *image)
 static bool is_fatal(int code)
 {
 	return code == -ENOSPC || code == -EDQUOT || code == -EFBIG || code == -EIO ||
-	       code == -EEXIST || code == -EISDIR || code == -ENOMEM;
+	       code == -EEXIST || code == -EISDIR;
 }
 
 /* Few people want a profile of the system's binaries, so those are mentioned only with -v. */
@@ -254,12 +254,8 @@ int convert__read(struct conversion *conversion, const struct convert_options *o
 	totals->inputs.nr = 0;
 	ret = totals__read(totals, &request, err);
 	/* The earlier samples can be converted even after a failure, and need a name. */
-	if (!totals->inputs.nr) {
-		struct totals_input *input = vec__add(&totals->inputs);
-
-		if (input)
-			input->rec.path = "the recording";
-	}
+	if (!totals->inputs.nr)
+		vec__add(&totals->inputs)->rec.path = "the recording";
 	return ret;
 }
 
@@ -276,9 +272,7 @@ static int open_named(binary_list *binaries, const struct convert_options *opts,
 	vec__for_each(&opts->binaries, path) {
 		struct binary *binary;
 		bool repeated = false;
-		int ret = vec__reserve(binaries, 1) ?
-				  error__nomem(err) :
-				  binary__open(*path, opts->symfs, &binary, err);
+		int ret = binary__open(*path, opts->symfs, &binary, err);
 
 		if (ret)
 			return ret;
@@ -289,7 +283,7 @@ static int open_named(binary_list *binaries, const struct convert_options *opts,
 		if (repeated)
 			binary__close(binary);
 		else
-			binaries->v[binaries->nr++] = binary;
+			vec__push(binaries, binary);
 	}
 	return 0;
 }

@@ -53,12 +53,10 @@ static char *default_path(const struct emitter *em, const char *suffix)
 	if (!named && em->sampled->image.kind == IMAGE_KERNEL)
 		name = "vmlinux";
 	name = basename(name);
-	if (asprintf(&path, "%s%s", name, suffix) < 0)
-		return NULL;
+	path = xasprintf("%s%s", name, suffix);
 	for (unsigned int i = 2; is_written(em->conversion, path); i++) {
 		free(path);
-		if (asprintf(&path, "%s.%u%s", name, i, suffix) < 0)
-			return NULL;
+		path = xasprintf("%s.%u%s", name, i, suffix);
 	}
 	for (char *c = path; *c; c++)
 		if (iscntrl((unsigned char)*c))
@@ -70,10 +68,8 @@ static int emitter__name(struct emitter *em, const char *suffix, struct error *e
 {
 	bool is_input;
 
-	em->out.path = em->opts->output ? strdup(em->opts->output) : default_path(em, suffix);
-	em->out.binary = strdup(em->binary->path);
-	if (!em->out.path || !em->out.binary)
-		return error__nomem(err);
+	em->out.path = em->opts->output ? xstrdup(em->opts->output) : default_path(em, suffix);
+	em->out.binary = xstrdup(em->binary->path);
 
 	is_input = same_file(em->out.path, em->binary->path);
 	vec__for_each(&em->conversion->totals.inputs, input)
@@ -166,9 +162,10 @@ static int emitter__count(struct emitter *em, struct error *err)
 	const struct hits *hits = &em->sampled->hits;
 	bool traced = sampled_binary__is_traced(em->sampled) && (hits->traced || !hits->addressed);
 	struct converted *out = &em->out;
-	int ret = binary__load(em->binary, err) ?:
-			  emitter__resolve(em, traced ? COUNTS_TRACED : COUNTS_SAMPLED, err);
+	int ret;
 
+	binary__load(em->binary, err);
+	ret = emitter__resolve(em, traced ? COUNTS_TRACED : COUNTS_SAMPLED, err);
 	if (!ret && traced && hits->ticks)
 		ret = emitter__use_ticks(em, err);
 	if (ret)
@@ -191,7 +188,7 @@ static int emitter__count(struct emitter *em, struct error *err)
 		counts__infer(&em->counts, em->binary);
 	out->kind = em->counts.kind;
 	out->image_kind = em->sampled->image.kind;
-	return ret;
+	return 0;
 }
 
 /* Debug information can be lacking for other reasons than a build without -g. @ret is the result so far. */
@@ -224,9 +221,9 @@ int emit__profile(struct conversion *conversion, const struct sampled_binary *sa
 			      .format = output_format__or_default(opts->format),
 			      .sampled = sampled,
 			      .binary = binary };
-	int ret = vec__reserve(&conversion->profiles, 1) ? error__nomem(err) :
-							   emitter__count(&em, err);
+	int ret = emitter__count(&em, err);
 
+	vec__reserve(&conversion->profiles, 1);
 	binary->lost_units = &em.lost;
 	ret = ret ?: emitter__explain_gaps(&em, emitter__write(&em, err), err);
 	binary->lost_units = NULL;

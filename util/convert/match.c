@@ -114,7 +114,7 @@ static int not_sampled(const struct totals *totals, const struct binary *binary,
 	return CONVERT_UNSAMPLED;
 }
 
-static int add_binary(struct sampled_binary *sum, const struct sampled_binary *part)
+static void add_binary(struct sampled_binary *sum, const struct sampled_binary *part)
 {
 	if (!sum->image.path)
 		sum->image = part->image;
@@ -125,7 +125,6 @@ static int add_binary(struct sampled_binary *sum, const struct sampled_binary *p
 	sum->hits.ticks += part->hits.ticks;
 	vec__for_each(&part->runs.list, run)
 		runs__add(&sum->runs, run);
-	return 0;
 }
 
 static bool is_among(const struct image *image, const binary_list *binaries)
@@ -145,7 +144,6 @@ int match__binary(struct sampled_binary *sum, const struct totals *totals,
 	char *real = realpath(binary->path, NULL);
 	const char *name = opts->recorded_name ?: binary->path;
 	bool unverified = false;
-	int ret = 0;
 
 	vec__for_each(&totals->binaries, sampled) {
 		const struct image *image = &sampled->image;
@@ -157,7 +155,7 @@ int match__binary(struct sampled_binary *sum, const struct totals *totals,
 			continue;
 		if (by_id ? build_id__matches(&binary->id, &image->id) : named) {
 			unverified |= !by_id;
-			ret = ret ?: add_binary(sum, sampled);
+			add_binary(sum, sampled);
 		} else if (is_among(image, all)) {
 			continue;
 		} else if (named) {
@@ -167,8 +165,6 @@ int match__binary(struct sampled_binary *sum, const struct totals *totals,
 		}
 	}
 	free(real);
-	if (ret)
-		return error__nomem(err);
 	if (!sum->runs.list.nr)
 		return not_sampled(totals, binary, namesake, err);
 

@@ -202,7 +202,7 @@ static int deliver_spe_sample(struct dispatcher *disp, const struct spe_sample *
 }
 
 /* The trailer of a context switch names the task and the CPU. */
-static int deliver_switch(struct dispatcher *disp, struct cursor body, struct error *err)
+static void deliver_switch(struct dispatcher *disp, struct cursor body)
 {
 	const u64 needed = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
 	const struct recorded_event *event = event_of(disp->rec, body, false);
@@ -212,16 +212,14 @@ static int deliver_switch(struct dispatcher *disp, struct cursor body, struct er
 	u32 pid, tid, cpu;
 
 	if ((type & needed) != needed || size * sizeof(u64) > cursor__left(&body))
-		return 0;
+		return;
 	body.pos = body.size - size * sizeof(u64);
 	if (cursor__u32(&body, &pid, NULL) || cursor__u32(&body, &tid, NULL) ||
 	    cursor__u64(&body, &time, NULL) || skip_words(&body, between, 1) ||
 	    cursor__u32(&body, &cpu, NULL))
-		return 0;
-	if (spe_trace__note_thread(&disp->spe, pid, tid) ||
-	    spe_trace__note_switch(&disp->spe, cpu, pid, time))
-		return error__nomem(err);
-	return 0;
+		return;
+	spe_trace__note_thread(&disp->spe, pid, tid);
+	spe_trace__note_switch(&disp->spe, cpu, pid, time);
 }
 
 static int deliver_sample(struct dispatcher *disp, u16 misc, struct cursor *cur, struct error *err)
@@ -278,9 +276,9 @@ static int deliver_task(struct dispatcher *disp, struct perf_event_header header
 	    cursor__u32(cur, &tid, NULL))
 		return 0;
 	/* A COMM record has the thread's id in the parent's place. */
-	if (disp->spe.present &&
-	    spe_trace__note_thread(&disp->spe, pid, header.type == PERF_RECORD_COMM ? parent : tid))
-		return error__nomem(err);
+	if (disp->spe.present)
+		spe_trace__note_thread(&disp->spe, pid,
+				       header.type == PERF_RECORD_COMM ? parent : tid);
 	if (header.type == PERF_RECORD_EXIT)
 		change = TASK_EXIT;
 	else if (header.type == PERF_RECORD_COMM && (header.misc & PERF_RECORD_MISC_COMM_EXEC))
@@ -292,9 +290,8 @@ static int deliver_task(struct dispatcher *disp, struct perf_event_header header
 		change = TASK_FORK;
 	else
 		return 0;
-	if (disp->spe.present && change == TASK_EXEC &&
-	    spe_trace__note_exec(&disp->spe, pid, dispatcher__time(disp, cur->data)))
-		return error__nomem(err);
+	if (disp->spe.present && change == TASK_EXEC)
+		spe_trace__note_exec(&disp->spe, pid, dispatcher__time(disp, cur->data));
 	return disp->ops->task(disp->ctx, change, pid, parent, err);
 }
 
@@ -312,7 +309,8 @@ int dispatcher__deliver(void *ctx, void *record, size_t size, struct error *err)
 	case PERF_RECORD_SWITCH:
 	case PERF_RECORD_SWITCH_CPU_WIDE:
 	case PERF_RECORD_ITRACE_START:
-		return deliver_switch(disp, body, err);
+		deliver_switch(disp, body);
+		return 0;
 	case PERF_RECORD_AUX:
 		disp->rec->spe.overflows += !!(field_at(body, true, 2) & PERF_AUX_FLAG_TRUNCATED);
 		return 0;

@@ -75,29 +75,22 @@ static int add_event(struct datafile *rec, struct cursor *cur, u64 size, struct 
 	if (ret)
 		return ret;
 	event = vec__add(&rec->events);
-	if (!event)
-		return error__nomem(err);
 	memcpy(&event->attr, bytes, min_t(u64, size, sizeof(event->attr)));
 	if (rec->swap)
 		swap_attr(&event->attr);
 
 	snprintf(name, sizeof(name), "type=%u,config=%#llx", event->attr.type, event->attr.config);
 	event->name = strtab__intern(&rec->strings, name);
-	return event->name ? 0 : error__nomem(err);
+	return 0;
 }
 
-static int add_ids(struct datafile *rec, size_t event, struct cursor *cur, struct error *err)
+static void add_ids(struct datafile *rec, size_t event, struct cursor *cur)
 {
 	u64 id;
 
 	while (!cursor__u64(cur, &id, NULL)) {
-		struct hashmap_entry *entry = hashmap__get(&rec->event_of_id, id, 0);
-
-		if (!entry)
-			return error__nomem(err);
-		entry->val = event;
+		hashmap__get(&rec->event_of_id, id, 0)->val = event;
 	}
-	return 0;
 }
 
 static int read_events(struct datafile *rec, struct input *in, u64 offset, u64 size, u64 entry_size,
@@ -121,8 +114,9 @@ static int read_events(struct datafile *rec, struct input *in, u64 offset, u64 s
 		id_bytes += ids_size;
 		if (id_bytes > INPUT_MAX_WINDOW)
 			return -EBADMSG;
-		ret = read_section(rec, in, ids_offset, ids_size, &cur, err) ?:
-			      add_ids(rec, i, &cur, err);
+		ret = read_section(rec, in, ids_offset, ids_size, &cur, err);
+		if (!ret)
+			add_ids(rec, i, &cur);
 	}
 	return ret;
 }
@@ -235,7 +229,7 @@ static int take_text(struct datafile *rec, struct cursor *cur, size_t size, cons
 	if (ret)
 		return ret;
 	*out = strtab__intern_len(&rec->strings, text, strnlen(text, size));
-	return *out ? 0 : error__nomem(err);
+	return 0;
 }
 
 static int take_string(struct datafile *rec, struct cursor *cur, const char **out,
@@ -264,7 +258,8 @@ static int take_build_id(struct datafile *rec, struct cursor *cur, struct error 
 		return ret;
 	entry.id = recorded_id(id, misc & PERF_RECORD_MISC_BUILD_ID_SIZE ? id[RECORDED_ID_SIZE] :
 									   RECORDED_ID_SIZE);
-	return vec__push(&rec->build_ids, entry) ? error__nomem(err) : 0;
+	vec__push(&rec->build_ids, entry);
+	return 0;
 }
 
 static int take_event_names(struct datafile *rec, struct cursor *cur, struct error *err)
@@ -350,11 +345,13 @@ static int take_attr_record(struct datafile *rec, struct cursor *cur, struct err
 {
 	struct cursor peek = *cur;
 	u32 size;
+	int ret = cursor__skip(&peek, sizeof(u32), err) ?: cursor__u32(&peek, &size, err);
 
-	return cursor__skip(&peek, sizeof(u32), err)			     ?:
-		       cursor__u32(&peek, &size, err)			     ?:
-		       add_event(rec, cur, size ?: PERF_ATTR_SIZE_VER0, err) ?:
-		       add_ids(rec, rec->events.nr - 1, cur, err);
+	if (!ret)
+		ret = add_event(rec, cur, size ?: PERF_ATTR_SIZE_VER0, err);
+	if (!ret)
+		add_ids(rec, rec->events.nr - 1, cur);
+	return ret;
 }
 
 static int take_event_update(struct datafile *rec, struct cursor *cur, struct error *err)

@@ -5,9 +5,9 @@
 #include <linux/string.h>
 #include "util/perfdata/header.h"
 
-static int paths__push(struct datafile_paths *paths, const char *path, struct error *err)
+static void paths__push(struct datafile_paths *paths, const char *path)
 {
-	return texts__add(&paths->list, "%s", path) ? error__nomem(err) : 0;
+	texts__add(&paths->list, "%s", path);
 }
 
 /* A file that cannot be read is an error: leaving it out would change the profile unseen. */
@@ -18,7 +18,7 @@ static int paths__consider(struct datafile_paths *paths, const FTSENT *entry, st
 
 	if (!ret && header__has_magic(input__data(&in), input__left(&in))) {
 		paths->bytes += in.size;
-		ret = paths__push(paths, entry->fts_path, err);
+		paths__push(paths, entry->fts_path);
 	} else if (strstarts(entry->fts_name, "data.")) {
 		/* One thread's part of a recording, which its "data" file brings in. */
 		paths->bytes += in.size;
@@ -48,8 +48,10 @@ static int paths__add_folder(struct datafile_paths *paths, const char *path, str
 		else if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR)
 			ret = error__set(err, entry->fts_errno ? -entry->fts_errno : -EIO,
 					 "cannot read %s: %m", entry->fts_path);
-		if (ret && ret != -ENOMEM && paths->skipped)
-			ret = texts__add(paths->skipped, "%s", err->msg) ? error__nomem(err) : 0;
+		if (ret && paths->skipped) {
+			texts__add(paths->skipped, "%s", err->msg);
+			ret = 0;
+		}
 	}
 	fts_close(walk);
 	if (!ret && paths->list.nr == before)
@@ -69,7 +71,8 @@ int datafile_paths__add(struct datafile_paths *paths, const char *path, struct e
 			return paths__add_folder(paths, path, err);
 		paths->bytes += st.st_size;
 	}
-	return paths__push(paths, path, err);
+	paths__push(paths, path);
+	return 0;
 }
 
 void datafile_paths__exit(struct datafile_paths *paths)

@@ -32,12 +32,9 @@ int input__open(struct input *in, const char *path, struct error *err)
 	}
 	if (!fstat(fd, &st) && S_ISREG(st.st_mode))
 		in->size = st.st_size;
-	in->file = gzdopen(fd, "r");
-	if (!in->file)
-		close(fd);
-	in->path = strdup(input__name(path));
-	if (!in->file || !in->path || vec__reserve(&in->window, READ_SIZE))
-		return error__nomem(err);
+	in->file = xnonnull(gzdopen(fd, "r"));
+	in->path = xstrdup(input__name(path));
+	vec__reserve(&in->window, READ_SIZE);
 	return 0;
 }
 
@@ -54,8 +51,7 @@ static int input__read(struct input *in, struct error *err)
 {
 	int got, code;
 
-	if (vec__reserve(&in->window, READ_SIZE))
-		return error__nomem(err);
+	vec__reserve(&in->window, READ_SIZE);
 	got = gzread(in->file, in->window.v + in->window.nr, READ_SIZE);
 	if (got < 0) {
 		gzerror(in->file, &code);

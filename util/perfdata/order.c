@@ -41,7 +41,7 @@ static size_t end_of_run(const struct order_item *items, size_t start, size_t nr
 }
 
 /* A stable merge of ascending runs: each ring's records are one already. */
-static int order__sort(struct order *order)
+static void order__sort(struct order *order)
 {
 	size_t nr = order->items.nr;
 
@@ -49,8 +49,7 @@ static int order__sort(struct order *order)
 		const struct order_item *from = order->items.v;
 		struct order_item *to;
 
-		if (vec__reserve(&order->scratch, nr))
-			return -ENOMEM;
+		vec__reserve(&order->scratch, nr);
 		to = order->scratch.v;
 		for (size_t a = 0, end; a < nr; a = end) {
 			size_t middle = end_of_run(from, a, nr), b = middle;
@@ -64,7 +63,6 @@ static int order__sort(struct order *order)
 		}
 		memcpy(order->items.v, order->scratch.v, nr * sizeof(*to));
 	}
-	return 0;
 }
 
 /* Deliver records up to @time, or until only @keep bytes are waiting. */
@@ -73,8 +71,7 @@ static int order__deliver(struct order *order, u64 time, size_t keep, struct err
 	size_t done = 0;
 	int ret = 0;
 
-	if (order__sort(order))
-		return error__nomem(err);
+	order__sort(order);
 	while (!ret && done < order->items.nr && order->bytes > keep &&
 	       order->items.v[done].time <= time) {
 		const struct order_item *item = &order->items.v[done++];
@@ -100,11 +97,9 @@ static struct order_chunk *order__room(struct order *order, size_t size)
 	if (chunk)
 		order->spare = chunk->next;
 	else
-		chunk = malloc(sizeof(*chunk));
-	if (chunk) {
-		chunk->used = chunk->waiting = 0;
-		order->filling = chunk;
-	}
+		chunk = xmalloc(sizeof(*chunk));
+	chunk->used = chunk->waiting = 0;
+	order->filling = chunk;
 	return chunk;
 }
 
@@ -113,11 +108,8 @@ int order__push(struct order *order, u64 time, const void *record, size_t size, 
 	struct order_chunk *chunk;
 	struct order_item *item;
 
-	if (vec__reserve(&order->items, 1))
-		return error__nomem(err);
+	vec__reserve(&order->items, 1);
 	chunk = order__room(order, size);
-	if (!chunk)
-		return error__nomem(err);
 
 	item = &order->items.v[order->items.nr++];
 	*item = (struct order_item){ time, chunk, chunk->used, size };

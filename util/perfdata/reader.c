@@ -141,10 +141,9 @@ static int reader__unpack(struct reader *reader, struct stream *stream, u32 type
 	if (type == RECORD_COMPRESSED2)
 		cursor__u64(&cur, &size, NULL);
 	packed = (ZSTD_inBuffer){ cur.data + cur.pos, min_t(u64, size, cursor__left(&cur)), 0 };
-	stream->zstd = stream->zstd ?: ZSTD_createDStream();
+	stream->zstd = stream->zstd ?: xnonnull(ZSTD_createDStream());
 	do {
-		if (!stream->zstd || vec__reserve(&stream->unpacked, ZSTD_DStreamOutSize()))
-			return error__nomem(err);
+		vec__reserve(&stream->unpacked, ZSTD_DStreamOutSize());
 		out = (ZSTD_outBuffer){ stream->unpacked.v, stream->unpacked.cap,
 					stream->unpacked.nr };
 		if (ZSTD_isError(ZSTD_decompressStream(stream->zstd, &out, &packed))) {
@@ -324,7 +323,7 @@ static int reader__open(struct reader *reader, const char *path, struct error *e
 {
 	struct stream *stream = vec__add(&reader->streams);
 
-	return stream ? input__open(&stream->in, path, err) : error__nomem(err);
+	return input__open(&stream->in, path, err);
 }
 
 /* Beside the header's file "data" lie "data.0", "data.1" and so on, with bare records. */
@@ -335,8 +334,7 @@ static int reader__open_parts(struct reader *reader, const char *path, struct er
 		bool exists;
 		int ret;
 
-		if (asprintf(&part, "%s.%u", path, i) < 0)
-			return error__nomem(err);
+		part = xasprintf("%s.%u", path, i);
 		exists = !access(part, F_OK);
 		ret = exists ? reader__open(reader, part, err) : 0;
 		free(part);
@@ -383,14 +381,10 @@ static int reader__read(struct reader *reader, const char *path, struct error *e
 int datafile__read(struct datafile *rec, const char *path, const struct datafile_ops *ops,
 		   void *ctx, struct error *err)
 {
-	struct reader *reader = calloc(1, sizeof(*reader));
+	struct reader *reader = xcalloc(1, sizeof(*reader));
 	int ret;
 
 	rec->path = strtab__intern(&rec->strings, input__name(path));
-	if (!reader || !rec->path) {
-		free(reader);
-		return error__nomem(err);
-	}
 	reader->disp = (struct dispatcher){ .rec = rec, .ops = ops, .ctx = ctx };
 	reader->order.deliver = dispatcher__deliver;
 	reader->order.ctx = &reader->disp;

@@ -82,46 +82,38 @@ u64 spe_trace__time(const struct spe_trace *trace, const struct datafile *rec,
 	return clock->zero + whole * clock->mult + (rest * clock->mult >> clock->shift);
 }
 
-static int hashmap__set(struct hashmap *map, u64 key, u64 val)
+static void hashmap__set(struct hashmap *map, u64 key, u64 val)
 {
-	struct hashmap_entry *entry = hashmap__get(map, key, 0);
-
-	if (entry)
-		entry->val = val;
-	return entry ? 0 : -ENOMEM;
+	hashmap__get(map, key, 0)->val = val;
 }
 
-int spe_trace__note_thread(struct spe_trace *trace, u32 pid, u32 tid)
+void spe_trace__note_thread(struct spe_trace *trace, u32 pid, u32 tid)
 {
-	return hashmap__set(&trace->pid_of_tid, tid, pid);
+	hashmap__set(&trace->pid_of_tid, tid, pid);
 }
 
-int spe_trace__note_exec(struct spe_trace *trace, u32 pid, u64 time)
+void spe_trace__note_exec(struct spe_trace *trace, u32 pid, u64 time)
 {
-	return hashmap__set(&trace->exec_times, pid, time);
+	hashmap__set(&trace->exec_times, pid, time);
 }
 
-int spe_trace__note_switch(struct spe_trace *trace, u32 cpu, u32 pid, u64 time)
+void spe_trace__note_switch(struct spe_trace *trace, u32 cpu, u32 pid, u64 time)
 {
 	struct hashmap_entry *entry = hashmap__get(&trace->cpus, cpu, 0);
 	struct cpu_history *history;
 
-	if (!entry)
-		return -ENOMEM;
-	history = entry->ptr = entry->ptr ?: calloc(1, sizeof(*history));
-	if (!history)
-		return -ENOMEM;
+	history = entry->ptr = entry->ptr ?: xcalloc(1, sizeof(*history));
 	trace->first_pid = trace->first_pid ?: pid + 1;
 	trace->several_ran |= trace->first_pid != pid + 1;
 	if (history->slices.nr && history->slices.v[history->slices.nr - 1].pid == pid)
-		return 0;
+		return;
 	if (history->current > history->slices.nr / 2) {
 		history->slices.nr -= history->current;
 		memmove(history->slices.v, history->slices.v + history->current,
 			history->slices.nr * sizeof(*history->slices.v));
 		history->current = 0;
 	}
-	return vec__push(&history->slices, { time, pid });
+	vec__push(&history->slices, { time, pid });
 }
 
 /* One CPU's samples come in time order. */

@@ -45,9 +45,9 @@ u64 spe_trace__time(const struct spe_trace *trace, const struct datafile *rec,
 		    const struct spe_record *record);
 
 /* Call these in time order. They return 0 or -ENOMEM. */
-int spe_trace__note_thread(struct spe_trace *trace, u32 pid, u32 tid);
-int spe_trace__note_exec(struct spe_trace *trace, u32 pid, u64 time);
-int spe_trace__note_switch(struct spe_trace *trace, u32 cpu, u32 pid, u64 time);
+void spe_trace__note_thread(struct spe_trace *trace, u32 pid, u32 tid);
+void spe_trace__note_exec(struct spe_trace *trace, u32 pid, u64 time);
+void spe_trace__note_switch(struct spe_trace *trace, u32 cpu, u32 pid, u64 time);
 
 /* Fill in @sample, whose branch, if it is one, goes in @branch. */
 void spe_trace__sample(struct spe_trace *trace, struct datafile *rec,

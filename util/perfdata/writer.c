@@ -144,9 +144,8 @@ static int writer__create(struct writer *writer)
 		writer->fd = open(writer->opts.path, O_RDWR | O_NOCTTY | O_CLOEXEC); /* /dev/null */
 		return writer->fd < 0 ? error__last() : 0;
 	}
-	if (asprintf(&temp, "%.*s.%.240s.new", (int)(base - writer->opts.path), writer->opts.path,
-		     base) < 0)
-		return -ENOMEM;
+	temp = xasprintf("%.*s.%.240s.new", (int)(base - writer->opts.path), writer->opts.path,
+			 base);
 	ret = writer__claim(writer, temp);
 	if (!writer->temp)
 		free(temp);
@@ -197,8 +196,7 @@ int writer__publish(struct writer *writer, struct error *err)
 
 	if (!writer->temp)
 		return 0;
-	if (asprintf(&old, "%s.old", writer->opts.path) < 0)
-		return error__nomem(err);
+	old = xasprintf("%s.old", writer->opts.path);
 	if (!stat(writer->opts.path, &st) && st.st_size && rename(writer->opts.path, old))
 		ret = output__failed(old, error__last(), err);
 	else if (rename(writer->temp, writer->opts.path))
@@ -215,11 +213,11 @@ int writer__publish(struct writer *writer, struct error *err)
 static char *timestamped(const char *path, u64 hundredths)
 {
 	time_t seconds = hundredths / 100;
-	char date[32], *name;
+	char date[32];
 	struct tm tm;
 
 	strftime(date, sizeof(date), "%Y%m%d%H%M%S", localtime_r(&seconds, &tm));
-	return asprintf(&name, "%s.%s%02d", path, date, (int)(hundredths % 100)) < 0 ? NULL : name;
+	return xasprintf("%s.%s%02d", path, date, (int)(hundredths % 100));
 }
 
 int writer__rename(struct writer *writer, char **name, struct error *err)
@@ -229,10 +227,8 @@ int writer__rename(struct writer *writer, char **name, struct error *err)
 	int ret;
 
 	/* Nobody else makes these names while we hold the lock. */
-	while ((path = timestamped(writer->opts.path, now++)) && !access(path, F_OK))
+	while (!access(path = timestamped(writer->opts.path, now++), F_OK))
 		free(path);
-	if (!path)
-		return error__nomem(err);
 	if (!rename(writer->opts.path, path)) {
 		writer->renamed = true;
 		*name = path;
@@ -266,8 +262,7 @@ int writer__add(struct writer *writer, const struct perf_event_header *record, s
 		return ret;
 	if (!writer__has_room(writer, size))
 		return error__set(err, -ERANGE, "%s has reached --max-size", writer->opts.path);
-	if (vec__append(&writer->pending, (const char *)record, size))
-		return error__nomem(err);
+	vec__append(&writer->pending, (const char *)record, size);
 	writer->raw_size += size;
 	return writer->pending.nr < FLUSH_BYTES ? 0 : writer__flush(writer, err);
 }

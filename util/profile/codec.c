@@ -25,13 +25,6 @@ void decoder__refuse(struct decoder *dec, const char *why)
 	dec->ret = dec->ret ?: error__set(dec->err, -EBADMSG, "%s: %s", dec->cur.path, why);
 }
 
-void *decoder__need(struct decoder *dec, const void *allocated)
-{
-	if (!allocated && !dec->ret)
-		dec->ret = error__nomem(dec->err);
-	return (void *)allocated;
-}
-
 u64 decoder__limit_names(struct decoder *dec, u64 nr)
 {
 	if (nr > PROFILE_MAX_NAMES)
@@ -45,15 +38,15 @@ const struct profile_name *decoder__name(struct decoder *dec, const char *text, 
 	if (!dec->ret && strlen(text) > PROFILE_MAX_NAME)
 		decoder__fail(dec, "a name is past the limit of %d bytes", PROFILE_MAX_NAME);
 	decoder__limit_names(dec, dec->profile->names.nr);
-	return dec->ret ? NULL : decoder__need(dec, profile__name(dec->profile, text, file));
+	return dec->ret ? NULL : profile__name(dec->profile, text, file);
 }
 
 void decoder__list_name(struct decoder *dec, const char *text, const char *file)
 {
 	const struct profile_name *name = decoder__name(dec, text, file);
 
-	if (name && vec__push(&dec->names, name))
-		dec->ret = error__nomem(dec->err);
+	if (name)
+		vec__push(&dec->names, name);
 }
 
 const struct profile_name *decoder__listed_name(struct decoder *dec, u64 index)
@@ -81,8 +74,8 @@ struct profile_func *decoder__func(struct decoder *dec, struct profile_func *cal
 		decoder__fail(dec, "inlining is past the limit of %d levels", PROFILE_MAX_DEPTH);
 	if (dec->ret)
 		return NULL;
-	return decoder__need(dec, caller ? profile__inlined(dec->profile, caller, loc, name) :
-					   profile__func(dec->profile, name));
+	return caller ? profile__inlined(dec->profile, caller, loc, name) :
+			profile__func(dec->profile, name);
 }
 
 struct profile_line *decoder__line(struct decoder *dec, struct profile_func *func,
@@ -92,14 +85,14 @@ struct profile_line *decoder__line(struct decoder *dec, struct profile_func *fun
 
 	if (line)
 		line->count = count__add(line->count, count);
-	return decoder__need(dec, line);
+	return line;
 }
 
 void decoder__target(struct decoder *dec, struct profile_line *line,
 		     const struct profile_name *name, u64 count)
 {
-	if (!dec->ret && profile__add_calls(dec->profile, line, name, count))
-		dec->ret = error__nomem(dec->err);
+	if (!dec->ret)
+		profile__add_calls(dec->profile, line, name, count);
 }
 
 static int compare_names(const void *a, const void *b)
@@ -107,13 +100,12 @@ static int compare_names(const void *a, const void *b)
 	return profile_name__compare(*(void *const *)a, *(void *const *)b);
 }
 
-int encoder__init(struct encoder *enc)
+void encoder__init(struct encoder *enc)
 {
 	const struct profile *profile = enc->profile;
 
-	enc->positions = calloc(profile->names.nr + 1, sizeof(*enc->positions));
-	if (!enc->positions || vec__reserve(&enc->names, profile->names.nr))
-		return error__nomem(enc->err);
+	enc->positions = xcalloc(profile->names.nr + 1, sizeof(*enc->positions));
+	vec__reserve(&enc->names, profile->names.nr);
 
 	profile__for_each_func(profile, func) {
 		enc->positions[func->name->id] = true;
@@ -127,7 +119,6 @@ int encoder__init(struct encoder *enc)
 	vec__sort(&enc->names, compare_names);
 	for (size_t i = 0; i < enc->names.nr; i++)
 		enc->positions[enc->names.v[i]->id] = i;
-	return 0;
 }
 
 void encoder__exit(struct encoder *enc)
@@ -136,10 +127,9 @@ void encoder__exit(struct encoder *enc)
 	free(enc->positions);
 }
 
-int encoder__flush(struct encoder *enc, struct bytes *bytes)
+void encoder__flush(struct encoder *enc, struct bytes *bytes)
 {
-	if (!bytes->failed && bytes->nr)
+	if (bytes->nr)
 		fwrite(bytes->v, 1, bytes->nr, enc->fp);
 	vec__exit(bytes);
-	return bytes->failed ? error__nomem(enc->err) : 0;
 }

@@ -31,8 +31,6 @@ struct decoder {
 void decoder__fail(struct decoder *dec, const char *fmt, ...) __printf(2, 3);
 /* The same for what concerns the whole file. */
 void decoder__refuse(struct decoder *dec, const char *why);
-/* Returns @allocated, and fails if that is NULL. */
-void *decoder__need(struct decoder *dec, const void *allocated);
 
 /* Call a cursor function, unless there has been a failure. */
 #define decoder__read(dec, verb, ...) \
@@ -74,10 +72,10 @@ struct encoder {
 };
 
 /* List the names in use. */
-int encoder__init(struct encoder *enc);
+void encoder__init(struct encoder *enc);
 void encoder__exit(struct encoder *enc);
 /* Write @bytes to the file and free them. */
-int encoder__flush(struct encoder *enc, struct bytes *bytes);
+void encoder__flush(struct encoder *enc, struct bytes *bytes);
 
 /* Each format, or family of formats, has these in a file of its own. */
 bool gcov__matches(const struct cursor *cur);

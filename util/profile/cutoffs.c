@@ -12,23 +12,19 @@ static int largest_first(const void *a, const void *b)
 	return compare(*(const u64 *)b, *(const u64 *)a);
 }
 
-int profile_summary__init(struct profile_summary *summary, const struct profile *profile)
+void profile_summary__init(struct profile_summary *summary, const struct profile *profile)
 {
 	*summary = (struct profile_summary){};
 	profile__for_each_func(profile, func) {
 		if (!func->caller)
 			summary->max_head = max(summary->max_head, func->head);
 		vec__for_each(&func->lines, line) {
-			if (vec__push(&summary->counts, (*line)->count)) {
-				profile_summary__exit(summary);
-				return -ENOMEM;
-			}
+			vec__push(&summary->counts, (*line)->count);
 			summary->total = count__add(summary->total, (*line)->count);
 			summary->max_count = max(summary->max_count, (*line)->count);
 		}
 	}
 	vec__sort(&summary->counts, largest_first);
-	return 0;
 }
 
 void profile_summary__exit(struct profile_summary *summary)

@@ -24,7 +24,7 @@ struct profile_summary {
 extern const u32 summary_cutoffs[NR_SUMMARY_CUTOFFS];
 
 /* 0 or -ENOMEM. */
-int profile_summary__init(struct profile_summary *summary, const struct profile *profile);
+void profile_summary__init(struct profile_summary *summary, const struct profile *profile);
 void profile_summary__exit(struct profile_summary *summary);
 /* Move the cutoff up to @cutoff / SUMMARY_SCALE of the total; 0 starts again. */
 void profile_summary__cut(struct profile_summary *summary, u32 cutoff);

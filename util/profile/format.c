@@ -181,18 +181,15 @@ bool profile__has_counts(const struct profile *profile)
 	return false;
 }
 
-static int imply_line_counts(struct profile *profile, struct error *err)
+static void imply_line_counts(struct profile *profile)
 {
 	profile__for_each_func(profile, func) {
 		/* The first probe is number 1. */
 		struct profile_line *line = profile__line(
 			profile, func, (struct profile_loc){ .offset = profile->probes });
 
-		if (!line)
-			return error__nomem(err);
 		line->count = implied_count(func);
 	}
-	return 0;
 }
 
 int profile__read_counted(struct profile *profile, const char *path, enum profile_format *format,
@@ -204,7 +201,7 @@ int profile__read_counted(struct profile *profile, const char *path, enum profil
 		ret = error__set(err, -ENODATA, "%s: holds no counts; record and convert it again",
 				 path);
 	if (!ret && !has_line_counts(profile))
-		ret = imply_line_counts(profile, err);
+		imply_line_counts(profile);
 	ret = ret ?: profile__unhash_from(profile, profile, err);
 	if (ret)
 		profile__exit(profile);
@@ -217,7 +214,8 @@ static int encode(struct profile *profile, FILE *fp, enum profile_format format,
 	int ret;
 
 	profile__sort(profile);
-	ret = encoder__init(&enc) ?: formats[format].encode(&enc);
+	encoder__init(&enc);
+	ret = formats[format].encode(&enc);
 	encoder__exit(&enc);
 	return ret;
 }

@@ -118,16 +118,16 @@ static void read_names_and_files(struct decoder *dec)
 
 		if (strlen(file) > PATH_MAX)
 			decoder__fail(dec, "a file name is past the limit of %d bytes", PATH_MAX);
-		else if (vec__push(&files, file))
-			dec->ret = error__nomem(dec->err);
+		else
+			vec__push(&files, file);
 	}
 	for (u32 nr = decoder__limit_names(dec, read_word(dec)); nr && !dec->ret; nr--) {
 		const char *text = read_string(dec, 1);
 		u32 index = read_word(dec);
 		const char *file = index < files.nr ? files.v[index] : "";
-		char *plain = strndup(text, *file ? plain_length(text) : strlen(text));
+		char *plain = xstrndup(text, *file ? plain_length(text) : strlen(text));
 
-		decoder__list_name(dec, decoder__need(dec, plain), file);
+		decoder__list_name(dec, plain, file);
 		free(plain);
 	}
 	vec__exit(&files);
@@ -267,8 +267,7 @@ static void end_section(struct bytes *out, size_t start)
 {
 	u32 words = DIV_ROUND_UP(out->nr - start, sizeof(u32));
 
-	if (!out->failed)
-		memcpy(out->v + start - sizeof(words), &words, sizeof(words));
+	memcpy(out->v + start - sizeof(words), &words, sizeof(words));
 }
 
 static void put_summary(const struct encoder *enc, struct bytes *out,
@@ -292,8 +291,8 @@ static void put_summary(const struct encoder *enc, struct bytes *out,
 static void put_files(const struct encoder *enc, struct bytes *out, struct strtab *files)
 {
 	vec__for_each(&enc->names, name)
-		if ((*name)->file && !strtab__intern(files, (*name)->file))
-			out->failed = true;
+		if ((*name)->file)
+			strtab__intern(files, (*name)->file);
 	put_word(out, files->strings.nr);
 	vec__for_each(&files->strings, file)
 		put_string(enc, out, *file, "");
@@ -316,7 +315,7 @@ static void put_names(const struct encoder *enc, struct bytes *out)
 	put_string(enc, out, "", "");
 	if (has_files)
 		put_word(out, NO_FILE);
-	for (size_t i = 0; i < enc->names.nr && !out->failed; i++) {
+	for (size_t i = 0; i < enc->names.nr; i++) {
 		const struct profile_name *name = enc->names.v[i];
 		char suffix[32] = "";
 
@@ -391,8 +390,7 @@ int gcov__encode(struct encoder *enc)
 	struct profile_summary summary;
 	struct bytes out = {};
 
-	if (profile_summary__init(&summary, enc->profile))
-		return error__nomem(enc->err);
+	profile_summary__init(&summary, enc->profile);
 	put_word(&out, GCOV_MAGIC);
 	put_word(&out, enc->format);
 	put_word(&out, 0);
@@ -404,5 +402,6 @@ int gcov__encode(struct encoder *enc)
 	put_word(&out, 0);
 	put_working_set(&out, &summary);
 	profile_summary__exit(&summary);
-	return encoder__flush(enc, &out);
+	encoder__flush(enc, &out);
+	return 0;
 }

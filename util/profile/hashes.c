@@ -46,26 +46,20 @@ int profile__unhash(struct profile *profile, const struct strtab *known, struct 
 {
 	struct hashmap ids = {}; /* a hash -> the id of its name in @profile */
 	const char **renames = NULL;
-	int ret = 0;
 
 	vec__for_each(&profile->names, name)
-		if (!ret && hash__is_text((*name)->text) && !(*name)->file)
-			ret = hashmap__add(&ids, hash__of_name((*name)->text), 0, (*name)->id);
-	for (size_t i = 0; !ret && ids.nr && i < known->strings.nr; i++) {
+		if (hash__is_text((*name)->text) && !(*name)->file)
+			hashmap__add(&ids, hash__of_name((*name)->text), 0, (*name)->id);
+	for (size_t i = 0; ids.nr && i < known->strings.nr; i++) {
 		const char *text = known->strings.v[i];
 		const struct hashmap_entry *id = hashmap__find(&ids, hash__of_name(text), 0);
 
 		if (!id || hash__is_text(text))
 			continue;
-		renames = renames ?: calloc(profile->names.nr, sizeof(*renames));
-		if (renames)
-			renames[id->val] = text;
-		else
-			ret = -ENOMEM;
+		renames = renames ?: xcalloc(profile->names.nr, sizeof(*renames));
+		renames[id->val] = text;
 	}
 	hashmap__exit(&ids);
-	if (ret)
-		return error__nomem(err);
 	return renames ? rename_all(profile, renames, err) : 0;
 }
 
@@ -82,15 +76,10 @@ int profile__match_names(struct profile *a, struct profile *b, struct error *err
 
 int profile__hash(struct profile *profile, struct error *err)
 {
-	const char **renames = calloc(profile->names.nr + 1, sizeof(*renames));
-	struct hash_text *texts = calloc(profile->names.nr + 1, sizeof(*texts));
+	const char **renames = xcalloc(profile->names.nr + 1, sizeof(*renames));
+	struct hash_text *texts = xcalloc(profile->names.nr + 1, sizeof(*texts));
 	int ret;
 
-	if (!renames || !texts) {
-		free(renames);
-		free(texts);
-		return error__nomem(err);
-	}
 	vec__for_each(&profile->names, name) {
 		texts[(*name)->id] = hash__text(hash__of_name((*name)->text));
 		renames[(*name)->id] = texts[(*name)->id].str;

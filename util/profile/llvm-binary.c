@@ -131,8 +131,8 @@ static void read_contexts(struct decoder *dec)
 		}
 		if (!frame)
 			decoder__fail(dec, "a context is empty; the file is damaged");
-		else if (vec__push(&dec->contexts, frame))
-			dec->ret = error__nomem(dec->err);
+		else
+			vec__push(&dec->contexts, frame);
 	}
 }
 
@@ -215,7 +215,7 @@ static void read_symbol(struct decoder *dec)
 {
 	struct strtab *symbols = &dec->profile->symbols;
 
-	decoder__need(dec, strtab__intern(symbols, read_string(dec)));
+	strtab__intern(symbols, read_string(dec));
 	decoder__limit_names(dec, symbols->strings.nr);
 }
 
@@ -281,9 +281,8 @@ static void *decompress(struct decoder *dec, u64 *room)
 	if (decoder__read(dec, take, packed_size, 1, &packed))
 		return NULL;
 	got = min(raw_size, packed_size * ZLIB_MAX_RATIO);
-	raw = malloc(got + 1);
-	decoder__need(dec, raw);
-	if (raw && uncompress(raw, &got, packed, packed_size) == Z_OK && got == raw_size)
+	raw = xmalloc(got + 1);
+	if (uncompress(raw, &got, packed, packed_size) == Z_OK && got == raw_size)
 		dec->cur = cursor__over(dec->cur.path, raw, raw_size);
 	else
 		decoder__fail(dec, "a section does not decompress; the file is damaged");
@@ -368,8 +367,7 @@ static void put_summary(const struct profile *profile, struct bytes *out)
 {
 	struct profile_summary summary;
 
-	if (profile_summary__init(&summary, profile))
-		out->failed = true;
+	profile_summary__init(&summary, profile);
 	bytes__add_uleb(out, summary.total);
 	bytes__add_uleb(out, summary.max_count);
 	bytes__add_uleb(out, summary.max_head);
@@ -450,8 +448,7 @@ static void put_symbols(const struct strtab *symbols, struct bytes *out)
 {
 	VEC(const char *) sorted = {};
 
-	if (vec__append(&sorted, symbols->strings.v, symbols->strings.nr))
-		out->failed = true;
+	vec__append(&sorted, symbols->strings.v, symbols->strings.nr);
 	vec__sort(&sorted, compare_strings);
 	vec__for_each(&sorted, text)
 		put_string(out, *text);
@@ -476,16 +473,15 @@ static void put_metadata(const struct encoder *enc, struct bytes *out, u64 flags
 static void compress_section(struct bytes *contents)
 {
 	uLongf size = compressBound(contents->nr);
-	struct bytes out = { .failed = contents->failed };
-	void *packed = malloc(size);
+	struct bytes out = {};
+	void *packed = xmalloc(size);
 
-	if (packed && compress(packed, &size, contents->v, contents->nr) == Z_OK) {
-		bytes__add_uleb(&out, contents->nr);
-		bytes__add_uleb(&out, size);
-		bytes__add(&out, packed, size);
-	} else {
-		out.failed = true;
-	}
+	/* With a buffer of this size, only memory can run out. */
+	if (compress(packed, &size, contents->v, contents->nr) != Z_OK)
+		xmalloc_failed(size);
+	bytes__add_uleb(&out, contents->nr);
+	bytes__add_uleb(&out, size);
+	bytes__add(&out, packed, size);
 	free(packed);
 	vec__exit(contents);
 	*contents = out;
@@ -508,7 +504,7 @@ static bool has_attributes(const struct profile *profile)
 	return profile->preinlined;
 }
 
-static int write_sections(struct encoder *enc, struct bytes *header)
+static void write_sections(struct encoder *enc, struct bytes *header)
 {
 	const struct profile *profile = enc->profile;
 	enum {
@@ -540,7 +536,6 @@ static int write_sections(struct encoder *enc, struct bytes *header)
 					(has_attributes(profile) ? METADATA_ATTRIBUTES : 0) },
 	};
 	u64 nr = htole64(NR), offset = header->nr + sizeof(nr) + NR * sizeof(struct section_header);
-	int ret;
 
 	put_summary(profile, &sections[SUMMARY].contents);
 	put_names(enc, &sections[NAMES].contents);
@@ -566,10 +561,9 @@ static int write_sections(struct encoder *enc, struct bytes *header)
 		bytes__add(header, &entry, sizeof(entry));
 		offset += contents->nr;
 	}
-	ret = encoder__flush(enc, header);
+	encoder__flush(enc, header);
 	for (size_t i = 0; i < NR; i++)
-		ret = encoder__flush(enc, &sections[i].contents) ?: ret;
-	return ret;
+		encoder__flush(enc, &sections[i].contents);
 }
 
 int llvm_binary__encode(struct encoder *enc)
@@ -579,10 +573,13 @@ int llvm_binary__encode(struct encoder *enc)
 
 	bytes__add_uleb(&out, MAGIC + (raw ? FORM_RAW : FORM_EXTENSIBLE));
 	bytes__add_uleb(&out, VERSION);
-	if (!raw)
-		return write_sections(enc, &out);
+	if (!raw) {
+		write_sections(enc, &out);
+		return 0;
+	}
 	put_summary(enc->profile, &out);
 	put_names(enc, &out);
 	put_functions(enc, &out, NULL);
-	return encoder__flush(enc, &out);
+	encoder__flush(enc, &out);
+	return 0;
 }

@@ -24,8 +24,7 @@ static enum frame_kind frame_kind(const struct decoder *dec, const struct profil
 static struct profile_func *mark(struct decoder *dec, struct profile_func *func,
 				 enum frame_kind kind)
 {
-	struct hashmap_entry *entry =
-		func ? decoder__need(dec, hashmap__get(&dec->frames, func->id, 0)) : NULL;
+	struct hashmap_entry *entry = func ? hashmap__get(&dec->frames, func->id, 0) : NULL;
 
 	if (entry && entry->val < kind)
 		entry->val = kind;
@@ -47,8 +46,9 @@ struct profile_func *decoder__record(struct decoder *dec, struct profile_func *f
 }
 
 /* Copy @line, less the calls that become inlined copies. Those are added to *@removed. */
-static int nest_line(const struct decoder *dec, struct profile *nested, struct profile_func *into,
-		     const struct profile_func *func, const struct profile_line *line, u64 *removed)
+static void nest_line(const struct decoder *dec, struct profile *nested, struct profile_func *into,
+		      const struct profile_func *func, const struct profile_line *line,
+		      u64 *removed)
 {
 	struct profile_line *copy = NULL;
 	u64 count = line->count;
@@ -62,27 +62,22 @@ static int nest_line(const struct decoder *dec, struct profile *nested, struct p
 			continue;
 		}
 		copy = profile__line(nested, into, line->loc);
-		if (profile__add_calls(nested, copy, profile__copy_name(nested, name),
-				       (*target)->count))
-			return -ENOMEM;
+		profile__add_calls(nested, copy, profile__copy_name(nested, name),
+				   (*target)->count);
 	}
 	*removed = count__add(*removed, line->count - count);
 	if (!count && !copy && line->targets.nr)
-		return 0;
+		return;
 	copy = profile__line(nested, into, line->loc);
-	if (!copy)
-		return -ENOMEM;
 	copy->count = count__add(copy->count, count);
-	return 0;
 }
 
 /* Add @func under @caller, and set *@total to its total with the records that it calls. */
-static int nest(const struct decoder *dec, struct profile *nested, struct profile_func *caller,
-		const struct profile_func *func, u64 *total)
+static void nest(const struct decoder *dec, struct profile *nested, struct profile_func *caller,
+		 const struct profile_func *func, u64 *total)
 {
 	struct profile_func *into = NULL;
 	u64 removed = 0;
-	int ret = 0;
 
 	/* The callees of a frame that has no record become outermost functions. */
 	if (frame_kind(dec, func) != FRAME_CALLER) {
@@ -90,42 +85,36 @@ static int nest(const struct decoder *dec, struct profile *nested, struct profil
 
 		into = caller ? profile__inlined(nested, caller, func->loc, name) :
 				profile__func(nested, name);
-		if (!into)
-			return -ENOMEM;
 	}
 	*total = func->total;
 	vec__for_each(&func->inlined, callee) {
 		u64 inner = 0;
 
-		ret = ret ?: nest(dec, nested, into, *callee, &inner);
+		nest(dec, nested, into, *callee, &inner);
 		if (frame_kind(dec, *callee) == FRAME_RECORD)
 			*total = count__add(*total, inner);
 	}
 	if (!into)
-		return ret;
+		return;
 	vec__for_each(&func->lines, line)
-		ret = ret ?: nest_line(dec, nested, into, func, *line, &removed);
+		nest_line(dec, nested, into, func, *line, &removed);
 	*total -= min(*total, removed);
 	into->total = count__add(into->total, *total);
 	into->head = caller ? 0 : count__add(into->head, func->head);
 	into->checksum = max(into->checksum, func->checksum);
 	profile__add_attributes(nested, into, func->attributes);
-	return ret;
 }
 
 void decoder__nest_contexts(struct decoder *dec)
 {
 	struct profile nested = {};
 	u64 total;
-	int ret;
 
 	if (dec->ret || !dec->frames.nr)
 		return;
-	ret = profile__merge_flags(&nested, dec->profile);
+	profile__merge_flags(&nested, dec->profile);
 	vec__for_each(&dec->profile->funcs, func)
-		ret = ret ?: nest(dec, &nested, NULL, *func, &total);
+		nest(dec, &nested, NULL, *func, &total);
 	profile__exit(dec->profile);
 	*dec->profile = nested;
-	if (ret)
-		dec->ret = error__nomem(dec->err);
 }

@@ -146,15 +146,13 @@ static void parse_counts(struct decoder *dec, struct profile_func *func, struct 
 	/* Of a target that one line names twice, LLVM takes the last count. */
 	while (*next && !dec->ret) {
 		const struct profile_name *name;
-		struct hashmap_entry *entry;
 
 		text = next;
 		next = split(text, target_length(text));
 		count = parse_last_number(dec, text, "'TARGET:COUNT'");
 		name = decoder__name(dec, text, NULL);
-		entry = name ? decoder__need(dec, hashmap__get(&counts, name->id, 0)) : NULL;
-		if (entry)
-			entry->val = count;
+		if (name)
+			hashmap__get(&counts, name->id, 0)->val = count;
 	}
 	hashmap__for_each(&counts, entry)
 		decoder__target(dec, line, dec->profile->names.v[entry->a], entry->val);
@@ -235,11 +233,11 @@ static struct profile_func *parse_line(struct decoder *dec, struct profile_func 
 
 void llvm_text__decode(struct decoder *dec)
 {
-	char *copy = strndup((const char *)dec->cur.data, dec->cur.size);
+	char *copy = xstrndup((const char *)dec->cur.data, dec->cur.size);
 	struct profile_func *func = NULL;
 
 	dec->format = PROFILE_LLVM_TEXT;
-	for (char *next = decoder__need(dec, copy); !dec->ret && *next;) {
+	for (char *next = copy; !dec->ret && *next;) {
 		char *line = next, *end = line + strcspn(line, "\r\n");
 
 		next = end + strspn(end, "\r");
@@ -312,8 +310,7 @@ int llvm_text__encode(struct encoder *enc)
 			enc->err, -EINVAL,
 			"LLVM's text form cannot hold the name '%.200s'; use --format llvm",
 			unwritable);
-	if (profile__hottest_first(enc->profile, &funcs))
-		return error__nomem(enc->err);
+	profile__hottest_first(enc->profile, &funcs);
 	if (enc->profile->flow_sensitive)
 		fputs(FLOW_SENSITIVE_COMMENT "\n", enc->fp);
 	vec__for_each(&funcs, func) {

@@ -26,23 +26,19 @@ static void add_weighted(u64 *sum, u64 count, const struct profile_merge *how)
 	*sum = count__add(*sum, count__mul(count, how->weight));
 }
 
-static int merge_line(struct profile *dst, struct profile_func *into,
-		      const struct profile_line *src, const struct profile_merge *how)
+static void merge_line(struct profile *dst, struct profile_func *into,
+		       const struct profile_line *src, const struct profile_merge *how)
 {
 	struct profile_line *line = profile__line(dst, into, merged_loc(src->loc, how));
 
-	if (!line)
-		return -ENOMEM;
 	add_weighted(&line->count, src->count, how);
 	vec__for_each(&src->targets, from)
-		if (profile__add_calls(dst, line, profile__merge_name(dst, (*from)->name, how),
-				       count__mul((*from)->count, how->weight)))
-			return -ENOMEM;
-	return 0;
+		profile__add_calls(dst, line, profile__merge_name(dst, (*from)->name, how),
+				   count__mul((*from)->count, how->weight));
 }
 
-static int merge_funcs(struct profile *dst, struct profile_func *caller,
-		       const struct profile_funcs *funcs, const struct profile_merge *how)
+static void merge_funcs(struct profile *dst, struct profile_func *caller,
+			const struct profile_funcs *funcs, const struct profile_merge *how)
 {
 	vec__for_each(funcs, func) {
 		const struct profile_name *name;
@@ -53,17 +49,13 @@ static int merge_funcs(struct profile *dst, struct profile_func *caller,
 		name = profile__merge_name(dst, (*func)->name, how);
 		into = caller ? profile__inlined(dst, caller, merged_loc((*func)->loc, how), name) :
 				profile__func(dst, name);
-		if (profile__merge_func(dst, into, *func, how))
-			return -ENOMEM;
+		profile__merge_func(dst, into, *func, how);
 	}
-	return 0;
 }
 
 int profile__merge_func(struct profile *dst, struct profile_func *into,
 			const struct profile_func *src, const struct profile_merge *how)
 {
-	if (!into)
-		return -ENOMEM;
 	add_weighted(&into->head, src->head, how);
 	add_weighted(&into->total, src->total, how);
 	into->checksum = max(into->checksum, src->checksum);
@@ -71,9 +63,9 @@ int profile__merge_func(struct profile *dst, struct profile_func *into,
 	profile__add_attributes(dst, into, src->attributes);
 
 	vec__for_each(&src->lines, line)
-		if (merge_line(dst, into, *line, how))
-			return -ENOMEM;
-	return merge_funcs(dst, into, &src->inlined, how);
+		merge_line(dst, into, *line, how);
+	merge_funcs(dst, into, &src->inlined, how);
+	return 0;
 }
 
 /* The first of @funcs, or of their callees, that has another checksum under @caller in @dst. */
@@ -117,7 +109,7 @@ static int check_probes(const struct profile *dst, const struct profile *src, st
 	return 0;
 }
 
-int profile__merge_flags(struct profile *dst, const struct profile *src)
+void profile__merge_flags(struct profile *dst, const struct profile *src)
 {
 	dst->probes |= src->probes && src->funcs.nr;
 	dst->flow_sensitive |= src->flow_sensitive;
@@ -126,9 +118,7 @@ int profile__merge_flags(struct profile *dst, const struct profile *src)
 	dst->hides_unique_names |= src->hides_unique_names;
 	dst->had_vtables |= src->had_vtables;
 	vec__for_each(&src->symbols.strings, symbol)
-		if (!strtab__intern(&dst->symbols, *symbol))
-			return -ENOMEM;
-	return 0;
+		strtab__intern(&dst->symbols, *symbol);
 }
 
 int profile__merge(struct profile *dst, const struct profile *src, const struct profile_merge *how,
@@ -139,12 +129,11 @@ int profile__merge(struct profile *dst, const struct profile *src, const struct 
 
 	if (ret)
 		return ret;
-	remembering.known = calloc(src->names.nr + 1, sizeof(const struct profile_name *));
-	if (!remembering.known || profile__merge_flags(dst, src) ||
-	    merge_funcs(dst, NULL, &src->funcs, &remembering))
-		ret = error__nomem(err);
+	remembering.known = xcalloc(src->names.nr + 1, sizeof(const struct profile_name *));
+	profile__merge_flags(dst, src);
+	merge_funcs(dst, NULL, &src->funcs, &remembering);
 	free(remembering.known);
-	return ret;
+	return 0;
 }
 
 bool profile__needs_folding(const struct profile *profile, const struct profile_merge *how)

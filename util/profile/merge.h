@@ -26,7 +26,7 @@ struct profile_merge {
 int profile__merge(struct profile *dst, const struct profile *src, const struct profile_merge *how,
 		   struct error *err);
 /* Add only the flags and the symbol list: 0 or -ENOMEM. */
-int profile__merge_flags(struct profile *dst, const struct profile *src);
+void profile__merge_flags(struct profile *dst, const struct profile *src);
 
 /* The name in @dst that @name becomes, or NULL when out of memory. */
 const struct profile_name *profile__merge_name(struct profile *dst, const struct profile_name *name,

@@ -52,13 +52,12 @@ static int compare_differences(const void *left, const void *right)
 	return order ?: profile_name__compare(a->name, b->name);
 }
 
-int overlap__init(struct overlap *overlap, const struct profile *a, const struct profile *b)
+void overlap__init(struct overlap *overlap, const struct profile *a, const struct profile *b)
 {
 	double total_a = total_count(a), total_b = total_count(b), common = 0;
 
 	*overlap = (struct overlap){ { a, b }, .totals = { total_a, total_b } };
-	if (vec__reserve(&overlap->funcs, a->funcs.nr + b->funcs.nr))
-		return -ENOMEM;
+	vec__reserve(&overlap->funcs, a->funcs.nr + b->funcs.nr);
 	vec__for_each(&a->funcs, func) {
 		const struct profile_func *counterpart = profile__find_counterpart(b, NULL, *func);
 		double count = common_count(*func, b, counterpart, total_a / total_b);
@@ -84,18 +83,16 @@ int overlap__init(struct overlap *overlap, const struct profile *a, const struct
 	}
 	overlap->common = common / total_a;
 	vec__sort(&overlap->funcs, compare_differences);
-	return 0;
 }
 
 /* Add the lines of @func, which is of profile @side. Side 1 adds only those that side 0 lacks. */
-static int add_lines(const struct overlap *overlap, int side, const struct profile_func *func,
-		     const struct profile_func *counterpart, overlap_lines *lines)
+static void add_lines(const struct overlap *overlap, int side, const struct profile_func *func,
+		      const struct profile_func *counterpart, overlap_lines *lines)
 {
 	const struct profile *other = overlap->profiles[!side];
-	int ret = 0;
 
 	if (!func)
-		return 0;
+		return;
 	vec__for_each(&func->lines, line) {
 		const struct profile_line *same =
 			counterpart ? profile__find_line(other, counterpart, (*line)->loc) : NULL;
@@ -103,17 +100,14 @@ static int add_lines(const struct overlap *overlap, int side, const struct profi
 
 		item.share[side] = (*line)->count / overlap->totals[side];
 		item.share[!side] = same ? same->count / overlap->totals[!side] : 0;
-		if (!ret && !(side && same) && item.share[0] != item.share[1])
-			ret = vec__push(lines, item);
+		if (!(side && same) && item.share[0] != item.share[1])
+			vec__push(lines, item);
 	}
 	vec__for_each(&func->inlined, callee)
-		if (!ret)
-			ret = add_lines(overlap, side, *callee,
-					counterpart ? profile__find_counterpart(other, counterpart,
-										*callee) :
-						      NULL,
-					lines);
-	return ret;
+		add_lines(overlap, side, *callee,
+			  counterpart ? profile__find_counterpart(other, counterpart, *callee) :
+					NULL,
+			  lines);
 }
 
 static int compare_lines(const void *left, const void *right)
@@ -124,16 +118,13 @@ static int compare_lines(const void *left, const void *right)
 	return order ?: compare(a->position, b->position);
 }
 
-int overlap__list_lines(const struct overlap *overlap, const struct overlap_func *func,
-			overlap_lines *lines)
+void overlap__list_lines(const struct overlap *overlap, const struct overlap_func *func,
+			 overlap_lines *lines)
 {
-	int ret = 0;
-
 	lines->nr = 0;
 	for (int side = 0; side < 2; side++)
-		ret = ret ?: add_lines(overlap, side, func->in[side], func->in[!side], lines);
+		add_lines(overlap, side, func->in[side], func->in[!side], lines);
 	vec__sort(lines, compare_lines);
-	return ret;
 }
 
 void overlap__exit(struct overlap *overlap)

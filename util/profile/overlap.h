@@ -48,10 +48,10 @@ static inline double overlap_line__difference(const struct overlap_line *line)
 }
 
 /* 0 or -ENOMEM. A profile with no counts has nothing in common with any. */
-int overlap__init(struct overlap *overlap, const struct profile *a, const struct profile *b);
+void overlap__init(struct overlap *overlap, const struct profile *a, const struct profile *b);
 /* Replace @lines by those of @func whose shares differ, by the most first: 0 or -ENOMEM. */
-int overlap__list_lines(const struct overlap *overlap, const struct overlap_func *func,
-			overlap_lines *lines);
+void overlap__list_lines(const struct overlap *overlap, const struct overlap_func *func,
+			 overlap_lines *lines);
 void overlap__exit(struct overlap *overlap);
 
 #endif

@@ -22,13 +22,9 @@ static void *lookup(const struct hashmap *index, u64 a, u64 b)
 	return entry ? entry->ptr : NULL;
 }
 
-static int index__add(struct hashmap *index, u64 a, u64 b, void *node)
+static void index__add(struct hashmap *index, u64 a, u64 b, void *node)
 {
-	struct hashmap_entry *entry = hashmap__get(index, a, b);
-
-	if (entry)
-		entry->ptr = node;
-	return entry ? 0 : -ENOMEM;
+	hashmap__get(index, a, b)->ptr = node;
 }
 
 /* The first item that the index lacks, of a list that has just grown to @nr. */
@@ -45,25 +41,18 @@ static void *profile__grow(struct profile *profile, void *items, size_t *cap)
 	size_t want = *cap ? 2 * *cap : 2;
 	void *bigger = arena__alloc(&profile->arena, want * sizeof(void *));
 
-	if (!bigger)
-		return items;
 	if (items)
 		memcpy(bigger, items, *cap * sizeof(void *));
 	*cap = want;
 	return bigger;
 }
 
-/* Append a zeroed node to @list, and return it or NULL. */
-#define profile__add_node(profile, list)                                             \
-	({                                                                           \
-		__typeof__(*(list)->v) __node = NULL;                                \
-		if ((list)->nr == (list)->cap)                                       \
-			(list)->v = profile__grow(profile, (list)->v, &(list)->cap); \
-		if ((list)->nr < (list)->cap)                                        \
-			__node = arena__alloc(&(profile)->arena, sizeof(*__node));   \
-		if (__node)                                                          \
-			(list)->v[(list)->nr++] = __node;                            \
-		__node;                                                              \
+/* Append a zeroed node to @list, and return it. */
+#define profile__add_node(profile, list)                                                        \
+	({                                                                                      \
+		if ((list)->nr == (list)->cap)                                                  \
+			(list)->v = profile__grow(profile, (list)->v, &(list)->cap);            \
+		(list)->v[(list)->nr++] = arena__alloc(&(profile)->arena, sizeof(**(list)->v)); \
 	})
 
 void profile__exit(struct profile *profile)
@@ -98,16 +87,12 @@ const struct profile_name *profile__name(struct profile *profile, const char *te
 	const char *own_file = file && *file ? strtab__intern(&profile->strings, file) : NULL;
 	struct profile_name *name;
 
-	if (!own_text || (file && *file && !own_file))
-		return NULL;
 	name = lookup(&profile->name_index, (uintptr_t)own_text, (uintptr_t)own_file);
-	if (name || vec__reserve(&profile->names, 1))
+	if (name)
 		return name;
-	name = profile->names.nr < UINT32_MAX ? arena__alloc(&profile->name_arena, sizeof(*name)) :
-						NULL;
-	if (!name ||
-	    index__add(&profile->name_index, (uintptr_t)own_text, (uintptr_t)own_file, name))
-		return NULL;
+	vec__reserve(&profile->names, 1);
+	name = arena__alloc(&profile->name_arena, sizeof(*name));
+	index__add(&profile->name_index, (uintptr_t)own_text, (uintptr_t)own_file, name);
 	*name = (struct profile_name){ own_text, own_file, profile->names.nr,
 				       .length = strlen(own_text) + strlen(own_file ?: "") };
 	profile->names.v[profile->names.nr++] = name;
@@ -145,26 +130,22 @@ static struct profile_func *profile__get_func(struct profile *profile, struct pr
 {
 	struct profile_func *func = profile__find_func(profile, caller, loc, name);
 	struct profile_funcs *siblings = caller ? &caller->inlined : &profile->funcs;
-	u32 id = profile->last ? profile->last->id + 1 : 1;
 
-	if (func || !name || !id)
+	if (func)
 		return func;
 	func = profile__add_node(profile, siblings);
-	if (!func)
-		return NULL;
 	func->name = name;
 	func->caller = caller;
 	func->loc = loc;
 	func->depth = caller ? caller->depth + 1 : 0;
-	func->id = id;
+	func->id = profile->last ? profile->last->id + 1 : 1;
 	*(profile->last ? &profile->last->next : &profile->first) = func;
 	profile->last = func;
 	if (!caller)
 		profile->names.v[name->id]->outermost = func;
 	for (size_t i = first_unindexed(siblings->nr); caller && i < siblings->nr; i++)
-		if (index__add(&profile->func_index, func_key(caller, siblings->v[i]->name),
-			       loc_key(siblings->v[i]->loc), siblings->v[i]))
-			return NULL;
+		index__add(&profile->func_index, func_key(caller, siblings->v[i]->name),
+			   loc_key(siblings->v[i]->loc), siblings->v[i]);
 	return func;
 }
 
@@ -176,7 +157,7 @@ struct profile_func *profile__func(struct profile *profile, const struct profile
 struct profile_func *profile__inlined(struct profile *profile, struct profile_func *caller,
 				      struct profile_loc loc, const struct profile_name *name)
 {
-	return caller ? profile__get_func(profile, caller, loc, name) : NULL;
+	return profile__get_func(profile, caller, loc, name);
 }
 
 /* Files list their lines in order, and those need no index: it would take most of a merge. */
@@ -212,26 +193,20 @@ struct profile_line *profile__line(struct profile *profile, struct profile_func 
 {
 	struct profile_line *line;
 	bool in_order;
-	size_t nr;
+	size_t nr = func->lines.nr;
 
-	if (!func)
-		return NULL;
-	nr = func->lines.nr;
 	in_order = !func->unordered && (!nr || loc_key(func->lines.v[nr - 1]->loc) < loc_key(loc));
 	line = in_order ? NULL : profile__find_line(profile, func, loc);
 	if (line)
 		return line;
 	line = profile__add_node(profile, &func->lines);
-	if (!line)
-		return NULL;
 	line->loc = loc;
 	if (in_order)
 		return line;
 	nr++;
 	for (size_t i = func->unordered || nr <= SHORT_LIST ? first_unindexed(nr) : 0; i < nr; i++)
-		if (index__add(&profile->line_index, func->id, loc_key(func->lines.v[i]->loc),
-			       func->lines.v[i]))
-			return NULL;
+		index__add(&profile->line_index, func->id, loc_key(func->lines.v[i]->loc),
+			   func->lines.v[i]);
 	func->unordered = true;
 	return line;
 }
@@ -253,19 +228,14 @@ static struct profile_target *profile__target(struct profile *profile, struct pr
 {
 	struct profile_target *target;
 
-	if (!line || !name)
-		return NULL;
 	target = profile__find_target(profile, line, name);
 	if (target)
 		return target;
 	target = profile__add_node(profile, &line->targets);
-	if (!target)
-		return NULL;
 	target->name = name;
 	for (size_t i = first_unindexed(line->targets.nr); i < line->targets.nr; i++)
-		if (index__add(&profile->target_index, (uintptr_t)line,
-			       line->targets.v[i]->name->id, line->targets.v[i]))
-			return NULL;
+		index__add(&profile->target_index, (uintptr_t)line, line->targets.v[i]->name->id,
+			   line->targets.v[i]);
 	return target;
 }
 
@@ -274,8 +244,6 @@ int profile__add_calls(struct profile *profile, struct profile_line *line,
 {
 	struct profile_target *target = profile__target(profile, line, name);
 
-	if (!target)
-		return -ENOMEM;
 	target->count = count__add(target->count, count);
 	return 0;
 }
@@ -394,10 +362,8 @@ static int compare_totals(const void *left, const void *right)
 	return compare(b->total, a->total) ?: profile_name__compare(a->name, b->name);
 }
 
-int profile__hottest_first(const struct profile *profile, struct profile_funcs *funcs)
+void profile__hottest_first(const struct profile *profile, struct profile_funcs *funcs)
 {
-	int ret = vec__append(funcs, profile->funcs.v, profile->funcs.nr);
-
+	vec__append(funcs, profile->funcs.v, profile->funcs.nr);
 	vec__sort(funcs, compare_totals);
-	return ret;
 }

@@ -188,6 +188,6 @@ void profile__sort(struct profile *profile);
 /* Sort, and keep only the @nr hottest targets of each line. */
 void profile__cut_targets(struct profile *profile, size_t nr);
 /* List the outermost functions by total, largest first, in the empty @funcs: 0 or -ENOMEM. */
-int profile__hottest_first(const struct profile *profile, struct profile_funcs *funcs);
+void profile__hottest_first(const struct profile *profile, struct profile_funcs *funcs);
 
 #endif

@@ -34,12 +34,10 @@ static void report_build__check_reader(struct report_build *build, enum profile_
 			compiler__name(producer->toolchain.compiler));
 }
 
-static int list_symbols(struct strtab *names, const struct binary *binary)
+static void list_symbols(struct strtab *names, const struct binary *binary)
 {
 	vec__for_each(&binary->symbols, symbol)
-		if (!strtab__intern_len(names, symbol->name, name__source_length(symbol->name)))
-			return -ENOMEM;
-	return 0;
+		strtab__intern_len(names, symbol->name, name__source_length(symbol->name));
 }
 
 int report_build__init(struct report_build *build, const char *path, const char *symfs,
@@ -56,7 +54,8 @@ int report_build__init(struct report_build *build, const char *path, const char 
 	report_build__check_reader(build, format);
 	if (!stat(path, &st))
 		build->built = st.st_mtim;
-	return list_symbols(&build->symbols, build->binary) ? error__nomem(err) : 0;
+	list_symbols(&build->symbols, build->binary);
+	return 0;
 }
 
 void report_build__exit(struct report_build *build)
@@ -107,11 +106,10 @@ int report_build__outline(struct report_build *build, const struct profile *flat
 	if (!ret && !profile__has_files(flat))
 		ret = profile__fold(
 			&outline, &(struct profile_merge){ .weight = 1, .drop_files = true }, err);
-	if (!ret && profile__flatten(&build->outline, &outline, false))
-		ret = error__nomem(err);
-	if (!ret && build->target.build.toolchain.compiler == COMPILER_GCC &&
-	    outline__name_locals(&build->outline, flat))
-		ret = error__nomem(err);
+	if (!ret)
+		profile__flatten(&build->outline, &outline, false);
+	if (!ret && build->target.build.toolchain.compiler == COMPILER_GCC)
+		outline__name_locals(&build->outline, flat);
 	profile__exit(&outline);
 	return ret;
 }
@@ -120,21 +118,20 @@ int report_build__outline(struct report_build *build, const struct profile *flat
  * Add the functions of @profile that @build lacks and the file at @path has to @foreign, unless
  * that file has most of @build's own too: then it is another build of the same thing.
  */
-static int report_build__ask_neighbour(struct report_build *build, const char *path,
-				       const struct profile *profile, struct hashmap *foreign)
+static void report_build__ask_neighbour(struct report_build *build, const char *path,
+					const struct profile *profile, struct hashmap *foreign)
 {
 	struct strtab symbols = {};
 	double own = 0, shared = 0;
 	size_t before = foreign->nr;
 	struct binary *binary;
-	int ret;
 
 	if (binary__open(path, NULL, &binary, NULL))
-		return 0;
+		return;
 	/* Without DWARF of its own, loading it would start a search for its debug file. */
 	if (binary->type != ET_REL && elf_file__has_dwarf(binary->file))
 		binary__load(binary, NULL);
-	ret = list_symbols(&symbols, binary);
+	list_symbols(&symbols, binary);
 	binary__close(binary);
 	vec__for_each(&profile->funcs, func) {
 		u64 total = report_build__has(build, *func) ? (*func)->total : 0;
@@ -143,48 +140,46 @@ static int report_build__ask_neighbour(struct report_build *build, const char *p
 		shared += strtab__find(&symbols, (*func)->name->text) ? total : 0;
 	}
 	vec__for_each(&profile->funcs, func)
-		if (!ret && 2 * shared < own && !report_build__has(build, *func) &&
+		if (2 * shared < own && !report_build__has(build, *func) &&
 		    strtab__find(&symbols, (*func)->name->text))
-			ret = hashmap__add(foreign, (*func)->id, 0, 1);
-	if (!ret && foreign->nr > before)
-		ret = texts__add(&build->neighbours, "%s", path);
+			hashmap__add(foreign, (*func)->id, 0, 1);
+	if (foreign->nr > before)
+		texts__add(&build->neighbours, "%s", path);
 	strtab__exit(&symbols);
-	return ret;
 }
 
-static int report_build__ask_neighbours(struct report_build *build, const struct profile *profile,
-					struct hashmap *foreign)
+static void report_build__ask_neighbours(struct report_build *build, const struct profile *profile,
+					 struct hashmap *foreign)
 {
 	const char *own = build->binary->path;
-	int folder_length = basename(own) - own, nr, ret = 0;
-	char *folder = folder_length ? strndup(own, folder_length) : strdup(".");
+	int folder_length = basename(own) - own, nr;
+	char *folder = folder_length ? xstrndup(own, folder_length) : xstrdup(".");
 	struct texts programs = {};
 	struct dirent **entries;
 
-	nr = folder ? scandir(folder, &entries, NULL, alphasort) : -1;
+	nr = scandir(folder, &entries, NULL, alphasort);
 	for (int i = 0; i < nr; i++) {
 		char path[PATH_MAX];
 
 		snprintf(path, sizeof(path), "%.*s%s", folder_length, own, entries[i]->d_name);
-		if (!ret && programs.nr <= MAX_NEIGHBOURS && fnmatch("*.o", path, 0) &&
+		if (programs.nr <= MAX_NEIGHBOURS && fnmatch("*.o", path, 0) &&
 		    file__kind(path, false) == FILE_PROGRAM)
-			ret = texts__add(&programs, "%s", path);
+			texts__add(&programs, "%s", path);
 		free(entries[i]);
 	}
 	if (nr >= 0)
 		free(entries);
 	vec__for_each(&programs, path)
-		if (!ret && programs.nr <= MAX_NEIGHBOURS)
-			ret = report_build__ask_neighbour(build, *path, profile, foreign);
+		if (programs.nr <= MAX_NEIGHBOURS)
+			report_build__ask_neighbour(build, *path, profile, foreign);
 	texts__exit(&programs);
 	free(folder);
-	return ret;
 }
 
 /* Fill @foreign with the ids of the outermost functions of @profile that are other binaries'. */
-static int report_build__find_foreign(struct report_build *build, const struct report_build *all,
-				      size_t nr, const struct profile *profile,
-				      struct hashmap *foreign)
+static void report_build__find_foreign(struct report_build *build, const struct report_build *all,
+				       size_t nr, const struct profile *profile,
+				       struct hashmap *foreign)
 {
 	bool lacks_some = false;
 
@@ -193,11 +188,11 @@ static int report_build__find_foreign(struct report_build *build, const struct r
 			continue;
 		lacks_some = true;
 		for (size_t i = 0; i < nr; i++)
-			if (report_build__has(&all[i], *func) &&
-			    hashmap__add(foreign, (*func)->id, 0, 1))
-				return -ENOMEM;
+			if (report_build__has(&all[i], *func))
+				hashmap__add(foreign, (*func)->id, 0, 1);
 	}
-	return lacks_some && nr == 1 ? report_build__ask_neighbours(build, profile, foreign) : 0;
+	if (lacks_some && nr == 1)
+		report_build__ask_neighbours(build, profile, foreign);
 }
 
 static bool is_own(const struct profile_func *func, const void *foreign)
@@ -205,49 +200,44 @@ static bool is_own(const struct profile_func *func, const void *foreign)
 	return !hashmap__find(foreign, func->id, 0);
 }
 
-static int report_build__take_part(struct report_build *build, const struct profile *profile,
-				   const struct hashmap *foreign)
+static void report_build__take_part(struct report_build *build, const struct profile *profile,
+				    const struct hashmap *foreign)
 {
 	const struct profile_merge how = { .weight = 1, .keep = is_own, .keep_arg = foreign };
 	struct profile part = {};
-	int ret;
 
-	if (!foreign->nr)
-		return profile__flatten(&build->part, profile, false);
-	ret = profile__merge(&part, profile, &how, NULL) ?:
-		      profile__flatten(&build->part, &part, false);
+	if (!foreign->nr) {
+		profile__flatten(&build->part, profile, false);
+		return;
+	}
+	profile__merge(&part, profile, &how, NULL);
+	profile__flatten(&build->part, &part, false);
 	profile__exit(&part);
-	return ret;
 }
 
-static int report_build__fit_part(struct report_build *build)
+static void report_build__fit_part(struct report_build *build)
 {
-	build->fits = calloc(build->part.last ? build->part.last->id + 1 : 1, sizeof(*build->fits));
-	if (!build->fits)
-		return -ENOMEM;
+	build->fits = xcalloc(build->part.last ? build->part.last->id + 1 : 1,
+			      sizeof(*build->fits));
 	vec__for_each(&build->part.funcs, func) {
 		struct func_fit *fit = &build->fits[(*func)->id];
 
-		if (func_fit__init(fit, *func, &build->outline))
-			return -ENOMEM;
+		func_fit__init(fit, *func, &build->outline);
 		build->total = count__add(build->total, profile_func__own(*func));
 		if (!*build->misfit)
 			build->fitting = count__add(build->fitting, fit->fitting);
 	}
-	return 0;
 }
 
 int report_build__judge(struct report_build *build, const struct report_build *all, size_t nr,
 			const struct profile *profile, const char *path, struct error *err)
 {
 	struct hashmap foreign = {};
-	int ret = report_build__find_foreign(build, all, nr, profile, &foreign);
 
-	ret = ret ?: report_build__take_part(build, profile, &foreign);
-	ret = ret ?: report_build__fit_part(build);
+	report_build__find_foreign(build, all, nr, profile, &foreign);
+	report_build__take_part(build, profile, &foreign);
+	report_build__fit_part(build);
 	hashmap__exit(&foreign);
-	if (ret)
-		return error__nomem(err);
 	return profile_use__init(&build->use, build->binary, build->built, &build->part, path, err);
 }
 

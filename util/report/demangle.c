@@ -5,6 +5,7 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include "util/base/quote.h"
+#include "util/base/xalloc.h"
 #include "util/report/demangle.h"
 
 #define SHORT_NAME 90 /* characters, without the tag */
@@ -43,7 +44,7 @@ const char *demangle(const char *symbol, struct demangled *buf)
 {
 	/* The hash that Clang adds to a static function's name means nothing to a reader. */
 	const char *unique = strstr(symbol, PROFILE_UNIQUE_SUFFIX);
-	char *plain = unique ? strndup(symbol, unique - symbol) : NULL;
+	char *plain = unique ? xstrndup(symbol, unique - symbol) : NULL;
 	/* Rust's older names are also valid C++ ones. */
 	bool done = demangle_as(rust_demangle_callback, plain ?: symbol, buf) ||
 		    demangle_as(cplus_demangle_v3_callback, plain ?: symbol, buf);

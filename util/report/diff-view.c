@@ -16,15 +16,14 @@ static size_t nr_listed(const struct overlap *overlap, size_t most)
 	return nr;
 }
 
-static int list_lines(const struct overlap *overlap, const struct overlap_func *func, size_t most,
-		      overlap_lines *lines)
+static void list_lines(const struct overlap *overlap, const struct overlap_func *func, size_t most,
+		       overlap_lines *lines)
 {
-	int ret = overlap__list_lines(overlap, func, lines);
+	overlap__list_lines(overlap, func, lines);
 
 	while (lines->nr && ((most && lines->nr > most) ||
 			     overlap_line__difference(&lines->v[lines->nr - 1]) < NOTICEABLE))
 		lines->nr--;
-	return ret;
 }
 
 static void print_loc(const struct overlap *overlap, struct profile_loc loc, FILE *fp)
@@ -53,26 +52,24 @@ static void print_line(const struct overlap *overlap, const struct overlap_line 
 	fputc('\n', fp);
 }
 
-int diff__print_text(const struct overlap *overlap, size_t funcs, size_t lines, FILE *fp)
+void diff__print_text(const struct overlap *overlap, size_t funcs, size_t lines, FILE *fp)
 {
 	size_t nr = nr_listed(overlap, funcs);
 	overlap_lines listed = {};
-	int ret = 0;
 
 	fprintf(fp, "Overlap: %.4f\n", overlap->common);
 	if (nr)
 		fprintf(fp, "\n%10s %8s %8s  %s\n", "Difference", "In A", "In B",
 			"Function, or line");
-	for (const struct overlap_func *func = overlap->funcs.v; !ret && nr--; func++) {
+	for (const struct overlap_func *func = overlap->funcs.v; nr--; func++) {
 		print_shares(overlap_func__difference(func), func->share, fp);
 		profile_name__print(func->name, fp);
 		fputc('\n', fp);
-		ret = list_lines(overlap, func, lines, &listed);
+		list_lines(overlap, func, lines, &listed);
 		vec__for_each(&listed, line)
 			print_line(overlap, line, fp);
 	}
 	vec__exit(&listed);
-	return ret;
 }
 
 static void json_shares(double difference, const double *share, struct json *json)
@@ -104,21 +101,20 @@ static void json_line(const struct overlap_line *line, struct json *json)
 	json__end_object(json);
 }
 
-int diff__print_json(const struct overlap *overlap, size_t funcs, size_t lines, FILE *fp)
+void diff__print_json(const struct overlap *overlap, size_t funcs, size_t lines, FILE *fp)
 {
 	size_t nr = nr_listed(overlap, funcs);
 	struct json json = { .fp = fp };
 	overlap_lines listed = {};
-	int ret = 0;
 
 	json__begin_object(&json, NULL);
 	json__double(&json, "overlap", overlap->common);
 	json__begin_array(&json, "functions");
-	for (const struct overlap_func *func = overlap->funcs.v; !ret && nr--; func++) {
+	for (const struct overlap_func *func = overlap->funcs.v; nr--; func++) {
 		json__begin_object(&json, NULL);
 		profile_name__json(func->name, &json);
 		json_shares(overlap_func__difference(func), func->share, &json);
-		ret = list_lines(overlap, func, lines, &listed);
+		list_lines(overlap, func, lines, &listed);
 		json__begin_array(&json, "lines");
 		vec__for_each(&listed, line)
 			json_line(line, &json);
@@ -128,5 +124,4 @@ int diff__print_json(const struct overlap *overlap, size_t funcs, size_t lines, 
 	json__end_array(&json);
 	json__end_object(&json);
 	vec__exit(&listed);
-	return ret;
 }

@@ -9,7 +9,7 @@
  * These print where two profiles differ most: at most @funcs functions, and @lines lines of each.
  * A limit of 0 is none. They return 0 or -ENOMEM.
  */
-int diff__print_text(const struct overlap *overlap, size_t funcs, size_t lines, FILE *fp);
-int diff__print_json(const struct overlap *overlap, size_t funcs, size_t lines, FILE *fp);
+void diff__print_text(const struct overlap *overlap, size_t funcs, size_t lines, FILE *fp);
+void diff__print_json(const struct overlap *overlap, size_t funcs, size_t lines, FILE *fp);
 
 #endif

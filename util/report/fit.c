@@ -12,8 +12,8 @@
 #define MIN_GAIN 2
 #define MOVED_SHARE 0.9
 
-static int flatten_func(struct profile *flat, const struct profile_func *func,
-			const struct profile_merge *how)
+static void flatten_func(struct profile *flat, const struct profile_func *func,
+			 const struct profile_merge *how)
 {
 	struct profile_func *into = profile__func(flat, profile__merge_name(flat, func->name, how));
 	struct profile_func body = *func;
@@ -21,8 +21,7 @@ static int flatten_func(struct profile *flat, const struct profile_func *func,
 	body.inlined.nr = 0;
 	if (func->caller)
 		body.total = 0;
-	if (profile__merge_func(flat, into, &body, how))
-		return -ENOMEM;
+	profile__merge_func(flat, into, &body, how);
 	vec__for_each(&func->inlined, callee) {
 		const struct profile_name *name = profile__merge_name(flat, (*callee)->name, how);
 		struct profile_loc loc = (*callee)->loc;
@@ -30,28 +29,23 @@ static int flatten_func(struct profile *flat, const struct profile_func *func,
 
 		loc.discriminator &= ~how->drop_discriminator;
 		call = profile__inlined(flat, into, loc, name);
-		if (!call)
-			return -ENOMEM;
 		call->total = count__add(call->total, (*callee)->total);
 	}
-	return 0;
 }
 
-int profile__flatten(struct profile *flat, const struct profile *profile, bool by_line)
+void profile__flatten(struct profile *flat, const struct profile *profile, bool by_line)
 {
 	const struct profile_merge how = {
 		.weight = 1,
 		.drop_discriminator = by_line ? UINT32_MAX : 0,
-		.known = calloc(profile->names.nr + 1, sizeof(const struct profile_name *)),
+		.known = xcalloc(profile->names.nr + 1, sizeof(const struct profile_name *)),
 	};
-	int ret = how.known ? 0 : -ENOMEM;
 
 	flat->probes = profile->probes;
 	profile__for_each_func(profile, func)
-		ret = ret ?: flatten_func(flat, func, &how);
+		flatten_func(flat, func, &how);
 	free(how.known);
 	profile__sort(flat);
-	return ret;
 }
 
 /* What a function has at an offset, as the second key of a set: code, or more exactly this. */
@@ -69,13 +63,13 @@ struct marks {
 	struct hashmap set;
 };
 
-static int marks__add(struct marks *marks, u32 offset, u64 kind)
+static void marks__add(struct marks *marks, u32 offset, u64 kind)
 {
 	if (hashmap__find(&marks->set, offset, kind))
-		return 0;
-	if (!hashmap__get(&marks->set, offset, kind))
-		return -ENOMEM;
-	return offset < FAR_OFFSET ? vec__push(&marks->list, (struct mark){ offset, kind }) : 0;
+		return;
+	hashmap__get(&marks->set, offset, kind);
+	if (offset < FAR_OFFSET)
+		vec__push(&marks->list, (struct mark){ offset, kind });
 }
 
 static int compare_marks(const void *left, const void *right)
@@ -85,28 +79,25 @@ static int compare_marks(const void *left, const void *right)
 	return compare(a->offset, b->offset);
 }
 
-static int marks__init(struct marks *marks, const struct profile_func *func,
-		       const struct profile *outline)
+static void marks__init(struct marks *marks, const struct profile_func *func,
+			const struct profile *outline)
 {
-	int ret = 0;
-
 	vec__for_each(&func->lines, line) {
 		struct profile_loc loc = (*line)->loc;
 
-		ret = ret ?: marks__add(marks, loc.offset, MARK_CODE);
-		if (!ret && loc.discriminator)
-			ret = marks__add(marks, loc.offset, MARK_DISCRIMINATOR(loc.discriminator));
+		marks__add(marks, loc.offset, MARK_CODE);
+		if (loc.discriminator)
+			marks__add(marks, loc.offset, MARK_DISCRIMINATOR(loc.discriminator));
 	}
 	vec__for_each(&func->inlined, callee) {
 		const struct profile_name *name = profile__find_name(outline, (*callee)->name->text,
 								     (*callee)->name->file);
 
-		ret = ret ?: marks__add(marks, (*callee)->loc.offset, MARK_CODE);
+		marks__add(marks, (*callee)->loc.offset, MARK_CODE);
 		if (name)
-			ret = ret ?: marks__add(marks, (*callee)->loc.offset, MARK_CALLEE(name));
+			marks__add(marks, (*callee)->loc.offset, MARK_CALLEE(name));
 	}
 	vec__sort(&marks->list, compare_marks);
-	return ret;
 }
 
 static void marks__exit(struct marks *marks)
@@ -150,14 +141,16 @@ static u32 find_move(const struct marks *old, const struct marks *new, int *move
 	return start;
 }
 
-static int fit_lines(struct func_fit *fit, const struct profile_func *func,
-		     const struct profile_func *counterpart, const struct profile *outline)
+static void fit_lines(struct func_fit *fit, const struct profile_func *func,
+		      const struct profile_func *counterpart, const struct profile *outline)
 {
 	struct marks old = {}, new = {};
-	int ret = marks__init(&old, func, outline) ?: marks__init(&new, counterpart, outline);
-	u32 moved_from = find_move(&old, &new, &fit->moved_by);
+	u32 moved_from;
 	u64 placed = 0, lineless = 0, own = profile_func__own(func);
 
+	marks__init(&old, func, outline);
+	marks__init(&new, counterpart, outline);
+	moved_from = find_move(&old, &new, &fit->moved_by);
 	vec__for_each(&func->lines, line) {
 		u32 offset = (*line)->loc.offset;
 
@@ -172,11 +165,10 @@ static int fit_lines(struct func_fit *fit, const struct profile_func *func,
 		fit->state = fit->moved_by ? FIT_MOVED : FIT_CHANGED;
 	marks__exit(&old);
 	marks__exit(&new);
-	return ret;
 }
 
-int func_fit__init(struct func_fit *fit, const struct profile_func *func,
-		   const struct profile *outline)
+void func_fit__init(struct func_fit *fit, const struct profile_func *func,
+		    const struct profile *outline)
 {
 	const struct profile_func *counterpart = profile__find_counterpart(outline, NULL, func);
 
@@ -184,12 +176,11 @@ int func_fit__init(struct func_fit *fit, const struct profile_func *func,
 	if (!counterpart)
 		fit->state = FIT_MISSING;
 	else if (!outline->probes)
-		return fit_lines(fit, func, counterpart, outline);
+		fit_lines(fit, func, counterpart, outline);
 	else if (counterpart->checksum == func->checksum)
 		fit->fitting = profile_func__own(func);
 	else
 		fit->state = FIT_CHANGED;
-	return 0;
 }
 
 const char *func_fit__name(const struct func_fit *fit)

@@ -11,7 +11,7 @@
  * the lines of all its copies, and their inlined callees with a total but no contents.
  * Totals must be sums of counts. It is sorted, and if @by_line has no discriminators. 0 or -ENOMEM.
  */
-int profile__flatten(struct profile *flat, const struct profile *profile, bool by_line);
+void profile__flatten(struct profile *flat, const struct profile *profile, bool by_line);
 
 /* How well a function's profile suits a build. */
 struct func_fit {
@@ -30,8 +30,8 @@ struct func_fit {
  * Compare @func, of a flat profile, with the flat @outline of a build: 0 or -ENOMEM. Flat,
  * because a rebuild with a profile inlines differently though the source is the same.
  */
-int func_fit__init(struct func_fit *fit, const struct profile_func *func,
-		   const struct profile *outline);
+void func_fit__init(struct func_fit *fit, const struct profile_func *func,
+		    const struct profile *outline);
 
 static inline bool func_fit__is_present(const struct func_fit *fit)
 {

@@ -57,12 +57,12 @@ static void json_row(const struct listing_row *row, struct hashmap *spelled, str
 	json__end_object(json);
 }
 
-static int json_listing(struct report *report, const struct report_func *func,
-			struct hashmap *spelled, struct json *json)
+static void json_listing(struct report *report, const struct report_func *func,
+			 struct hashmap *spelled, struct json *json)
 {
 	struct listing listing;
-	int ret = listing__init(&listing, report, func);
 
+	listing__init(&listing, report, func);
 	if (listing.caveat)
 		json__string(json, "caveat", listing.caveat);
 	json__begin_array(json, "listing");
@@ -70,16 +70,13 @@ static int json_listing(struct report *report, const struct report_func *func,
 		json_row(row, spelled, json);
 	json__end_array(json);
 	listing__exit(&listing);
-	return ret;
 }
 
-static int json_funcs(struct report *report, size_t top, bool annotate, struct hashmap *spelled,
-		      struct json *json)
+static void json_funcs(struct report *report, size_t top, bool annotate, struct hashmap *spelled,
+		       struct json *json)
 {
-	int ret = 0;
-
 	json__begin_array(json, "functions");
-	for (size_t i = 0; !ret && i < min(top, report->funcs.nr); i++) {
+	for (size_t i = 0; i < min(top, report->funcs.nr); i++) {
 		const struct report_func *func = &report->funcs.v[i];
 
 		json__begin_object(json, NULL);
@@ -97,11 +94,10 @@ static int json_funcs(struct report *report, size_t top, bool annotate, struct h
 			json__u64(json, "fitting", func->fit.fitting);
 		}
 		if (annotate)
-			ret = json_listing(report, func, spelled, json);
+			json_listing(report, func, spelled, json);
 		json__end_object(json);
 	}
 	json__end_array(json);
-	return ret;
 }
 
 static void json_build(const struct report *report, const struct report_build *build,
@@ -137,14 +133,13 @@ static void json_summary(const struct report *report, struct json *json)
 	json__end_array(json);
 }
 
-int report__print_json(struct report *report, const struct report_options *options, FILE *fp)
+void report__print_json(struct report *report, const struct report_options *options, FILE *fp)
 {
 	struct json json = { .fp = fp };
-	int ret;
 
 	json__begin_object(&json, NULL);
 	json_summary(report, &json);
-	ret = json_funcs(report, options->top, options->annotate, NULL, &json);
+	json_funcs(report, options->top, options->annotate, NULL, &json);
 	json__begin_array(&json, "lines");
 	for (size_t i = 0; i < min(options->top, report->lines.nr); i++) {
 		const struct report_line *hot = &report->lines.v[i];
@@ -158,7 +153,6 @@ int report__print_json(struct report *report, const struct report_options *optio
 	}
 	json__end_array(&json);
 	json__end_object(&json);
-	return ret;
 }
 
 static size_t report__nr_page_funcs(const struct report *report)
@@ -175,16 +169,16 @@ static size_t report__nr_page_funcs(const struct report *report)
  * The inline tree, callers first, as [depth, position in "functions", count] for each node. It has
  * only the first @nr functions.
  */
-static int json_tree(const struct report *report, size_t nr, struct json *json)
+static void json_tree(const struct report *report, size_t nr, struct json *json)
 {
 	VEC(const struct profile_func *) stack = {};
 	struct hashmap positions = {};
-	int ret = vec__append(&stack, report->profile.funcs.v, report->profile.funcs.nr);
 
+	vec__append(&stack, report->profile.funcs.v, report->profile.funcs.nr);
 	for (size_t i = 0; i < nr; i++)
-		ret = ret ?: hashmap__add(&positions, report->funcs.v[i].flat->id, 0, i);
+		hashmap__add(&positions, report->funcs.v[i].flat->id, 0, i);
 	json__begin_array(json, "tree");
-	while (!ret && stack.nr) {
+	while (stack.nr) {
 		const struct profile_func *func = stack.v[--stack.nr];
 		const struct profile_name *name =
 			profile__find_name(&report->flat, func->name->text, func->name->file);
@@ -199,28 +193,26 @@ static int json_tree(const struct report *report, size_t nr, struct json *json)
 		json__u64(json, NULL, position->val);
 		json__u64(json, NULL, func->total);
 		json__end_array(json);
-		ret = vec__append(&stack, func->inlined.v, func->inlined.nr);
+		vec__append(&stack, func->inlined.v, func->inlined.nr);
 	}
 	json__end_array(json);
 	hashmap__exit(&positions);
 	vec__exit(&stack);
-	return ret;
 }
 
-int report__print_html(struct report *report, FILE *fp)
+void report__print_html(struct report *report, FILE *fp)
 {
 	size_t nr = report__nr_page_funcs(report);
 	struct hashmap spelled = {};
 	struct json json = { .fp = fp };
-	int ret;
 
 	fputs(report_page, fp);
 	json__begin_object(&json, NULL);
 	json_summary(report, &json);
 	json__u64(&json, "left_out", report->funcs.nr - nr);
-	ret = json_funcs(report, nr, true, &spelled, &json) ?: json_tree(report, nr, &json);
+	json_funcs(report, nr, true, &spelled, &json);
+	json_tree(report, nr, &json);
 	hashmap__exit(&spelled);
 	json__end_object(&json);
 	fputs("</script>\n</body>\n</html>\n", fp);
-	return ret;
 }

@@ -26,34 +26,29 @@ struct source_place source_place__at(u32 offset, unsigned int first_line, bool p
 }
 
 /* The function's offsets to show, as a set, with @context lines around @offset. */
-static int want(struct hashmap *offsets, u32 offset, int context)
+static void want(struct hashmap *offsets, u32 offset, int context)
 {
 	for (int i = -context; i <= context; i++)
-		if ((!i || (offset < FAR_OFFSET && (int)offset + i >= 0)) &&
-		    !hashmap__get(offsets, offset + i, 0))
-			return -ENOMEM;
-	return 0;
+		if (!i || (offset < FAR_OFFSET && (int)offset + i >= 0))
+			hashmap__get(offsets, offset + i, 0);
 }
 
 /* Each offset's value is one more than the position of the first call that is inlined there. */
-static int choose_offsets(struct hashmap *offsets, const struct profile_func *flat, int context)
+static void choose_offsets(struct hashmap *offsets, const struct profile_func *flat, int context)
 {
-	if (context && want(offsets, 0, 0))
-		return -ENOMEM;
+	if (context)
+		want(offsets, 0, 0);
 	vec__for_each(&flat->lines, line)
-		if (((*line)->count || (*line)->targets.nr) &&
-		    want(offsets, (*line)->loc.offset, context))
-			return -ENOMEM;
+		if ((*line)->count || (*line)->targets.nr)
+			want(offsets, (*line)->loc.offset, context);
 	for (size_t i = flat->inlined.nr; i--;) {
 		const struct profile_func *callee = flat->inlined.v[i];
 
 		if (!callee->total)
 			continue;
-		if (want(offsets, callee->loc.offset, context))
-			return -ENOMEM;
+		want(offsets, callee->loc.offset, context);
 		hashmap__find(offsets, callee->loc.offset, 0)->val = i + 1;
 	}
-	return 0;
 }
 
 /* Places with no line come last. */
@@ -85,21 +80,17 @@ static const char *find_caveat(const struct report *report, const struct report_
 	return NULL;
 }
 
-int listing__init(struct listing *listing, struct report *report, const struct report_func *func)
+void listing__init(struct listing *listing, struct report *report, const struct report_func *func)
 {
 	const struct profile_func *flat = func->flat;
 	const struct source_file *source = NULL;
 	struct hashmap offsets = {};
-	int ret;
 
 	*listing = (struct listing){};
-	if (func->path && !report->profile.probes) {
+	if (func->path && !report->profile.probes)
 		source = source_files__get(&report->sources, func->path);
-		if (!source)
-			return -ENOMEM;
-	}
 	listing->caveat = find_caveat(report, func, source);
-	ret = choose_offsets(&offsets, flat, source && source->lines.nr ? CONTEXT_LINES : 0);
+	choose_offsets(&offsets, flat, source && source->lines.nr ? CONTEXT_LINES : 0);
 	hashmap__for_each(&offsets, entry) {
 		struct profile_loc loc = { .offset = entry->a };
 		struct listing_row row = { .place = report__place(report, func, loc.offset),
@@ -112,11 +103,10 @@ int listing__init(struct listing *listing, struct report *report, const struct r
 		       row.inlined[row.nr_inlined]->loc.offset == loc.offset)
 			row.nr_inlined++;
 		if (row.text || row.line || row.inlined)
-			ret = ret ?: vec__push(&listing->rows, row);
+			vec__push(&listing->rows, row);
 	}
 	vec__sort(&listing->rows, compare_rows);
 	hashmap__exit(&offsets);
-	return ret;
 }
 
 void listing__exit(struct listing *listing)

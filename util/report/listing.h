@@ -43,7 +43,7 @@ struct listing {
 };
 
 /* 0 or -ENOMEM. Call listing__exit() also after a failure. */
-int listing__init(struct listing *listing, struct report *report, const struct report_func *func);
+void listing__init(struct listing *listing, struct report *report, const struct report_func *func);
 void listing__exit(struct listing *listing);
 
 #endif

@@ -17,7 +17,7 @@ struct source_names {
 	struct hashmap funcs; /* (stem, 0) -> how many have it; (stem, 1 and on) -> each */
 };
 
-static int source_names__init(struct source_names *names, const struct profile *outline)
+static void source_names__init(struct source_names *names, const struct profile *outline)
 {
 	vec__for_each(&outline->funcs, func) {
 		const char *text = (*func)->name->text, *stem;
@@ -26,61 +26,52 @@ static int source_names__init(struct source_names *names, const struct profile *
 		if (strstarts(text, "_Z"))
 			continue;
 		stem = strtab__intern_len(&names->stems, text, strcspn(text, "<"));
-		entry = stem ? hashmap__get(&names->funcs, (uintptr_t)stem, 0) : NULL;
-		entry = entry ? hashmap__get(&names->funcs, (uintptr_t)stem, ++entry->val) : NULL;
-		if (!entry)
-			return -ENOMEM;
+		entry = hashmap__get(&names->funcs, (uintptr_t)stem, 0);
+		entry = hashmap__get(&names->funcs, (uintptr_t)stem, ++entry->val);
 		entry->ptr = *func;
 	}
-	return 0;
 }
 
 /* Add each function of @names that is called @stem to @outline as @symbol. */
-static int source_names__copy(const struct source_names *names, const char *stem,
-			      struct profile *outline, const struct profile_name *symbol)
+static void source_names__copy(const struct source_names *names, const char *stem,
+			       struct profile *outline, const struct profile_name *symbol)
 {
 	const struct profile_merge how = { .weight = 1 };
 	const struct hashmap_entry *entry;
-	int ret = 0;
 
 	stem = strtab__find(&names->stems, stem);
-	for (u64 i = 1; !ret && (entry = hashmap__find(&names->funcs, (uintptr_t)stem, i)); i++)
-		ret = profile__merge_func(
-			outline, profile__func(outline, profile__copy_name(outline, symbol)),
-			entry->ptr, &how);
-	return ret;
+	for (u64 i = 1; (entry = hashmap__find(&names->funcs, (uintptr_t)stem, i)); i++)
+		profile__merge_func(outline,
+				    profile__func(outline, profile__copy_name(outline, symbol)),
+				    entry->ptr, &how);
 }
 
 /* The same for each name that @symbol spells out: a length and that many letters, or a lambda's. */
-static int source_names__copy_all(const struct source_names *names, struct profile *outline,
-				  const struct profile_name *symbol)
+static void source_names__copy_all(const struct source_names *names, struct profile *outline,
+				   const struct profile_name *symbol)
 {
-	int ret = strstr(symbol->text, "_cl") ?
-			  source_names__copy(names, "operator()", outline, symbol) :
-			  0;
-
-	for (const char *at = symbol->text; !ret && (at = strpbrk(at, "123456789")); at++) {
+	if (strstr(symbol->text, "_cl"))
+		source_names__copy(names, "operator()", outline, symbol);
+	for (const char *at = symbol->text; (at = strpbrk(at, "123456789")); at++) {
 		char stem[128], *start;
 		size_t length = strtoul(at, &start, 10);
 
 		if (length < sizeof(stem) && strnlen(start, length) == length) {
 			snprintf(stem, sizeof(stem), "%.*s", (int)length, start);
-			ret = source_names__copy(names, stem, outline, symbol);
+			source_names__copy(names, stem, outline, symbol);
 		}
 	}
-	return ret;
 }
 
-int outline__name_locals(struct profile *outline, const struct profile *flat)
+void outline__name_locals(struct profile *outline, const struct profile *flat)
 {
 	struct source_names names = {};
-	int ret = source_names__init(&names, outline);
 
+	source_names__init(&names, outline);
 	vec__for_each(&flat->funcs, func)
-		if (!ret && may_be_local((*func)->name->text) &&
+		if (may_be_local((*func)->name->text) &&
 		    !profile__find_counterpart(outline, NULL, *func))
-			ret = source_names__copy_all(&names, outline, (*func)->name);
+			source_names__copy_all(&names, outline, (*func)->name);
 	strtab__exit(&names.stems);
 	hashmap__exit(&names.funcs);
-	return ret;
 }

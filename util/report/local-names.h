@@ -9,6 +9,6 @@
  * This adds each such function of a build's flat @outline under the symbol that the profile @flat,
  * from another build, has for it. Returns 0 or -ENOMEM.
  */
-int outline__name_locals(struct profile *outline, const struct profile *flat);
+void outline__name_locals(struct profile *outline, const struct profile *flat);
 
 #endif

@@ -54,11 +54,11 @@ static char *option_value(const char *option, bool is_gcc)
 	char *value, *to;
 
 	if (*from++ != '=')
-		return strdup(GCC_DEFAULT_PROFILE);
+		return xstrdup(GCC_DEFAULT_PROFILE);
 	if (is_gcc)
-		return strndup(from, (strstr(from, " -") ?: strchr(from, '\0')) - from);
-	value = calloc(1, strlen(from) + 1);
-	for (to = value; value && *from && *from != ' '; *to++ = *from++)
+		return xstrndup(from, (strstr(from, " -") ?: strchr(from, '\0')) - from);
+	value = xcalloc(1, strlen(from) + 1);
+	for (to = value; *from && *from != ' '; *to++ = *from++)
 		from += *from == '\\' && from[1];
 	return value;
 }
@@ -95,25 +95,22 @@ static enum built_with survey__compare(const struct survey *survey, const char *
 }
 
 /* Give @weight to the profile that the compiler, running in @folder, was given as @name. */
-static int survey__add_profile(struct survey *survey, const char *folder, const char *name,
-			       double weight)
+static void survey__add_profile(struct survey *survey, const char *folder, const char *name,
+				double weight)
 {
 	bool relative = folder && *name != '/';
 	enum built_with kind;
 	const char *path;
 	char *text;
 
-	if (asprintf(&text, "%s%s%s", relative ? folder : "", relative ? "/" : "", name) < 0)
-		return -ENOMEM;
+	text = xasprintf("%s%s%s", relative ? folder : "", relative ? "/" : "", name);
 	path = strtab__intern(&survey->paths, text);
 	free(text);
-	if (!path || (strtab__id(path) == survey->kinds.nr &&
-		      vec__push(&survey->kinds, survey__compare(survey, path))))
-		return -ENOMEM;
+	if (strtab__id(path) == survey->kinds.nr)
+		vec__push(&survey->kinds, survey__compare(survey, path));
 	kind = survey->kinds.v[strtab__id(path)];
 	survey->weights[kind] += weight;
 	survey->examples[kind] = survey->examples[kind] ?: path;
-	return 0;
 }
 
 static int survey__add(struct survey *survey, u64 address, double weight, struct error *err)
@@ -134,9 +131,7 @@ static int survey__add(struct survey *survey, u64 address, double weight, struct
 		return 0;
 	}
 	name = option_value(option, strstarts(function->producer, "GNU "));
-	if (!name ||
-	    survey__add_profile(survey, debuginfo__folder_at(survey->info, address), name, weight))
-		ret = error__nomem(err);
+	survey__add_profile(survey, debuginfo__folder_at(survey->info, address), name, weight);
 	free(name);
 	return ret;
 }
@@ -158,12 +153,11 @@ static int survey__run(struct survey *survey, const struct binary *binary,
 	int ret = 0;
 
 	vec__for_each(&flat->funcs, func)
-		if (hashmap__add(&totals, (uintptr_t)(*func)->name->text, 0, (*func)->total))
-			ret = error__nomem(err);
+		hashmap__add(&totals, (uintptr_t)(*func)->name->text, 0, (*func)->total);
 	vec__for_each(&binary->symbols, symbol) {
-		char *name = strndup(symbol->name, name__source_length(symbol->name));
-		const struct hashmap_entry *total = hashmap__find(
-			&totals, name ? (uintptr_t)strtab__find(&flat->strings, name) : 0, 0);
+		char *name = xstrndup(symbol->name, name__source_length(symbol->name));
+		const struct hashmap_entry *total =
+			hashmap__find(&totals, (uintptr_t)strtab__find(&flat->strings, name), 0);
 
 		if (!ret && total && total->val)
 			ret = survey__add(survey, symbol->address, total->val, err);
@@ -193,10 +187,8 @@ int profile_use__init(struct profile_use *use, struct binary *binary, struct tim
 			use->kind = kind;
 	if (survey.weights[use->kind])
 		use->share = survey.weights[use->kind] / survey__total(&survey);
-	if (!ret && survey.examples[use->kind]) {
-		use->path = strdup(survey.examples[use->kind]);
-		ret = use->path ? 0 : error__nomem(err);
-	}
+	if (!ret && survey.examples[use->kind])
+		use->path = xstrdup(survey.examples[use->kind]);
 	strtab__exit(&survey.paths);
 	vec__exit(&survey.kinds);
 	return ret;

@@ -21,13 +21,11 @@ static int compare_lines(const void *left, const void *right)
 }
 
 /* Judging a fit takes the discriminators, which show how lines have moved. */
-static int report__flatten(struct report *report, struct error *err)
+static void report__flatten(struct report *report)
 {
 	profile__sum_totals(&report->profile);
 	profile__sort(&report->profile);
-	return profile__flatten(&report->flat, &report->profile, !report->builds.nr) ?
-		       error__nomem(err) :
-		       0;
+	profile__flatten(&report->flat, &report->profile, !report->builds.nr);
 }
 
 static int report__open_builds(struct report *report, const struct report_options *options,
@@ -38,8 +36,6 @@ static int report__open_builds(struct report *report, const struct report_option
 	for (size_t i = 0; !ret && i < options->binaries.nr; i++) {
 		struct report_build *build = vec__add(&report->builds);
 
-		if (!build)
-			return error__nomem(err);
 		ret = report_build__init(build, options->binaries.v[i], options->symfs,
 					 report->format, err);
 		ret = ret ?: report_build__unhash(build, &report->profile, err);
@@ -91,7 +87,7 @@ static bool matches(const struct profile_name *name, const char *pattern)
 	       strstr(demangle_short(name->text, &buf), pattern);
 }
 
-static int report__list_funcs(struct report *report, const char *pattern)
+static void report__list_funcs(struct report *report, const char *pattern)
 {
 	vec__for_each(&report->flat.funcs, flat) {
 		struct report_func func = { .flat = *flat,
@@ -100,29 +96,26 @@ static int report__list_funcs(struct report *report, const char *pattern)
 
 		report__place_func(report, &func);
 		report->total = count__add(report->total, func.own);
-		if (matches((*flat)->name, pattern) && vec__push(&report->funcs, func))
-			return -ENOMEM;
+		if (matches((*flat)->name, pattern))
+			vec__push(&report->funcs, func);
 	}
 	vec__sort(&report->funcs, compare_funcs);
-	return 0;
 }
 
 /* Once the fit is judged, add up the discriminators of each line. */
-static int report__fold_lines(struct report *report)
+static void report__fold_lines(struct report *report)
 {
 	const struct profile_merge how = { .weight = 1, .drop_discriminator = UINT32_MAX };
 	struct profile exact = report->flat;
-	int ret;
 
 	if (!profile__needs_folding(&exact, &how))
-		return 0;
+		return;
 	report->flat = (struct profile){};
-	ret = profile__merge(&report->flat, &exact, &how, NULL);
+	profile__merge(&report->flat, &exact, &how, NULL);
 	profile__sort(&report->flat);
 	vec__for_each(&report->funcs, func)
 		func->flat = profile__find_counterpart(&report->flat, NULL, func->flat);
 	profile__exit(&exact);
-	return ret;
 }
 
 /* Keep the @top lines. Returns the count that another needs to get among them. */
@@ -135,20 +128,18 @@ static u64 report__cut_lines(struct report *report, size_t top)
 	return report->lines.v[top - 1].line->count;
 }
 
-static int report__list_lines(struct report *report, size_t top)
+static void report__list_lines(struct report *report, size_t top)
 {
 	u64 least = 1;
 
 	vec__for_each(&report->funcs, func) {
 		vec__for_each(&func->flat->lines, line)
-			if ((*line)->count >= least &&
-			    vec__push(&report->lines, (struct report_line){ func, *line }))
-				return -ENOMEM;
+			if ((*line)->count >= least)
+				vec__push(&report->lines, (struct report_line){ func, *line });
 		if (report->lines.nr / 2 >= top)
 			least = report__cut_lines(report, top);
 	}
 	report__cut_lines(report, top);
-	return 0;
 }
 
 int report__init(struct report *report, const char *path, const struct report_options *options,
@@ -162,13 +153,15 @@ int report__init(struct report *report, const char *path, const struct report_op
 	ret = profile__read_counted(&report->profile, path, &report->format, err);
 	ret = ret ?: profile__drop_stand_ins(&report->profile, err);
 	ret = ret ?: report__open_builds(report, options, err);
-	ret = ret ?: report__flatten(report, err);
+
+	if (!ret)
+		report__flatten(report);
 	ret = ret ?: report__judge_builds(report, err);
 	if (ret)
 		return ret;
-	if (report__list_funcs(report, options->pattern) || report__fold_lines(report) ||
-	    report__list_lines(report, options->top))
-		return error__nomem(err);
+	report__list_funcs(report, options->pattern);
+	report__fold_lines(report);
+	report__list_lines(report, options->top);
 	if (!report->funcs.nr)
 		return error__set(err, -ENOENT, "%s: no function's name contains '%s'", path,
 				  options->pattern);

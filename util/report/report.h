@@ -62,9 +62,9 @@ static inline double report__share(const struct report *report, u64 count)
 }
 
 /* Each returns 0 or -ENOMEM; the caller checks @fp. */
-int report__print_text(struct report *report, const struct report_options *options, FILE *fp);
-int report__print_json(struct report *report, const struct report_options *options, FILE *fp);
+void report__print_text(struct report *report, const struct report_options *options, FILE *fp);
+void report__print_json(struct report *report, const struct report_options *options, FILE *fp);
 /* One page that needs nothing else, with the hottest functions. */
-int report__print_html(struct report *report, FILE *fp);
+void report__print_html(struct report *report, FILE *fp);
 
 #endif

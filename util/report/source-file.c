@@ -31,16 +31,14 @@ static bool source_file__read_under(struct source_file *source, const char *dir,
 	return false;
 }
 
-static int source_file__split(struct source_file *source)
+static void source_file__split(struct source_file *source)
 {
 	for (char *next = source->data; next && *next;) {
 		char *line = strsep(&next, "\n");
 
 		line[strcspn(line, "\r")] = '\0';
-		if (vec__push(&source->lines, line))
-			return -ENOMEM;
+		vec__push(&source->lines, line);
 	}
-	return 0;
 }
 
 const struct source_file *source_files__get(struct source_files *sources, const char *path)
@@ -48,17 +46,15 @@ const struct source_file *source_files__get(struct source_files *sources, const 
 	const char *known = strtab__intern(&sources->paths, path);
 	struct source_file *source;
 
-	if (!known || vec__reserve(&sources->files, 1))
-		return NULL;
+	vec__reserve(&sources->files, 1);
 	if (strtab__id(known) < sources->files.nr)
 		return sources->files.v[strtab__id(known)];
-	source = calloc(1, sizeof(*source));
+	source = xcalloc(1, sizeof(*source));
 	sources->files.v[sources->files.nr++] = source;
-	if (!source)
-		return NULL;
 	if (!sources->dir || !*path || !source_file__read_under(source, sources->dir, path))
 		source_file__read(source, path);
-	return source_file__split(source) ? NULL : source;
+	source_file__split(source);
+	return source;
 }
 
 void source_files__exit(struct source_files *sources)

@@ -159,11 +159,11 @@ static void print_row(const struct report *report, const struct listing_row *row
 		print_call("inlines", row->inlined[i]->name, row->inlined[i]->total, fp);
 }
 
-static int print_listing(struct report *report, const struct report_func *func, FILE *fp)
+static void print_listing(struct report *report, const struct report_func *func, FILE *fp)
 {
 	struct listing listing;
-	int ret = listing__init(&listing, report, func);
 
+	listing__init(&listing, report, func);
 	fputc('\n', fp);
 	profile_name__print(func->flat->name, fp);
 	fprintf(fp, ": %.2f%%", 100 * report__share(report, func->own));
@@ -181,13 +181,10 @@ static int print_listing(struct report *report, const struct report_func *func, 
 		print_row(report, row, fp);
 	}
 	listing__exit(&listing);
-	return ret;
 }
 
-int report__print_text(struct report *report, const struct report_options *options, FILE *fp)
+void report__print_text(struct report *report, const struct report_options *options, FILE *fp)
 {
-	int ret = 0;
-
 	quote__terminal(fp, report->path);
 	fprintf(fp, ": %s%s; %zu function%s, %" PRIu64 " counts\n",
 		profile_format__describe(report->format),
@@ -197,9 +194,8 @@ int report__print_text(struct report *report, const struct report_options *optio
 	if (!options->annotate)
 		print_lines(report, options->top, fp);
 	for (size_t i = 0; options->annotate && i < min(options->top, report->funcs.nr); i++)
-		ret = ret ?: print_listing(report, &report->funcs.v[i], fp);
+		print_listing(report, &report->funcs.v[i], fp);
 	vec__for_each(&report->builds, build)
 		print_build(report, build, fp);
 	print_stale(report, options->top, fp);
-	return ret;
 }

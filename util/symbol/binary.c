@@ -12,23 +12,22 @@ static int compare_sections(const void *a, const void *b)
 	return compare(x->address, y->address) ?: compare(x->size, y->size);
 }
 
-static int read_sections(struct binary *binary)
+static void read_sections(struct binary *binary)
 {
 	Elf *elf = binary->file->elf;
 	u64 *layout = NULL;
 	GElf_Shdr shdr;
-	int ret = 0;
 	size_t nr;
 
-	if (binary->type == ET_REL && !(layout = module__layout(elf, &nr)))
-		return -ENOMEM;
+	if (binary->type == ET_REL)
+		layout = module__layout(elf, &nr);
 	elf__for_each_section(elf, scn, &shdr) {
 		struct binary_section section = { shdr.sh_addr, shdr.sh_size, NULL };
 		bool code = shdr.sh_flags & SHF_EXECINSTR;
 		struct binary_sections *list = code ? &binary->sections : &binary->data;
 		Elf_Data *data;
 
-		if (ret || !(shdr.sh_flags & SHF_ALLOC) || !shdr.sh_size ||
+		if (!(shdr.sh_flags & SHF_ALLOC) || !shdr.sh_size ||
 		    (!code && (layout || shdr.sh_type == SHT_NOBITS)))
 			continue;
 		data = elf_rawdata(scn, NULL);
@@ -36,15 +35,14 @@ static int read_sections(struct binary *binary)
 			section.data = data->d_buf;
 		if (layout) {
 			section.address = layout[elf_ndxscn(scn)];
-			ret = vec__push(&binary->segments,
-					{ section.address, section.address, section.size });
+			vec__push(&binary->segments,
+				  { section.address, section.address, section.size });
 		}
-		ret = ret ?: vec__push(list, section);
+		vec__push(list, section);
 	}
 	free(layout);
 	vec__sort(&binary->sections, compare_sections);
 	vec__sort(&binary->data, compare_sections);
-	return ret;
 }
 
 /*
@@ -58,7 +56,7 @@ static u64 original_offset(const GElf_Phdr *phdr, u64 previous_end)
 	return previous_end + (phdr->p_vaddr - previous_end) % align;
 }
 
-static int read_segments(struct binary *binary)
+static void read_segments(struct binary *binary)
 {
 	bool has_code = !binary->sections.nr || binary->sections.v[0].data;
 	Elf *elf = binary->file->elf;
@@ -73,36 +71,29 @@ static int read_segments(struct binary *binary)
 		if (!has_code)
 			segment.offset = original_offset(&phdr, end);
 		end = segment.offset + segment.size;
-		if (phdr.p_flags & PF_X && vec__push(&binary->segments, segment))
-			return -ENOMEM;
+		if (phdr.p_flags & PF_X)
+			vec__push(&binary->segments, segment);
 	}
-	return 0;
 }
 
 /* Takes over @file. @origin is where the binary lay on its own machine, if that is known. */
-static int binary__new(struct elf_file *file, const char *origin, const char *symfs,
-		       struct binary **out, struct error *err)
+static void binary__new(struct elf_file *file, const char *origin, const char *symfs,
+			struct binary **out)
 {
-	struct binary *binary = calloc(1, sizeof(*binary));
+	struct binary *binary = xcalloc(1, sizeof(*binary));
 
-	if (!binary) {
-		elf_file__close(file);
-		return error__nomem(err);
-	}
 	binary->file = file;
 	binary->path = file->path;
 	binary->id = file->id;
 	binary->machine = file->header.e_machine;
 	binary->type = file->header.e_type;
-	binary->symfs = symfs ? strdup(symfs) : NULL;
-	binary->origin = origin ? strdup(origin) : realpath(file->path, NULL) ?: strdup(file->path);
-	if (!binary->origin || (symfs && !binary->symfs) || read_sections(binary) ||
-	    read_segments(binary)) {
-		binary__close(binary);
-		return error__nomem(err);
-	}
+	binary->symfs = symfs ? xstrdup(symfs) : NULL;
+	binary->origin = origin ? xstrdup(origin) : realpath(file->path, NULL);
+	if (!binary->origin)
+		binary->origin = xstrdup(file->path);
+	read_sections(binary);
+	read_segments(binary);
 	*out = binary;
-	return 0;
 }
 
 int binary__open(const char *path, const char *symfs, struct binary **out, struct error *err)
@@ -113,8 +104,8 @@ int binary__open(const char *path, const char *symfs, struct binary **out, struc
 
 	if (ret)
 		return ret;
-	return binary__new(file, root && !strncmp(path, symfs, root) ? path + root : NULL, symfs,
-			   out, err);
+	binary__new(file, root && !strncmp(path, symfs, root) ? path + root : NULL, symfs, out);
+	return 0;
 }
 
 int binary__find(const struct binary_query *query, struct binary **out, struct error *err)
@@ -122,7 +113,9 @@ int binary__find(const struct binary_query *query, struct binary **out, struct e
 	struct elf_file *file;
 	int ret = locate__binary(query, &file, err);
 
-	return ret ?: binary__new(file, query->path, query->symfs, out, err);
+	if (!ret)
+		binary__new(file, query->path, query->symfs, out);
+	return ret;
 }
 
 void binary__close(struct binary *binary)
@@ -167,17 +160,16 @@ static bool symbol_table__find(struct symbol_table *table, const struct elf_file
 	return false;
 }
 
-static int symbol_table__init(struct symbol_table *table, const struct binary *binary)
+static void symbol_table__init(struct symbol_table *table, const struct binary *binary)
 {
 	*table = (struct symbol_table){};
 	if (!symbol_table__find(table, binary->debug_file, SHT_SYMTAB) &&
 	    !symbol_table__find(table, binary->file, SHT_SYMTAB) &&
 	    !symbol_table__find(table, binary->file, SHT_DYNSYM))
-		return 0;
+		return;
 	if (binary->type != ET_REL)
-		return 0;
+		return;
 	table->layout = module__layout(table->elf, &table->nr_sections);
-	return table->layout ? 0 : -ENOMEM;
 }
 
 /* The name of symbol @index, or NULL past the last. */
@@ -221,14 +213,14 @@ static void size_symbols(struct binary *binary)
 	}
 }
 
-static int read_symbols(struct binary *binary)
+static void read_symbols(struct binary *binary)
 {
 	const char *name, *file = NULL;
 	struct symbol_table table;
 	GElf_Sym sym;
-	int ret = symbol_table__init(&table, binary);
 
-	for (u32 i = 0; !ret && (name = symbol_table__get(&table, i, &sym)); i++) {
+	symbol_table__init(&table, binary);
+	for (u32 i = 0; (name = symbol_table__get(&table, i, &sym)); i++) {
 		bool local = GELF_ST_BIND(sym.st_info) == STB_LOCAL;
 		int type = GELF_ST_TYPE(sym.st_info);
 
@@ -236,16 +228,15 @@ static int read_symbols(struct binary *binary)
 			file = *name ? name : NULL;
 		if ((type == STT_FUNC || type == STT_GNU_IFUNC) && sym.st_shndx != SHN_UNDEF &&
 		    *name)
-			ret = vec__push(&binary->symbols, { name, sym.st_value, sym.st_size, local,
-							    i, local ? file : NULL });
+			vec__push(&binary->symbols, { name, sym.st_value, sym.st_size, local, i,
+						      local ? file : NULL });
 	}
 	free(table.layout);
 	vec__sort(&binary->symbols, compare_symbols);
 	size_symbols(binary);
-	return ret;
 }
 
-int binary__load(struct binary *binary, struct error *err)
+int binary__load(struct binary *binary, struct error *err __maybe_unused)
 {
 	if (binary->loaded)
 		return 0;
@@ -255,10 +246,7 @@ int binary__load(struct binary *binary, struct error *err)
 			pr_debug("%s: debug information is in %s", binary->path,
 				 binary->debug_file->path);
 	}
-	if (read_symbols(binary)) {
-		vec__exit(&binary->symbols);
-		return error__nomem(err);
-	}
+	read_symbols(binary);
 	binary->loaded = true;
 	return 0;
 }
@@ -350,8 +338,7 @@ bool binary__lookup(const struct binary *binary, const char *name, u64 *address)
 	const char *found = NULL;
 	GElf_Sym sym;
 
-	if (symbol_table__init(&table, binary))
-		return false;
+	symbol_table__init(&table, binary);
 	for (u32 i = 0; (found = symbol_table__get(&table, i, &sym)); i++) {
 		if (sym.st_shndx != SHN_UNDEF && !strcmp(found, name)) {
 			*address = sym.st_value;

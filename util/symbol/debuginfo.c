@@ -8,8 +8,8 @@
 /* Namespaces, classes and blocks inside one another. */
 #define MAX_NESTING 200
 
-int extents__add(struct extents *extents, const struct debuginfo *info, struct unit *unit,
-		 Dwarf_Die *die, void *owner)
+void extents__add(struct extents *extents, const struct debuginfo *info, struct unit *unit,
+		  Dwarf_Die *die, void *owner)
 {
 	Dwarf_Addr base = 0, start, end, unit_base = 0;
 	ptrdiff_t next = 0;
@@ -25,11 +25,9 @@ int extents__add(struct extents *extents, const struct debuginfo *info, struct u
 			extent.end += unit_base;
 		}
 		/* Linkers give discarded code the address 0, or -1. */
-		if (start < end && binary__section_at(info->binary, extent.start) &&
-		    vec__push(extents, extent))
-			return -ENOMEM;
+		if (start < end && binary__section_at(info->binary, extent.start))
+			vec__push(extents, extent);
 	}
-	return 0;
 }
 
 static int compare_extents(const void *a, const void *b)
@@ -119,14 +117,10 @@ static int list_units(struct debuginfo *info, const struct elf_file *file, struc
 
 		if (type != DW_UT_compile && type != DW_UT_skeleton)
 			continue;
-		unit = calloc(1, sizeof(*unit));
-		if (!unit || vec__push(&info->units, unit)) {
-			free(unit);
-			return error__nomem(err);
-		}
+		unit = xcalloc(1, sizeof(*unit));
+		vec__push(&info->units, unit);
 		unit->top = top;
-		if (extents__add(&info->code, info, unit, &top, unit))
-			return error__nomem(err);
+		extents__add(&info->code, info, unit, &top, unit);
 	}
 	if (ret < 0)
 		return error__set(err, -EBADMSG, "%s: its debug information is damaged: %s",
@@ -139,16 +133,15 @@ int binary__debuginfo(struct binary *binary, struct debuginfo **out, struct erro
 {
 	struct debuginfo *info;
 	struct elf_file *file;
-	int ret = binary__load(binary, err);
+	int ret = 0;
 
+	binary__load(binary, err);
 	*out = binary->debuginfo;
-	if (ret || *out)
-		return ret;
+	if (*out)
+		return 0;
 	if (!binary__has_debuginfo(binary, err))
 		return -ENODATA;
-	info = calloc(1, sizeof(*info));
-	if (!info)
-		return error__nomem(err);
+	info = xcalloc(1, sizeof(*info));
 	info->binary = binary;
 	file = binary->debug_file ?: binary->file;
 	if (binary->type == ET_REL && !file->relocator)
@@ -214,12 +207,8 @@ int debuginfo__line_table(struct debuginfo *info, Dwarf_Die *top, struct line_ta
 	struct line_table *table;
 	int ret = 0;
 
-	if (!entry)
-		return error__nomem(err);
 	if (!entry->ptr) {
-		table = calloc(1, sizeof(*table));
-		if (!table)
-			return error__nomem(err);
+		table = xcalloc(1, sizeof(*table));
 		if (dwarf_hasattr(top, DW_AT_stmt_list))
 			ret = line_table__init(table, shared ? &info->shared : &info->main,
 					       die__number(top, DW_AT_stmt_list), err);
@@ -234,21 +223,17 @@ int debuginfo__line_table(struct debuginfo *info, Dwarf_Die *top, struct line_ta
 	return 0;
 }
 
-static int add_function(struct debuginfo *info, struct unit *unit, Dwarf_Die *die)
+static void add_function(struct debuginfo *info, struct unit *unit, Dwarf_Die *die)
 {
 	size_t first = unit->code.nr;
 	const struct elf_symbol *symbol;
 	struct function *function;
 
-	if (extents__add(&unit->code, info, unit, die, NULL))
-		return -ENOMEM;
+	extents__add(&unit->code, info, unit, die, NULL);
 	if (unit->code.nr == first)
-		return 0;
-	function = calloc(1, sizeof(*function));
-	if (!function || vec__push(&unit->functions, function)) {
-		free(function);
-		return -ENOMEM;
-	}
+		return;
+	function = xcalloc(1, sizeof(*function));
+	vec__push(&unit->functions, function);
 	function->unit = unit;
 	function->die = *die;
 	function->source.producer = unit->producer;
@@ -256,42 +241,39 @@ static int add_function(struct debuginfo *info, struct unit *unit, Dwarf_Die *di
 	for (size_t i = first; i < unit->code.nr; i++)
 		unit->code.v[i].owner = function;
 	symbol = binary__symbol_at(info->binary, function->source.entry);
-	return symbol ? unit__note_symbol(unit, function, symbol) : 0;
+	if (symbol)
+		unit__note_symbol(unit, function, symbol);
 }
 
 /*
  * Nearly all functions lie in the unit or its namespaces, and types are most of the DWARF. So
  * the first pass takes those, and only a miss starts the second, which takes the @buried rest.
  */
-static int list_functions(struct debuginfo *info, struct unit *unit, Dwarf_Die *parent, bool buried,
-			  int depth)
+static void list_functions(struct debuginfo *info, struct unit *unit, Dwarf_Die *parent,
+			   bool buried, int depth)
 {
 	bool second = unit->state == UNIT_OUTLINED;
 	Dwarf_Die die;
-	int ret = 0;
 
 	if (depth > MAX_NESTING || dwarf_child(parent, &die))
-		return 0;
+		return;
 	do {
 		int tag = dwarf_tag(&die);
 		bool open = tag == DW_TAG_namespace || tag == DW_TAG_module;
 
 		if (tag == DW_TAG_subprogram && buried == second &&
 		    (dwarf_hasattr(&die, DW_AT_low_pc) || dwarf_hasattr(&die, DW_AT_ranges)))
-			ret = add_function(info, unit, &die);
-		if (!ret && (open || second))
-			ret = list_functions(info, unit, &die, buried || !open, depth + 1);
-	} while (!ret && !dwarf_siblingof(&die, &die));
-	return ret;
+			add_function(info, unit, &die);
+		if (open || second)
+			list_functions(info, unit, &die, buried || !open, depth + 1);
+	} while (!dwarf_siblingof(&die, &die));
 }
 
 static int open_split(struct debuginfo *info, struct unit *unit, struct error *err)
 {
-	struct split_unit *split = calloc(1, sizeof(*split));
+	struct split_unit *split = xcalloc(1, sizeof(*split));
 	int ret;
 
-	if (!split)
-		return error__nomem(err);
 	ret = split_unit__open(split, &info->package, info->binary, &info->main, &unit->top, err);
 	if (ret) {
 		split_unit__exit(split);
@@ -325,8 +307,7 @@ static int unit__read_further(struct unit *unit, struct debuginfo *info, struct 
 		top = &unit->split->die;
 	unit->producer = die__string(top, DW_AT_producer) ?: "";
 	unit->folder = die__string(&unit->top, DW_AT_comp_dir);
-	if (list_functions(info, unit, top, false, 0))
-		return error__nomem(err);
+	list_functions(info, unit, top, false, 0);
 	extents__sort(&unit->code);
 	unit->state++;
 	return 0;

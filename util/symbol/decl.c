@@ -2,6 +2,7 @@
 /* The name, file and first line of a function, which DWARF spreads over a chain of entries. */
 #include <dwarf.h>
 #include <linux/string.h>
+#include "util/base/xalloc.h"
 #include "util/symbol/names.h"
 #include "util/symbol/unit.h"
 
@@ -31,17 +32,15 @@ static Dwarf_Die abstract_origin(Dwarf_Die die)
 	return die;
 }
 
-int unit__note_symbol(struct unit *unit, struct function *function, const struct elf_symbol *symbol)
+void unit__note_symbol(struct unit *unit, struct function *function,
+		       const struct elf_symbol *symbol)
 {
 	struct hashmap_entry *entry;
 
 	if (symbol->address != function->source.entry || !strstarts(symbol->name, "_Z"))
-		return 0;
+		return;
 	entry = hashmap__get(&unit->symbols, (uintptr_t)abstract_origin(function->die).addr, 0);
-	if (!entry)
-		return -ENOMEM;
 	entry->ptr = (void *)symbol;
-	return 0;
 }
 
 /*
@@ -69,13 +68,11 @@ static const char *symbol_name(const struct debuginfo *info, struct unit *unit, 
 	return best->name;
 }
 
-int debuginfo__path(struct debuginfo *info, const struct line_table *table, u64 file,
-		    const char *base, const char **out)
+void debuginfo__path(struct debuginfo *info, const struct line_table *table, u64 file,
+		     const char *base, const char **out)
 {
 	struct hashmap_entry *entry = hashmap__get(&info->paths, (uintptr_t)table, file);
 
-	if (!entry)
-		return -ENOMEM;
 	if (!entry->ptr) {
 		char *path = line_table__path(table, file, base);
 
@@ -83,7 +80,6 @@ int debuginfo__path(struct debuginfo *info, const struct line_table *table, u64 
 		free(path);
 	}
 	*out = entry->ptr;
-	return 0;
 }
 
 static int find_path(struct debuginfo *info, struct unit *unit, Dwarf_Attribute *file,
@@ -102,24 +98,22 @@ static int find_path(struct debuginfo *info, struct unit *unit, Dwarf_Attribute 
 	    !dwarf_cu_die(file->cu, &top, NULL, NULL, NULL, NULL, NULL, NULL))
 		return 0;
 	ret = debuginfo__line_table(info, &top, &table, err);
-	if (!ret && debuginfo__path(info, table, index,
-				    die__string(&top, DW_AT_comp_dir) ?: unit->folder, out))
-		return error__nomem(err);
+	if (!ret)
+		debuginfo__path(info, table, index,
+				die__string(&top, DW_AT_comp_dir) ?: unit->folder, out);
 	return ret;
 }
 
-static int index_by_name(struct debuginfo *info, struct source_decl *decl)
+static void index_by_name(struct debuginfo *info, struct source_decl *decl)
 {
 	for (u64 rank = 0;; rank++) {
 		struct hashmap_entry *entry = hashmap__get(&info->decls_by_name,
 							   (uintptr_t)decl->name, rank);
 		const struct source_decl *known;
 
-		if (!entry)
-			return -ENOMEM;
 		known = entry->ptr ?: (entry->ptr = decl);
 		if (known->path == decl->path && known->line == decl->line)
-			return 0;
+			return;
 	}
 }
 
@@ -164,15 +158,11 @@ static int read_decl(struct debuginfo *info, struct unit *unit, Dwarf_Die *copy,
 
 	linkage = linkage ?: symbol_name(info, unit, origin, bare) ?: bare ?: "";
 	/* Go makes no clones, and "main.part" is an ordinary name there. */
-	name = strndup(linkage, strstarts(unit->producer, "Go ") ? strlen(linkage) :
-								   name__source_length(linkage));
-	if (name) {
-		name__make_concrete(name);
-		decl->name = strtab__intern(&info->strings, name);
-		free(name);
-	}
-	if (!decl->name)
-		return error__nomem(err);
+	name = xstrndup(linkage, strstarts(unit->producer, "Go ") ? strlen(linkage) :
+								    name__source_length(linkage));
+	name__make_concrete(name);
+	decl->name = strtab__intern(&info->strings, name);
+	free(name);
 	decl->nested = strstarts(decl->name, "_ZZ");
 	if (decl->generated && !decl->line && strstarts(unit->producer, "GNU "))
 		return read_generated(info, unit, copy, &die, decl, err);
@@ -190,13 +180,11 @@ int debuginfo__decl(struct debuginfo *info, struct unit *unit, Dwarf_Die *die,
 	if (!dwarf_hasattr(die, DW_AT_linkage_name) && !dwarf_hasattr(die, DW_AT_MIPS_linkage_name))
 		follow(&origin, DW_AT_abstract_origin);
 	entry = hashmap__get(&info->decls, (uintptr_t)origin.addr, 0);
-	if (!entry)
-		return error__nomem(err);
 	if (!entry->ptr) {
-		decl = calloc(1, sizeof(*decl));
-		ret = decl ? read_decl(info, unit, die, &origin, decl, err) : error__nomem(err);
-		if (!ret && index_by_name(info, decl))
-			ret = error__nomem(err);
+		decl = xcalloc(1, sizeof(*decl));
+		ret = read_decl(info, unit, die, &origin, decl, err);
+		if (!ret)
+			index_by_name(info, decl);
 		if (ret) {
 			free(decl);
 			return ret;

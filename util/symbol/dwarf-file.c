@@ -2,6 +2,7 @@
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include "util/base/xalloc.h"
 #include "util/symbol/dwarf-file.h"
 
 /* In the order of enum dwarf_section; it serves as the image's table of section names. */
@@ -79,15 +80,15 @@ int dwarf_file__begin(struct dwarf_file *dwarf, const struct elf_file *file, str
 	Elf *image = NULL;
 	bool ok;
 
-	dwarf->skeleton = calloc(1, sizeof(*dwarf->skeleton));
-	if (dwarf->skeleton && skeleton__init(dwarf->skeleton, &file->header))
+	dwarf->skeleton = xcalloc(1, sizeof(*dwarf->skeleton));
+	if (skeleton__init(dwarf->skeleton, &file->header))
 		image = dwarf->image = elf_memory((char *)dwarf->skeleton,
 						  sizeof(*dwarf->skeleton));
 	ok = image;
 	for (int i = 0; ok && i < DWARF_SECTIONS; i++)
 		ok = set_contents(elf_getscn(image, 2 + i), &dwarf->sections[i]);
 	if (!ok)
-		return error__nomem(err);
+		xmalloc_failed(sizeof(*dwarf->skeleton));
 	dwarf->dwarf = dwarf_begin_elf(image, DWARF_C_READ, NULL);
 	if (!dwarf->dwarf)
 		return error__set(err, -EBADMSG, "%s: cannot read its debug information: %s",

@@ -42,12 +42,8 @@ int elf_file__open(const char *path, struct elf_file **out, struct error *err)
 
 	if (fd < 0)
 		return fd;
-	file = calloc(1, sizeof(*file));
-	if (!file || !(file->path = strdup(path))) {
-		free(file);
-		close(fd);
-		return error__nomem(err);
-	}
+	file = xcalloc(1, sizeof(*file));
+	file->path = xstrdup(path);
 	elf_version(EV_CURRENT);
 	/* This also unpacks compressed kernel modules. */
 	file->elf = dwelf_elf_begin(fd);
@@ -186,12 +182,8 @@ static int start_reading(struct elf_file *file, const char *name, struct cursor 
 		return error__set(err, -EFBIG,
 				  "%s: section %s unpacks to over the limit of %llu GiB",
 				  file->path, name, ELF_MAX_SECTION >> 30);
-	job->to = malloc(chdr.ch_size + 1);
-	if (!job->to || vec__push(&file->buffers, job->to)) {
-		free(job->to);
-		job->to = NULL;
-		return error__nomem(err);
-	}
+	job->to = xmalloc(chdr.ch_size + 1);
+	vec__push(&file->buffers, job->to);
 	job->from = (unsigned char *)data->d_buf + header;
 	job->from_size = data->d_size - header;
 	job->method = chdr.ch_type;
@@ -207,11 +199,9 @@ static int start_reading(struct elf_file *file, const char *name, struct cursor 
 int elf_file__read(struct elf_file *file, const char *const *names, struct cursor *out, size_t nr,
 		   struct error *err)
 {
-	struct inflation *jobs = calloc(nr, sizeof(*jobs));
+	struct inflation *jobs = xcalloc(nr, sizeof(*jobs));
 	int ret = 0;
 
-	if (!jobs)
-		return error__nomem(err);
 	for (size_t i = 0; i < nr && !ret; i++)
 		ret = start_reading(file, names[i], &out[i], &jobs[i], err);
 	for (size_t i = 0; i < nr; i++) {

@@ -36,17 +36,16 @@ static int add_scope(struct reader *reader, Dwarf_Die *die, u32 parent)
 		return ret;
 	if (!dwarf_formaddr(dwarf_attr(die, DW_AT_entry_pc, &attr), &entry))
 		scope.entry = entry;
-	if (extents__add(&reader->inlined, reader->info, reader->unit, die, NULL))
-		return error__nomem(reader->err);
+	extents__add(&reader->inlined, reader->info, reader->unit, die, NULL);
 	for (size_t i = first; i < reader->inlined.nr; i++) {
 		struct extent *extent = &reader->inlined.v[i];
 
 		extent->order = function->scopes.nr;
-		if (vec__push(&reader->edges, { extent->start }) ||
-		    vec__push(&reader->edges, { extent->end }))
-			return error__nomem(reader->err);
+		vec__push(&reader->edges, { extent->start });
+		vec__push(&reader->edges, { extent->end });
 	}
-	return vec__push(&function->scopes, scope) ? error__nomem(reader->err) : 0;
+	vec__push(&function->scopes, scope);
+	return 0;
 }
 
 static int read_scopes(struct reader *reader, Dwarf_Die *parent, u32 scope, int depth)
@@ -75,13 +74,13 @@ static int read_scopes(struct reader *reader, Dwarf_Die *parent, u32 scope, int 
 }
 
 /* Add [@start, @end) as @line's, cut where an inlined call starts or ends. */
-static int add_rows(struct reader *reader, const struct line_row *line, u64 start, u64 end)
+static void add_rows(struct reader *reader, const struct line_row *line, u64 start, u64 end)
 {
 	size_t next = vec__count_below(&reader->edges, address, start + 1);
 
-	if (line->file != reader->file && debuginfo__path(reader->info, reader->table, line->file,
-							  reader->unit->folder, &reader->path))
-		return -ENOMEM;
+	if (line->file != reader->file)
+		debuginfo__path(reader->info, reader->table, line->file, reader->unit->folder,
+				&reader->path);
 	reader->file = line->file;
 	do {
 		u64 cut = end;
@@ -90,19 +89,17 @@ static int add_rows(struct reader *reader, const struct line_row *line, u64 star
 			next++;
 		if (next < reader->edges.nr && reader->edges.v[next].address < end)
 			cut = reader->edges.v[next].address;
-		if (vec__push(&reader->function->rows,
-			      { .address = start,
-				.size = cut - start,
-				.line = line->line,
-				.discriminator = line->discriminator,
-				.path = reader->path,
-				.column = line->column,
-				.statement = reader->table->marks && line->statement &&
-					     start == line->address }))
-			return -ENOMEM;
+		vec__push(&reader->function->rows,
+			  { .address = start,
+			    .size = cut - start,
+			    .line = line->line,
+			    .discriminator = line->discriminator,
+			    .path = reader->path,
+			    .column = line->column,
+			    .statement = reader->table->marks && line->statement &&
+					 start == line->address });
 		start = cut;
 	} while (start < end);
-	return 0;
 }
 
 /* Functions that the linker folded into one each keep a sequence: take that of our function. */
@@ -124,7 +121,7 @@ static const struct line_sequence *find_sequence(const struct reader *reader, u6
 	return best;
 }
 
-static int read_rows(struct reader *reader, u64 start, u64 end)
+static void read_rows(struct reader *reader, u64 start, u64 end)
 {
 	const struct line_table *table = reader->table;
 
@@ -152,13 +149,11 @@ static int read_rows(struct reader *reader, u64 start, u64 end)
 			next = next < end ? next : end;
 			if (next < start || (next == start && !rows.v[i].statement))
 				continue;
-			if (add_rows(reader, &rows.v[i], start, next))
-				return -ENOMEM;
+			add_rows(reader, &rows.v[i], start, next);
 			start = next;
 		}
 		start = sequence->end;
 	}
-	return 0;
 }
 
 static int compare_edges(const void *a, const void *b)
@@ -171,9 +166,8 @@ static int read_function(struct reader *reader, Dwarf_Die *die, struct extents *
 	struct source_function *function = reader->function;
 	int ret;
 
-	if (vec__push(&function->scopes, { .decl = function->decl }) ||
-	    extents__add(code, reader->info, reader->unit, die, NULL))
-		return error__nomem(reader->err);
+	vec__push(&function->scopes, { .decl = function->decl });
+	extents__add(code, reader->info, reader->unit, die, NULL);
 	ret = read_scopes(reader, die, 0, 0);
 	ret = ret   ?:
 		      debuginfo__line_table(reader->info, &reader->unit->top, &reader->table,
@@ -183,10 +177,8 @@ static int read_function(struct reader *reader, Dwarf_Die *die, struct extents *
 		return ret;
 	vec__sort(&reader->edges, compare_edges);
 	extents__sort(code);
-	vec__for_each(code, extent) {
-		if (read_rows(reader, extent->start, extent->end))
-			return error__nomem(reader->err);
-	}
+	vec__for_each(code, extent)
+		read_rows(reader, extent->start, extent->end);
 	/* Callees come after their callers, so each row is left with the innermost. */
 	vec__for_each(&reader->inlined, extent) {
 		for (size_t i = vec__count_below(&function->rows, address, extent->start);

@@ -48,7 +48,8 @@ static bool find_entry(struct debuginfo *info, struct unit *unit, Dwarf_Die *cop
 		*address = entry;
 		return true;
 	}
-	found = !extents__add(&code, info, unit, copy, NULL) && code.nr;
+	extents__add(&code, info, unit, copy, NULL);
+	found = code.nr;
 	if (found)
 		*address = code.v[0].start;
 	vec__exit(&code);
@@ -89,8 +90,7 @@ int generated__find_start(struct debuginfo *info, struct unit *unit, Dwarf_Die *
 		row = find_view(table, address, die__number(copy, DW_AT_GNU_entry_view));
 	if (!row)
 		return ret;
-	if (debuginfo__path(info, table, row->file, unit->folder, &path))
-		return error__nomem(err);
+	debuginfo__path(info, table, row->file, unit->folder, &path);
 	/* Without markers, as with -g1, the row may be any. A lambda then keeps its closure's. */
 	if (decl->line && (path != decl->path || decl->line - row->line > MAX_CAPTURE_LINES))
 		return 0;

@@ -72,12 +72,12 @@ static int read_field(struct header *header, u64 form, const char **text, u64 *n
 	}
 }
 
-static int add_entry(struct line_table *table, bool folder, struct line_file entry,
-		     struct error *err)
+static void add_entry(struct line_table *table, bool folder, struct line_file entry)
 {
-	if (folder ? vec__push(&table->folders, entry.name) : vec__push(&table->files, entry))
-		return error__nomem(err);
-	return 0;
+	if (folder)
+		vec__push(&table->folders, entry.name);
+	else
+		vec__push(&table->files, entry);
 }
 
 /* DWARF 5: a list of folders or files, after a description of its fields. */
@@ -105,7 +105,9 @@ static int read_described_list(struct line_table *table, struct header *header, 
 			else if (kinds[i] == DW_LNCT_directory_index)
 				entry.folder = number;
 		}
-		ret = ret ?: add_entry(table, folders, entry, err);
+
+		if (!ret)
+			add_entry(table, folders, entry);
 	}
 	return ret;
 }
@@ -118,9 +120,11 @@ static int read_plain_list(struct line_table *table, struct cursor *cur, bool fo
 	u64 unused;
 	int ret;
 
-	while (!(ret = add_entry(table, folders, entry, err) ?:
-			       cursor__string(cur, &entry.name, err)) &&
-	       *entry.name) {
+	for (;;) {
+		add_entry(table, folders, entry);
+		ret = cursor__string(cur, &entry.name, err);
+		if (ret || !*entry.name)
+			break;
 		if (!folders)
 			ret = cursor__uleb(cur, &entry.folder, err)   ?:
 				      cursor__uleb(cur, &unused, err) ?:
@@ -186,7 +190,7 @@ static void line_state__reset(struct line_state *machine)
 	machine->first = table->rows.nr;
 }
 
-static int line_state__emit(struct line_state *machine, struct error *err)
+static void line_state__emit(struct line_state *machine)
 {
 	struct line_table *table = machine->table;
 
@@ -194,13 +198,11 @@ static int line_state__emit(struct line_state *machine, struct error *err)
 	if (!machine->row.statement && table->rows.nr &&
 	    table->rows.v[table->rows.nr - 1].line != machine->row.line)
 		table->marks = true;
-	if (vec__push(&table->rows, machine->row))
-		return error__nomem(err);
+	vec__push(&table->rows, machine->row);
 	machine->row.discriminator = 0;
-	return 0;
 }
 
-static int line_state__end_sequence(struct line_state *machine, struct error *err)
+static void line_state__end_sequence(struct line_state *machine)
 {
 	struct line_table *table = machine->table;
 	struct line_sequence sequence = { 0, machine->row.address, machine->first,
@@ -208,11 +210,10 @@ static int line_state__end_sequence(struct line_state *machine, struct error *er
 
 	line_state__reset(machine);
 	if (!sequence.nr)
-		return 0;
+		return;
 	sequence.start = table->rows.v[sequence.first].address;
-	if (sequence.start < sequence.end && vec__push(&table->sequences, sequence))
-		return error__nomem(err);
-	return 0;
+	if (sequence.start < sequence.end)
+		vec__push(&table->sequences, sequence);
 }
 
 static int line_state__extended(struct line_state *machine, struct cursor *cur, struct error *err)
@@ -228,7 +229,8 @@ static int line_state__extended(struct line_state *machine, struct cursor *cur, 
 		return ret;
 	switch (opcode) {
 	case DW_LNE_end_sequence:
-		return line_state__end_sequence(machine, err);
+		line_state__end_sequence(machine);
+		return 0;
 	case DW_LNE_set_address:
 		return read_number(&operands, length - 1, &machine->row.address, err);
 	case DW_LNE_set_discriminator:
@@ -258,7 +260,9 @@ static int line_state__standard(struct line_state *machine, u8 opcode, struct cu
 
 	switch (opcode) {
 	case DW_LNS_copy:
-		return ret ?: line_state__emit(machine, err);
+		if (!ret)
+			line_state__emit(machine);
+		return ret;
 	case DW_LNS_advance_pc:
 		row->address += value * table->step;
 		break;
@@ -307,7 +311,7 @@ int line_table__run(struct line_table *table, struct error *err)
 			opcode -= table->opcodes;
 			machine.row.address += opcode / table->line_range * table->step;
 			machine.row.line += table->line_base + opcode % table->line_range;
-			ret = line_state__emit(&machine, err);
+			line_state__emit(&machine);
 		} else if (opcode) {
 			ret = line_state__standard(&machine, opcode, cur, err);
 		} else {
@@ -329,7 +333,6 @@ void line_table__exit(struct line_table *table)
 char *line_table__path(const struct line_table *table, u64 file, const char *base)
 {
 	const char *folder = "", *name;
-	char *path;
 
 	if (file >= table->files.nr || !*table->files.v[file].name)
 		return NULL;
@@ -338,8 +341,5 @@ char *line_table__path(const struct line_table *table, u64 file, const char *bas
 		folder = table->folders.v[table->files.v[file].folder];
 	if (!base || *name == '/' || *folder == '/' || !strcmp(base, folder))
 		base = "";
-	if (asprintf(&path, "%s%s%s%s%s", base, *base ? "/" : "", folder, *folder ? "/" : "",
-		     name) < 0)
-		return NULL;
-	return path;
+	return xasprintf("%s%s%s%s%s", base, *base ? "/" : "", folder, *folder ? "/" : "", name);
 }

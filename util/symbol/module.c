@@ -2,6 +2,7 @@
 #include <elfutils/libdwfl.h>
 #include <linux/string.h>
 #include "util/base/file.h"
+#include "util/base/xalloc.h"
 #include "util/symbol/module.h"
 
 static bool is_resident_code(Elf *elf, const GElf_Shdr *shdr)
@@ -16,8 +17,8 @@ u64 *module__layout(Elf *elf, size_t *nr)
 
 	if (elf_getshdrnum(elf, nr))
 		*nr = 0;
-	addresses = calloc(*nr + 1, sizeof(*addresses));
-	for (int resident = 1; addresses && resident >= 0; resident--) {
+	addresses = xcalloc(*nr + 1, sizeof(*addresses));
+	for (int resident = 1; resident >= 0; resident--) {
 		elf__for_each_section(elf, scn, &shdr) {
 			u64 align = shdr.sh_addralign ?: 1;
 
@@ -79,8 +80,6 @@ int module__relocate(struct elf_file *file, struct error *err)
 	void **arg;
 
 	layout.addresses = module__layout(file->elf, &layout.nr);
-	if (!layout.addresses)
-		return error__nomem(err);
 	file->relocator = dwfl_begin(&callbacks);
 	if (file->relocator)
 		module = dwfl_report_module(file->relocator, file->path, 0, UINT32_MAX);

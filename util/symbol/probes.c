@@ -23,23 +23,20 @@ struct parser {
 	struct error *err;
 };
 
-static int add_start(struct parser *parser, u64 guid, u64 address)
+static void add_start(struct parser *parser, u64 guid, u64 address)
 {
 	struct hashmap_entry *count = hashmap__get(&parser->starts, guid, NOWHERE);
 
-	return count ? hashmap__add(&parser->starts, guid, count->val++, address) : -ENOMEM;
+	hashmap__add(&parser->starts, guid, count->val++, address);
 }
 
-static int index_symbols(struct parser *parser, const struct elf_symbol *symbols, size_t nr)
+static void index_symbols(struct parser *parser, const struct elf_symbol *symbols, size_t nr)
 {
-	int ret = 0;
-
-	for (size_t i = 0; !ret && i < nr; i++) {
+	for (size_t i = 0; i < nr; i++) {
 		const char *name = symbols[i].name;
 
-		ret = add_start(parser, md5__low64(name, strlen(name)), symbols[i].address);
+		add_start(parser, md5__low64(name, strlen(name)), symbols[i].address);
 	}
-	return ret ? error__nomem(parser->err) : 0;
 }
 
 /* Static functions of one name share a GUID; their records and their code are in link order. */
@@ -76,11 +73,8 @@ static int parse_descriptions(struct parser *parser, struct cursor *cur)
 			return ret;
 		function.name = strtab__intern_len(&probes->names, name, strnlen(name, len));
 		entry = hashmap__get(&parser->functions, guid, 0);
-		if (!function.name || !entry)
-			return error__nomem(err);
 		entry->val = probes->functions.nr;
-		if (vec__push(&probes->functions, function))
-			return error__nomem(err);
+		vec__push(&probes->functions, function);
 	}
 	return 0;
 }
@@ -125,9 +119,7 @@ static int parse_probe(struct parser *parser, u32 scope)
 	if (probes->list.nr == PROBE_MAX_PROBES)
 		return cursor__fail(cur, parser->err, "over the limit of %d probes",
 				    PROBE_MAX_PROBES);
-	if (vec__push(&probes->list,
-		      { parser->address, scope, id, discriminator, flags & PROBE_TYPE }))
-		return error__nomem(parser->err);
+	vec__push(&probes->list, { parser->address, scope, id, discriminator, flags & PROBE_TYPE });
 	return 0;
 }
 
@@ -158,10 +150,8 @@ static int parse_record(struct parser *parser, u32 parent, u64 call, int depth)
 			return cursor__fail(cur, err, "over the limit of %d records",
 					    PROBE_MAX_PROBES);
 		scope = probes->scopes.nr;
-		if (vec__push(&probes->scopes,
-			      { function->val, parent,
-				depth ? probes->scopes.v[parent].root : scope, call }))
-			return error__nomem(err);
+		vec__push(&probes->scopes, { function->val, parent,
+					     depth ? probes->scopes.v[parent].root : scope, call });
 	}
 	while (!ret && nr_probes--)
 		ret = parse_probe(parser, scope);
@@ -184,7 +174,10 @@ int pseudo_probes__parse(struct pseudo_probes *probes, struct cursor *descriptio
 			 struct error *err)
 {
 	struct parser parser = { .probes = probes, .cur = records, .address = NOWHERE, .err = err };
-	int ret = parse_descriptions(&parser, descriptions) ?: index_symbols(&parser, symbols, nr);
+	int ret = parse_descriptions(&parser, descriptions);
+
+	if (!ret)
+		index_symbols(&parser, symbols, nr);
 
 	while (!ret && cursor__left(records))
 		ret = parse_record(&parser, PROBE_NO_PARENT, 0, 0);

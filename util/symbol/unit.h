@@ -56,22 +56,22 @@ struct debuginfo {
 };
 
 /* Append the live code of @die, which is in @unit. 0 or -ENOMEM. */
-int extents__add(struct extents *extents, const struct debuginfo *info, struct unit *unit,
-		 Dwarf_Die *die, void *owner);
+void extents__add(struct extents *extents, const struct debuginfo *info, struct unit *unit,
+		  Dwarf_Die *die, void *owner);
 void extents__sort(struct extents *extents);
 
 /* The line table, with its header read, of the unit whose DIE in the binary is @top. */
 int debuginfo__line_table(struct debuginfo *info, Dwarf_Die *top, struct line_table **out,
 			  struct error *err);
 /* The interned path of @file in @table, or NULL, for a unit compiled in @base. 0 or -ENOMEM. */
-int debuginfo__path(struct debuginfo *info, const struct line_table *table, u64 file,
-		    const char *base, const char **out);
+void debuginfo__path(struct debuginfo *info, const struct line_table *table, u64 file,
+		     const char *base, const char **out);
 /* The function in the source that @die, in @unit, is a compiled or inlined copy of. */
 int debuginfo__decl(struct debuginfo *info, struct unit *unit, Dwarf_Die *die,
 		    const struct source_decl **out, struct error *err);
 /* Note that @function is compiled as @symbol, for the name that its DIE may lack. */
-int unit__note_symbol(struct unit *unit, struct function *function,
-		      const struct elf_symbol *symbol);
+void unit__note_symbol(struct unit *unit, struct function *function,
+		       const struct elf_symbol *symbol);
 
 /* Find the class, with a line, that holds a generated function's @declaration. */
 bool generated__closure(Dwarf_Die *declaration, Dwarf_Die *closure);

@@ -71,9 +71,9 @@ static u64 read_block(struct parser *parser, u64 address, u64 index)
 			cursor__fail(&parser->cur, parser->err,
 				     "the map of basic blocks is damaged, or past the limit of %d",
 				     BLOCK_MAP_MAX_BLOCKS);
-	else if (vec__push(&parser->map->blocks, { address, size, id, flags & BLOCK_RETURNS,
-						   flags & BLOCK_FALLS_THROUGH }))
-		parser->ret = error__nomem(parser->err);
+	else
+		vec__push(&parser->map->blocks, { address, size, id, flags & BLOCK_RETURNS,
+						  flags & BLOCK_FALLS_THROUGH });
 	return address + size;
 }
 
@@ -129,10 +129,9 @@ static void read_function(struct parser *parser)
 			address = read_block(parser, address, i);
 	}
 	skip_counts(parser, nr_blocks);
-	if (!parser->ret && map->blocks.nr > first &&
-	    vec__push(&map->functions,
-		      { map->blocks.v[first].address, first, map->blocks.nr - first }))
-		parser->ret = error__nomem(parser->err);
+	if (!parser->ret && map->blocks.nr > first)
+		vec__push(&map->functions,
+			  { map->blocks.v[first].address, first, map->blocks.nr - first });
 }
 
 static int compare_functions(const void *left, const void *right)

@@ -42,25 +42,22 @@ static u64 block_count(const struct counts *counts, const struct mapped_block *b
 	return count;
 }
 
-static int builder__number(struct builder *builder, struct counted_block *block)
+static void builder__number(struct builder *builder, struct counted_block *block)
 {
 	block->number = builder->graph.blocks.nr;
-	return vec__push(&builder->graph.blocks, { block->mapped->size, block->count }) ?:
-		       vec__push(&builder->ids, block->mapped->id);
+	vec__push(&builder->graph.blocks, { block->mapped->size, block->count });
+	vec__push(&builder->ids, block->mapped->id);
 }
 
-static int builder__add_blocks(struct builder *builder, size_t nr)
+static void builder__add_blocks(struct builder *builder, size_t nr)
 {
-	int ret = 0;
-
-	for (const struct mapped_block *block = builder->entry; !ret && nr--; block++)
-		ret = vec__push(&builder->blocks, { block->address, block,
-						    .count = block_count(builder->counts, block) });
+	for (const struct mapped_block *block = builder->entry; nr--; block++)
+		vec__push(&builder->blocks,
+			  { block->address, block, .count = block_count(builder->counts, block) });
 	vec__for_each(&builder->blocks, block)
-		if (!ret && (block->count || block->mapped == builder->entry))
-			ret = builder__number(builder, block);
+		if (block->count || block->mapped == builder->entry)
+			builder__number(builder, block);
 	vec__sort(&builder->blocks, compare_blocks);
-	return ret;
 }
 
 /* The block that ran and starts at @address; of several, the empty one that comes first. */
@@ -74,12 +71,12 @@ static struct counted_block *builder__target(const struct builder *builder, u64 
 }
 
 /* Calls and returns are left out: the former go to an entry, and the latter end their block. */
-static int builder__add_jumps(struct builder *builder, struct counted_block *from)
+static void builder__add_jumps(struct builder *builder, struct counted_block *from)
 {
 	const struct counts *counts = builder->counts;
 
 	if (!from->count || from->mapped->returns)
-		return 0;
+		return;
 	for (size_t i = vec__count_below(&counts->branches, from, from->address);
 	     i < counts->branches.nr &&
 	     counts->branches.v[i].from - from->address < from->mapped->size;
@@ -91,24 +88,22 @@ static int builder__add_jumps(struct builder *builder, struct counted_block *fro
 			continue;
 		from->jumps_out += branch->count;
 		to->jumps_in += branch->count;
-		if (vec__push(&builder->graph.edges, { from->number, to->number, branch->count }))
-			return -ENOMEM;
+		vec__push(&builder->graph.edges, { from->number, to->number, branch->count });
 	}
-	return 0;
 }
 
 /* What neither jumped out of @from nor into the block after it fell through. */
-static int builder__add_fall_through(struct builder *builder, const struct counted_block *from)
+static void builder__add_fall_through(struct builder *builder, const struct counted_block *from)
 {
 	const struct counted_block *to = from + 1;
 
 	if (to == builder->blocks.v + builder->blocks.nr || !from->mapped->falls_through ||
 	    to->mapped != from->mapped + 1 || from->count <= from->jumps_out ||
 	    to->count <= to->jumps_in)
-		return 0;
-	return vec__push(&builder->graph.edges,
-			 { from->number, to->number,
-			   min(from->count - from->jumps_out, to->count - to->jumps_in) });
+		return;
+	vec__push(&builder->graph.edges,
+		  { from->number, to->number,
+		    min(from->count - from->jumps_out, to->count - to->jumps_in) });
 }
 
 int block_order__build(block_order *order, const struct block_map *map,
@@ -116,23 +111,24 @@ int block_order__build(block_order *order, const struct block_map *map,
 		       bool reorders, bool keeps_cold)
 {
 	struct builder builder = { .counts = counts, .entry = map->blocks.v + function->first };
-	int ret = builder__add_blocks(&builder, function->nr);
 
+	builder__add_blocks(&builder, function->nr);
 	vec__for_each(&builder.blocks, block)
-		ret = ret ?: builder__add_jumps(&builder, block);
+		builder__add_jumps(&builder, block);
 	vec__for_each(&builder.blocks, block)
-		ret = ret ?: builder__add_fall_through(&builder, block);
-	ret = ret ?: vec__reserve(order, builder.ids.nr);
-	if (!ret && reorders)
-		ret = ext_tsp__order(&builder.graph, order->v);
-	for (; !ret && order->nr < builder.ids.nr; order->nr++)
+		builder__add_fall_through(&builder, block);
+
+	vec__reserve(order, builder.ids.nr);
+	if (reorders)
+		ext_tsp__order(&builder.graph, order->v);
+	for (; order->nr < builder.ids.nr; order->nr++)
 		order->v[order->nr] = builder.ids.v[reorders ? order->v[order->nr] : order->nr];
 	vec__for_each(&builder.blocks, block)
-		if (!ret && keeps_cold && !block->count && block->mapped != builder.entry)
-			ret = vec__push(order, block->mapped->id);
+		if (keeps_cold && !block->count && block->mapped != builder.entry)
+			vec__push(order, block->mapped->id);
 	vec__exit(&builder.blocks);
 	vec__exit(&builder.graph.blocks);
 	vec__exit(&builder.graph.edges);
 	vec__exit(&builder.ids);
-	return ret;
+	return 0;
 }

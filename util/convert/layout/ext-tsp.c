@@ -160,23 +160,25 @@ static void pair__find_best(struct pair *pair, const struct solver *solver)
 }
 
 /* Give @edge to the chain, or the pair of chains, that its ends are in. */
-static int solver__file_edge(struct solver *solver, const struct layout_edge *edge)
+static void solver__file_edge(struct solver *solver, const struct layout_edge *edge)
 {
 	struct chain *from = solver->places[edge->from].chain, *to = solver->places[edge->to].chain;
 	struct chain *low = min(from, to), *high = max(from, to);
 	struct hashmap_entry *entry;
 	struct pair *pair;
 
-	if (from == to)
+	if (from == to) {
 		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): each block has a chain. */
-		return vec__push(&from->edges, edge);
+		vec__push(&from->edges, edge);
+		return;
+	}
 	entry = hashmap__get(&solver->pair_index, (uintptr_t)low, (uintptr_t)high);
-	if (!entry || (!entry->val && vec__push(&solver->pairs, { .chains = { low, high } })))
-		return -ENOMEM;
+	if (!entry->val)
+		vec__push(&solver->pairs, { .chains = { low, high } });
 	entry->val = entry->val ?: solver->pairs.nr;
 	pair = &solver->pairs.v[entry->val - 1];
 	pair->best.split = NULL;
-	return vec__push(&pair->edges, edge);
+	vec__push(&pair->edges, edge);
 }
 
 static void chain__settle(struct chain *chain, struct solver *solver)
@@ -199,34 +201,28 @@ static void chain__score(struct chain *chain, const struct solver *solver)
 					   solver->places[(*edge)->to].offset, (*edge)->count);
 }
 
-static int solver__refile(struct solver *solver, edge_list edges)
+static void solver__refile(struct solver *solver, edge_list edges)
 {
-	int ret = 0;
-
 	vec__for_each(&edges, edge)
-		ret = ret ?: solver__file_edge(solver, *edge);
+		solver__file_edge(solver, *edge);
 	vec__exit(&edges);
-	return ret;
 }
 
 /* The split chain takes all the blocks and edges of the other. */
-static int solver__merge(struct solver *solver, struct merge merge)
+static void solver__merge(struct solver *solver, struct merge merge)
 {
 	struct chain *split = merge.split, *other = merge.other;
 	const u32 *starts[] = { split->blocks.v, split->blocks.v + merge.cut, other->blocks.v };
 	size_t lengths[] = { merge.cut, split->blocks.nr - merge.cut, other->blocks.nr };
 	typeof(split->blocks) blocks = {};
-	int ret = 0;
 
 	for (int i = 0; i < NR_PIECES; i++)
-		ret = ret ?: vec__append(&blocks, starts[merge.order[i]], lengths[merge.order[i]]);
+		vec__append(&blocks, starts[merge.order[i]], lengths[merge.order[i]]);
 	vec__exit(&split->blocks);
 	vec__exit(&other->blocks);
 	split->blocks = blocks;
-	if (ret)
-		return ret;
 	chain__settle(split, solver);
-	ret = solver__refile(solver, other->edges);
+	solver__refile(solver, other->edges);
 	other->edges = (edge_list){};
 	for (size_t i = 0; i < solver->pairs.nr; i++) {
 		struct pair *pair = &solver->pairs.v[i];
@@ -234,13 +230,12 @@ static int solver__merge(struct solver *solver, struct merge merge)
 
 		if (pair->chains[0] == other || pair->chains[1] == other) {
 			*pair = (struct pair){};
-			ret = solver__refile(solver, edges) ?: ret;
+			solver__refile(solver, edges);
 		} else if (pair->chains[0] == split || pair->chains[1] == split) {
 			pair->best.split = NULL;
 		}
 	}
 	chain__score(split, solver);
-	return ret;
 }
 
 static struct merge solver__best_merge(struct solver *solver)
@@ -256,28 +251,26 @@ static struct merge solver__best_merge(struct solver *solver)
 	return best;
 }
 
-static int solver__run(struct solver *solver)
+static void solver__run(struct solver *solver)
 {
 	const struct layout_graph *graph = solver->graph;
 	int ret = 0;
 
 	for (u32 i = 0; i < graph->blocks.nr; i++) {
-		if (vec__push(&solver->chains[i].blocks, i))
-			return -ENOMEM;
+		vec__push(&solver->chains[i].blocks, i);
 		chain__settle(&solver->chains[i], solver);
 	}
 	/* A block's edge to itself scores the same in any order. */
 	vec__for_each(&graph->edges, edge)
-		if (!ret && edge->from != edge->to)
-			ret = solver__file_edge(solver, edge);
+		if (edge->from != edge->to)
+			solver__file_edge(solver, edge);
 	while (!ret) {
 		struct merge merge = solver__best_merge(solver);
 
 		if (!merge.split)
 			break;
-		ret = solver__merge(solver, merge);
+		solver__merge(solver, merge);
 	}
-	return ret;
 }
 
 /* The entry's chain comes first, then the others by density, then the empty ones. */
@@ -292,21 +285,19 @@ static int compare_chains(const void *left, const void *right)
 		       compare(a->blocks.v[0], b->blocks.v[0]);
 }
 
-int ext_tsp__order(const struct layout_graph *graph, u32 *order)
+void ext_tsp__order(const struct layout_graph *graph, u32 *order)
 {
 	size_t nr = graph->blocks.nr;
 	struct solver solver = { .graph = graph };
-	int ret;
 
 	for (u32 i = 0; i < nr; i++)
 		order[i] = i;
 	if (!nr || graph->edges.nr > EXT_TSP_MAX_EDGES)
-		return 0;
-	solver.chains = calloc(nr, sizeof(*solver.chains));
-	solver.places = calloc(nr, sizeof(*solver.places));
-	ret = solver.chains && solver.places ? solver__run(&solver) : -ENOMEM;
-	if (!ret)
-		qsort(solver.chains, nr, sizeof(*solver.chains), compare_chains);
+		return;
+	solver.chains = xcalloc(nr, sizeof(*solver.chains));
+	solver.places = xcalloc(nr, sizeof(*solver.places));
+	solver__run(&solver);
+	qsort(solver.chains, nr, sizeof(*solver.chains), compare_chains);
 	for (size_t i = 0; solver.chains && i < nr; i++) {
 		vec__for_each(&solver.chains[i].blocks, block)
 			*order++ = *block;
@@ -319,5 +310,4 @@ int ext_tsp__order(const struct layout_graph *graph, u32 *order)
 	hashmap__exit(&solver.pair_index);
 	free(solver.chains);
 	free(solver.places);
-	return ret;
 }

@@ -30,6 +30,6 @@ struct layout_graph {
 };
 
 /* Write the number of each block to @order, the entry first: 0 or -ENOMEM. */
-int ext_tsp__order(const struct layout_graph *graph, u32 *order);
+void ext_tsp__order(const struct layout_graph *graph, u32 *order);
 
 #endif

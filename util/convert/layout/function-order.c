@@ -28,7 +28,7 @@ struct graph {
 	struct hashmap positions; /* symbol -> its place in @nodes */
 };
 
-static int graph__add_nodes(struct graph *graph, const struct counts *counts)
+static void graph__add_nodes(struct graph *graph, const struct counts *counts)
 {
 	const struct span *last = counts->spans.v + counts->spans.nr;
 
@@ -42,14 +42,14 @@ static int graph__add_nodes(struct graph *graph, const struct counts *counts)
 		     span < last && span->start < end; span++)
 			weight += (double)span->count *
 				  (min(span->end, end) - max(span->start, symbol->address));
-		if (weight &&
-		    (hashmap__add(&graph->positions, (uintptr_t)symbol, 0, graph->nodes.nr) ||
-		     vec__push(&graph->nodes, { symbol, .weight = weight, .size = symbol->size })))
-			return -ENOMEM;
+		if (weight) {
+			hashmap__add(&graph->positions, (uintptr_t)symbol, 0, graph->nodes.nr);
+			vec__push(&graph->nodes,
+				  { symbol, .weight = weight, .size = symbol->size });
+		}
 	}
 	vec__for_each(&graph->nodes, node)
 		node->last = node;
-	return 0;
 }
 
 static struct node *graph__node_at(const struct graph *graph, u64 address)
@@ -61,10 +61,9 @@ static struct node *graph__node_at(const struct graph *graph, u64 address)
 }
 
 /* A branch to another function's first instruction is a call or a tail call. */
-static int graph__find_callers(struct graph *graph, const struct counts *counts)
+static void graph__find_callers(struct graph *graph, const struct counts *counts)
 {
 	struct hashmap sums = {};
-	int ret = 0;
 
 	vec__for_each(&counts->branches, branch) {
 		struct node *from = graph__node_at(graph, branch->from);
@@ -77,10 +76,6 @@ static int graph__find_callers(struct graph *graph, const struct counts *counts)
 		if (!from)
 			continue;
 		sum = hashmap__get(&sums, (uintptr_t)from, (uintptr_t)to);
-		if (!sum) {
-			ret = -ENOMEM;
-			break;
-		}
 		sum->val += branch->count;
 		if (sum->val > to->best_calls) {
 			to->best_calls = sum->val;
@@ -88,7 +83,6 @@ static int graph__find_callers(struct graph *graph, const struct counts *counts)
 		}
 	}
 	hashmap__exit(&sums);
-	return ret;
 }
 
 static struct node *node__chain(struct node *node)
@@ -132,19 +126,20 @@ int function_order__build(function_order *order, const struct binary *binary,
 {
 	struct graph graph = { .binary = binary };
 	VEC(struct node *) sorted = {};
-	int ret = graph__add_nodes(&graph, counts) ?: graph__find_callers(&graph, counts);
 
+	graph__add_nodes(&graph, counts);
+	graph__find_callers(&graph, counts);
 	vec__for_each(&graph.nodes, node)
-		ret = ret ?: vec__push(&sorted, node);
+		vec__push(&sorted, node);
 	vec__sort(&sorted, densest_first);
 	vec__for_each(&sorted, node)
 		node__follow_caller(*node);
 	vec__sort(&sorted, densest_first);
 	vec__for_each(&sorted, chain)
 		for (struct node *node = *chain; node && !(*chain)->joined; node = node->next)
-			ret = ret ?: vec__push(order, node->symbol);
+			vec__push(order, node->symbol);
 	vec__exit(&sorted);
 	vec__exit(&graph.nodes);
 	hashmap__exit(&graph.positions);
-	return ret;
+	return 0;
 }

@@ -61,9 +61,8 @@ static void read_entries(struct parser *parser, struct bolt_fragment *fragment, 
 		}
 		require(parser, output >= previous && output <= UINT32_MAX && input <= UINT32_MAX);
 		previous = output;
-		parser->ret = parser->ret ?:
-					    vec__push(&parser->map->entries,
-						      { output, input >> 1, input & 1 });
+		if (!parser->ret)
+			vec__push(&parser->map->entries, { output, input >> 1, input & 1 });
 	}
 }
 
@@ -80,7 +79,8 @@ static void finish_fragment(struct parser *parser, struct bolt_fragment *fragmen
 	fragment->nr = read_number(parser);
 	require(parser, fragment->nr <= BOLT_MAP_MAX_ENTRIES - fragment->first);
 	read_entries(parser, fragment, has_unmoved ? read_number(parser) : 0, skew);
-	parser->ret = parser->ret ?: vec__push(&parser->map->fragments, *fragment);
+	if (!parser->ret)
+		vec__push(&parser->map->fragments, *fragment);
 }
 
 static void read_hot_part(struct parser *parser)
@@ -150,8 +150,6 @@ int bolt_map__parse(struct bolt_map *map, struct cursor section, struct error *e
 			return 0;
 		}
 		bolt_map__exit(map);
-		if (parser.ret == -ENOMEM)
-			return error__nomem(err);
 	}
 	return error__set(
 		err, -EBADMSG,

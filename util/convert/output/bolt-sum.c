@@ -38,22 +38,19 @@ const char *bolt_form__describe(enum bolt_form form)
 }
 
 /* BOLT reads counts as signed numbers. */
-static int bolt_sum__count(struct bolt_sum *sum, const char *place, const struct bolt_counts *more,
-			   u64 weight)
+static void bolt_sum__count(struct bolt_sum *sum, const char *place, const struct bolt_counts *more,
+			    u64 weight)
 {
-	const char *known = vec__reserve(&sum->counts, 1) ? NULL :
-							    strtab__intern(&sum->places, place);
+	const char *known = strtab__intern(&sum->places, place);
 	struct bolt_counts *counts;
 
-	if (!known)
-		return -ENOMEM;
+	vec__reserve(&sum->counts, 1);
 	if (strtab__id(known) == sum->counts.nr)
 		sum->counts.v[sum->counts.nr++] = (struct bolt_counts){ .nr = more->nr };
 	counts = &sum->counts.v[strtab__id(known)];
 	for (size_t i = 0; i < more->nr; i++)
 		counts->v[i] = min_t(u64, count__add(counts->v[i], count__mul(more->v[i], weight)),
 				     INT64_MAX);
-	return 0;
 }
 
 /* Leave one space between the fields of @line, and point @fields at them. Returns their number. */
@@ -112,7 +109,8 @@ static int bolt_sum__parse_record(struct bolt_sum *sum, char *line, char **field
 			counts.v[counts.nr++] = strtoull(fields[i], NULL, 10);
 	}
 	fields[nr - counts.nr][-1] = '\0';
-	return bolt_sum__count(sum, line, &counts, 1);
+	bolt_sum__count(sum, line, &counts, 1);
+	return 0;
 }
 
 static int bolt_sum__parse_line(struct bolt_sum *sum, char *line)
@@ -130,8 +128,8 @@ static int bolt_sum__parse_line(struct bolt_sum *sum, char *line)
 	}
 	if (!sum->form && (no_branches || strstarts(line, "E "))) {
 		sum->form = no_branches ? BOLT_ADDRESSES : BOLT_PRE_AGGREGATED;
-		sum->event = strdup(line);
-		return sum->event ? 0 : -ENOMEM;
+		sum->event = xstrdup(line);
+		return 0;
 	}
 	return bolt_sum__parse_record(sum, line, fields, nr);
 }
@@ -146,8 +144,6 @@ int bolt_sum__parse(struct bolt_sum *sum, const char *path, char *text, struct e
 
 		line[strcspn(line, "\r")] = '\0';
 		ret = bolt_sum__parse_line(sum, line);
-		if (ret == -ENOMEM)
-			return error__nomem(err);
 		if (ret)
 			return error__set(
 				err, ret,
@@ -177,8 +173,7 @@ static int bolt_sum__merge(struct bolt_sum *sum, struct bolt_sum *part, const ch
 
 		all += count;
 		common += strtab__find(&sum->places, place) ? count : 0;
-		if (bolt_sum__count(sum, place, &part->counts.v[i], weight))
-			return error__nomem(err);
+		bolt_sum__count(sum, place, &part->counts.v[i], weight);
 	}
 	if (sum->nr_added++ && common < SAME_BUILD_SHARE * all)
 		messages__warn(
@@ -221,12 +216,11 @@ static int compare_places(const void *left, const void *right)
 	return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
-int bolt_sum__print(const struct bolt_sum *sum, FILE *fp)
+void bolt_sum__print(const struct bolt_sum *sum, FILE *fp)
 {
 	VEC(const char *) places = {};
 
-	if (vec__append(&places, sum->places.strings.v, sum->places.strings.nr))
-		return -ENOMEM;
+	vec__append(&places, sum->places.strings.v, sum->places.strings.nr);
 	vec__sort(&places, compare_places);
 	/* perf2bolt writes this before "no_lbr" too, but llvm-bolt then refuses the file. */
 	if (sum->translated && sum->form != BOLT_ADDRESSES)
@@ -242,7 +236,6 @@ int bolt_sum__print(const struct bolt_sum *sum, FILE *fp)
 		fputc('\n', fp);
 	}
 	vec__exit(&places);
-	return 0;
 }
 
 int bolt_sum__write(const struct bolt_sum *sum, const char *path, struct error *err)
@@ -255,10 +248,8 @@ int bolt_sum__write(const struct bolt_sum *sum, const char *path, struct error *
 	ret = file__check_output(path, FILE_FOR_BOLT, err) ?: output__open(&out, path, err);
 	if (ret)
 		return ret;
-	if (!bolt_sum__print(sum, out.fp))
-		return output__commit(&out, err);
-	output__abort(&out);
-	return error__nomem(err);
+	bolt_sum__print(sum, out.fp);
+	return output__commit(&out, err);
 }
 
 void bolt_sum__exit(struct bolt_sum *sum)

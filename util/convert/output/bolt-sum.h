@@ -37,7 +37,7 @@ int bolt_sum__add(struct bolt_sum *sum, const char *path, u64 weight, struct mes
 /* Fill the empty @sum from @text, which is changed. @path names it in errors. */
 int bolt_sum__parse(struct bolt_sum *sum, const char *path, char *text, struct error *err);
 /* Equal sums give equal bytes. Returns 0 or -ENOMEM; the caller checks @fp. */
-int bolt_sum__print(const struct bolt_sum *sum, FILE *fp);
+void bolt_sum__print(const struct bolt_sum *sum, FILE *fp);
 /* Write the file whole or not at all. */
 int bolt_sum__write(const struct bolt_sum *sum, const char *path, struct error *err);
 /* For people: "BOLT's fdata". */

@@ -41,7 +41,6 @@ struct translator {
 	VEC(struct record) records;
 	struct strtab names;
 	struct hashmap namesakes; /* see translator__number_locals() */
-	int ret;
 };
 
 static int compare_entries(const void *left, const void *right)
@@ -52,46 +51,41 @@ static int compare_entries(const void *left, const void *right)
 }
 
 /* List the basic blocks of a function that BOLT left alone, since fdata needs those too. */
-static int find_blocks(const struct translator *tr, const struct elf_symbol *function,
-		       struct entries *blocks)
+static void find_blocks(const struct translator *tr, const struct elf_symbol *function,
+			struct entries *blocks)
 {
-	int ret = vec__push(blocks, { 0, 0, false });
 	bool ended = false;
 	struct code_insn insn;
 	size_t nr = 1;
 
+	vec__push(blocks, { 0, 0, false });
 	for (u64 at = 0;
-	     !ret && at < function->size && code__decode(tr->binary, function->address + at, &insn);
+	     at < function->size && code__decode(tr->binary, function->address + at, &insn);
 	     at += insn.size) {
 		u64 target = insn.target - function->address;
 
 		if (ended || hashmap__find(&tr->targets, function->address + at, 0))
-			ret = vec__push(blocks, { at, at, false });
+			vec__push(blocks, { at, at, false });
 		ended = insn.flow > INSN_PADDING && insn.flow != INSN_CALL;
-		if (!ret && ended && target < function->size)
-			ret = vec__push(blocks, { target, target, false });
+		if (ended && target < function->size)
+			vec__push(blocks, { target, target, false });
 	}
 	vec__sort(blocks, compare_entries);
 	vec__for_each(blocks, block)
 		if (block->output != blocks->v[nr - 1].output)
 			blocks->v[nr++] = *block;
 	blocks->nr = min(nr, blocks->nr);
-	return ret;
 }
 
 static struct entries translator__unmoved(struct translator *tr, const struct elf_symbol *function)
 {
 	struct hashmap_entry *entry = hashmap__get(&tr->unmoved, (uintptr_t)function, 0);
 
-	if (entry && !entry->ptr) {
-		entry->ptr = calloc(1, sizeof(struct entries));
-		if (entry->ptr && find_blocks(tr, function, entry->ptr))
-			tr->ret = -ENOMEM;
+	if (!entry->ptr) {
+		entry->ptr = xcalloc(1, sizeof(struct entries));
+		find_blocks(tr, function, entry->ptr);
 	}
-	if (entry && entry->ptr)
-		return *(struct entries *)entry->ptr;
-	tr->ret = -ENOMEM;
-	return (struct entries){};
+	return *(struct entries *)entry->ptr;
 }
 
 static struct position translator__find(struct translator *tr, u64 address)
@@ -125,7 +119,7 @@ static struct location position__original(const struct position *pos)
 
 static void translator__add(struct translator *tr, struct record record)
 {
-	tr->ret = tr->ret ?: vec__push(&tr->records, record);
+	vec__push(&tr->records, record);
 }
 
 /* Count the fall-through into the block that entry @index starts, if it starts one. */
@@ -213,8 +207,8 @@ static void translator__add_all(struct translator *tr)
 		return;
 	}
 	vec__for_each(&counts->branches, branch)
-		if (!is_return(tr, branch) && !hashmap__get(&tr->targets, branch->to, 0))
-			tr->ret = -ENOMEM;
+		if (!is_return(tr, branch))
+			hashmap__get(&tr->targets, branch->to, 0);
 	vec__for_each(&counts->branches, branch)
 		translator__add_branch(tr, branch);
 	vec__for_each(&counts->ranges, range)
@@ -233,31 +227,28 @@ static int compare_indexes(const void *left, const void *right)
  * addresses. Those are gone, but the symbol table has kept the order of the link. This counts
  * the locals under (name, 0) and (name, file), and notes each one's number under (symbol, 0).
  */
-static int translator__number_locals(struct translator *tr)
+static void translator__number_locals(struct translator *tr)
 {
 	VEC(const struct elf_symbol *) locals = {};
-	int ret = 0;
 
 	vec__for_each(&tr->binary->symbols, symbol)
 		if (symbol->local)
-			ret = ret ?: vec__push(&locals, symbol);
+			vec__push(&locals, symbol);
 	vec__sort(&locals, compare_indexes);
-	for (size_t i = 0; !ret && i < locals.nr; i++) {
+	for (size_t i = 0; i < locals.nr; i++) {
 		const struct elf_symbol *symbol = locals.v[i];
 		uintptr_t name = (uintptr_t)strtab__intern(&tr->names, symbol->name);
 		uintptr_t file = symbol->file ?
 					 (uintptr_t)strtab__intern(&tr->names, symbol->file) :
 					 0;
 
-		if (!name || hashmap__add(&tr->namesakes, name, 0, 1) ||
-		    (file && hashmap__add(&tr->namesakes, name, file, 1)))
-			ret = -ENOMEM;
-		else
-			ret = hashmap__add(&tr->namesakes, (uintptr_t)symbol, 0,
-					   hashmap__find(&tr->namesakes, name, file)->val);
+		hashmap__add(&tr->namesakes, name, 0, 1);
+		if (file)
+			hashmap__add(&tr->namesakes, name, file, 1);
+		hashmap__add(&tr->namesakes, (uintptr_t)symbol, 0,
+			     hashmap__find(&tr->namesakes, name, file)->val);
 	}
 	vec__exit(&locals);
-	return ret;
 }
 
 void bolt__print_name(FILE *fp, const char *name)
@@ -340,14 +331,11 @@ int bolt__translate(FILE *fp, const struct binary *binary, const struct counts *
 	if (ret)
 		return ret;
 	translator__add_all(&tr);
-	if (tr.ret || translator__number_locals(&tr))
-		ret = error__nomem(err);
-	else
-		translator__print(&tr, fp);
+	translator__number_locals(&tr);
+	translator__print(&tr, fp);
 	*nr = tr.records.nr;
 	hashmap__for_each(&tr.unmoved, entry) {
-		if (entry->ptr)
-			vec__exit((struct entries *)entry->ptr);
+		vec__exit((struct entries *)entry->ptr);
 		free(entry->ptr);
 	}
 	hashmap__exit(&tr.unmoved);
@@ -356,5 +344,5 @@ int bolt__translate(FILE *fp, const struct binary *binary, const struct counts *
 	strtab__exit(&tr.names);
 	vec__exit(&tr.records);
 	bolt_map__exit(&tr.map);
-	return ret;
+	return 0;
 }

@@ -20,17 +20,16 @@ static void print_address(FILE *fp, u64 addr)
 }
 
 /* From a run that was entered from outside, BOLT infers that the call before it returned. */
-static int print_branches(FILE *fp, const struct counts *counts, const struct binary *binary)
+static void print_branches(FILE *fp, const struct counts *counts, const struct binary *binary)
 {
 	struct hashmap arrivals = {}; /* (target, from outside its function?) -> count */
 	bool has_symbols = elf_file__has_section(binary->file, ".symtab");
-	int ret = 0;
 
 	vec__for_each(&counts->branches, branch) {
 		bool outside = binary__symbol_at(binary, branch->from) !=
 			       binary__symbol_at(binary, branch->to);
 
-		ret = ret ?: hashmap__add(&arrivals, branch->to, outside, branch->count);
+		hashmap__add(&arrivals, branch->to, outside, branch->count);
 		fputc('B', fp);
 		print_address(fp, branch->from);
 		print_address(fp, branch->to);
@@ -53,7 +52,6 @@ static int print_branches(FILE *fp, const struct counts *counts, const struct bi
 					range -> start, range -> last, parts[i]);
 	}
 	hashmap__exit(&arrivals);
-	return ret;
 }
 
 static void print_symbol(FILE *fp, const struct elf_symbol *symbol, u64 rank)
@@ -64,24 +62,18 @@ static void print_symbol(FILE *fp, const struct elf_symbol *symbol, u64 rank)
 }
 
 /* BOLT numbers the local symbols of one name from 1, by address. */
-static int print_samples(FILE *fp, const struct counts *counts, const struct binary *binary,
-			 size_t *nr)
+static void print_samples(FILE *fp, const struct counts *counts, const struct binary *binary,
+			  size_t *nr)
 {
 	const struct span *end = counts->spans.v + counts->spans.nr;
 	struct hashmap ranks = {};
 	struct strtab names = {};
-	int ret = 0;
 
 	fputs("no_lbr cycles:\n", fp);
 	vec__for_each(&binary->symbols, symbol) {
 		const char *name = symbol->local ? strtab__intern(&names, symbol->name) : "";
-		struct hashmap_entry *rank = name ? hashmap__get(&ranks, (unsigned long)name, 0) :
-						    NULL;
+		struct hashmap_entry *rank = hashmap__get(&ranks, (unsigned long)name, 0);
 
-		if (!rank) {
-			ret = -ENOMEM;
-			break;
-		}
 		rank->val++;
 		for (const struct span *span = counts__span_from(counts, symbol->address);
 		     span < end && binary__symbol_at(binary, span->start) == symbol; span++) {
@@ -94,7 +86,6 @@ static int print_samples(FILE *fp, const struct counts *counts, const struct bin
 	}
 	hashmap__exit(&ranks);
 	strtab__exit(&names);
-	return ret;
 }
 
 bool bolt__has_rewritten(const struct binary *binary)
@@ -130,28 +121,31 @@ int bolt__choose(struct output_job *job, struct error *err)
 }
 
 /* BOLT optimizes nothing unless it is asked to. Moving functions takes the link's relocations. */
-static int add_flags(struct output_job *job, const char *path, bool pre_aggregated)
+static void add_flags(struct output_job *job, const char *path, bool pre_aggregated)
 {
 	struct texts *flags = job->flags;
 
-	if ((pre_aggregated && texts__add(flags, "--pa")) ||
-	    texts__add(flags, "--%s=%s", pre_aggregated ? "perfdata" : "data", path) ||
-	    texts__add(flags, "--reorder-blocks=ext-tsp") ||
-	    texts__add(flags, "--split-functions") || texts__add(flags, "--split-all-cold"))
-		return -ENOMEM;
-	if (is_translated(job->binary) &&
-	    (texts__add(flags, "--enable-bat") ||
-	     texts__add(
-		     job->advice,
-		     "%s went through BOLT. The profile is translated for the binary that BOLT was given; run llvm-bolt on that.",
-		     job->binary->path)))
-		return -ENOMEM;
+	if (pre_aggregated)
+		texts__add(flags, "--pa");
+	texts__add(flags, "--%s=%s", pre_aggregated ? "perfdata" : "data", path);
+	texts__add(flags, "--reorder-blocks=ext-tsp");
+	texts__add(flags, "--split-functions");
+	texts__add(flags, "--split-all-cold");
+	if (is_translated(job->binary)) {
+		texts__add(flags, "--enable-bat");
+		texts__add(
+			job->advice,
+			"%s went through BOLT. The profile is translated for the binary that BOLT was given; run llvm-bolt on that.",
+			job->binary->path);
+	}
 	/* BOLT drops the relocations, and renames the section of the code that it moved by them. */
 	if (elf_file__has_section(job->binary->file, ".rela.text") ||
-	    elf_file__has_section(job->binary->file, ".bolt.org.text"))
-		return texts__add(flags, "--reorder-functions=cdsort");
-	return texts__add(job->advice,
-			  "For BOLT to order the functions too, link with -Wl,--emit-relocs.");
+	    elf_file__has_section(job->binary->file, ".bolt.org.text")) {
+		texts__add(flags, "--reorder-functions=cdsort");
+		return;
+	}
+	texts__add(job->advice,
+		   "For BOLT to order the functions too, link with -Wl,--emit-relocs.");
 }
 
 int bolt__write(struct output_job *job, const char *path, struct error *err)
@@ -163,16 +157,16 @@ int bolt__write(struct output_job *job, const char *path, struct error *err)
 	struct output out;
 	int ret;
 
-	if (add_flags(job, path, traced))
-		return error__nomem(err);
+	add_flags(job, path, traced);
 	ret = file__check_output(path, FILE_PROFILE, err) ?: output__open(&out, path, err);
 	if (ret)
 		return ret;
 	if (is_translated(binary))
 		ret = bolt__translate(out.fp, binary, counts, &nr, err);
-	else if (traced ? print_branches(out.fp, counts, binary) :
-			  print_samples(out.fp, counts, binary, &nr))
-		ret = error__nomem(err);
+	else if (traced)
+		print_branches(out.fp, counts, binary);
+	else
+		print_samples(out.fp, counts, binary, &nr);
 	if (!ret && !nr)
 		ret = error__set(
 			err, -ENODATA,

@@ -42,33 +42,29 @@ static u64 count_instructions(struct builder *builder, const struct source_row *
 	return sum;
 }
 
-static int add_cost(struct builder *builder, const struct source_row *row, u64 instructions)
+static void add_cost(struct builder *builder, const struct source_row *row, u64 instructions)
 {
 	struct hashmap_entry *entry = hashmap__get(&builder->costs, row->scope, row->line);
 	const struct source_scope *scopes = builder->function->scopes.v;
 	struct call_graph *graph = builder->graph;
 	struct line_cost *cost;
 
-	if (!entry)
-		return -ENOMEM;
 	if (!entry->val) {
 		size_t first = graph->frames.nr;
-		int ret = vec__push(&graph->frames, { scopes[row->scope].decl, row->line });
 
-		for (u32 i = row->scope; !ret && i; i = scopes[i].parent)
-			ret = vec__push(&graph->frames,
-					{ scopes[scopes[i].parent].decl, scopes[i].call_line });
-		if (ret || vec__push(&graph->costs, { first, graph->frames.nr - first, 0 }))
-			return -ENOMEM;
+		vec__push(&graph->frames, { scopes[row->scope].decl, row->line });
+		for (u32 i = row->scope; i; i = scopes[i].parent)
+			vec__push(&graph->frames,
+				  { scopes[scopes[i].parent].decl, scopes[i].call_line });
+		vec__push(&graph->costs, { first, graph->frames.nr - first, 0 });
 		entry->val = graph->costs.nr;
 	}
 	cost = &graph->costs.v[entry->val - 1];
 	cost->instructions = count__add(cost->instructions, instructions);
-	return 0;
 }
 
 /* An inlined call has no branch to count. It is taken to run as often as its first code that ran. */
-static int add_inlined_calls(struct builder *builder, const struct source_row *row)
+static void add_inlined_calls(struct builder *builder, const struct source_row *row)
 {
 	const struct source_scope *scopes = builder->function->scopes.v;
 	u64 count = counts__span_from(builder->counts, row->address)->count;
@@ -77,10 +73,8 @@ static int add_inlined_calls(struct builder *builder, const struct source_row *r
 		struct frame caller = { scopes[scopes[i].parent].decl, scopes[i].call_line };
 
 		builder->entered.v[i] = true;
-		if (vec__push(&builder->graph->edges, { caller, scopes[i].decl, count }))
-			return -ENOMEM;
+		vec__push(&builder->graph->edges, { caller, scopes[i].decl, count });
 	}
-	return 0;
 }
 
 /* A jump to another function's entry is a tail call; one to the function's own is a loop. */
@@ -102,34 +96,33 @@ static int add_call(struct builder *builder, const struct source_row *row,
 	if (callee == builder->function && code__decode(builder->binary, branch->from, &insn) &&
 	    insn.flow != INSN_CALL)
 		return 0;
-	if (vec__push(&builder->graph->edges, { caller, callee->decl, branch->count }))
-		return error__nomem(builder->err);
+	vec__push(&builder->graph->edges, { caller, callee->decl, branch->count });
 	return 0;
 }
 
-static int note_path(struct builder *builder, const struct source_row *row)
+static void note_path(struct builder *builder, const struct source_row *row)
 {
 	const struct source_decl *decl = builder->function->scopes.v[row->scope].decl;
 	struct hashmap_entry *entry;
 
 	if (decl->path)
-		return 0;
+		return;
 	entry = hashmap__get(&builder->graph->paths, (uintptr_t)decl, 0);
-	if (entry && !entry->ptr)
+	if (!entry->ptr)
 		entry->ptr = (void *)row->path;
-	return entry ? 0 : -ENOMEM;
 }
 
 static int add_row(struct builder *builder, const struct source_row *row)
 {
 	const struct counts *counts = builder->counts;
 	u64 instructions = count_instructions(builder, row);
-	int ret = note_path(builder, row);
+	int ret = 0;
 
-	if (!ret && instructions)
-		ret = add_cost(builder, row, instructions) ?: add_inlined_calls(builder, row);
-	if (ret)
-		return error__nomem(builder->err);
+	note_path(builder, row);
+	if (instructions) {
+		add_cost(builder, row, instructions);
+		add_inlined_calls(builder, row);
+	}
 	for (size_t i = vec__count_below(&counts->branches, from, row->address);
 	     !ret && i < counts->branches.nr &&
 	     counts->branches.v[i].from - row->address < row->size;
@@ -146,8 +139,7 @@ static int add_function(struct builder *builder, struct source_function *functio
 	builder->entered.nr = 0;
 	hashmap__clear(&builder->costs);
 	while (!ret && builder->entered.nr < function->scopes.nr)
-		if (vec__push(&builder->entered, false))
-			ret = error__nomem(builder->err);
+		vec__push(&builder->entered, false);
 	vec__for_each(&function->rows, row)
 		if (!ret && row->size)
 			ret = add_row(builder, row);
@@ -162,10 +154,10 @@ static int add_span(struct builder *builder, const struct span *span)
 		int ret = debuginfo__function_at(builder->info, address, &function, &address,
 						 builder->err);
 
-		if (!ret && function && !hashmap__find(&builder->done, (uintptr_t)function, 0))
-			ret = hashmap__get(&builder->done, (uintptr_t)function, 0) ?
-				      add_function(builder, function) :
-				      error__nomem(builder->err);
+		if (!ret && function && !hashmap__find(&builder->done, (uintptr_t)function, 0)) {
+			hashmap__get(&builder->done, (uintptr_t)function, 0);
+			ret = add_function(builder, function);
+		}
 		if (ret)
 			return ret;
 	}
@@ -202,7 +194,7 @@ static bool is_go_wrapper(const struct call_graph *graph, const struct source_de
 	return !decl->line || strstr(call_graph__path(graph, decl), "<autogenerated>");
 }
 
-int call_graph__skip_go_wrappers(struct call_graph *graph)
+void call_graph__skip_go_wrappers(struct call_graph *graph)
 {
 	struct hashmap wrapped = {}; /* a wrapper -> its hottest edge */
 	size_t kept = 0;
@@ -213,10 +205,6 @@ int call_graph__skip_go_wrappers(struct call_graph *graph)
 		if (!is_go_wrapper(graph, edge->caller.decl))
 			continue;
 		entry = hashmap__get(&wrapped, (uintptr_t)edge->caller.decl, 0);
-		if (!entry) {
-			hashmap__exit(&wrapped);
-			return -ENOMEM;
-		}
 		if (!entry->ptr || edge->count > ((struct call_edge *)entry->ptr)->count)
 			entry->ptr = edge;
 	}
@@ -233,7 +221,6 @@ int call_graph__skip_go_wrappers(struct call_graph *graph)
 			graph->edges.v[kept++] = *edge;
 	graph->edges.nr = kept;
 	hashmap__exit(&wrapped);
-	return 0;
 }
 
 void call_graph__exit(struct call_graph *graph)

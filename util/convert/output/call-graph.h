@@ -45,7 +45,7 @@ int call_graph__build(struct call_graph *graph, struct binary *binary, const str
  * Go looks for a method itself where the call goes through a wrapper that it generated. So make
  * each call of a wrapper a call of the function that it wraps. Returns 0 or -ENOMEM.
  */
-int call_graph__skip_go_wrappers(struct call_graph *graph);
+void call_graph__skip_go_wrappers(struct call_graph *graph);
 /* The source file of @decl, or "". */
 const char *call_graph__path(const struct call_graph *graph, const struct source_decl *decl);
 void call_graph__exit(struct call_graph *graph);

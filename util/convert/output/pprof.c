@@ -79,28 +79,23 @@ static void put_bytes(struct bytes *message, enum field field, const void *data,
 static void put_message(struct bytes *message, enum field field, struct bytes *inner)
 {
 	put_bytes(message, field, inner->v, inner->nr);
-	message->failed |= inner->failed;
 	vec__exit(inner);
 }
 
 static u64 pprof__string(struct pprof *pprof, const char *text)
 {
-	const char *interned = strtab__intern(&pprof->strings, text);
-
-	pprof->out.failed |= !interned;
-	return interned ? strtab__id(interned) : 0;
+	return strtab__id(strtab__intern(&pprof->strings, text));
 }
 
 /* Set *@id to that of (@a, @b) in @ids, and return whether it is new. */
-static bool pprof__new_id(struct pprof *pprof, struct hashmap *ids, const void *a, u64 b, u64 *id)
+static bool pprof__new_id(struct hashmap *ids, const void *a, u64 b, u64 *id)
 {
 	struct hashmap_entry *entry = hashmap__get(ids, (uintptr_t)a, b);
-	bool is_new = entry && !entry->val;
+	bool is_new = !entry->val;
 
 	if (is_new)
 		entry->val = ids->nr;
-	pprof->out.failed |= !entry;
-	*id = entry ? entry->val : 0;
+	*id = entry->val;
 	return is_new;
 }
 
@@ -110,7 +105,7 @@ static u64 pprof__function(struct pprof *pprof, const struct source_decl *decl)
 	struct bytes function = {};
 	u64 id;
 
-	if (!pprof__new_id(pprof, &pprof->functions, decl, 0, &id))
+	if (!pprof__new_id(&pprof->functions, decl, 0, &id))
 		return id;
 	put_number(&function, FUNCTION_ID, id);
 	/* The viewer demangles a name that equals the system name. */
@@ -128,7 +123,7 @@ static u64 pprof__location(struct pprof *pprof, struct frame frame)
 	struct bytes location = {}, line = {};
 	u64 id;
 
-	if (!pprof__new_id(pprof, &pprof->locations, frame.decl, frame.line, &id))
+	if (!pprof__new_id(&pprof->locations, frame.decl, frame.line, &id))
 		return id;
 	put_number(&line, LINE_FUNCTION, pprof__function(pprof, frame.decl));
 	put_number(&line, LINE_NUMBER, frame.line);
@@ -202,16 +197,13 @@ static void pprof__encode(struct pprof *pprof, const struct binary *binary)
 
 static int write_gzipped(const struct bytes *bytes, const char *path, struct error *err)
 {
-	struct libdeflate_compressor *state = libdeflate_alloc_compressor(GZIP_LEVEL);
+	struct libdeflate_compressor *state = xnonnull(libdeflate_alloc_compressor(GZIP_LEVEL));
 	size_t size = libdeflate_gzip_compress_bound(state, bytes->nr);
-	void *packed = malloc(size);
+	void *packed = xmalloc(size);
 	struct output out;
 	int ret;
 
-	if (!state || !packed || bytes->failed)
-		ret = error__nomem(err);
-	else
-		ret = file__check_output(path, FILE_PROFILE, err) ?: output__open(&out, path, err);
+	ret = file__check_output(path, FILE_PROFILE, err) ?: output__open(&out, path, err);
 	if (!ret) {
 		fwrite(packed, 1,
 		       libdeflate_gzip_compress(state, bytes->v, bytes->nr, packed, size), out.fp);
@@ -236,8 +228,8 @@ int pprof__choose(struct output_job *job, struct error *err)
 static int prepare_for_go(struct output_job *job, struct call_graph *graph, const char *path,
 			  struct error *err)
 {
-	if (call_graph__skip_go_wrappers(graph) || texts__add(job->flags, "-pgo=%s", path))
-		return error__nomem(err);
+	call_graph__skip_go_wrappers(graph);
+	texts__add(job->flags, "-pgo=%s", path);
 	if (!graph->edges.nr)
 		messages__warn(job->messages,
 			       "no calls were sampled in %s, and Go uses nothing else of a profile",
@@ -251,12 +243,12 @@ static int prepare_for_go(struct output_job *job, struct call_graph *graph, cons
 		job->binary->path);
 }
 
-static int add_viewer(struct texts *words, const char *path)
+static void add_viewer(struct texts *words, const char *path)
 {
-	return texts__add(words, "go")		  ?:
-		       texts__add(words, "tool")  ?:
-		       texts__add(words, "pprof") ?:
-						    texts__add(words, "%s", path);
+	texts__add(words, "go");
+	texts__add(words, "tool");
+	texts__add(words, "pprof");
+	texts__add(words, "%s", path);
 }
 
 int pprof__write(struct output_job *job, const char *path, struct error *err)
@@ -272,8 +264,8 @@ int pprof__write(struct output_job *job, const char *path, struct error *err)
 			job->binary->path);
 	if (!ret && job->target.build.toolchain.compiler == COMPILER_GO)
 		ret = prepare_for_go(job, &graph, path, err);
-	else if (!ret && add_viewer(job->flags, path))
-		ret = error__nomem(err);
+	else if (!ret)
+		add_viewer(job->flags, path);
 	if (!ret) {
 		pprof__encode(&pprof, job->binary);
 		job->functions = pprof.functions.nr;

@@ -66,7 +66,8 @@ static int choice__after(struct choice *choice, int ret, const char *what, struc
 	if (!ret)
 		return 0;
 	plan__reset(choice->plan);
-	return plan__reason(choice->plan, "not %s: %s", what, err->msg) ? error__nomem(err) : ret;
+	plan__reason(choice->plan, "not %s: %s", what, err->msg);
+	return ret;
 }
 
 static int choice__try_method(struct choice *choice, enum method method, struct error *err)
@@ -214,8 +215,8 @@ static int choice__use_best(struct choice *choice, struct error *err)
 	ret = choice__use_addresses(choice, err);
 	if (ret)
 		error__append(err, "; and not by look-ahead: %s", lookahead.msg);
-	else if (plan__note(choice->plan, "not lookahead: %s", lookahead.msg))
-		ret = error__nomem(err);
+	else
+		plan__note(choice->plan, "not lookahead: %s", lookahead.msg);
 	return ret;
 }
 
@@ -252,22 +253,19 @@ static void choice__append_used(const struct choice *choice, struct error *line)
 	error__append(line, "%s)", first->all_tasks ? ", per CPU and filtered to the target" : "");
 }
 
-static int choice__tell_replacement(struct choice *choice, struct error *err)
+static void choice__tell_replacement(struct choice *choice)
 {
 	struct error line = {};
 
 	if (choice->plan->method == METHOD_LOOKAHEAD && choice->sampling.request->call_graph &&
-	    !choice->refusal.code &&
-	    plan__warn(choice->plan, "look-ahead records no call chains; --method timer does"))
-		return error__nomem(err);
+	    !choice->refusal.code)
+		plan__warn(choice->plan, "look-ahead records no call chains; --method timer does");
 	if (!choice->refusal.code)
-		return 0;
+		return;
 	choice__append_used(choice, &line);
 	error__append(&line, " in place of");
 	choice__append_asked(choice, &line);
-	return plan__note(choice->plan, "using %s: %s", line.msg, choice->refusal.msg) ?
-		       error__nomem(err) :
-		       0;
+	plan__note(choice->plan, "using %s: %s", line.msg, choice->refusal.msg);
 }
 
 static int choice__fail_asked(const struct choice *choice, struct error *err)
@@ -304,7 +302,10 @@ static int choice__make(struct choice *choice, struct error *err)
 		choice__take_levels(choice);
 		ret = choice__use_best(choice, err);
 	}
-	return ret ? choice__fail_asked(choice, err) : choice__tell_replacement(choice, err);
+	if (ret)
+		return choice__fail_asked(choice, err);
+	choice__tell_replacement(choice);
+	return 0;
 }
 
 static int choose(struct plan *plan, struct source **lookahead, const struct machine *machine,

@@ -188,7 +188,7 @@ static bool is_asked_of(enum asked_of of, const struct machine *machine, const s
 	return (of == EACH_CORE_PMU || of == PRECISE_PMU) && pmu->core;
 }
 
-static int probe__ask(struct probe *probe, const struct machine *machine, const struct pmu *pmu)
+static void probe__ask(struct probe *probe, const struct machine *machine, const struct pmu *pmu)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(questions); i++) {
 		struct question q = { .machine = machine, .pmu = pmu };
@@ -197,30 +197,26 @@ static int probe__ask(struct probe *probe, const struct machine *machine, const 
 		if (!is_asked_of(questions[i].of, machine, pmu))
 			continue;
 		finding = vec__add(&probe->findings);
-		if (!finding)
-			return -ENOMEM;
 		finding->pmu = pmu;
 		finding->feature = questions[i].feature;
 		finding->works = !questions[i].ask(&q);
 		snprintf(finding->detail, sizeof(finding->detail), "%.511s", q.said.msg);
 		plan__exit(&q.plan);
 	}
-	return 0;
 }
 
-int probe__run(struct probe *probe, const struct machine *machine)
+void probe__run(struct probe *probe, const struct machine *machine)
 {
 	struct question q = {};
-	int ret = 0;
 
 	*probe = (struct probe){};
 	vec__for_each(&machine->pmus, pmu)
-		if (!ret && cpuset__count(&pmu->cpus))
-			ret = probe__ask(probe, machine, pmu);
+		if (cpuset__count(&pmu->cpus))
+			probe__ask(probe, machine, pmu);
 	if (!method__plan(&q.plan, machine, &q.request, &q.target, &q.said))
 		probe->best = q.plan.method;
 	plan__exit(&q.plan);
-	return ret ?: probe__ask(probe, machine, NULL);
+	probe__ask(probe, machine, NULL);
 }
 
 void probe__exit(struct probe *probe)

@@ -19,7 +19,7 @@ struct probe {
 };
 
 /* Changes nothing. The findings borrow from @machine. 0 or -ENOMEM; exit @probe in any case. */
-int probe__run(struct probe *probe, const struct machine *machine);
+void probe__run(struct probe *probe, const struct machine *machine);
 void probe__exit(struct probe *probe);
 
 #endif

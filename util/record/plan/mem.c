@@ -31,8 +31,7 @@ static int mem_planner__add(struct mem_planner *planner, const struct pmu *pmu, 
 		return ret;
 	event = &planner->list.v[planner->list.nr - 1];
 	event->attr.precise_ip = pmu->core ? EVENT_MAX_PRECISE : 0;
-	if (sampling__apply(&planner->sampling, event, 0, 0, planner->plan))
-		return error__nomem(planner->err);
+	sampling__apply(&planner->sampling, event, 0, 0, planner->plan);
 	return 0;
 }
 
@@ -65,19 +64,15 @@ static int mem_planner__add_both(struct mem_planner *planner, const struct pmu *
 {
 	unsigned int latency = planner->request->latency;
 	bool takes_latency = pmu__has_format(pmu, "ldlat") && latency >= recipe->least_latency;
-	int ret = 0;
 
 	if (planner->kinds != (MEM_LOADS | MEM_STORES))
-		ret = plan__note(
+		plan__note(
 			planner->plan,
 			"%s samples loads and stores together; 'perf mem report --sort type' tells them apart",
 			pmu->name);
-	if (!ret && latency && !takes_latency)
-		ret = plan__warn(planner->plan,
-				 "ignoring --ldlat %u: %s has no such threshold here", latency,
-				 pmu->name);
-	if (ret)
-		return error__nomem(planner->err);
+	if (latency && !takes_latency)
+		plan__warn(planner->plan, "ignoring --ldlat %u: %s has no such threshold here",
+			   latency, pmu->name);
 	return mem_planner__add(planner, pmu, recipe->both, takes_latency ? latency : 0);
 }
 
@@ -235,14 +230,13 @@ int plan__mem_confine(struct plan *plan, const struct sampling *sampling, bool c
 		ret = confine_task(task, &blind, &able, &affinity, err);
 		if (ret)
 			return ret;
-		ret = plan__note(
+		plan__note(
 			plan,
 			"only CPUs %s can sample memory, so the command is confined to CPUs %s (--no-pin turns that off)",
 			cpuset__text(&able).str, cpuset__text(&affinity).str);
 	} else {
-		ret = plan__warn(plan,
-				 "only CPUs %s can sample memory; what runs on CPUs %s is missed",
-				 cpuset__text(&able).str, cpuset__text(&blind).str);
+		plan__warn(plan, "only CPUs %s can sample memory; what runs on CPUs %s is missed",
+			   cpuset__text(&able).str, cpuset__text(&blind).str);
 	}
-	return ret ? error__nomem(err) : 0;
+	return 0;
 }

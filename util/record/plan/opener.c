@@ -41,8 +41,6 @@ static __printf(3, 4) bool descent__step(struct descent *descent, bool loss, con
 	struct step *step = vec__add(&descent->steps);
 	va_list args;
 
-	if (!step)
-		return false;
 	step->loss = loss;
 	va_start(args, fmt);
 	vsnprintf(step->text, sizeof(step->text), fmt, args);
@@ -178,8 +176,10 @@ static int opener__tell(const struct opener *opener, bool loss, const char *text
 {
 	if (loss && opener->strict)
 		return error__set(err, -EOPNOTSUPP, "--strict rules out this: %s", text);
-	if (loss ? plan__warn(opener->plan, "%s", text) : plan__reason(opener->plan, "%s", text))
-		return error__nomem(err);
+	if (loss)
+		plan__warn(opener->plan, "%s", text);
+	else
+		plan__reason(opener->plan, "%s", text);
 	return 0;
 }
 
@@ -252,11 +252,9 @@ int opener__settle_alone(const struct opener *opener, struct event *event, struc
 static int opener__try_group(const struct opener *opener, struct event *group, size_t nr,
 			     struct error *err)
 {
-	int ret = 0, *fds = calloc(nr, sizeof(*fds));
+	int ret = 0, *fds = xcalloc(nr, sizeof(*fds));
 	size_t tried = 0;
 
-	if (!fds)
-		return error__nomem(err);
 	for (; !ret && tried < nr && !group->refused; tried++)
 		ret = opener__descend(opener, &group[tried], tried ? fds[0] : -1, &fds[tried], err);
 	while (tried--)
@@ -287,8 +285,8 @@ static int opener__settle_group(const struct opener *opener, struct event *group
 	bool tolerant = nr == 1 || !group->typed || opener->force || group->weak;
 	int ret = opener__try_group(opener, group, nr, err);
 
-	if (!ret && vec__reserve(out, nr))
-		ret = error__nomem(err);
+	if (!ret)
+		vec__reserve(out, nr);
 	for (size_t i = 0; !ret && i < nr; i++) {
 		if (group[i].refused && !tolerant)
 			return opener__fail_group(opener, &group[i], !i, err);
@@ -302,12 +300,11 @@ static int opener__settle_group(const struct opener *opener, struct event *group
 		/* One cause, and so one line, for all that went down with their leader. */
 		if (group[i].refused && group->refused)
 			event__refuse(&group[i], group->refused, group->why);
-		if (!ret && !group[i].refused && !group->refused &&
-		    texts__add_once(group->typed && !group->weak ? &opener->plan->warnings :
-								   &opener->plan->reasons,
-				    "%s does not fit its group, so it goes on alone",
-				    group[i].name))
-			ret = error__nomem(err);
+		if (!ret && !group[i].refused && !group->refused)
+			texts__add_once(group->typed && !group->weak ? &opener->plan->warnings :
+								       &opener->plan->reasons,
+					"%s does not fit its group, so it goes on alone",
+					group[i].name);
 		out->v[out->nr++] = group[i];
 	}
 	return ret;
@@ -364,8 +361,7 @@ int opener__report(const struct opener *opener, const event_list *list, struct e
 		error__append(&line, "%s: %s", nr > 8 ? " and others" : "", event->why);
 		if (opener->strict)
 			return error__set(err, event->refused, "cannot use %s", line.msg);
-		if (plan__warn(opener->plan, "going on without %s", line.msg))
-			return error__nomem(err);
+		plan__warn(opener->plan, "going on without %s", line.msg);
 	}
 	return 0;
 }

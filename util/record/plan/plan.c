@@ -10,14 +10,9 @@ const char *const method_names[METHOD_MAX] = { "auto",	"lbr", "lookahead", "prec
 struct plan_event *plan__add(struct plan *plan, const char *name,
 			     const struct perf_event_attr *attr, const struct cpuset *cpus)
 {
-	char *copy = strdup(name);
-	struct plan_event *event = copy ? vec__add(&plan->events) : NULL;
+	struct plan_event *event = vec__add(&plan->events);
 
-	if (!event) {
-		free(copy);
-		return NULL;
-	}
-	event->name = copy;
+	event->name = xstrdup(name);
 	event->attr = *attr;
 	event->attr.size = sizeof(*attr);
 	if (cpus)
@@ -29,19 +24,17 @@ struct plan_event *plan__add(struct plan *plan, const char *name,
 static int plan__describe_tracepoints(struct plan *plan, struct error *err)
 {
 	VEC(u64) ids = {};
-	FILE *fp = NULL;
+	FILE *fp;
 	int ret = 0;
 
 	vec__for_each(&plan->events, event)
 		if (event->attr.type == PERF_TYPE_TRACEPOINT && event->attr.sample_period)
-			ret = ret ?: vec__push(&ids, event->attr.config);
-	if (!ret && !ids.nr)
+			vec__push(&ids, event->attr.config);
+	if (!ids.nr)
 		return 0;
-	if (!ret)
-		fp = open_memstream(&plan->tracing_data, &plan->tracing_data_size);
-	ret = fp ? tracepoint__write_formats(fp, ids.v, ids.nr, err) : error__nomem(err);
-	if (fp && fclose(fp) && !ret)
-		ret = error__nomem(err);
+	fp = xopen_memstream(&plan->tracing_data, &plan->tracing_data_size);
+	ret = tracepoint__write_formats(fp, ids.v, ids.nr, err);
+	xclose_memstream(fp);
 	vec__exit(&ids);
 	return ret;
 }
@@ -54,8 +47,6 @@ int plan__add_events(struct plan *plan, const event_list *list, struct error *er
 		if (event->refused)
 			continue;
 		added = plan__add(plan, event->name, &event->attr, &event->cpus);
-		if (!added)
-			return error__nomem(err);
 		if (event->member)
 			added->leader = added[-1].leader;
 		added->all_tasks = event->all_tasks;
@@ -81,8 +72,9 @@ bool plan__drop_offline(struct plan *plan, bool system_wide)
 		cpuset__subtract(&event->cpus, &offline);
 		event->offline |= bound && !cpuset__count(&event->cpus);
 	}
-	return !plan__warn(plan, "CPU %s has gone offline; going on with the others",
-			   cpuset__text(&offline).str);
+	plan__warn(plan, "CPU %s has gone offline; going on with the others",
+		   cpuset__text(&offline).str);
+	return true;
 }
 
 bool plan__limit_frequency(struct plan *plan, struct perf_event_attr *attr)

@@ -23,20 +23,19 @@ static bool must_fire(const struct event *event, const struct pmu_vendor *vendor
 }
 
 /* Refuse @event if it opens but is of no use. One that fires only imprecisely steps down. */
-static int prove(struct event *event, const struct machine *machine, struct plan *plan)
+static void prove(struct event *event, const struct machine *machine, struct plan *plan)
 {
 	bool sure = must_fire(event, machine__vendor(machine));
 	enum trial_samples result;
 
 	if (event->refused || !event->pmu || event->member ||
 	    (!sure && !(event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK)))
-		return 0;
+		return;
 	result = trial__sample(event);
 	if (result == TRIAL_SILENT && sure && event->attr.precise_ip) {
 		event->attr.precise_ip = 0;
 		snprintf(event->why, sizeof(event->why), "precise events open, but never fire");
-		if (plan__reason(plan, "%s has precision 0: %s", event->name, event->why))
-			return -ENOMEM;
+		plan__reason(plan, "%s has precision 0: %s", event->name, event->why);
 		result = trial__sample(event);
 	}
 	if (result == TRIAL_SILENT && sure)
@@ -51,7 +50,6 @@ static int prove(struct event *event, const struct machine *machine, struct plan
 			trial__explain(event, machine, -EOPNOTSUPP, &why);
 		event__refuse(event, -ENODATA, why.msg);
 	}
-	return 0;
 }
 
 static enum method method_of(const event_list *list, const struct pmu_vendor *vendor)
@@ -93,8 +91,8 @@ static int plan__list(struct plan *plan, const struct sampling *sampling, event_
 	event_list__restrict(list, &sampling->cpus);
 	ret = opener__settle(&opener, list, err);
 	vec__for_each(list, event)
-		if (!ret && prove(event, sampling->machine, plan))
-			ret = error__nomem(err);
+		if (!ret)
+			prove(event, sampling->machine, plan);
 	ret = ret ?: event_list__check_any(list, err);
 	if (ret)
 		return ret;
@@ -126,7 +124,8 @@ static int add_own_event(event_list *list, const struct sampling *sampling, cons
 		return ret;
 	event = &list->v[list->nr - 1];
 	event->attr.precise_ip = precise ? EVENT_MAX_PRECISE : 0;
-	return sampling__apply(sampling, event, period, branch_type, plan) ? error__nomem(err) : 0;
+	sampling__apply(sampling, event, period, branch_type, plan);
+	return 0;
 }
 
 /* All core types get the same period, so that a sample stands for as many branches on each. */
@@ -140,12 +139,11 @@ static int add_branch_events(event_list *list, const struct sampling *sampling, 
 		struct branch_recorder recorder = machine__branch_recorder(sampling->machine, pmu);
 		bool no_calls = type == PERF_SAMPLE_BRANCH_CALL_STACK && !recorder.call_stacks;
 
-		if (no_calls && pmu__cap(pmu, "branches") &&
-		    plan__note(
-			    plan,
-			    "using the last branches in place of the open calls, which %s cannot keep",
-			    recorder.name))
-			return error__nomem(err);
+		if (no_calls && pmu__cap(pmu, "branches"))
+			plan__note(
+				plan,
+				"using the last branches in place of the open calls, which %s cannot keep",
+				recorder.name);
 		ret = ret   ?:
 			      add_own_event(list, sampling, pmu, recorder.terms, recorder.precise,
 					    BRANCH_PERIOD, no_calls ? PERF_SAMPLE_BRANCH_ANY : type,
@@ -197,7 +195,9 @@ static int add_timer_event(event_list *list, const struct sampling *sampling, st
 {
 	int ret = event_list__parse(list, sampling->machine, "cpu-clock", err);
 
-	return ret ?: sampling__apply(sampling, list->v, 0, 0, plan) ? error__nomem(err) : 0;
+	if (!ret)
+		sampling__apply(sampling, list->v, 0, 0, plan);
+	return ret;
 }
 
 int plan__method(struct plan *plan, const struct sampling *sampling, enum method method,
@@ -228,8 +228,9 @@ int plan__typed(struct plan *plan, const struct sampling *sampling, const event_
 	bool can_be_precise = machine__vendor(sampling->machine)->precise_name;
 	bool precise = needed == METHOD_PRECISE;
 	event_list list = {};
-	int ret = vec__append(&list, typed->v, typed->nr);
+	int ret = 0;
 
+	vec__append(&list, typed->v, typed->nr);
 	vec__for_each(&list, event) {
 		bool core = event->pmu && event->pmu->core;
 
@@ -240,12 +241,9 @@ int plan__typed(struct plan *plan, const struct sampling *sampling, const event_
 			event->attr.precise_ip = EVENT_MAX_PRECISE;
 			event->best_precision = true;
 		}
-		ret = ret ?: sampling__apply(sampling, event, 0, core ? branch_type : 0, plan);
+		sampling__apply(sampling, event, 0, core ? branch_type : 0, plan);
 	}
-	if (ret)
-		ret = error__nomem(err);
-	else
-		ret = plan__list(plan, sampling, &list, branch_type ? METHOD_LBR : needed, err);
+	ret = plan__list(plan, sampling, &list, branch_type ? METHOD_LBR : needed, err);
 	vec__exit(&list);
 	return ret;
 }

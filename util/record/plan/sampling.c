@@ -120,8 +120,8 @@ int sampling__init(struct sampling *sampling, const struct machine *machine,
 	return ret ?: target__cpus(target, &machine->online, &sampling->cpus, err);
 }
 
-static int sampling__set_rate(const struct sampling *sampling, struct event *event, u64 period,
-			      struct plan *plan)
+static void sampling__set_rate(const struct sampling *sampling, struct event *event, u64 period,
+			       struct plan *plan)
 {
 	const struct record_request *request = sampling->request;
 	u64 most = sampling->machine->max_sample_rate > 0 ? sampling->machine->max_sample_rate : 1;
@@ -139,12 +139,12 @@ static int sampling__set_rate(const struct sampling *sampling, struct event *eve
 					    event__is_clock(event) ? TIMER_FREQ :
 								     DEFAULT_FREQ;
 	if (!attr->freq || attr->sample_freq <= most)
-		return 0;
+		return;
 	attr->sample_freq = most;
-	return texts__add_once(asked ? &plan->notes : &plan->reasons,
-			       "sampling at %" PRIu64
-			       " Hz, the most that kernel.perf_event_max_sample_rate allows",
-			       most);
+	texts__add_once(asked ? &plan->notes : &plan->reasons,
+			"sampling at %" PRIu64
+			" Hz, the most that kernel.perf_event_max_sample_rate allows",
+			most);
 }
 
 static bool is_prime(u64 number)
@@ -155,8 +155,8 @@ static bool is_prime(u64 number)
 	return number > 1;
 }
 
-static int sampling__set_branches(const struct sampling *sampling, struct event *event, u64 type,
-				  struct plan *plan)
+static void sampling__set_branches(const struct sampling *sampling, struct event *event, u64 type,
+				   struct plan *plan)
 {
 	struct branch_recorder recorder = machine__branch_recorder(sampling->machine, event->pmu);
 	struct perf_event_attr *attr = &event->attr;
@@ -168,26 +168,24 @@ static int sampling__set_branches(const struct sampling *sampling, struct event 
 		attr->branch_sample_type |= (attr->exclude_user ? 0 : BRANCH(USER)) |
 					    (attr->exclude_kernel ? 0 : BRANCH(KERNEL));
 	if (!attr->freq || !recorder.needs_period)
-		return 0;
+		return;
 	attr->freq = 0;
 	for (attr->sample_period = BRANCHES_PER_SECOND / freq; !is_prime(attr->sample_period);)
 		attr->sample_period++;
-	return plan__note(plan,
-			  "%s takes no frequency, so the period is %llu in place of %" PRIu64 " Hz",
-			  recorder.name, (unsigned long long)attr->sample_period, freq);
+	plan__note(plan, "%s takes no frequency, so the period is %llu in place of %" PRIu64 " Hz",
+		   recorder.name, (unsigned long long)attr->sample_period, freq);
 }
 
-int sampling__apply(const struct sampling *sampling, struct event *event, u64 period,
-		    u64 branch_type, struct plan *plan)
+void sampling__apply(const struct sampling *sampling, struct event *event, u64 period,
+		     u64 branch_type, struct plan *plan)
 {
 	const struct pmu_vendor *vendor = machine__vendor(sampling->machine);
 	struct perf_event_attr *attr = &event->attr;
 	bool is_tracepoint = attr->type == PERF_TYPE_TRACEPOINT;
-	int ret = sampling__set_rate(sampling, event, period, plan);
 
-	if (!ret && attr->sample_type & PERF_SAMPLE_READ)
-		ret = plan__note(plan,
-				 "ignoring the modifier S, which would lose threads and children");
+	sampling__set_rate(sampling, event, period, plan);
+	if (attr->sample_type & PERF_SAMPLE_READ)
+		plan__note(plan, "ignoring the modifier S, which would lose threads and children");
 	attr->sample_type = PLAN_SAMPLE_TYPE | PERF_SAMPLE_PERIOD | sampling->sample_type |
 			    (is_tracepoint ? PERF_SAMPLE_RAW : 0);
 	/* Asked for the period, the kernel samples a software event each time, whatever -c says. */
@@ -209,13 +207,12 @@ int sampling__apply(const struct sampling *sampling, struct event *event, u64 pe
 		attr->sample_stack_user = sampling->stack_size;
 		attr->exclude_callchain_user = 1;
 	}
-	if (!ret && branch_type)
-		ret = sampling__set_branches(sampling, event, branch_type, plan);
-	if (!ret && event->pmu && event->pmu == machine__spe_pmu(sampling->machine))
-		ret = spe__adapt(event, sampling, plan);
+	if (branch_type)
+		sampling__set_branches(sampling, event, branch_type, plan);
+	if (event->pmu && event->pmu == machine__spe_pmu(sampling->machine))
+		spe__adapt(event, sampling, plan);
 	if (vendor->adapt)
 		vendor->adapt(event, sampling->machine);
-	return ret;
 }
 
 struct opener sampling__opener(const struct sampling *sampling, struct plan *plan)
@@ -270,7 +267,7 @@ static int sampling__track(const struct sampling *sampling, event_list *list, st
 	int ret;
 
 	if (!event)
-		return -ENOMEM;
+		return err->code;
 	event->attr.mmap = event->attr.mmap2 = 1;
 	event->attr.comm = event->attr.comm_exec = event->attr.task = 1;
 	event->attr.context_switch = event_list__has_spe(list);
@@ -316,9 +313,10 @@ int sampling__finish(const struct sampling *sampling, event_list *list, struct p
 			continue;
 		if (!event->typed)
 			event__mark_as_opened(event);
-		if ((event->adapted && plan__note(plan, "%s %s", event->name, event->adapted)) ||
-		    (event->guarded && plan__reason(plan, "%s %s", event->name, event->guarded)))
-			return error__nomem(err);
+		if (event->adapted)
+			plan__note(plan, "%s %s", event->name, event->adapted);
+		if (event->guarded)
+			plan__reason(plan, "%s %s", event->name, event->guarded);
 		/* From here on it means more than the target. */
 		event->all_tasks &= !sampling->target->system_wide;
 	}

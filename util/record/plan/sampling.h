@@ -46,8 +46,8 @@ int sampling__init(struct sampling *sampling, const struct machine *machine,
  * Make @event sample as requested. @period is the default, or 0 for a default frequency.
  * With a @branch_type it records branch stacks. Returns 0 or -ENOMEM.
  */
-int sampling__apply(const struct sampling *sampling, struct event *event, u64 period,
-		    u64 branch_type, struct plan *plan);
+void sampling__apply(const struct sampling *sampling, struct event *event, u64 period,
+		     u64 branch_type, struct plan *plan);
 
 /* The opener for these events. */
 struct opener sampling__opener(const struct sampling *sampling, struct plan *plan);

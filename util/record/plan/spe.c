@@ -12,7 +12,7 @@
 
 #define CALL_CHAINS (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
 
-static int spe__set_period(struct event *event, const struct sampling *sampling, struct plan *plan)
+static void spe__set_period(struct event *event, const struct sampling *sampling, struct plan *plan)
 {
 	struct perf_event_attr *attr = &event->attr;
 	u64 asked = attr->sample_period, least = pmu__cap(event->pmu, "min_interval");
@@ -23,14 +23,13 @@ static int spe__set_period(struct event *event, const struct sampling *sampling,
 	attr->freq = 0;
 	attr->sample_period = period;
 	if (!tells)
-		return 0;
-	return plan__note(plan,
-			  "%s takes only a period, of at least %llu and in steps of %d; using %llu",
-			  event->pmu->name, (unsigned long long)least, PERIOD_STEP,
-			  (unsigned long long)period);
+		return;
+	plan__note(plan, "%s takes only a period, of at least %llu and in steps of %d; using %llu",
+		   event->pmu->name, (unsigned long long)least, PERIOD_STEP,
+		   (unsigned long long)period);
 }
 
-int spe__adapt(struct event *event, const struct sampling *sampling, struct plan *plan)
+void spe__adapt(struct event *event, const struct sampling *sampling, struct plan *plan)
 {
 	const char *timestamps = pmu_folder__find(&event->pmu->formats, "ts_enable");
 	struct perf_event_attr *attr = &event->attr;
@@ -41,14 +40,13 @@ int spe__adapt(struct event *event, const struct sampling *sampling, struct plan
 		pmu_format__set(timestamps, 1, attr, NULL);
 	attr->aux_watermark = WATERMARK;
 	attr->precise_ip = 0;
-	if (attr->sample_type & CALL_CHAINS && plan__warn(plan, "Arm SPE records no call chains"))
-		return -ENOMEM;
-	if (attr->sample_type & PERF_SAMPLE_DATA_PAGE_SIZE &&
-	    plan__warn(plan, "Arm SPE records no page sizes"))
-		return -ENOMEM;
+	if (attr->sample_type & CALL_CHAINS)
+		plan__warn(plan, "Arm SPE records no call chains");
+	if (attr->sample_type & PERF_SAMPLE_DATA_PAGE_SIZE)
+		plan__warn(plan, "Arm SPE records no page sizes");
 	attr->sample_type &= ~(CALL_CHAINS | PERF_SAMPLE_DATA_PAGE_SIZE);
 	attr->sample_regs_user = attr->sample_stack_user = 0;
-	return spe__set_period(event, sampling, plan);
+	spe__set_period(event, sampling, plan);
 }
 
 const char *spe__why_missing(const struct machine *machine)

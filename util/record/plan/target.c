@@ -21,7 +21,6 @@ int task__list(pid_t pid, pid_list *ids)
 {
 	char path[64] = "/proc";
 	struct dirent *entry;
-	int ret = 0;
 	DIR *dir;
 
 	if (pid)
@@ -29,11 +28,11 @@ int task__list(pid_t pid, pid_list *ids)
 	dir = opendir(path);
 	if (!dir)
 		return 0;
-	while (!ret && (entry = readdir(dir)))
+	while ((entry = readdir(dir)))
 		if (isdigit(entry->d_name[0]))
-			ret = vec__push(ids, atoi(entry->d_name));
+			vec__push(ids, atoi(entry->d_name));
 	closedir(dir);
-	return ret;
+	return 0;
 }
 
 long long task__status(pid_t tid, const char *key, int base)
@@ -73,8 +72,7 @@ static int parse_ids(const char *text, char option, pid_list *ids, struct error 
 			return error__set(err, -ESRCH,
 					  "-%c %ld: no such %s is running; check the id with ps",
 					  option, id, option == 'p' ? "process" : "thread");
-		if (vec__push(ids, option == 'p' ? tgid : id))
-			return error__nomem(err);
+		vec__push(ids, option == 'p' ? tgid : id);
 		pos = end;
 	}
 	if (text && !ids->nr)
@@ -131,44 +129,46 @@ int target__cpus(const struct target *target, const struct cpuset *online, struc
  * Append the descendants of the processes in @family, but neither ourselves nor ours unless we
  * are among those. This reads every process's parent, as not all kernels list a task's children.
  */
-static int add_descendants(struct hashmap *family, pid_list *pids)
+static void add_descendants(struct hashmap *family, pid_list *pids)
 {
 	pid_list all = {}, parents = {};
-	int ret = task__list(0, &all);
 	pid_t self = getpid();
 	size_t known = 0;
 
+	task__list(0, &all);
 	vec__for_each(&all, pid)
-		ret = ret ?: vec__push(&parents, task__status(*pid, "PPid", 10));
-	while (!ret && known != family->nr) {
+		vec__push(&parents, task__status(*pid, "PPid", 10));
+	while (known != family->nr) {
 		known = family->nr;
-		for (size_t i = 0; !ret && i < parents.nr; i++)
+		for (size_t i = 0; i < parents.nr; i++)
 			if (all.v[i] != self && hashmap__find(family, parents.v[i], 0) &&
-			    !hashmap__find(family, all.v[i], 0))
-				ret = hashmap__add(family, all.v[i], 0, 0) ?:
-					      vec__push(pids, all.v[i]);
+			    !hashmap__find(family, all.v[i], 0)) {
+				hashmap__add(family, all.v[i], 0, 0);
+				vec__push(pids, all.v[i]);
+			}
 	}
 	vec__exit(&all);
 	vec__exit(&parents);
-	return ret;
 }
 
 int target__processes(const struct target *target, pid_list *pids)
 {
 	struct hashmap family = {};
-	int ret = vec__append(pids, target->pids.v, target->pids.nr);
 
-	if (target->workload && !target->delayed)
-		return vec__push(pids, target->workload);
+	vec__append(pids, target->pids.v, target->pids.nr);
+	if (target->workload && !target->delayed) {
+		vec__push(pids, target->workload);
+		return 0;
+	}
 	if (target->workload)
-		ret = ret ?: hashmap__add(&family, getpid(), 0, 0);
+		hashmap__add(&family, getpid(), 0, 0);
 	if (target->with_descendants)
 		vec__for_each(&target->pids, pid)
-			ret = ret ?: hashmap__add(&family, *pid, 0, 0);
-	if (!ret && family.nr)
-		ret = add_descendants(&family, pids);
+			hashmap__add(&family, *pid, 0, 0);
+	if (family.nr)
+		add_descendants(&family, pids);
 	hashmap__exit(&family);
-	return ret;
+	return 0;
 }
 
 bool target__names(const struct target *target, pid_t tid)
@@ -177,18 +177,19 @@ bool target__names(const struct target *target, pid_t tid)
 	       pid_list__has(&target->pids, task__status(tid, "Tgid", 10));
 }
 
-int target__threads(const struct target *target, pid_list *tids)
+void target__threads(const struct target *target, pid_list *tids)
 {
 	pid_list pids = {};
-	int ret;
 
-	if (target->workload)
-		return vec__push(tids, target->workload);
-	ret = target__processes(target, &pids);
+	if (target->workload) {
+		vec__push(tids, target->workload);
+		return;
+	}
+	target__processes(target, &pids);
 	vec__for_each(&pids, pid)
-		ret = ret ?: task__list(*pid, tids);
+		task__list(*pid, tids);
 	vec__exit(&pids);
-	return ret ?: vec__append(tids, target->tids.v, target->tids.nr);
+	vec__append(tids, target->tids.v, target->tids.nr);
 }
 
 static bool is_executable(const char *path)

@@ -57,7 +57,7 @@ int target__processes(const struct target *target, pid_list *pids);
 /* Whether the user named thread @tid or its process, unlike a descendant that we found. */
 bool target__names(const struct target *target, pid_t tid);
 /* Append the target's threads as they are now; none if it is system-wide. 0 or -ENOMEM. */
-int target__threads(const struct target *target, pid_list *tids);
+void target__threads(const struct target *target, pid_list *tids);
 /* Whether any of ->pids and ->tids still runs. */
 bool target__alive(const struct target *target);
 

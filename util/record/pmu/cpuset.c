@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <linux/kernel.h>
+#include "util/base/xalloc.h"
 #include "util/record/pmu/cpuset.h"
 
 #define WORD_BITS (8 * (int)sizeof(long))
@@ -106,10 +107,8 @@ int cpuset__parse(struct cpuset *set, const char *list, struct error *err)
 
 char *cpuset__list(const struct cpuset *set)
 {
-	char *list = malloc(cpuset__count(set) * strlen("8191,") + 1), *end = list;
+	char *list = xmalloc(cpuset__count(set) * strlen("8191,") + 1), *end = list;
 
-	if (!list)
-		return NULL;
 	*end = '\0';
 	cpuset__for_each(set, cpu) {
 		int first = cpu;

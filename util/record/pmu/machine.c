@@ -113,7 +113,7 @@ static int pmu__compare(const void *left, const void *right)
 	return (a->core ? compare(first_a, first_b) : 0) ?: strcmp(a->name, b->name);
 }
 
-static int machine__read_pmus(struct machine *machine, struct error *err)
+static void machine__read_pmus(struct machine *machine)
 {
 	char path[PATH_MAX];
 	struct dirent *entry;
@@ -123,8 +123,8 @@ static int machine__read_pmus(struct machine *machine, struct error *err)
 	snprintf(path, sizeof(path), "%s/bus/event_source/devices", sysfs__root());
 	dir = opendir(path);
 	if (!dir)
-		return 0;
-	while (ret != -ENOMEM && (entry = readdir(dir))) {
+		return;
+	while ((entry = readdir(dir))) {
 		struct error why;
 		struct pmu pmu;
 
@@ -135,15 +135,11 @@ static int machine__read_pmus(struct machine *machine, struct error *err)
 			pr_debug("leaving out a PMU: %s", why.msg);
 			continue;
 		}
-		ret = vec__push(&machine->pmus, pmu);
-		if (ret)
-			pmu__exit(&pmu);
-		else
-			machine->nr_core_pmus += pmu.core;
+		vec__push(&machine->pmus, pmu);
+		machine->nr_core_pmus += pmu.core;
 	}
 	closedir(dir);
 	vec__sort(&machine->pmus, pmu__compare);
-	return ret == -ENOMEM ? error__nomem(err) : 0;
 }
 
 static int read_max_sample_rate(void)
@@ -174,7 +170,9 @@ int machine__init(struct machine *machine, struct error *err)
 	if (uname(&machine->uts))
 		return error__errno(err, "uname: %m");
 	machine__read_cpuinfo(machine);
-	ret = machine__read_online(&machine->online, err) ?: machine__read_pmus(machine, err);
+	ret = machine__read_online(&machine->online, err);
+	if (!ret)
+		machine__read_pmus(machine);
 	if (ret)
 		machine__exit(machine);
 	return ret;

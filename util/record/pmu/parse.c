@@ -162,12 +162,6 @@ static const char *parser__alias(const struct parser *p, const struct pmu *pmu, 
 	return listed ?: vendor_events__find(&p->vendor_events, pmu, name);
 }
 
-/* The last resort for a name. Afterwards, parser__alias() has what perf knows of it. */
-static int parser__ask_perf(struct parser *p, const char *name)
-{
-	return vendor_events__ask(&p->vendor_events, p->machine, name) ? error__nomem(p->err) : 0;
-}
-
 static void parser__explain_no_perf(struct parser *p)
 {
 	if (p->vendor_events.no_perf)
@@ -258,10 +252,13 @@ static int parser__set_alias(struct parser *p, struct event *event, const struct
 static int parser__set_vendor_event(struct parser *p, struct event *event, const struct pmu *pmu,
 				    const struct word *name)
 {
-	int ret = parser__ask_perf(p, name->str);
-	const char *terms = ret ? NULL : parser__alias(p, pmu, name->str);
+	const char *terms;
 
-	return terms ? parser__set_alias(p, event, pmu, name, terms) ?: 1 : ret;
+	vendor_events__ask(&p->vendor_events, p->machine, name->str);
+	terms = parser__alias(p, pmu, name->str);
+	if (!terms)
+		return 0;
+	return parser__set_alias(p, event, pmu, name, terms) ?: 1;
 }
 
 /* If @term names a whole event of @pmu, apply it and return 1. */
@@ -424,8 +421,7 @@ static int parser__resolve(struct parser *p, struct event *event, const struct w
 		const char *terms = parser__find_alias(p, name->str, pmu);
 
 		if (!terms && !parser__is_known_elsewhere(p, name->str)) {
-			if (parser__ask_perf(p, name->str))
-				return -ENOMEM;
+			vendor_events__ask(&p->vendor_events, p->machine, name->str);
 			terms = parser__find_alias(p, name->str, pmu);
 		}
 		if (terms)
@@ -458,8 +454,7 @@ static int parser__counter(struct parser *p, const struct word *name)
 	ret = ret ?: parser__set_terms(p, &event, pmu, &terms);
 	if (ret)
 		return ret;
-	if (vec__push(p->list, event))
-		return error__nomem(p->err);
+	vec__push(p->list, event);
 	rest = p->pos;
 	ret = parser__modifiers(p, p->list->nr - 1, has_terms);
 	if (ret || *event.name)
@@ -621,10 +616,8 @@ int event_list__add(event_list *list, const struct machine *machine, struct erro
 	int ret;
 
 	va_start(args, fmt);
-	ret = vasprintf(&text, fmt, args);
+	text = xvasprintf(fmt, args);
 	va_end(args);
-	if (ret < 0)
-		return error__nomem(err);
 	ret = event_list__parse(list, machine, text, err);
 	free(text);
 	return ret;

@@ -12,33 +12,27 @@ static int pmu_file__compare(const void *a, const void *b)
 }
 
 /* A missing folder is an empty one, and files that cannot be read are not listed. */
-static int pmu_folder__read(pmu_folder *folder, const char *pmu_dir, const char *name)
+static void pmu_folder__read(pmu_folder *folder, const char *pmu_dir, const char *name)
 {
 	char path[PATH_MAX];
 	struct dirent *entry;
-	int ret = 0;
 	DIR *dir;
 
 	if (snprintf(path, sizeof(path), "%s/%s", pmu_dir, name) >= PATH_MAX)
-		return 0;
+		return;
 	dir = opendir(path);
 	if (!dir)
-		return 0;
-	while (!ret && (entry = readdir(dir))) {
+		return;
+	while ((entry = readdir(dir))) {
 		struct pmu_file file = { .text = file__read_text("%s/%s", path, entry->d_name) };
 
 		if (!file.text)
 			continue;
-		file.name = strdup(entry->d_name);
-		ret = file.name ? vec__push(folder, file) : -ENOMEM;
-		if (ret) {
-			free(file.name);
-			free(file.text);
-		}
+		file.name = xstrdup(entry->d_name);
+		vec__push(folder, file);
 	}
 	closedir(dir);
 	vec__sort(folder, pmu_file__compare);
-	return ret;
 }
 
 static void pmu_folder__exit(pmu_folder *folder)
@@ -107,13 +101,10 @@ int pmu__init(struct pmu *pmu, const char *dir, const char *name, const struct c
 	ret = pmu__read_type(pmu, path, err) ?: pmu__read_cpus(pmu, path, online, err);
 	if (ret)
 		return ret;
-	pmu->name = strdup(name);
-	if (!pmu->name || pmu_folder__read(&pmu->formats, path, "format") ||
-	    pmu_folder__read(&pmu->aliases, path, "events") ||
-	    pmu_folder__read(&pmu->caps, path, "caps")) {
-		pmu__exit(pmu);
-		return error__nomem(err);
-	}
+	pmu->name = xstrdup(name);
+	pmu_folder__read(&pmu->formats, path, "format");
+	pmu_folder__read(&pmu->aliases, path, "events");
+	pmu_folder__read(&pmu->caps, path, "caps");
 	return 0;
 }
 

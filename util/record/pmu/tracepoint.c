@@ -37,12 +37,11 @@ static int find_files(glob_t *found, const char *dir, const char *system, const 
 	char *pattern;
 	int ret;
 
-	if (asprintf(&pattern, "%s/%s/%s/%s", dir, system, name, leaf) < 0)
-		return error__nomem(err);
+	pattern = xasprintf("%s/%s/%s/%s", dir, system, name, leaf);
 	ret = glob(pattern, 0, NULL, found);
 	free(pattern);
 	if (ret == GLOB_NOSPACE)
-		return error__nomem(err);
+		xmalloc_failed(BUFSIZ);
 	return ret ? error__set(err, -ENOENT, "no such tracepoint in %s", dir) : 0;
 }
 
@@ -64,13 +63,11 @@ static int add_tracepoint(event_list *list, struct tep_handle *tep, const char *
 	if (ret && !format)
 		return error__set(err, -EBADMSG, "%s: not a tracepoint's format", path);
 	event = vec__add(list);
-	if (event) {
-		snprintf(event->name, sizeof(event->name), "%.*s:%s", (int)strcspn(system, "/"),
-			 system, format->name);
-		event->attr.type = PERF_TYPE_TRACEPOINT;
-		event->attr.config = format->id;
-	}
-	return event ? 0 : error__nomem(err);
+	snprintf(event->name, sizeof(event->name), "%.*s:%s", (int)strcspn(system, "/"), system,
+		 format->name);
+	event->attr.type = PERF_TYPE_TRACEPOINT;
+	event->attr.config = format->id;
+	return 0;
 }
 
 int tracepoint__find(event_list *list, const char *system, const char *name, struct error *err)
@@ -83,8 +80,8 @@ int tracepoint__find(event_list *list, const char *system, const char *name, str
 	if (ret)
 		return ret;
 	tep_set_loglevel(TEP_LOG_NONE);
-	tep = tep_alloc();
-	ret = tep ? 0 : error__nomem(err);
+	tep = xnonnull(tep_alloc());
+	ret = 0;
 	for (size_t i = 0; !ret && i < found.gl_pathc; i++)
 		ret = add_tracepoint(list, tep, found.gl_pathv[i],
 				     found.gl_pathv[i] + strlen(dir) + 1, err);
@@ -142,9 +139,9 @@ static int put_systems(FILE *fp, const char *dir, const u64 *ids, size_t nr, str
 
 	if (ret)
 		return ret;
-	for (size_t i = 0; !ret && i < found.gl_pathc; i++)
-		if (has_one_of(found.gl_pathv[i], ids, nr) && vec__push(&paths, found.gl_pathv[i]))
-			ret = error__nomem(err);
+	for (size_t i = 0; i < found.gl_pathc; i++)
+		if (has_one_of(found.gl_pathv[i], ids, nr))
+			vec__push(&paths, found.gl_pathv[i]);
 	put_u32(fp, paths.nr);
 	for (size_t i = 0; !ret && i < paths.nr; i++) {
 		const char *path = paths.v[i], *system = path + strlen(dir) + 1;

@@ -4,7 +4,7 @@
 #include <sys/wait.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
-#include "util/base/quote.h"
+#include "util/base/strbuf.h"
 #include "util/record/pmu/vendor-events.h"
 
 #define SHELL_NOT_FOUND 127
@@ -48,26 +48,22 @@ static void printed_attr__take_line(struct printed_attr *attr, const char *line)
 			*fields[i].value = strtoull(line + strlen(fields[i].label), NULL, 0);
 }
 
-static int vendor_events__add(struct vendor_events *events, const struct pmu *pmu, const char *name,
-			      const struct printed_attr *attr)
+static void vendor_events__add(struct vendor_events *events, const struct pmu *pmu,
+			       const char *name, const struct printed_attr *attr)
 {
 	struct vendor_event *event = vec__add(&events->list);
 
-	if (!event)
-		return -ENOMEM;
 	event->pmu = pmu;
 	snprintf(event->name, sizeof(event->name), "%s", name);
 	snprintf(event->terms, sizeof(event->terms), "config=%#llx,config1=%#llx,config2=%#llx",
 		 attr->config, attr->config1, attr->config2);
-	return 0;
 }
 
-int vendor_events__read(struct vendor_events *events, const struct machine *machine,
-			const char *name, FILE *fp)
+void vendor_events__read(struct vendor_events *events, const struct machine *machine,
+			 const char *name, FILE *fp)
 {
 	struct printed_attr attr = {};
 	char line[256];
-	int ret = 0;
 
 	while (fgets(line, sizeof(line), fp)) {
 		if (!strstarts(line, "-----")) {
@@ -78,10 +74,9 @@ int vendor_events__read(struct vendor_events *events, const struct machine *mach
 		vec__for_each(&machine->pmus, pmu)
 			if (attr.pinned && attr.type == pmu->type && attr.type >= PERF_TYPE_RAW &&
 			    !vendor_events__find(events, pmu, name))
-				ret = ret ?: vendor_events__add(events, pmu, name, &attr);
+				vendor_events__add(events, pmu, name, &attr);
 		attr = (struct printed_attr){};
 	}
-	return ret;
 }
 
 /* Such a word means nothing more to the shell, or to perf, than a name. */
@@ -93,59 +88,49 @@ static bool is_plain_word(const char *word)
 /* perf prints an event's attribute before it tries to open it, so this needs no permission. */
 static char *perf_command(const struct pmu *pmu, const char *name)
 {
-	char *command = NULL;
-	size_t size;
-	FILE *fp = open_memstream(&command, &size);
+	struct strbuf command = {};
 
-	if (!fp)
-		return NULL;
 	/* perf 6.1 takes a name such as a.cycles for a BPF program, if there is such a file. */
-	fputs("cd / && ", fp);
-	quote__shell(fp, perf_program);
+	strbuf__addf(&command, "cd / && ");
+	strbuf__add_quoted(&command, perf_program);
 	if (pmu)
-		fprintf(fp, " stat -vv -e %s/%s/D", pmu->name, name);
+		strbuf__addf(&command, " stat -vv -e %s/%s/D", pmu->name, name);
 	else
-		fprintf(fp, " stat -vv -e %s:D", name);
-	fputs(" true </dev/null 2>&1", fp);
-	if (!fclose(fp))
-		return command;
-	free(command);
-	return NULL;
+		strbuf__addf(&command, " stat -vv -e %s:D", name);
+	strbuf__addf(&command, " true </dev/null 2>&1");
+	return strbuf__detach(&command);
 }
 
-static int vendor_events__run_perf(struct vendor_events *events, const struct machine *machine,
-				   const struct pmu *pmu, const char *name)
+static void vendor_events__run_perf(struct vendor_events *events, const struct machine *machine,
+				    const struct pmu *pmu, const char *name)
 {
 	char *command = perf_command(pmu, name);
-	int ret, status;
+	int status;
 	FILE *fp;
 
-	fp = command ? popen(command, "re") : NULL; /* NOLINT(cert-env33-c): its words are plain */
+	fp = popen(command, "re"); /* NOLINT(cert-env33-c): its words are plain */
 	free(command);
 	if (!fp)
-		return -ENOMEM;
-	ret = vendor_events__read(events, machine, name, fp);
+		return;
+	vendor_events__read(events, machine, name, fp);
 	status = pclose(fp);
 	events->no_perf = WIFEXITED(status) && WEXITSTATUS(status) == SHELL_NOT_FOUND;
-	return ret;
 }
 
-int vendor_events__ask(struct vendor_events *events, const struct machine *machine,
-		       const char *name)
+void vendor_events__ask(struct vendor_events *events, const struct machine *machine,
+			const char *name)
 {
 	size_t known = events->list.nr + 1;
-	int ret;
 
 	if (!perf_program || !is_plain_word(name) || vendor_events__find(events, NULL, name))
-		return 0;
-	ret = vendor_events__add(events, NULL, name, &(struct printed_attr){});
+		return;
+	vendor_events__add(events, NULL, name, &(struct printed_attr){});
 	/* One core type at a time, since perf may stop at the first that refuses the event. */
 	machine__for_each_core_pmu(machine, pmu)
-		if (!ret && is_plain_word(pmu->name))
-			ret = vendor_events__run_perf(events, machine, pmu, name);
-	if (!ret && events->list.nr == known)
-		ret = vendor_events__run_perf(events, machine, NULL, name);
-	return ret;
+		if (is_plain_word(pmu->name))
+			vendor_events__run_perf(events, machine, pmu, name);
+	if (events->list.nr == known)
+		vendor_events__run_perf(events, machine, NULL, name);
 }
 
 void vendor_events__exit(struct vendor_events *events)

@@ -28,8 +28,8 @@ struct vendor_events {
 void vendor_events__set_perf(const char *program);
 
 /* Learn what @name means on each of @machine's PMUs, unless that is known: 0 or -ENOMEM. */
-int vendor_events__ask(struct vendor_events *events, const struct machine *machine,
-		       const char *name);
+void vendor_events__ask(struct vendor_events *events, const struct machine *machine,
+			const char *name);
 /* The terms of @name on @pmu, or NULL. They last until the next question. */
 const char *vendor_events__find(const struct vendor_events *events, const struct pmu *pmu,
 				const char *name);
@@ -39,7 +39,7 @@ void vendor_events__exit(struct vendor_events *events);
  * Take the encodings of @name from the output of `perf stat -vv -e NAME:D`: the first for each
  * PMU. Lines are cut at 255 bytes. Returns 0 or -ENOMEM.
  */
-int vendor_events__read(struct vendor_events *events, const struct machine *machine,
-			const char *name, FILE *fp);
+void vendor_events__read(struct vendor_events *events, const struct machine *machine,
+			 const char *name, FILE *fp);
 
 #endif

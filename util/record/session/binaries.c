@@ -57,9 +57,7 @@ static size_t binaries__learn(struct binaries *binaries, const struct perf_recor
 	seen = hashmap__find(&binaries->seen, (uintptr_t)binary.path, map->ino);
 	if (seen)
 		return seen->val;
-	seen = binary.path ? hashmap__get(&binaries->seen, (uintptr_t)binary.path, map->ino) : NULL;
-	if (!seen)
-		return 0;
+	seen = hashmap__get(&binaries->seen, (uintptr_t)binary.path, map->ino);
 	if (map->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
 		binary.id.size = min_t(u8, map->build_id_size, RECORDED_ID_SIZE);
 		memcpy(binary.id.data, map->build_id, binary.id.size);
@@ -109,7 +107,7 @@ void binaries__identify(struct binaries *binaries, struct perf_record_mmap2 *map
 	map->build_id_size = min_t(u8, binary->id.size, RECORDED_ID_SIZE);
 	memcpy(map->build_id, binary->id.data, map->build_id_size);
 	seen = hashmap__get(&binaries->seen, (uintptr_t)binary->path, map->ino);
-	if (seen && !seen->val)
+	if (!seen->val)
 		seen->val = place;
 }
 

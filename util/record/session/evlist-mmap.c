@@ -55,12 +55,11 @@ static int evlist__map_rings(struct evlist *evlist, const struct cpuset *all, un
 	ret = ret ?: perf_evlist__open(evlist->ring_owners);
 	if (!ret && perf_evlist__mmap(evlist->ring_owners, pages))
 		ret = error__last();
-	if (!ret) {
+	if (!ret)
 		perf_evlist__for_each_mmap(evlist->ring_owners, map, false) {
 			fcntl(libperf__ring_fd(map), F_SETFD, FD_CLOEXEC);
-			ret = ret ?: vec__push(&evlist->rings, { .evlist = evlist, .map = map });
+			vec__push(&evlist->rings, { .evlist = evlist, .map = map });
 		}
-	}
 	if (ret)
 		evlist__munmap(evlist);
 	return ret;
@@ -196,9 +195,9 @@ static bool ring__is_double(struct ring *ring, const union perf_event *record)
 
 	first = hashmap__get(&ring->first_id, sample->tid,
 			     evlist__event_of(ring->evlist, sample->id));
-	if (first && !first->val)
+	if (!first->val)
 		first->val = sample->id;
-	return first && first->val != sample->id;
+	return first->val != sample->id;
 }
 
 const struct perf_event_header *ring__next(struct ring *ring)

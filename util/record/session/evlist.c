@@ -18,18 +18,21 @@ static int evlist__add_group(struct evlist *evlist, size_t leader, pid_t tid, bo
 	const struct plan_event *events = &evlist->plan->events.v[leader];
 	struct group group = { .leader = leader, .starts_on_exec = on_exec && tid != -1 };
 	size_t nr = plan__group_size(evlist->plan, leader);
-	struct perf_event_attr *attrs = calloc(nr, sizeof(*attrs));
-	int ret = attrs ? vec__reserve(&evlist->groups, 1) : -ENOMEM;
+	struct perf_event_attr *attrs = xcalloc(nr, sizeof(*attrs));
+	int ret = 0;
 
-	for (size_t i = 0; !ret && i < nr; i++) {
+	vec__reserve(&evlist->groups, 1);
+	for (size_t i = 0; i < nr; i++) {
 		attrs[i] = events[i].attr;
 		attrs[i].inherit = tid != -1;
 		attrs[i].disabled = !i;
 		attrs[i].enable_on_exec = !i && group.starts_on_exec;
 	}
-	ret = ret ?: libperf__new_group(&group.events, attrs, nr, &events->cpus, tid);
+	ret = libperf__new_group(&group.events, attrs, nr, &events->cpus, tid);
 	free(attrs);
-	return ret ?: vec__push(&evlist->groups, group);
+	if (!ret)
+		vec__push(&evlist->groups, group);
+	return ret;
 }
 
 /*
@@ -95,13 +98,13 @@ static int evlist__open_task(struct evlist *evlist, const struct target *target,
 		if (tid != -1 && (ret == -ESRCH || ((ret == -EACCES || ret == -ENOENT) &&
 						    task__status(tid, "VmSize", 10) < 0)))
 			return 0;
-		if (tid != -1 && ret == -EACCES && !target__names(target, tid))
-			return plan__warn(
-				       evlist->plan,
-				       "process %lld, a descendant, is not recorded: it is another user's or set-uid; run as root to include it",
-				       task__status(tid, "Tgid", 10)) ?
-				       error__nomem(err) :
-				       0;
+		if (tid != -1 && ret == -EACCES && !target__names(target, tid)) {
+			plan__warn(
+				evlist->plan,
+				"process %lld, a descendant, is not recorded: it is another user's or set-uid; run as root to include it",
+				task__status(tid, "Tgid", 10));
+			return 0;
+		}
 		return explain_failure(event, tid, ret, err);
 	}
 	return 0;
@@ -118,15 +121,13 @@ static int evlist__open_threads(struct evlist *evlist, const struct target *targ
 	for (int pass = 0; !ret && pass < MAX_ATTACH_PASSES && known != seen.nr; pass++) {
 		known = seen.nr;
 		tids.nr = 0;
-		if (target__threads(target, &tids))
-			ret = error__nomem(err);
+		target__threads(target, &tids);
 		for (size_t i = 0; !ret && i < tids.nr; i++) {
 			if (hashmap__find(&seen, tids.v[i], 0))
 				continue;
 			evlist->may_double |= pass > 0;
-			ret = hashmap__get(&seen, tids.v[i], 0) ?
-				      evlist__open_task(evlist, target, tids.v[i], err) :
-				      error__nomem(err);
+			hashmap__get(&seen, tids.v[i], 0);
+			ret = evlist__open_task(evlist, target, tids.v[i], err);
 		}
 	}
 	hashmap__exit(&seen);
@@ -151,9 +152,8 @@ static int evlist__read_ids(struct evlist *evlist, const struct group *group, st
 			if (fcntl(fd, F_SETFD, FD_CLOEXEC) || ioctl(fd, PERF_EVENT_IOC_ID, &id))
 				return error__errno(err, "cannot read the id of %s: %m",
 						    event->name);
-			if (vec__push(&event->ids, id) ||
-			    hashmap__add(&evlist->event_of_id, id, 0, index))
-				return error__nomem(err);
+			vec__push(&event->ids, id);
+			hashmap__add(&evlist->event_of_id, id, 0, index);
 		}
 		index++;
 	}
@@ -175,12 +175,10 @@ static bool catch_up(struct plan *plan, const struct target *target, int code)
 int evlist__open(struct evlist **out, struct plan *plan, const struct target *target,
 		 struct error *err)
 {
-	struct evlist *evlist = calloc(1, sizeof(*evlist));
+	struct evlist *evlist = xcalloc(1, sizeof(*evlist));
 	struct rlimit files;
 	int ret;
 
-	if (!evlist)
-		return error__nomem(err);
 	evlist->plan = plan;
 	/* A workload has been forked by now, and keeps the user's limit. */
 	if (!getrlimit(RLIMIT_NOFILE, &files)) {

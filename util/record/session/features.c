@@ -440,7 +440,7 @@ static bool (*const writers[])(struct section *) = {
 	[FEATURE_PMU_CAPS] = write_pmu_caps,
 };
 
-int features__init(struct features *features, const struct recording *rec, const char **argv)
+void features__init(struct features *features, const struct recording *rec, const char **argv)
 {
 	for (size_t id = 0; id < ARRAY_SIZE(writers); id++) {
 		struct section sec = { NULL, rec, rec->plan, rec->machine, argv };
@@ -449,18 +449,14 @@ int features__init(struct features *features, const struct recording *rec, const
 
 		if (!writers[id])
 			continue;
-		sec.fp = open_memstream(&feature.data, &feature.size);
-		if (!sec.fp)
-			return -ENOMEM;
+		sec.fp = xopen_memstream(&feature.data, &feature.size);
 		present = writers[id](&sec);
-		if (fclose(sec.fp) || (present && vec__push(&features->list, feature))) {
-			free(feature.data);
-			return -ENOMEM;
-		}
-		if (!present)
+		xclose_memstream(sec.fp);
+		if (present)
+			vec__push(&features->list, feature);
+		else
 			free(feature.data);
 	}
-	return 0;
 }
 
 void features__exit(struct features *features)

@@ -10,7 +10,7 @@ struct features {
 };
 
 /* 0 or -ENOMEM. Call features__exit() either way. */
-int features__init(struct features *features, const struct recording *rec, const char **argv);
+void features__init(struct features *features, const struct recording *rec, const char **argv);
 void features__exit(struct features *features);
 
 #endif

@@ -9,34 +9,31 @@ static bool filter__has(const struct filter *filter, pid_t pid, pid_t tid)
 	return hashmap__find(&filter->tasks, tid, 0) || pid_list__has(&filter->target->pids, pid);
 }
 
-static int filter__add(struct filter *filter, pid_t pid, pid_t tid)
+static void filter__add(struct filter *filter, pid_t pid, pid_t tid)
 {
-	struct hashmap_entry *task = hashmap__get(&filter->tasks, tid, 0);
-
-	if (task)
-		task->val = pid;
-	return task ? 0 : -ENOMEM;
+	hashmap__get(&filter->tasks, tid, 0)->val = pid;
 }
 
 /* Whichever thread of @pid has called exec now has the main thread's id. */
-static int filter__exec(struct filter *filter, pid_t pid)
+static void filter__exec(struct filter *filter, pid_t pid)
 {
 	if (pid == filter->awaited) {
 		filter->awaited = 0;
-		return filter__add(filter, pid, pid);
+		filter__add(filter, pid, pid);
+		return;
 	}
 	if (hashmap__find(&filter->tasks, pid, 0))
-		return 0;
-	hashmap__for_each(&filter->tasks, task) {
+		return;
+	hashmap__for_each(&filter->tasks, task)
 		if (task->val == (u64)pid) {
 			hashmap__remove(&filter->tasks, task->a, 0);
-			return filter__add(filter, pid, pid);
+			filter__add(filter, pid, pid);
+			return;
 		}
-	}
-	return 0;
 }
 
-static int filter__deliver(void *ctx, void *record, size_t size __maybe_unused, struct error *err)
+static int filter__deliver(void *ctx, void *record, size_t size __maybe_unused,
+			   struct error *err __maybe_unused)
 {
 	const struct sample_head *sample = record;
 	const union perf_event *event = record;
@@ -50,17 +47,16 @@ static int filter__deliver(void *ctx, void *record, size_t size __maybe_unused, 
 	case PERF_RECORD_FORK:
 		keep = filter__has(filter, event->fork.ppid, event->fork.ptid);
 		hashmap__remove(&filter->tasks, event->fork.tid, 0);
-		if (keep && filter__add(filter, event->fork.pid, event->fork.tid))
-			return error__nomem(err);
+		if (keep)
+			filter__add(filter, event->fork.pid, event->fork.tid);
 		break;
 	case PERF_RECORD_EXIT:
 		keep = filter__has(filter, event->fork.pid, event->fork.tid);
 		hashmap__remove(&filter->tasks, event->fork.tid, 0);
 		break;
 	case PERF_RECORD_COMM:
-		if ((event->header.misc & PERF_RECORD_MISC_COMM_EXEC) &&
-		    filter__exec(filter, event->comm.pid))
-			return error__nomem(err);
+		if (event->header.misc & PERF_RECORD_MISC_COMM_EXEC)
+			filter__exec(filter, event->comm.pid);
 		keep = filter__has(filter, event->comm.pid, event->comm.tid);
 		break;
 	case PERF_RECORD_MMAP:
@@ -79,24 +75,23 @@ static int filter__deliver(void *ctx, void *record, size_t size __maybe_unused, 
 }
 
 /* Add the threads of the processes that run already. */
-static int filter__add_running(struct filter *filter)
+static void filter__add_running(struct filter *filter)
 {
 	pid_list pids = {}, tids = {};
-	int ret = target__processes(filter->target, &pids);
 
+	target__processes(filter->target, &pids);
 	vec__for_each(&pids, pid) {
 		tids.nr = 0;
-		ret = ret ?: task__list(*pid, &tids);
+
+		task__list(*pid, &tids);
 		vec__for_each(&tids, tid)
-			ret = ret ?: filter__add(filter, *pid, *tid);
+			filter__add(filter, *pid, *tid);
 	}
 	vec__exit(&tids);
 	vec__exit(&pids);
-	return ret;
 }
 
-int filter__init(struct filter *filter, const struct target *target, struct recording *rec,
-		 struct error *err)
+void filter__init(struct filter *filter, const struct target *target, struct recording *rec)
 {
 	*filter = (struct filter){
 		.order = { .deliver = filter__deliver, .ctx = filter, .limit = QUEUE_LIMIT },
@@ -104,12 +99,10 @@ int filter__init(struct filter *filter, const struct target *target, struct reco
 		.target = target,
 		.awaited = target->delayed ? 0 : target->workload,
 	};
-	if (!filter->awaited && filter__add_running(filter))
-		return error__nomem(err);
+	if (!filter->awaited)
+		filter__add_running(filter);
 	vec__for_each(&target->tids, tid)
-		if (filter__add(filter, task__status(*tid, "Tgid", 10), *tid))
-			return error__nomem(err);
-	return 0;
+		filter__add(filter, task__status(*tid, "Tgid", 10), *tid);
 }
 
 void filter__exit(struct filter *filter)

@@ -21,8 +21,7 @@ struct filter {
 };
 
 /* Call when the events are enabled. */
-int filter__init(struct filter *filter, const struct target *target, struct recording *rec,
-		 struct error *err);
+void filter__init(struct filter *filter, const struct target *target, struct recording *rec);
 void filter__exit(struct filter *filter);
 /* Queue @record, which an event with @attr wrote. Drive ->order to deliver it. */
 int filter__push(struct filter *filter, const struct perf_event_attr *attr,

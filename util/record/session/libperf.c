@@ -7,13 +7,14 @@
 #include <internal/evsel.h>
 #include <internal/mmap.h>
 #include <internal/xyarray.h>
+#include "util/base/xalloc.h"
 #include "util/record/session/libperf.h"
 
 /* libperf takes the empty list to mean any CPU. */
 static struct perf_cpu_map *cpu_map_of(const struct cpuset *cpus)
 {
 	char *list = cpuset__list(cpus);
-	struct perf_cpu_map *map = list ? perf_cpu_map__new(list) : NULL;
+	struct perf_cpu_map *map = perf_cpu_map__new(list);
 
 	free(list);
 	return map;
@@ -28,37 +29,31 @@ static struct perf_thread_map *thread_map_of(pid_t tid)
 	return threads;
 }
 
-static int add_events(struct perf_evlist *group, struct perf_event_attr *attrs, size_t nr)
+static void add_events(struct perf_evlist *group, struct perf_event_attr *attrs, size_t nr)
 {
 	for (size_t i = 0; i < nr; i++) {
-		struct perf_evsel *evsel = perf_evsel__new(&attrs[i]);
+		struct perf_evsel *evsel = xnonnull(perf_evsel__new(&attrs[i]));
 
-		if (!evsel)
-			return -ENOMEM;
 		perf_evlist__add(group, evsel);
 	}
 	perf_evlist__set_leader(group);
-	return 0;
 }
 
 static int set_maps(struct perf_evlist *group, const struct cpuset *cpus, pid_t tid)
 {
-	struct perf_thread_map *threads = thread_map_of(tid);
-	struct perf_cpu_map *map = cpu_map_of(cpus);
+	struct perf_thread_map *threads = xnonnull(thread_map_of(tid));
+	struct perf_cpu_map *map = xnonnull(cpu_map_of(cpus));
 	struct perf_evsel *leader;
-	int ret = -ENOMEM;
+	int ret;
 
-	if (threads && map) {
-		/* Without this, which perf sets for -C, Linux 6.17's libperf takes every CPU. */
-		group->has_user_cpus = cpuset__count(cpus);
-		perf_evlist__set_maps(group, map, threads);
-		/* That release also drops offline CPUs, and events that have no other. */
-		leader = perf_evlist__next(group, NULL);
-		ret = leader && perf_cpu_map__nr(perf_evsel__cpus(leader)) ==
-					      perf_cpu_map__nr(map) ?
-			      0 :
-			      -ENODEV;
-	}
+	/* Without this, which perf sets for -C, Linux 6.17's libperf takes every CPU. */
+	group->has_user_cpus = cpuset__count(cpus);
+	perf_evlist__set_maps(group, map, threads);
+	/* That release also drops offline CPUs, and events that have no other. */
+	leader = perf_evlist__next(group, NULL);
+	ret = leader && perf_cpu_map__nr(perf_evsel__cpus(leader)) == perf_cpu_map__nr(map) ?
+		      0 :
+		      -ENODEV;
 	perf_cpu_map__put(map);
 	perf_thread_map__put(threads);
 	return ret;
@@ -71,8 +66,9 @@ int libperf__new_group(struct perf_evlist **out, struct perf_event_attr *attrs, 
 	int ret;
 
 	libperf_init(NULL);
-	group = perf_evlist__new();
-	ret = group ? add_events(group, attrs, nr) ?: set_maps(group, cpus, tid) : -ENOMEM;
+	group = xnonnull(perf_evlist__new());
+	add_events(group, attrs, nr);
+	ret = set_maps(group, cpus, tid);
 	if (ret)
 		libperf__delete_group(group);
 	else

@@ -71,23 +71,24 @@ static int recorder__describe_kernel(struct recorder *recorder, struct error *er
 	return ret;
 }
 
-static int recorder__describe_tasks(struct recorder *recorder, struct error *err)
+static void recorder__describe_tasks(struct recorder *recorder)
 {
 	const struct target *target = &recorder->target;
 	pid_list pids = {};
-	int ret;
 
 	/* Until its exec, a workload runs our own code. */
 	if (target->workload && !target->delayed)
-		return 0;
-	ret = target->system_wide ? task__list(0, &pids) : target__processes(target, &pids);
+		return;
+	if (target->system_wide)
+		task__list(0, &pids);
+	else
+		target__processes(target, &pids);
 	vec__for_each(&target->tids, tid)
-		ret = ret ?: vec__push(&pids, task__status(*tid, "Tgid", 10));
+		vec__push(&pids, task__status(*tid, "Tgid", 10));
 	vec__for_each(&pids, pid)
 		if (*pid > 0)
 			synth__process(&recorder->rec, *pid, 0, NULL);
 	vec__exit(&pids);
-	return ret ? error__nomem(err) : 0;
 }
 
 static bool recorder__is_over(struct recorder *recorder)
@@ -100,13 +101,13 @@ static bool recorder__is_over(struct recorder *recorder)
 }
 
 /* Takes over @path. */
-static int recorder__add_part(struct recorder *recorder, char *path, struct error *err)
+static void recorder__add_part(struct recorder *recorder, char *path)
 {
 	free(recorder->last_part);
 	recorder->last_part = path;
 	recorder->nr_parts++;
 	recording__rescue_binaries(&recorder->rec);
-	return recorder->hooks->part(recorder->hooks_ctx, path) ? error__nomem(err) : 0;
+	recorder->hooks->part(recorder->hooks_ctx, path);
 }
 
 /* A part with no samples would push out one that has some, so only a signal makes one. */
@@ -130,7 +131,9 @@ static int recorder__switch(struct recorder *recorder, struct error *err)
 	int ret = recording__switch(&recorder->rec, recorder->cmdline.v, &part, err);
 
 	recorder->signals.wants_switch = false;
-	return (part ? recorder__add_part(recorder, part, err) : 0) ?: ret;
+	if (part)
+		recorder__add_part(recorder, part);
+	return ret;
 }
 
 /* Give the finished file a part's name, unless a failed switch has done so. */
@@ -144,8 +147,9 @@ static int recorder__end_parts(struct recorder *recorder, struct error *err)
 		unlink(recorder->file.path);
 		rec->writer.end = 0;
 	} else if (!rec->writer.renamed) {
-		ret = writer__rename(&rec->writer, &part, err) ?:
-			      recorder__add_part(recorder, part, err);
+		ret = writer__rename(&rec->writer, &part, err);
+		if (!ret)
+			recorder__add_part(recorder, part);
 	}
 	if (recorder->last_part)
 		recorder->file.path = recorder->last_part;
@@ -215,8 +219,8 @@ static int recorder__sample(struct recorder *recorder, struct source *source, st
 	if (ret)
 		return ret;
 	delayed_start__enable(&recorder->delayed);
-	ret = recorder__describe_tasks(recorder, err);
-	if (!ret && !recorder->delay)
+	recorder__describe_tasks(recorder);
+	if (!recorder->delay)
 		ret = recorder__start_workload(recorder, source, err);
 	/* Only now, so that a mistyped command displaces no older recording. */
 	ret = ret ?: writer__publish(&recorder->rec.writer, err);

@@ -18,8 +18,8 @@ struct switch_rule {
 
 /* What the recorder's main thread tells its caller during a run. Neither call may block. */
 struct recorder_hooks {
-	/* A part of the recording is finished, and has the name @path. Returns 0 or -ENOMEM. */
-	int (*part)(void *ctx, const char *path);
+	/* A part of the recording is finished, and has the name @path. */
+	void (*part)(void *ctx, const char *path);
 	/* The records so far are in the file. Returns true to end the recording. */
 	bool (*round)(void *ctx);
 };

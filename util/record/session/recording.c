@@ -9,11 +9,9 @@
 static int open_writer(struct writer *writer, const struct plan *plan,
 		       const struct writer_options *file, struct error *err)
 {
-	struct writer_event *events = calloc(plan->events.nr, sizeof(*events));
+	struct writer_event *events = xcalloc(plan->events.nr, sizeof(*events));
 	int ret;
 
-	if (!events)
-		return error__nomem(err);
 	for (size_t i = 0; i < plan->events.nr; i++) {
 		const struct plan_event *event = &plan->events.v[i];
 
@@ -35,9 +33,8 @@ int recording__init(struct recording *rec, const struct plan *plan, const struct
 	tracker__init(&rec->tracker);
 	for (size_t i = 0; i < plan->events.nr; i++)
 		vec__for_each(&plan->events.v[i].ids, id)
-			if (hashmap__add(&rec->event_of_id, *id, 0, i))
-				ret = error__nomem(err);
-	ret = ret ?: open_writer(&rec->writer, plan, file, err);
+			hashmap__add(&rec->event_of_id, *id, 0, i);
+	ret = open_writer(&rec->writer, plan, file, err);
 	if (ret)
 		hashmap__exit(&rec->event_of_id);
 	return ret;
@@ -114,8 +111,7 @@ static void recording__store(struct recording *rec, const struct perf_event_head
 	if (!rec->failure.code && (rec->round_open || !ends_round) &&
 	    !writer__add(&rec->writer, record, &rec->failure)) {
 		recording__account(rec, record);
-		if (spe_recording__note(&rec->spe, record, offset))
-			error__nomem(&rec->failure);
+		spe_recording__note(&rec->spe, record, offset);
 		rec->round_open = !ends_round;
 	}
 }
@@ -149,9 +145,10 @@ void recording__write(struct recording *rec, const struct perf_event_header *rec
 	pthread_mutex_lock(&rec->lock);
 	if (record->type == PERF_RECORD_FINISHED_ROUND || rec->round_samples.nr > MAX_ROUND_BYTES)
 		recording__store_samples(rec);
-	if (record->type != PERF_RECORD_SAMPLE ||
-	    vec__append(&rec->round_samples, (const char *)record, record->size))
+	if (record->type != PERF_RECORD_SAMPLE)
 		recording__store(rec, record);
+	else
+		vec__append(&rec->round_samples, (const char *)record, record->size);
 	recording__track(rec, record);
 	pthread_mutex_unlock(&rec->lock);
 }
@@ -242,9 +239,10 @@ static void recording__recount(void *ctx, const struct perf_event_header *record
 static int recording__write_header(struct recording *rec, const char **argv, struct error *err)
 {
 	struct features features = {};
-	int ret = features__init(&features, rec, argv) ? error__nomem(err) : 0;
+	int ret;
 
-	ret = ret ?: writer__finish(&rec->writer, features.list.v, features.list.nr, err);
+	features__init(&features, rec, argv);
+	ret = writer__finish(&rec->writer, features.list.v, features.list.nr, err);
 	features__exit(&features);
 	return ret;
 }

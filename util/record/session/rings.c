@@ -20,7 +20,8 @@ static struct rings *rings_of(struct source *source)
 	return container_of(source, struct rings, source);
 }
 
-static int rings__start(struct source *source, struct recording *rec, struct error *err)
+static int rings__start(struct source *source, struct recording *rec,
+			struct error *err __maybe_unused)
 {
 	struct rings *rings = rings_of(source);
 
@@ -34,7 +35,9 @@ static int rings__start(struct source *source, struct recording *rec, struct err
 	evlist__enable(rings->evlist);
 	vec__for_each(&rings->plan.events, event)
 		rings->filtered |= event->all_tasks && !rings->target->system_wide;
-	return rings->filtered ? filter__init(&rings->filter, rings->target, rec, err) : 0;
+	if (rings->filtered)
+		filter__init(&rings->filter, rings->target, rec);
+	return 0;
 }
 
 static int rings__take(struct rings *rings, const struct perf_event_header *record, bool late,
@@ -54,10 +57,10 @@ static int rings__take(struct rings *rings, const struct perf_event_header *reco
 				     PERF_AUX_FLAG_TRUNCATED;
 	if (rings->filtered)
 		return filter__push(&rings->filter, &event->attr, record, err);
-	if (is_sample && late)
-		return vec__append(&rings->late_samples, (const char *)record, record->size) ?
-			       error__nomem(err) :
-			       0;
+	if (is_sample && late) {
+		vec__append(&rings->late_samples, (const char *)record, record->size);
+		return 0;
+	}
 	recording__write(rings->rec, record);
 	return 0;
 }
@@ -149,31 +152,27 @@ static void rings__delete(struct source *source)
 static const struct source_ops rings_ops = { rings__start, rings__drain, rings__stop,
 					     rings__delete };
 
-static int rings__watch(struct rings *rings, struct error *err)
+static void rings__watch(struct rings *rings)
 {
 	for (size_t i = 0; i < evlist__nr_rings(rings->evlist); i++)
-		if (vec__push(&rings->source.fds, ring__fd(evlist__ring(rings->evlist, i))))
-			return error__nomem(err);
-	return 0;
+		vec__push(&rings->source.fds, ring__fd(evlist__ring(rings->evlist, i)));
 }
 
 int rings__open(struct source **out, struct plan *plan, const struct target *target,
 		unsigned int pages, struct error *err)
 {
-	struct rings *rings = calloc(1, sizeof(*rings));
+	struct rings *rings = xcalloc(1, sizeof(*rings));
 	int ret;
 
-	if (!rings) {
-		plan__exit(plan);
-		return error__nomem(err);
-	}
 	rings->source = (struct source){ .ops = &rings_ops, .plan = &rings->plan };
 	rings->plan = *plan;
 	*plan = (struct plan){};
 	rings->target = target;
-	ret = evlist__open(&rings->evlist, &rings->plan, target, err) ?:
-		      evlist__mmap(rings->evlist, pages, err)	      ?:
-									rings__watch(rings, err);
+	ret = evlist__open(&rings->evlist, &rings->plan, target, err);
+	if (!ret)
+		ret = evlist__mmap(rings->evlist, pages, err);
+	if (!ret)
+		rings__watch(rings);
 	if (ret)
 		rings__delete(&rings->source);
 	else

@@ -83,26 +83,24 @@ static const struct trailer *trailer_of(const struct perf_event_header *record)
 	return (const void *)record + record->size - sizeof(struct trailer);
 }
 
-int spe_recording__note(struct spe_recording *spe, const struct perf_event_header *record,
-			u64 offset)
+void spe_recording__note(struct spe_recording *spe, const struct perf_event_header *record,
+			 u64 offset)
 {
 	struct perf_event_header **last, *copy;
 
-	if (record->type == PERF_RECORD_AUXTRACE)
-		return vec__push(&spe->index, { offset, record->size });
+	if (record->type == PERF_RECORD_AUXTRACE) {
+		vec__push(&spe->index, { offset, record->size });
+		return;
+	}
 	if (!spe->active || !record_starts_task(record->type, record->misc))
-		return 0;
+		return;
 	while (spe->last_switch.nr <= trailer_of(record)->cpu)
-		if (!vec__add(&spe->last_switch))
-			return -ENOMEM;
+		vec__add(&spe->last_switch);
 	last = &spe->last_switch.v[trailer_of(record)->cpu];
 	if (*last == record)
-		return 0;
-	copy = realloc(*last, record->size);
-	if (!copy)
-		return -ENOMEM;
+		return;
+	copy = xrealloc(*last, record->size);
 	*last = memcpy(copy, record, record->size);
-	return 0;
 }
 
 bool spe_recording__cut(struct spe_recording *spe, u64 end)

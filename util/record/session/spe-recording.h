@@ -35,8 +35,8 @@ void spe_recording__exit(struct spe_recording *spe);
 /* Pass to @write what a file needs before its first piece of the trace. */
 void spe_recording__begin_file(struct spe_recording *spe, record_sink write, void *ctx);
 /* Take note of @record, which went into the file at @offset: 0 or -ENOMEM. */
-int spe_recording__note(struct spe_recording *spe, const struct perf_event_header *record,
-			u64 offset);
+void spe_recording__note(struct spe_recording *spe, const struct perf_event_header *record,
+			 u64 offset);
 
 /* Forget the pieces from offset @end on; false if there are none. */
 bool spe_recording__cut(struct spe_recording *spe, u64 end);

@@ -156,8 +156,8 @@ static void synth__mappings(struct recording *rec, pid_t pid, u64 time, char *ma
 		const char *line = strsep(&maps, "\n");
 		struct vma vma;
 
-		if (!vma__parse(&vma, line) && vec__push(&list, { vma, line + vma.name }))
-			synth__mmap(rec, pid, time, &vma, line + vma.name);
+		if (!vma__parse(&vma, line))
+			vec__push(&list, { vma, line + vma.name });
 	}
 	vec__for_each(&list, line) {
 		if (is_anonymous_code(line) && line > list.v)

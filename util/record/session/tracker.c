@@ -38,9 +38,9 @@ static struct tracked_task *tracker__get(struct tracker *tracker, u32 id)
 {
 	struct hashmap_entry *entry = hashmap__get(&tracker->by_id, id, 0);
 
-	if (entry && !entry->ptr)
-		entry->ptr = calloc(1, sizeof(struct tracked_task));
-	return entry ? entry->ptr : NULL;
+	if (!entry->ptr)
+		entry->ptr = xcalloc(1, sizeof(struct tracked_task));
+	return entry->ptr;
 }
 
 /*
@@ -61,7 +61,7 @@ static bool replaces(const union perf_event *new, const union perf_event *old)
 	       !strcmp(new->mmap2.filename, old->mmap2.filename);
 }
 
-static int tracked_task__keep(struct tracked_task *task, const union perf_event *event)
+static void tracked_task__keep(struct tracked_task *task, const union perf_event *event)
 {
 	size_t kept = 0;
 
@@ -77,47 +77,47 @@ static int tracked_task__keep(struct tracked_task *task, const union perf_event 
 	}
 	task->records.nr = kept;
 	task->gone = false;
-	return vec__append(&task->records, (const char *)event, event->header.size);
+	vec__append(&task->records, (const char *)event, event->header.size);
 }
 
 /* The new task has its parent's name and, if it is a process, its mappings. */
-static int tracker__fork(struct tracker *tracker, const struct perf_record_fork *fork)
+static void tracker__fork(struct tracker *tracker, const struct perf_record_fork *fork)
 {
 	struct tracked_task *child = tracker__get(tracker, fork->tid);
 	const struct tracked_task *parent = tracker__find(tracker, fork->ppid);
 
-	if (!child)
-		return -ENOMEM;
 	if (!parent || child == parent)
-		return 0;
+		return;
 	child->records.nr = 0;
 	child->gone = false;
 	tracked_task__for_each_record(parent, event)
-		if ((fork->pid == fork->tid || event->header.type == PERF_RECORD_COMM) &&
-		    vec__append(&child->records, (const char *)event, event->header.size))
-			return -ENOMEM;
+		if (fork->pid == fork->tid || event->header.type == PERF_RECORD_COMM)
+			vec__append(&child->records, (const char *)event, event->header.size);
 	/* Names and mappings both start with these two. */
 	tracked_task__for_each_record(child, event) {
 		event->comm.pid = fork->pid;
 		event->comm.tid = fork->tid;
 	}
-	return 0;
 }
 
-static int tracker__apply(void *ctx, void *record, size_t size __maybe_unused, struct error *err)
+static int tracker__apply(void *ctx, void *record, size_t size __maybe_unused,
+			  struct error *err __maybe_unused)
 {
 	union perf_event *event = record;
 	bool is_name = event->header.type == PERF_RECORD_COMM;
 	struct tracked_task *task;
 
-	if (event->header.type == PERF_RECORD_FORK)
-		return tracker__fork(ctx, &event->fork) ? error__nomem(err) : 0;
+	if (event->header.type == PERF_RECORD_FORK) {
+		tracker__fork(ctx, &event->fork);
+		return 0;
+	}
 	task = tracker__get(ctx, is_name ? event->comm.tid : event->mmap.pid);
-	if (task && is_name && event->header.misc & PERF_RECORD_MISC_COMM_EXEC) {
+	if (is_name && event->header.misc & PERF_RECORD_MISC_COMM_EXEC) {
 		task->records.nr = 0;
 		event->header.misc &= ~PERF_RECORD_MISC_COMM_EXEC;
 	}
-	return !task || tracked_task__keep(task, event) ? error__nomem(err) : 0;
+	tracked_task__keep(task, event);
+	return 0;
 }
 
 void tracker__init(struct tracker *tracker)
@@ -148,10 +148,9 @@ int tracker__add(struct tracker *tracker, const struct perf_event_header *record
 }
 
 /* Exit records would not do: they can be lost, and without perf_event_open there are none. */
-static int tracker__sweep(struct tracker *tracker)
+static void tracker__sweep(struct tracker *tracker)
 {
 	VEC(u32) dead = {};
-	int ret = 0;
 
 	hashmap__for_each(&tracker->by_id, entry) {
 		struct tracked_task *task = entry->ptr;
@@ -159,7 +158,7 @@ static int tracker__sweep(struct tracker *tracker)
 		bool gone = id > 0 && kill(id, 0) && errno == ESRCH;
 
 		if (!task || (gone && task->gone))
-			ret = ret ?: vec__push(&dead, id);
+			vec__push(&dead, id);
 		else
 			task->gone = gone;
 	}
@@ -168,7 +167,6 @@ static int tracker__sweep(struct tracker *tracker)
 		hashmap__remove(&tracker->by_id, *id, 0);
 	}
 	vec__exit(&dead);
-	return ret;
 }
 
 int tracker__end_round(struct tracker *tracker, struct error *err)
@@ -177,9 +175,9 @@ int tracker__end_round(struct tracker *tracker, struct error *err)
 
 	if (ret || clock__now() < tracker->next_sweep)
 		return ret;
-	ret = tracker__sweep(tracker) ? error__nomem(err) : 0;
+	tracker__sweep(tracker);
 	tracker->next_sweep = clock__now() + SWEEP_NS;
-	return ret;
+	return 0;
 }
 
 /*

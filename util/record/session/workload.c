@@ -23,10 +23,8 @@ static void restore_environment(pid_t perf)
 	if (file__read(path, 1 << 30, &text, &size, NULL))
 		return;
 	for (char *var = text; var < text + size; var += strlen(var) + 1)
-		if (vec__push(&vars, var))
-			_exit(1);
-	if (vec__push(&vars, NULL))
-		_exit(1);
+		vec__push(&vars, var);
+	vec__push(&vars, NULL);
 	environ = vars.v;
 }
 

@@ -28,9 +28,8 @@ static int counters__add_topdown(struct counters *counters, const struct pmu *pm
 		events->v[events->nr - 1].member = i > 0 && !recipe->ungrouped;
 		events->v[events->nr - 1].topdown_input = i + 1;
 	}
-	return vec__push(&counters->topdowns, { .pmu = pmu, .recipe = recipe }) ?
-		       error__nomem(err) :
-		       0;
+	vec__push(&counters->topdowns, { .pmu = pmu, .recipe = recipe });
+	return 0;
 }
 
 static int counters__list_events(struct counters *counters, struct error *err)
@@ -84,7 +83,7 @@ static int counters__add_clocks(struct counters *counters, const struct target *
 		    counters__find_clock(counters, &event))
 			continue;
 		if (event_list__parse(&counters->events, counters->machine, "task-clock:u", err))
-			return -ENOMEM;
+			return err->code;
 		clock = &counters->events.v[counters->events.nr - 1];
 		clock->cpus = event.cpus;
 		event__make_counting(clock, target);
@@ -99,8 +98,7 @@ static int counters__fill_plan(struct counters *counters, const struct target *t
 	int ret;
 
 	vec__for_each(&counters->events, event)
-		if (!vec__add(&counters->list))
-			return error__nomem(err);
+		vec__add(&counters->list);
 	ret = counters__add_clocks(counters, target, err);
 	ret = ret ?: plan__add_events(&counters->plan, &counters->events, err);
 	if (ret)
