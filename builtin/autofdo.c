@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 #include "builtin/builtin.h"
+#include "util/base/xalloc.h"
 #include "util/optimize/intercept/preload.h"
 
 /* Set by builtin/Build, in a git checkout. */
@@ -77,6 +78,7 @@ int builtin__run(int (*cmd)(int, const char **), int argc, const char **argv)
 	struct sigaction old;
 	int status;
 
+	xmalloc_set_program_name("autofdo: error");
 	/* A handler, not SIG_IGN, which a workload would inherit. */
 	if (!sigaction(SIGXFSZ, NULL, &old) && old.sa_handler == SIG_DFL)
 		signal(SIGXFSZ, ignore);

@@ -11,6 +11,7 @@
 #include "util/base/output.h"
 #include "util/base/quote.h"
 #include "util/base/strtab.h"
+#include "util/base/xalloc.h"
 
 static int test__cursor(void)
 {
@@ -149,9 +150,21 @@ static int test__files(void)
 	return TEST_OK;
 }
 
+static int test__formats(void)
+{
+	char *text;
+
+	errno = ENOENT;
+	text = xasprintf("%zu %s: %m", (size_t)7, "files");
+	TEST_ASSERT_HAS(text, "7 files: No such file or directory");
+	free(text);
+	return TEST_OK;
+}
+
 DEFINE_SUITE(base, "base", TEST_CASE("the cursor stays in bounds", cursor),
 	     TEST_CASE("the hash map agrees with an array", hashmap),
 	     TEST_CASE("strings are interned", strtab),
 	     TEST_CASE("text stays text in JSON, HTML and commands", quoting),
 	     TEST_CASE("output is whole or absent", output),
-	     TEST_CASE("pipes and endless files are refused", files));
+	     TEST_CASE("pipes and endless files are refused", files),
+	     TEST_CASE("xasprintf takes every format that printf takes", formats));
