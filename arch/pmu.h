@@ -2,6 +2,7 @@
 #ifndef AUTOFDO_ARCH_PMU_H
 #define AUTOFDO_ARCH_PMU_H
 
+#include "arch/arch.h"
 #include "util/record/pmu/event.h"
 
 /*
@@ -74,13 +75,5 @@ struct arch_pmu_ops {
 	/* NULL for an unknown vendor. */
 	const struct pmu_vendor *(*vendor)(const struct machine *machine);
 };
-
-/* The PMU that matches the vendor's ->spe_pmu, or NULL. */
-const struct pmu *machine__spe_pmu(const struct machine *machine);
-
-/* These fall back on portable defaults. */
-const struct pmu_vendor *machine__vendor(const struct machine *machine);
-struct branch_recorder machine__branch_recorder(const struct machine *machine,
-						const struct pmu *pmu);
 
 #endif

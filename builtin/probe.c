@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "arch/arch.h"
 #include "builtin/builtin.h"
 #include "util/base/json.h"
 #include "util/record/method/probe.h"
@@ -66,7 +67,7 @@ int cmd_probe(int argc, const char **argv)
 
 	if (parse_options(argc, argv, options, usage, 0))
 		usage_with_options_msg(usage, options, "probe takes no operand");
-	if (machine__init(&machine, &err))
+	if (machine__init(&machine, arch__host(), &err))
 		return builtin__fail(&err);
 	probe__run(&probe, &machine);
 	if (json)

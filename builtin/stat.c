@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "arch/arch.h"
 #include "builtin/builtin.h"
 #include "builtin/stat.h"
 #include "util/base/clock.h"
@@ -137,7 +138,7 @@ int cmd_stat(int argc, const char **argv)
 	int ret;
 
 	stat__parse(&run, argc, argv);
-	ret = target__parse(&run.target, &err) ?: machine__init(&run.machine, &err);
+	ret = target__parse(&run.target, &err) ?: machine__init(&run.machine, arch__host(), &err);
 	ret = ret ?: counters__plan(&run.counters, &run.machine, &run.target, &err);
 	if (!ret && run.dry_run)
 		plan__print(&run.counters.plan, run.json);

@@ -5,7 +5,7 @@
 #include "builtin/mem.h"
 #include "scripts/in-tree/autofdo.h"
 #include "tests/tests.h"
-#include "util/record/pmu/vendor-events.h"
+#include "util/record/events/vendor-events.h"
 
 static int run(int (*cmd)(int, const char **), int argc, const char **argv)
 {

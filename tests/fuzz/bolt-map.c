@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The section in which BOLT says where it moved the code. */
-#include "util/convert/output/bolt-map.h"
+#include "util/convert/bolt/bolt-map.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 

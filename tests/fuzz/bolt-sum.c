@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* BOLT's text files. What the reader accepts must be written, read again and written the same. */
-#include "util/convert/output/bolt-sum.h"
+#include "util/convert/bolt/bolt-sum.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Event syntax, on a hybrid machine. A refusal must point at a place, and add no event. */
 #include <linux/kernel.h>
+#include "util/record/events/parse.h"
 #include "util/record/pmu/event.h"
-#include "util/record/pmu/vendor-events.h"
+#include "util/record/events/vendor-events.h"
 
 #define FOLDER(files)                                \
 	{                                            \

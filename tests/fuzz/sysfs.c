@@ -6,7 +6,9 @@
 #include <stdio.h>
 #include <sys/stat.h>
 #include <linux/kernel.h>
-#include "arch/pmu.h"
+#include "arch/arch.h"
+#include "util/record/events/parse.h"
+#include "util/record/events/vendor.h"
 
 #define PMU "bus/event_source/devices/cpu/"
 
@@ -62,7 +64,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	}
 	setenv("SYSFS_PATH", "machine", 1);
 	setenv("PROCFS_PATH", "machine", 1);
-	if (machine__init(&machine, &err))
+	if (machine__init(&machine, arch__host(), &err))
 		return 0;
 
 	online = cpuset__list(&machine.online);

@@ -2,7 +2,7 @@
 /* What perf prints of an event. No PMU may get two encodings, and each must be a list of terms. */
 #include <fnmatch.h>
 #include <linux/kernel.h>
-#include "util/record/pmu/vendor-events.h"
+#include "util/record/events/vendor-events.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 

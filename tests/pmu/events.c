@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "arch/arch.h"
 #include "tests/tests.h"
+#include "util/record/events/parse.h"
 #include "util/record/pmu/event.h"
-#include "util/record/pmu/vendor-events.h"
+#include "util/record/events/vendor-events.h"
 
 static struct machine machine;
 static event_list list;
@@ -35,7 +37,7 @@ static void set_up(void)
 	test__write_file("devices/system/cpu/online", "0-7", 3);
 	setenv("SYSFS_PATH", ".", 1);
 	vendor_events__set_perf(NULL);
-	TEST_ASSERT_OK(machine__init(&machine, &err), &err);
+	TEST_ASSERT_OK(machine__init(&machine, arch__host(), &err), &err);
 	machine.arch = arch__by_name("x86_64");
 }
 

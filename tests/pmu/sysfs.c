@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "arch/arch.h"
 #include "tests/tests.h"
 #include "util/record/pmu/machine.h"
 
@@ -70,7 +71,7 @@ static int test__machine(void)
 		test__write_file(files[i][0], files[i][1], strlen(files[i][1]));
 	setenv("SYSFS_PATH", "sys", 1);
 	setenv("PROCFS_PATH", "proc", 1);
-	TEST_ASSERT_OK(machine__init(&machine, &err), &err);
+	TEST_ASSERT_OK(machine__init(&machine, arch__host(), &err), &err);
 	TEST_ASSERT_EQUAL(machine.pmus.nr, 3);
 	TEST_ASSERT_EQUAL(machine.nr_core_pmus, 2);
 	TEST_ASSERT_STR(machine.pmus.v[0].name, "b_big");
@@ -83,7 +84,7 @@ static int test__machine(void)
 	machine__exit(&machine);
 
 	test__write_file(files[0][0], "all\n", 4);
-	TEST_ASSERT_EQUAL(machine__init(&machine, &err), -EINVAL);
+	TEST_ASSERT_EQUAL(machine__init(&machine, arch__host(), &err), -EINVAL);
 	TEST_ASSERT_HAS(err.msg, "cpu/online: 'all'");
 	return TEST_OK;
 }

@@ -2,8 +2,8 @@
 /* Properties of the readers of BOLT's files and of its address translation, on seeded random input. */
 #include "tests/tests.h"
 #include "util/base/bytes.h"
-#include "util/convert/output/bolt-map.h"
-#include "util/convert/output/bolt-sum.h"
+#include "util/convert/bolt/bolt-map.h"
+#include "util/convert/bolt/bolt-sum.h"
 
 #define NR_SEEDS 100
 #define NR_PLACES 6

@@ -4,7 +4,7 @@
 #include "util/base/strtab.h"
 #include "util/convert/count/code.h"
 #include "util/convert/output/bolt-translate.h"
-#include "util/convert/output/bolt-map.h"
+#include "util/convert/bolt/bolt-map.h"
 #include "util/symbol/elf-file.h"
 
 /* A place in the original binary. A NULL @function is foreign code. */

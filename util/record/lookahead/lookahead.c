@@ -15,7 +15,7 @@
 #include "util/record/lookahead/sampler/pacer.h"
 #include "util/record/lookahead/sampler/scheduling.h"
 #include "util/record/lookahead/stats.h"
-#include "util/record/pmu/trial.h"
+#include "util/record/events/trial.h"
 
 /* The most runs a second that the throttle may allow. Following /proc so often would cost too much. */
 #define DEFAULT_FREQ 385

@@ -3,8 +3,9 @@
 #include <elf.h>
 #include <stdio.h>
 #include <unistd.h>
-#include "arch/pmu.h"
 #include "util/base/file.h"
+#include "util/record/events/parse.h"
+#include "util/record/events/vendor.h"
 #include "util/record/lookahead/lookahead.h"
 #include "util/record/method/method.h"
 #include "util/record/plan/print.h"

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdio.h>
 #include <linux/kernel.h>
+#include "util/record/events/parse.h"
+#include "util/record/events/vendor.h"
 #include "util/record/method/method.h"
 #include "util/record/method/probe.h"
 #include "util/record/stat/counters.h"
 #include "util/record/plan/mem.h"
-#include "util/record/pmu/trial.h"
+#include "util/record/events/trial.h"
 #include "util/record/session/synth.h"
 
 /* One question. An answer is 0 or -errno, with the detail in ->said either way. */

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdio.h>
-#include "arch/pmu.h"
+#include "util/record/events/parse.h"
+#include "util/record/events/vendor.h"
 #include "util/record/plan/mem.h"
 #include "util/record/plan/spe.h"
-#include "util/record/pmu/trial.h"
+#include "util/record/events/trial.h"
 
 #define DEFAULT_LATENCY 30
 

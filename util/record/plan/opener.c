@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <unistd.h>
 #include <linux/kernel.h>
-#include "arch/pmu.h"
+#include "util/record/events/vendor.h"
 #include "util/record/plan/opener.h"
-#include "util/record/pmu/trial.h"
+#include "util/record/events/trial.h"
 
 /* What older kernels lack, and what stands in for it. */
 static const struct attr_feature {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdio.h>
 #include "util/record/plan/plan.h"
-#include "util/record/pmu/tracepoint.h"
-#include "util/record/pmu/trial.h"
+#include "util/record/events/tracepoint.h"
+#include "util/record/events/trial.h"
 
 const char *const method_names[METHOD_MAX] = { "auto",	"lbr", "lookahead", "precise",
 					       "timer", "spe", "event" };

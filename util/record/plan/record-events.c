@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdio.h>
-#include "arch/pmu.h"
+#include "util/record/events/parse.h"
+#include "util/record/events/vendor.h"
 #include "util/record/plan/record-events.h"
 #include "util/record/plan/spe.h"
-#include "util/record/pmu/trial.h"
+#include "util/record/events/trial.h"
 
 /* Taken branches between samples. Prime, so that no loop is always caught at the same place. */
 #define BRANCH_PERIOD 200003

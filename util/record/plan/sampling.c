@@ -2,7 +2,8 @@
 #include <inttypes.h>
 #include <strings.h>
 #include <linux/kernel.h>
-#include "arch/pmu.h"
+#include "util/record/events/parse.h"
+#include "util/record/events/vendor.h"
 #include "util/record/plan/sampling.h"
 #include "util/record/plan/spe.h"
 

@@ -5,7 +5,7 @@
 #include <limits.h>
 #include "util/record/pmu/machine.h"
 
-/* This describes an event before it is planned, and parses perf's syntax for lists of them. */
+/* This describes an event before it is planned. */
 
 #define EVENT_NAME_MAX 256
 #define EVENT_LIST_MAX 4096
@@ -43,18 +43,6 @@ struct event {
 };
 
 typedef VEC(struct event) event_list;
-
-/*
- * Append the events of @text, in perf's syntax. On a hybrid machine, an event or group
- * that names no PMU is repeated for each core PMU. The error for bad text points at the
- * place in it, and leaves @list as it was.
- */
-int event_list__parse(event_list *list, const struct machine *machine, const char *text,
-		      struct error *err);
-
-/* The same for text that is formatted from @fmt. */
-int event_list__add(event_list *list, const struct machine *machine, struct error *err,
-		    const char *fmt, ...) __printf(4, 5);
 
 /* How many events the group that starts at @first has. */
 size_t event_list__group_size(const event_list *list, size_t first);

@@ -157,12 +157,12 @@ bool machine__limit_frequency(struct perf_event_attr *attr)
 	return true;
 }
 
-int machine__init(struct machine *machine, struct error *err)
+int machine__init(struct machine *machine, const struct arch *arch, struct error *err)
 {
 	int ret;
 
 	*machine = (struct machine){
-		.arch = arch__host(),
+		.arch = arch,
 		.paranoid = read_sysctl("perf_event_paranoid", 2),
 		.max_sample_rate = read_max_sample_rate(),
 		.kptr_restrict = read_sysctl("kptr_restrict", 0),

@@ -3,10 +3,11 @@
 #define AUTOFDO_UTIL_RECORD_PMU_MACHINE_H
 
 #include <sys/utsname.h>
-#include "arch/arch.h"
 #include "util/record/pmu/pmu.h"
 
 /* This describes the machine that we run on: its CPUs, its PMUs and its kernel's settings. */
+
+struct arch;
 
 /* What sysfs, procfs and uname say of this machine. */
 struct machine {
@@ -27,10 +28,10 @@ struct machine {
 };
 
 /*
- * A PMU that cannot be read is left out, and with no sysfs there are no PMUs. After a
+ * Pass arch__host() as @arch. A PMU that cannot be read is left out, and with no sysfs there are no PMUs. After a
  * failure @machine holds nothing.
  */
-int machine__init(struct machine *machine, struct error *err);
+int machine__init(struct machine *machine, const struct arch *arch, struct error *err);
 void machine__exit(struct machine *machine);
 
 /* NULL if there is none. */

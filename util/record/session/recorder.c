@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <unistd.h>
 #include <linux/kernel.h>
+#include "arch/arch.h"
 #include "util/base/clock.h"
 #include "util/base/debug.h"
 #include "util/record/session/evlist.h"
@@ -35,7 +36,7 @@ int recorder__init(struct recorder *recorder, const char **command, int *status,
 	target->delayed = recorder->delay ? &recorder->delayed : NULL;
 	/* With autogroup, a session has its own share of the CPU however many threads are busy. */
 	setsid();
-	return ret ?: machine__init(&recorder->machine, err);
+	return ret ?: machine__init(&recorder->machine, arch__host(), err);
 }
 
 void recorder__exit(struct recorder *recorder)

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
+#include "util/record/events/parse.h"
+#include "util/record/events/vendor.h"
 #include "util/record/stat/counters.h"
 #include "util/record/plan/opener.h"
 

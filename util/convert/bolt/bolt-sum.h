@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef AUTOFDO_UTIL_CONVERT_OUTPUT_BOLT_SUM_H
-#define AUTOFDO_UTIL_CONVERT_OUTPUT_BOLT_SUM_H
+#ifndef AUTOFDO_UTIL_CONVERT_BOLT_BOLT_SUM_H
+#define AUTOFDO_UTIL_CONVERT_BOLT_BOLT_SUM_H
 
 #include <stdio.h>
 #include "util/base/messages.h"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fnmatch.h>
-#include "arch/pmu.h"
+#include "util/record/events/vendor.h"
 
 static const struct pmu_vendor portable_vendor = {
 	.precise_name = "precise sampling",

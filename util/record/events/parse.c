@@ -12,9 +12,10 @@
 #include <ctype.h>
 #include <fnmatch.h>
 #include <stdarg.h>
-#include "arch/pmu.h"
-#include "util/record/pmu/tracepoint.h"
-#include "util/record/pmu/vendor-events.h"
+#include "util/record/events/parse.h"
+#include "util/record/events/tracepoint.h"
+#include "util/record/events/vendor-events.h"
+#include "util/record/events/vendor.h"
 
 #define BLANKS " \t\r\n"
 #define MODIFIERS "ukhIGHpPSDWe"

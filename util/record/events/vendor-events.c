@@ -5,7 +5,7 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include "util/base/strbuf.h"
-#include "util/record/pmu/vendor-events.h"
+#include "util/record/events/vendor-events.h"
 
 #define SHELL_NOT_FOUND 127
 

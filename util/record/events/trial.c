@@ -8,9 +8,9 @@
 #include <time.h>
 #include <unistd.h>
 #include <linux/time64.h>
-#include "arch/pmu.h"
 #include "util/base/clock.h"
-#include "util/record/pmu/trial.h"
+#include "util/record/events/trial.h"
+#include "util/record/events/vendor.h"
 
 /* Every PMU takes this period: some need a multiple of 16, or at least 128. */
 #define TRIAL_PERIOD 100000

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef AUTOFDO_UTIL_CONVERT_OUTPUT_BOLT_MAP_H
-#define AUTOFDO_UTIL_CONVERT_OUTPUT_BOLT_MAP_H
+#ifndef AUTOFDO_UTIL_CONVERT_BOLT_BOLT_MAP_H
+#define AUTOFDO_UTIL_CONVERT_BOLT_BOLT_MAP_H
 
 #include "util/base/cursor.h"
 #include "util/base/vec.h"

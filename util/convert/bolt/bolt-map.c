@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdint.h>
 #include <linux/kernel.h>
-#include "util/convert/output/bolt-map.h"
+#include "util/convert/bolt/bolt-map.h"
 
 #define HASH_SIZE 8
 

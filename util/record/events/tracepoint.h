@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef AUTOFDO_UTIL_RECORD_PMU_TRACEPOINT_H
-#define AUTOFDO_UTIL_RECORD_PMU_TRACEPOINT_H
+#ifndef AUTOFDO_UTIL_RECORD_EVENTS_TRACEPOINT_H
+#define AUTOFDO_UTIL_RECORD_EVENTS_TRACEPOINT_H
 
 #include <stdio.h>
 #include "util/record/pmu/event.h"

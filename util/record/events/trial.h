@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef AUTOFDO_UTIL_RECORD_PMU_TRIAL_H
-#define AUTOFDO_UTIL_RECORD_PMU_TRIAL_H
+#ifndef AUTOFDO_UTIL_RECORD_EVENTS_TRIAL_H
+#define AUTOFDO_UTIL_RECORD_EVENTS_TRIAL_H
 
 #include "util/record/pmu/event.h"
 

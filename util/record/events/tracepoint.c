@@ -5,7 +5,7 @@
 #include <linux/kernel.h>
 #include <traceevent/event-parse.h>
 #include "util/base/file.h"
-#include "util/record/pmu/tracepoint.h"
+#include "util/record/events/tracepoint.h"
 
 #define FORMAT_LIMIT (1 << 20)
 

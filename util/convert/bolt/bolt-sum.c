@@ -4,7 +4,7 @@
 #include <linux/string.h>
 #include "util/base/file.h"
 #include "util/base/output.h"
-#include "util/convert/output/bolt-sum.h"
+#include "util/convert/bolt/bolt-sum.h"
 #include "util/profile/format.h"
 
 #define BLANKS " \t"
