@@ -14,6 +14,7 @@
 /* The functions that have counts, hottest first. */
 struct ranking {
 	struct debuginfo *info;
+	enum compiler only; /* Unless 0, the functions of other compilers are left out. */
 	struct hashmap weights; /* maps a struct source_function to its weight */
 	VEC(struct hashmap_entry) functions;
 	/* With line tables only, LLVM omits each function's first line, and often the function too. */
@@ -30,6 +31,9 @@ static int ranking__add(struct ranking *ranking, u64 address, u64 weight, struct
 
 	if (ret)
 		return ret;
+	if (ranking->only &&
+	    (!function || producer__parse(function->producer).toolchain.compiler != ranking->only))
+		return 0;
 	if (!function || (!function->decl->line && !function->decl->generated))
 		build = producer__parse(debuginfo__producer_at(ranking->info, address));
 	if (producer__is_llvm(&build)) {
@@ -65,7 +69,7 @@ static int ranking__init(struct ranking *ranking, struct binary *binary,
 	for (size_t i = 0; counts && !ret && i < counts->spans.nr; i++)
 		ret = ranking__add(ranking, counts->spans.v[i].start, counts->spans.v[i].count,
 				   err);
-	if (!ranking->weights.nr) {
+	if (!ranking->weights.nr && !ranking->only) {
 		for (size_t i = 0; !ret && i < binary->symbols.nr;
 		     i += ranking->weights.nr ? binary->symbols.nr / NR_SPREAD_FUNCTIONS + 1 : 1)
 			ret = ranking__add(ranking, binary->symbols.v[i].address, 1, err);
@@ -139,12 +143,15 @@ static unsigned int ranking__name_traits(const struct ranking *ranking)
 	return weights[true] > weights[false] ? traits | TRAIT_CXX : traits;
 }
 
-static int producer__read_dwarf(struct producer *build, struct binary *binary,
+static int producer__read_dwarf(struct producer *build, enum compiler only, struct binary *binary,
 				const struct counts *counts, struct error *err)
 {
-	struct ranking ranking = {};
+	struct ranking ranking = { .only = only };
 	int ret = ranking__init(&ranking, binary, counts, err);
 
+	if (!ret && only && !ranking.functions.nr)
+		ret = error__set(err, -ENODATA, "no samples fell in the code of %s that %s built",
+				 binary->path, compiler__name(only));
 	if (!ret) {
 		ranking__main_producer(&ranking, build);
 		build->traits |= ranking__name_traits(&ranking);
@@ -161,8 +168,8 @@ static int producer__read_dwarf(struct producer *build, struct binary *binary,
 	return ret;
 }
 
-int producer__read(struct producer *build, struct binary *binary, const struct counts *counts,
-		   struct error *err)
+int producer__read_for(struct producer *build, enum compiler only, struct binary *binary,
+		       const struct counts *counts, struct error *err)
 {
 	int ret = binary__load(binary, err);
 	bool probes = !ret && binary__has_probes(binary);
@@ -170,7 +177,7 @@ int producer__read(struct producer *build, struct binary *binary, const struct c
 	*build = (struct producer){ .toolchain.compiler = probes ? COMPILER_CLANG :
 								   COMPILER_UNKNOWN };
 	if (!ret && (!probes || binary__has_debuginfo(binary, NULL)))
-		ret = producer__read_dwarf(build, binary, counts, err);
+		ret = producer__read_dwarf(build, only, binary, counts, err);
 	if (ret || build->toolchain.compiler == COMPILER_GCC)
 		return ret;
 	if (probes)

@@ -11,9 +11,15 @@ struct counts;
 
 /*
  * Find what built the code with most of @counts or, with NULL, the most code. Loads @binary, and
- * fails if it has no debug information.
+ * fails if it has no debug information. Unless it is 0, the compiler @only is the one to look for.
  */
-int producer__read(struct producer *build, struct binary *binary, const struct counts *counts,
-		   struct error *err);
+int producer__read_for(struct producer *build, enum compiler only, struct binary *binary,
+		       const struct counts *counts, struct error *err);
+
+static inline int producer__read(struct producer *build, struct binary *binary,
+				 const struct counts *counts, struct error *err)
+{
+	return producer__read_for(build, COMPILER_UNKNOWN, binary, counts, err);
+}
 
 #endif

@@ -114,6 +114,8 @@ static void call__read_linker_argument(struct call *call, const char *argument,
 		call->dependency_file = argument;
 	else if (word__matches(argument, WORDS("--dependency-file=*", "-dependency-file=*")))
 		call->dependency_file = strchr(argument, '=') + 1;
+	else if (word__matches(argument, WORDS("--fatal-warnings", "-fatal-warnings")))
+		call->linker_warnings_fail = true;
 	*previous = argument;
 }
 
@@ -125,6 +127,10 @@ static void call__read_option(struct call *call, const char *word, const char *v
 		call->output = value;
 	} else if (strstarts(word, "--output=")) {
 		call->output = strchr(word, '=') + 1;
+	} else if (word[1] == 'l') {
+		vec__push(&call->libraries, value);
+	} else if (word[1] == 'L') {
+		vec__push(&call->library_folders, value);
 	} else if (word[1] == 'O') {
 		call->level = *value ?: '1';
 		if (call->level > '3' && call->level <= '9')
@@ -295,4 +301,6 @@ void call__exit(struct call *call)
 	texts__exit(&call->strings);
 	vec__exit(&call->sources);
 	vec__exit(&call->objects);
+	vec__exit(&call->libraries);
+	vec__exit(&call->library_folders);
 }

@@ -20,6 +20,7 @@ struct call {
 	/* The files that are compiled, so not assembly. A preprocessed one is listed as its original. */
 	VEC(const char *) sources;
 	VEC(const char *) objects; /* the other inputs */
+	VEC(const char *) libraries, library_folders; /* the values of -l and -L */
 	const char *output; /* or NULL */
 	const char *target; /* the triple that an option names, or NULL */
 	/* The Makefile in which the linker or rustc lists the files that it read, or NULL. */
@@ -31,6 +32,7 @@ struct call {
 	bool links;
 	bool has_intermediates; /* Some of ->objects are INPUT_INTERMEDIATE. */
 	bool uses_lld;
+	bool linker_warnings_fail;
 	bool is_check; /* It is a configure-time check. */
 	struct texts strings;
 };

@@ -52,7 +52,7 @@ static const struct driver_option options[] = {
 	{ WORDS("-fprofile-arcs", "--coverage", "-coverage"), .sets = OPTION_COUNTS_ARCS },
 	{ WORDS("-fno-profile-arcs"), .clears = OPTION_COUNTS_ARCS },
 	{ WORDS("-fauto-profile", "-fauto-profile=*", "-fno-auto-profile", "-fprofile-sample-use*",
-		"-fno-profile-sample-use"),
+		"-fno-profile-sample-use", "-fno-pseudo-probe-for-profiling"),
 	  .sets = OPTION_DECIDES_SAMPLES },
 };
 

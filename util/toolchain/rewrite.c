@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <unistd.h>
+#include <linux/kernel.h>
 #include <linux/string.h>
 #include "util/base/output.h"
 #include "util/base/path.h"
@@ -7,15 +8,33 @@
 #include "util/base/words.h"
 #include "util/toolchain/rewrite.h"
 
-/* The warnings that a profile can bring about, mostly through inlining, must not fail -Werror. */
-static const char *const gcc_warnings[] = {
-	"-Wno-error=array-bounds",	  "-Wno-error=format-overflow",
-	"-Wno-error=format-truncation",	  "-Wno-error=inline",
-	"-Wno-error=maybe-uninitialized", "-Wno-error=stringop-overflow",
-	"-Wno-error=stringop-truncation", NULL
+/*
+ * The warnings that our flags or a profile can bring about, mostly through inlining. They must not
+ * fail -Werror, while all others still do. A compiler refuses one that is newer than itself.
+ */
+static const struct {
+	enum compiler compiler;
+	unsigned int first_release;
+	const char *const *names;
+} warnings[] = {
+	{ COMPILER_GCC, 0,
+	  WORDS("aggressive-loop-optimizations", "alloc-size-larger-than=", "alloca-larger-than=",
+		"array-bounds", "clobbered", "disabled-optimization", "format-overflow",
+		"format-truncation", "frame-larger-than=", "free-nonheap-object", "inline",
+		"maybe-uninitialized", "nonnull", "null-dereference", "restrict",
+		"return-local-addr", "stack-protector", "stack-usage=", "strict-overflow",
+		"stringop-overflow", "stringop-truncation", "suggest-attribute=const",
+		"suggest-attribute=noreturn", "suggest-attribute=pure", "vla-larger-than=") },
+	{ COMPILER_GCC, 11,
+	  WORDS("attribute-warning", "mismatched-dealloc", "stringop-overread",
+		"suggest-attribute=cold", "suggest-attribute=malloc", "zero-length-bounds") },
+	{ COMPILER_GCC, 12, WORDS("dangling-pointer", "use-after-free") },
+	{ COMPILER_GCC, 16, WORDS("auto-profile") },
+	{ COMPILER_CLANG, 0,
+	  WORDS("backend-plugin", "frame-larger-than=", "pass-failed",
+		"unused-command-line-argument") },
+	{ COMPILER_CLANG, 14, WORDS("attribute-warning") },
 };
-static const char *const clang_warnings[] = { "-Wno-error=backend-plugin", "-Wno-error=pass-failed",
-					      NULL };
 
 static bool rewrite__is(const struct rewrite *rewrite, enum compiler compiler)
 {
@@ -50,6 +69,22 @@ static bool call__has_rust_debuginfo(const struct call *call)
 	return has;
 }
 
+static void rewrite__spare_warnings(struct rewrite *rewrite)
+{
+	const struct toolchain *toolchain = rewrite->toolchain;
+
+	if (rewrite->call->linker_warnings_fail && rewrite__may_link_bitcode(rewrite))
+		texts__add(&rewrite->after, "-Wl,--no-fatal-warnings");
+	for (size_t i = 0;
+	     call__has(rewrite->call, OPTION_WARNINGS_FAIL) && i < ARRAY_SIZE(warnings); i++) {
+		if (warnings[i].compiler != toolchain->compiler ||
+		    warnings[i].first_release > toolchain->release)
+			continue;
+		for (const char *const *name = warnings[i].names; *name; name++)
+			texts__add(&rewrite->after, "-Wno-error=%s", *name);
+	}
+}
+
 static void rewrite__add_flags(struct rewrite *rewrite, const struct texts *flags)
 {
 	const struct call *call = rewrite->call;
@@ -60,8 +95,10 @@ static void rewrite__add_flags(struct rewrite *rewrite, const struct texts *flag
 	if (call__compiles(call) || rewrite__is(rewrite, COMPILER_GCC))
 		flags__add_suitable(&rewrite->before, flags, rewrite->toolchain->compiler,
 				    call__traits(call));
-	if (!rewrite__is(rewrite, COMPILER_RUSTC))
+	if (!rewrite__is(rewrite, COMPILER_RUSTC)) {
+		rewrite__spare_warnings(rewrite);
 		return;
+	}
 	texts__add(&rewrite->environment, "RUSTC_BOOTSTRAP=1");
 	/* rustc matches a profile by debug information, and does not make that unasked. */
 	if (!call__has_rust_debuginfo(call))
@@ -114,12 +151,6 @@ void rewrite__for_profile(struct rewrite *rewrite, const char *path, const struc
 	else
 		flags__add_profile(&rewrite->before, rewrite->toolchain, path);
 	rewrite__add_flags(rewrite, flags);
-	if (!call__has(call, OPTION_WARNINGS_FAIL))
-		return;
-	if (rewrite__is(rewrite, COMPILER_GCC))
-		words__add(&rewrite->after, gcc_warnings);
-	else if (call__compiles(call))
-		words__add(&rewrite->after, clang_warnings);
 }
 
 void rewrite__split_sections(struct rewrite *rewrite)

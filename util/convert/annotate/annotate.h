@@ -14,6 +14,8 @@
 struct annotate_target {
 	enum profile_format format; /* 0 asks annotate__choose() to pick. */
 	unsigned int gcc; /* The release that will read a gcov file; 0 asks for a pick too. */
+	enum compiler
+		built_by; /* Unless 0, go by this compiler's code, even if it is not the most. */
 	bool any_gcov; /* Asks annotate__choose() for gcov, in the version that suits. */
 	bool base_names; /* Name source files without their folders. */
 	bool raw; /* Count as llvm-profgen and create_gcov do, for no compiler in particular. */

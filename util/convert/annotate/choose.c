@@ -50,7 +50,7 @@ int annotate__choose(struct annotate_target *target, struct binary *binary,
 		     const struct counts *counts, struct error *err)
 {
 	const struct producer *build = &target->build;
-	int ret = producer__read(&target->build, binary, counts, err);
+	int ret = producer__read_for(&target->build, target->built_by, binary, counts, err);
 
 	if (ret)
 		return ret;

@@ -6,6 +6,7 @@
 #include "util/convert/output/linker-order.h"
 #include "util/convert/output/propeller.h"
 #include "util/symbol/elf-file.h"
+#include "util/toolchain/promoted.h"
 
 #define ORDER_SUFFIX ".order"
 
@@ -37,55 +38,56 @@ int propeller__choose(struct output_job *job, struct error *err)
 	if (!elf_file__has_section(file, BLOCK_MAP_SECTION))
 		return error__set(
 			err, -ENODATA,
-			"%s has no map of its basic blocks; build it with Clang 19 or later and -fbasic-block-address-map (with -flto, also -Wl,--lto-basic-block-address-map), and record again",
-			job->binary->path);
+			"%s has no map of its basic blocks; build it with Clang 19 or later and %s (with -flto, also %s), and record again",
+			job->binary->path, FLAG_BLOCK_MAP, FLAG_LTO_BLOCK_MAP);
 	if (file->header.e_ident[EI_CLASS] != ELFCLASS64 || job->binary->type == ET_REL)
 		return error__set(err, -ENOTSUP, "%s: Propeller needs a linked 64-bit binary",
 				  job->binary->path);
 	return 0;
 }
 
-static int propeller__count_names(struct propeller *propeller)
+/* A promoted static counts under its plain name, as its suffix changes with each build. */
+static const char *propeller__intern(struct propeller *propeller, const char *name)
 {
-	vec__for_each(&propeller->job->binary->symbols, symbol) {
-		const char *name = strtab__intern(&propeller->names, symbol->name);
+	return strtab__intern_len(&propeller->names, name, promoted__plain_length(name));
+}
 
-		if (!name || hashmap__add(&propeller->namesakes, (uintptr_t)name, 0, 1))
-			return -ENOMEM;
-	}
-	return 0;
+static void propeller__count_names(struct propeller *propeller)
+{
+	vec__for_each(&propeller->job->binary->symbols, symbol)
+		hashmap__add(&propeller->namesakes,
+			     (uintptr_t)propeller__intern(propeller, symbol->name), 0, 1);
 }
 
 /* Clang would give the order to each function of the name, and say nothing of unknown blocks. */
-static bool propeller__can_name(const struct propeller *propeller, const struct elf_symbol *symbol)
+static bool propeller__can_name(struct propeller *propeller, const struct elf_symbol *symbol)
 {
 	elf_symbol__for_each_alias(propeller->job->binary, symbol, alias) {
-		const char *name = strtab__find(&propeller->names, alias->name);
+		const char *name = propeller__intern(propeller, alias->name);
 
-		if (!linker__can_name(name) ||
+		if (!linker__can_name(alias->name) ||
 		    hashmap__find(&propeller->namesakes, (uintptr_t)name, 0)->val > 1)
 			return false;
 	}
 	return true;
 }
 
-static int propeller__print_function(struct propeller *propeller, const struct elf_symbol *symbol,
-				     FILE *fp)
+static void propeller__print_function(struct propeller *propeller, const struct elf_symbol *symbol,
+				      FILE *fp)
 {
 	const struct mapped_function *function = block_map__find(&propeller->map, symbol->address);
 	const struct propeller_options *options = &propeller->job->propeller;
 	const struct syntax *syntax = &syntaxes[!options->version_0];
 	block_order blocks = {};
-	int ret;
 
 	if (!function)
-		return 0;
+		return;
 	if (!propeller__can_name(propeller, symbol)) {
 		propeller->nr_ambiguous++;
-		return 0;
+		return;
 	}
-	ret = block_order__build(&blocks, &propeller->map, function, propeller->job->counts,
-				 !options->split_only, options->layout_only);
+	block_order__build(&blocks, &propeller->map, function, propeller->job->counts,
+			   !options->split_only, options->layout_only);
 	elf_symbol__for_each_alias(propeller->job->binary, symbol, alias)
 		fprintf(fp, "%s%s", alias == symbol ? syntax->function : syntax->alias,
 			alias->name);
@@ -93,32 +95,29 @@ static int propeller__print_function(struct propeller *propeller, const struct e
 		fprintf(fp, "%s%u", id == blocks.v ? syntax->cluster : " ", *id);
 	fputc('\n', fp);
 	propeller->nr_listed++;
-	if (!ret && blocks.nr < function->nr)
-		ret = vec__push(&propeller->split, symbol);
+	if (blocks.nr < function->nr)
+		vec__push(&propeller->split, symbol);
 	vec__exit(&blocks);
-	return ret;
 }
 
 static int propeller__print_blocks(struct propeller *propeller, FILE *fp, struct error *err)
 {
 	const struct output_job *job = propeller->job;
-	int ret = propeller__count_names(propeller);
 
+	propeller__count_names(propeller);
 	fputs(syntaxes[!job->propeller.version_0].header, fp);
 	vec__for_each(&propeller->order, symbol)
-		ret = ret ?: propeller__print_function(propeller, *symbol, fp);
-	if (!ret && propeller->nr_ambiguous)
-		ret = texts__add(
+		propeller__print_function(propeller, *symbol, fp);
+	if (propeller->nr_ambiguous)
+		texts__add(
 			job->advice,
-			"%zu of the functions keep their layout, as others have the same name; add -funique-internal-linkage-names to both builds.",
-			propeller->nr_ambiguous);
-	if (ret)
-		return error__nomem(err);
+			"%zu of the functions keep their layout, as others have the same name; add %s to both builds.",
+			propeller->nr_ambiguous, FLAG_UNIQUE_NAMES);
 	if (!propeller->nr_listed)
 		return error__set(
 			err, -ENODATA,
-			"no function that ran in %s has a map of its basic blocks and a name of its own; compile all of it with -fbasic-block-address-map -funique-internal-linkage-names, and record again",
-			job->binary->path);
+			"no function that ran in %s has a map of its basic blocks and a name of its own; compile all of it with %s %s, and record again",
+			job->binary->path, FLAG_BLOCK_MAP, FLAG_UNIQUE_NAMES);
 	return 0;
 }
 

@@ -28,7 +28,7 @@ static int result__find_profile(const struct result *result, const char *name)
 static bool is_profile_name(const char *name)
 {
 	return word__matches(name, WORDS("*.afdo", "*.prof", "*.pprof")) &&
-	       !word__matches(name, WORDS("[.-]*", "*[!A-Za-z0-9._+-]*"));
+	       !word__matches(name, WORDS("[.-]*", "*[!A-Za-z0-9._@+-]*"));
 }
 
 static int parse_checksum(const char *word, u32 *checksum, struct error *err)

@@ -2,10 +2,12 @@
 #include <inttypes.h>
 #include <unistd.h>
 #include "util/base/file.h"
+#include "util/base/output.h"
 #include "util/base/words.h"
 #include "util/optimize/recipe/resolve.h"
 #include "util/toolchain/dependency-file.h"
 #include "util/toolchain/linker.h"
+#include "util/toolchain/promoted.h"
 #include "util/toolchain/sum.h"
 
 #define LAYOUT_MAX_BYTES (256 << 20)
@@ -153,13 +155,28 @@ static int job__use_profiles(struct job *job, u64 profiles, struct error *err)
 	return 0;
 }
 
+/* Read a file of the layout into *@text, with the names that promoted functions have now. */
+static int job__read_layout(const struct job *job, const char *path, char separator, char **text,
+			    struct error *err)
+{
+	size_t size;
+	int ret = file__read(path, LAYOUT_MAX_BYTES, text, &size, err);
+
+	if (!ret && (*text)[promoted__plain_length(*text)]) {
+		char *renamed = promoted__rename(*text, separator, job->call);
+
+		free(*text);
+		*text = renamed;
+	}
+	return ret;
+}
+
 /* The project keeps its linker, so a result holds a list of names, and each link gets its own form. */
 static int job__order_functions(struct job *job, size_t profile, struct error *err)
 {
 	struct path name, path = path__format("%s/order-%d", job->resolver->work, getpid());
 	enum linker linker = LINKER_OTHER;
 	struct texts functions = {};
-	size_t size;
 	char *text;
 	int ret;
 
@@ -168,8 +185,7 @@ static int job__order_functions(struct job *job, size_t profile, struct error *e
 		linker = linker__identify(job->call, job->program, job->resolver->work);
 	if (linker == LINKER_OTHER)
 		return 0;
-	ret = file__read(job__path(job, profile, ORDER_SUFFIX).str, LAYOUT_MAX_BYTES, &text, &size,
-			 err);
+	ret = job__read_layout(job, job__path(job, profile, ORDER_SUFFIX).str, '\n', &text, err);
 	if (ret)
 		return ret;
 	words__split_lines(&functions, text);
@@ -183,13 +199,18 @@ static int job__order_functions(struct job *job, size_t profile, struct error *e
 	return ret;
 }
 
+static bool job__reads_bitcode(const struct job *job)
+{
+	return job->call->has_intermediates || call__has(job->call, OPTION_LTO);
+}
+
 /*
  * Propeller knows blocks by number, which holds only for the same text and compiler. A call may
  * inline from any header of the binary, and one that reads bitcode from any source too.
  */
 static bool job__has_same_blocks(const struct job *job, size_t profile)
 {
-	bool reads_bitcode = job->call->has_intermediates || call__has(job->call, OPTION_LTO);
+	bool reads_bitcode = job__reads_bitcode(job);
 
 	vec__for_each(&job->result->entries, entry) {
 		if ((entry->profiles >> profile & 1) &&
@@ -202,15 +223,37 @@ static bool job__has_same_blocks(const struct job *job, size_t profile)
 	return !job->has_new_text && job->out->outcome == RESOLVED_PROFILED;
 }
 
+/* Write the list of blocks at *@path again, for the bitcode that the call reads. */
+static int job__rename_blocks(const struct job *job, struct path *path, struct error *err)
+{
+	struct output out;
+	char *text;
+	int ret = job__read_layout(job, path->str, ' ', &text, err);
+
+	if (ret)
+		return ret;
+	*path = path__format("%s/blocks-%d", job->resolver->work, getpid());
+	ret = output__open(&out, path->str, err);
+	if (!ret) {
+		fputs(text, out.fp);
+		ret = output__commit(&out, err);
+	}
+	free(text);
+	return ret;
+}
+
 static int job__use_layout(struct job *job, size_t profile, struct error *err)
 {
+	struct path name, blocks = job__path(job, profile, BLOCKS_SUFFIX);
 	int ret = job__order_functions(job, profile, err);
-	struct path name;
 
 	if (ret || job->result->layout->layout != LAYOUT_BLOCKS ||
 	    !rewrite__takes_blocks(&job->out->rewrite) || !job__has_same_blocks(job, profile))
 		return ret;
-	ret = job__name_file(job, job__path(job, profile, BLOCKS_SUFFIX).str, &name, err);
+	if (job__reads_bitcode(job))
+		ret = job__rename_blocks(job, &blocks, err);
+	if (!ret)
+		ret = job__name_file(job, blocks.str, &name, err);
 	if (!ret)
 		rewrite__for_blocks(&job->out->rewrite, name.str);
 	return ret;

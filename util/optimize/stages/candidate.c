@@ -4,17 +4,17 @@
 #include "util/optimize/recipe/result.h"
 
 struct candidate {
-	const struct training *training;
+	struct training *training;
 	struct result result;
 	const struct trained *binaries[RESULT_MAX_PROFILES]; /* for each of result.profiles */
 	struct strtab listed; /* the absolute paths of the files that have an entry */
 };
 
-/* The compiler that the profile of @trained was made for, as the build ran it; or NULL. */
+/* The compiler @built, as the build ran it on some code of @trained; or NULL. */
 static const struct toolchain *trained__toolchain(const struct trained *trained,
+						  const struct toolchain *built,
 						  const struct journal *journal)
 {
-	const struct toolchain *built = &trained->profile.build.toolchain;
 	const struct toolchain *found = NULL;
 
 	vec__for_each(journal, call)
@@ -25,23 +25,37 @@ static const struct toolchain *trained__toolchain(const struct trained *trained,
 	return found;
 }
 
+/* List the file that @converted describes, as a profile of @trained for @toolchain. */
+static void candidate__list_profile(struct candidate *candidate, const struct trained *trained,
+				    const struct toolchain *toolchain,
+				    const struct converted *converted)
+{
+	struct result *result = &candidate->result;
+	struct result_profile *profile;
+
+	candidate->binaries[result->profiles.nr] = trained;
+	profile = vec__add(&result->profiles);
+	profile->toolchain = *toolchain;
+	profile->name = xstrdup(basename(converted->path));
+	variant__add_flags(result->variant, toolchain, converted->build.traits, &profile->flags);
+}
+
 static int candidate__add_profile(struct candidate *candidate, const struct trained *trained,
 				  const char *folder, struct error *err)
 {
 	const struct training *training = candidate->training;
-	const struct toolchain *toolchain = trained__toolchain(trained, &training->build->journal);
-	const char *name = basename(trained->profile.path);
-	struct result *result = &candidate->result;
-	struct result_profile *profile;
+	const struct toolchain *built = &trained->profile.build.toolchain;
+	const struct toolchain *toolchain = trained__toolchain(trained, built,
+							       &training->build->journal);
 
 	if (!toolchain) {
 		messages__warn(
 			training->messages,
 			"%s gets no profile: its hot code is from %s, which the build did not run",
-			trained->ran_as, compiler__name(trained->profile.build.toolchain.compiler));
+			trained->ran_as, compiler__name(built->compiler));
 		return 0;
 	}
-	vec__for_each(&result->profiles, earlier) {
+	vec__for_each(&candidate->result.profiles, earlier) {
 		if (toolchain->compiler == COMPILER_GO &&
 		    earlier->toolchain.compiler == COMPILER_GO) {
 			messages__note(training->messages,
@@ -50,13 +64,46 @@ static int candidate__add_profile(struct candidate *candidate, const struct trai
 			return 0;
 		}
 	}
-	candidate->binaries[result->profiles.nr] = trained;
-	profile = vec__add(&result->profiles);
-	profile->toolchain = *toolchain;
-	profile->name = xstrdup(name);
-	variant__add_flags(result->variant, toolchain, trained->profile.build.traits,
-			   &profile->flags);
-	return path__copy(trained->profile.path, path__format("%s/%s", folder, name).str, err);
+	candidate__list_profile(candidate, trained, toolchain, &trained->profile);
+	return path__copy(trained->profile.path,
+			  path__format("%s/%s", folder, basename(trained->profile.path)).str, err);
+}
+
+/*
+ * A binary may also have code from @compiler, as a Rust program has C code from its build scripts.
+ * If that ran, it gets a profile of its own: app.prof has app@gcc.afdo beside it.
+ */
+static int candidate__add_minor_profile(struct candidate *candidate, const struct trained *trained,
+					enum compiler compiler, const char *folder,
+					struct error *err)
+{
+	const struct toolchain *toolchain =
+		trained__toolchain(trained, &(struct toolchain){ .compiler = compiler },
+				   &candidate->training->build->journal);
+	const char *name = basename(trained->profile.path);
+	struct convert_options opts = { .target.built_by = compiler };
+	struct converted converted;
+	struct path path;
+	int ret;
+
+	if (!toolchain || compiler == trained->profile.build.toolchain.compiler ||
+	    candidate->result.profiles.nr == RESULT_MAX_PROFILES)
+		return 0;
+	opts.target.format = toolchain__release(toolchain)->format;
+	path = path__format("%s/%.*s@%s%s", folder, (int)(strrchr(name, '.') - name), name,
+			    toolchain__key(toolchain), annotate__suffix(&opts.target));
+	opts.output = path.str;
+	ret = training__convert(candidate->training, trained, opts, &converted, err);
+	if (ret)
+		return ret == -ENODATA ? 0 : ret;
+	toolchain = trained__toolchain(trained, &converted.build.toolchain,
+				       &candidate->training->build->journal);
+	candidate__list_profile(candidate, trained, toolchain, &converted);
+	messages__note(candidate->training->messages,
+		       "%s also has code from %s, which gets the profile %s.",
+		       basename(trained->ran_as), compiler__name(compiler), basename(path.str));
+	converted__exit(&converted);
+	return 0;
 }
 
 static void candidate__add_entry(struct candidate *candidate, struct result_entry entry,
@@ -81,7 +128,7 @@ static void candidate__add_file(struct candidate *candidate, const struct journa
 	for (size_t i = 0; i < candidate->result.profiles.nr; i++) {
 		const struct sources *sources = &candidate->binaries[i]->sources;
 
-		/* Of the compilers that built one binary, only one can read its profile. */
+		/* Each of the compilers that built one binary has its own profile. */
 		if (call &&
 		    call->toolchain.compiler != candidate->result.profiles.v[i].toolchain.compiler)
 			continue;
@@ -94,24 +141,60 @@ static void candidate__add_file(struct candidate *candidate, const struct journa
 	candidate__add_entry(candidate, entry, key);
 }
 
-/* With LTO the link generates the code, and needs the profile too. */
-static void candidate__add_link(struct candidate *candidate, const struct journal_entry *call)
+static void candidate__add_output(struct candidate *candidate, const struct journal_entry *call,
+				  u64 profiles)
 {
-	struct result_entry entry = { .kind = ENTRY_LINK };
 	const char *name = basename(call->output.v[0]);
-	char text[BUILD_ID_TEXT_SIZE];
 
-	for (size_t i = 0; i < candidate->result.profiles.nr; i++)
-		if (!strcmp(build_id__text(&candidate->binaries[i]->id, text), call->build_id.v[0]))
-			entry.profiles |= 1ULL << i;
 	vec__for_each(&candidate->result.entries, known) {
 		if (known->kind == ENTRY_LINK && !strcmp(known->key, name)) {
-			known->profiles |= entry.profiles;
+			known->profiles |= profiles;
 			return;
 		}
 	}
-	if (entry.profiles && !strchr(name, '\n'))
-		candidate__add_entry(candidate, entry, name);
+	if (profiles && !strchr(name, '\n'))
+		candidate__add_entry(
+			candidate, (struct result_entry){ ENTRY_LINK, .profiles = profiles }, name);
+}
+
+/* With LTO the link generates the code, and needs the profile too. */
+static void candidate__add_link(struct candidate *candidate, const struct journal_entry *call)
+{
+	char text[BUILD_ID_TEXT_SIZE];
+	u64 profiles = 0;
+
+	for (size_t i = 0; i < candidate->result.profiles.nr; i++)
+		if (!strcmp(build_id__text(&candidate->binaries[i]->id, text), call->build_id.v[0]))
+			profiles |= 1ULL << i;
+	candidate__add_output(candidate, call, profiles);
+}
+
+/*
+ * Bitcode and precompiled modules are made by one call and turned into code by another. Both get the
+ * same profiles, though DWARF names only the input of one of them.
+ */
+static void candidate__add_back_end(struct candidate *candidate, const struct journal_entry *call)
+{
+	const struct training *training = candidate->training;
+	u64 profiles = 0;
+
+	vec__for_each(&call->objects, object) {
+		strtab__intern(&candidate->listed, *object);
+		for (size_t i = 0; i < candidate->result.profiles.nr; i++)
+			if (strtab__find(&candidate->binaries[i]->sources.units, *object))
+				profiles |= 1ULL << i;
+	}
+	vec__for_each(&training->build->journal, front_end) {
+		if (!front_end->sources.nr || !front_end->output.nr ||
+		    !texts__has(&call->objects, front_end->output.v[0]))
+			continue;
+		vec__for_each(&candidate->result.entries, entry) {
+			if (!strcmp(entry->key, result__key(front_end->sources.v[0],
+							    training->builder->root.str)))
+				profiles = entry->profiles |= profiles;
+		}
+	}
+	candidate__add_output(candidate, call, profiles);
 }
 
 static void candidate__list_files(struct candidate *candidate, const struct journal *plain)
@@ -124,6 +207,9 @@ static void candidate__list_files(struct candidate *candidate, const struct jour
 		if (call->build_id.nr)
 			candidate__add_link(candidate, call);
 	}
+	vec__for_each(&training->build->journal, call)
+		if (!call->links && !call->sources.nr && call->output.nr)
+			candidate__add_back_end(candidate, call);
 	vec__for_each(plain, call)
 		vec__for_each(&call->sources, source)
 			candidate__add_file(candidate, call, *source);
@@ -138,7 +224,7 @@ static int result__save(struct result *result, const char *folder, u32 *stamp, s
 	return result__write(result, folder, err) ?: result__stamp(result, folder, stamp, err);
 }
 
-int candidate__write(const struct training *training, const struct journal *plain,
+int candidate__write(struct training *training, const struct journal *plain,
 		     const struct variant *variant, const char *folder, u32 *stamp,
 		     struct error *err)
 {
@@ -148,6 +234,11 @@ int candidate__write(const struct training *training, const struct journal *plai
 	vec__for_each(&training->binaries, trained)
 		if (!ret && trained->profile.path)
 			ret = candidate__add_profile(&candidate, trained, folder, err);
+	vec__for_each(&training->binaries, trained)
+		for (int compiler = COMPILER_GCC; compiler <= COMPILER_RUSTC; compiler++)
+			if (!ret && trained->profile.path)
+				ret = candidate__add_minor_profile(&candidate, trained, compiler,
+								   folder, err);
 	if (!ret) {
 		candidate__list_files(&candidate, plain);
 		ret = result__save(&candidate.result, folder, stamp, err);

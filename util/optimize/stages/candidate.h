@@ -10,7 +10,7 @@
  * Write to the new @folder the result that builds @variant, and set *@stamp to its stamp. @plain has
  * the calls of the first build, which may have compiled files that no later one did.
  */
-int candidate__write(const struct training *training, const struct journal *plain,
+int candidate__write(struct training *training, const struct journal *plain,
 		     const struct variant *variant, const char *folder, u32 *stamp,
 		     struct error *err);
 /* The same for the result in the folder @base, with the layout that @training was recorded for. */

@@ -4,36 +4,39 @@
 #include "util/optimize/stages/sources.h"
 #include "util/symbol/dwarf-file.h"
 
-/* Add @name, which a unit that was compiled in @folder gives: 0 or -ENOMEM. */
-static int add_file(struct strtab *files, struct strtab *seen, const char *folder, const char *name)
+/* Add @name, which a unit that was compiled in @folder gives. @seen spares repeated lookups. */
+static void add_file(struct strtab *files, struct strtab *seen, const char *folder,
+		     const char *name)
 {
 	struct path real, path = *name == '/' ? path__format("%s", name) :
 						path__format("%s/%s", folder, name);
 
 	if (seen && strtab__find(seen, path.str))
-		return 0;
-	if (seen && !strtab__intern(seen, path.str))
-		return -ENOMEM;
-	return !realpath(path.str, real.str) || strtab__intern(files, real.str) ? 0 : -ENOMEM;
+		return;
+	if (seen)
+		strtab__intern(seen, path.str);
+	if (realpath(path.str, real.str))
+		strtab__intern(files, real.str);
 }
 
-static int sources__add_unit(struct sources *sources, struct strtab *seen, Dwarf_Die *unit)
+static void sources__add_unit(struct sources *sources, struct strtab *seen, Dwarf_Die *unit)
 {
 	const char *folder = die__string(unit, DW_AT_comp_dir) ?: ".";
 	const char *name = die__string(unit, DW_AT_name);
-	int ret = name ? add_file(&sources->units, NULL, folder, name) : 0;
 	Dwarf_Files *files;
 	size_t nr;
 
+	if (name)
+		add_file(&sources->units, NULL, folder, name);
 	sources->has_rust |= dwarf_srclang(unit) == DW_LANG_Rust;
 	sources->has_go |= dwarf_srclang(unit) == DW_LANG_Go;
 	if (dwarf_getsrcfiles(unit, &files, &nr))
-		return ret;
-	for (size_t i = 0; !ret && i < nr; i++) {
+		return;
+	for (size_t i = 0; i < nr; i++) {
 		name = dwarf_filesrc(files, i, NULL, NULL);
-		ret = name ? add_file(&sources->files, seen, folder, name) : 0;
+		if (name)
+			add_file(&sources->files, seen, folder, name);
 	}
-	return ret;
 }
 
 int sources__read(struct sources *sources, const char *binary, struct error *err)
@@ -52,8 +55,8 @@ int sources__read(struct sources *sources, const char *binary, struct error *err
 			      dwarf_file__begin(&dwarf, file, err);
 	while (!ret && dwarf.dwarf &&
 	       !dwarf_get_units(dwarf.dwarf, unit, &unit, NULL, NULL, &top, NULL))
-		if (top.addr && sources__add_unit(sources, &seen, &top))
-			ret = error__nomem(err);
+		if (top.addr)
+			sources__add_unit(sources, &seen, &top);
 	strtab__exit(&seen);
 	dwarf_file__exit(&dwarf);
 	elf_file__close(file);
@@ -68,6 +71,10 @@ bool sources__has_call(const struct sources *sources, const struct journal_entry
 		return sources->has_go;
 	vec__for_each(&call->sources, source)
 		if (strtab__find(&sources->units, *source))
+			return true;
+	/* The unit of a precompiled module has that file's name. */
+	vec__for_each(&call->objects, object)
+		if (!call->links && strtab__find(&sources->units, *object))
 			return true;
 	return false;
 }

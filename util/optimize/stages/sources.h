@@ -10,7 +10,7 @@
 /* Paths are absolute, with links resolved. Files that no longer exist are left out. */
 struct sources {
 	struct strtab units; /* the file that each compilation unit was made from */
-	struct strtab files; /* those and all that they include */
+	struct strtab files; /* the files of ->units, and all that they include */
 	bool has_rust, has_go;
 };
 
