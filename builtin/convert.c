@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/kernel.h>
 #include "builtin/convert.h"
+#include "util/convert/privileges.h"
 
 /* GCC 5 brought -fauto-profile. Releases yet to come are accepted, but not a number such as 140. */
 #define MIN_GCC_NUMBER 5
@@ -69,6 +70,15 @@ int convert__parse_percent(const struct option *opt, const char *arg, int unset 
 	return 0;
 }
 
+void convert__drop_privileges(const struct convert_options *opts)
+{
+	struct privileges kept = privileges__for_conversion(opts);
+	struct error err;
+
+	if (privileges__drop(&kept, &err))
+		exit(builtin__fail(&err));
+}
+
 int cmd_convert(int argc, const char **argv)
 {
 	static const char *const usage[] = { "perf autofdo convert [OPTIONS]", NULL };
@@ -105,6 +115,7 @@ int cmd_convert(int argc, const char **argv)
 		usage_with_options_msg(usage, options,
 				       "-o names one profile, so it goes with one --binary");
 
+	convert__drop_privileges(&opts);
 	status = convert__and_tell(&conversion, &opts);
 	if (!status && as_json) {
 		struct json json = { .fp = stdout };

@@ -3,6 +3,7 @@
 #include <linux/kernel.h>
 #include "builtin/builtin.h"
 #include "util/base/output.h"
+#include "util/convert/privileges.h"
 #include "util/report/report.h"
 
 #define DEFAULT_TOP 15
@@ -52,6 +53,7 @@ int cmd_report(int argc, const char **argv)
 		OPTS_VERBOSITY(),
 		OPT_END(),
 	};
+	struct privileges kept = {};
 	struct report report;
 	struct error err;
 	int ret;
@@ -72,6 +74,15 @@ int cmd_report(int argc, const char **argv)
 		top = json ? 0 : DEFAULT_TOP;
 	opts.top = top ?: SIZE_MAX;
 	opts.annotate |= !!opts.pattern;
+
+	kept.outputs[0] = html;
+	privileges__allow_reading(&kept, argv[0]);
+	privileges__allow_reading(&kept, opts.symfs);
+	privileges__allow_reading(&kept, opts.source_dir);
+	vec__for_each(&opts.binaries, path)
+		privileges__allow_reading(&kept, *path);
+	if (privileges__drop(&kept, &err))
+		return builtin__fail(&err);
 
 	ret = report__init(&report, argv[0], &opts, &err);
 	if (!ret && html)

@@ -70,6 +70,7 @@ static int create__run(struct create *create)
 	opts->messages = &messages;
 	opts->edit = create__edit;
 	opts->edit_ctx = create;
+	convert__drop_privileges(opts);
 	status = convert__and_tell(&conversion, opts);
 	create->unsampled = conversion.unsampled;
 	conversion__exit(&conversion);

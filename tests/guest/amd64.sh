@@ -61,19 +61,23 @@ address_of() {
 	nm job/app | awk -v name="$1" '$3 == name { sub(/^0*/, "0x"); print $1 }'
 }
 
-# is_unharmed FATE ARG...: any harm fails the case. False if under three ticks met that fate, as by
-# chance they may.
-is_unharmed() {
-	record --no-profile --method lookahead --depth 100 "${@:2}"
-	same "${*: -1}: $(cat out)" "${*: -1}: ok"
-	awk -v share="$(share "$1")" '/ ticks, / { ticks = $3 } END { exit ticks * share < 290 }' err
+# stays_unharmed FATE ARG...: record until three ticks in all have met that fate. Harm in any run
+# fails the case.
+stays_unharmed() {
+	local round met=0
+	for ((round = 0; round < 5 && met < 290; round++)); do
+		record --no-profile --method lookahead --depth 100 "${@:2}"
+		same "${*: -1}: $(cat out)" "${*: -1}: ok"
+		met=$((met + $(awk -v share="$(share "$1")" '/ ticks, / { ticks = $3 } END { print int(ticks * share) }' err)))
+	done
+	holds "$met >= 290"
 }
 
 # unharmed USER PARANOID MODE...
 unharmed() {
 	become "$1" "$2"
 	for mode in "${@:3}"; do
-		within 5 is_unharmed 'in a brief stop|was held' -F 1000 ./victim "$mode"
+		stays_unharmed 'in a brief stop|was held' -F 1000 ./victim "$mode"
 	done
 }
 
@@ -81,7 +85,7 @@ unharmed() {
 transfers_are_whole() {
 	become user 3
 	for mode in write sendmsg waitall; do
-		within 5 is_unharmed 'in a system call' -F 5000 ./long-victim $mode
+		stays_unharmed 'in a system call' -F 5000 ./long-victim $mode
 	done
 }
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <unistd.h>
 #include "tests/tests.h"
+#include "util/base/output.h"
+#include "util/convert/privileges.h"
 #include "util/symbol/names.h"
 #include "util/symbol/probes.h"
 
@@ -121,7 +124,45 @@ static int test__probe_limits(void)
 	return TEST_OK;
 }
 
+static int write_empty(const char *path)
+{
+	struct output out;
+
+	return output__open(&out, path, NULL) ?: output__commit(&out, NULL);
+}
+
+static int test__supervisor(void)
+{
+	const struct privileges kept = { { "sub/named" },
+					 .default_outputs = true,
+					 .recording = "sub/data" };
+	struct error err;
+
+	if (geteuid())
+		test__skip("needs root");
+	test__write_file("sub/data", "", 0);
+	test__write_file("sub/data.2031", "", 0);
+	test__write_file("sub/data.old", "", 0);
+	TEST_ASSERT_OK(privileges__drop(&kept, &err), &err);
+
+	TEST_ASSERT_EQUAL(write_empty("sub/named"), 0);
+	TEST_ASSERT_EQUAL(write_empty("./sub/named.flags"), 0);
+	TEST_ASSERT_EQUAL(write_empty("app.afdo"), 0);
+	TEST_ASSERT(!access("sub/named.flags", F_OK));
+	TEST_ASSERT_EQUAL(write_empty("Makefile"), -EPERM);
+	TEST_ASSERT_EQUAL(write_empty("sub/named.sh"), -EPERM);
+	TEST_ASSERT_EQUAL(write_empty("sub/app.afdo"), -EPERM);
+	TEST_ASSERT(access("sub/app.afdo", F_OK));
+
+	TEST_ASSERT_EQUAL(privileges__unlink("sub/data.2031"), 0);
+	TEST_ASSERT(access("sub/data.2031", F_OK));
+	TEST_ASSERT_EQUAL(privileges__unlink("sub/data"), -EPERM);
+	TEST_ASSERT_EQUAL(privileges__unlink("sub/data.old"), -EPERM);
+	return TEST_OK;
+}
+
 DEFINE_SUITE(symbol, "symbols", TEST_CASE("suffixes of clones", suffixes),
 	     TEST_CASE("constructors and destructors", structors),
 	     TEST_CASE("build ids", build_ids), TEST_CASE("pseudo probes", probes),
-	     TEST_CASE("limits of pseudo probes", probe_limits));
+	     TEST_CASE("limits of pseudo probes", probe_limits),
+	     TEST_CASE("a parser without privileges gets only its outputs written", supervisor));

@@ -7,6 +7,14 @@
 #include "util/base/output.h"
 #include "util/base/xalloc.h"
 
+static int (*delegate)(const char *name, const void *data, size_t size, struct error *err);
+
+void output__delegate(int (*write)(const char *name, const void *data, size_t size,
+				   struct error *err))
+{
+	delegate = write;
+}
+
 int output__failed(const char *name, int code, struct error *err)
 {
 	const char *way_out = "name another file";
@@ -72,6 +80,11 @@ int output__open(struct output *out, const char *name, struct error *err)
 	int fd, ret;
 
 	*out = (struct output){ .name = name };
+	if (delegate && strcmp(name, "-")) {
+		out->fp = xopen_memstream(&out->data, &out->size);
+		out->in_memory = true;
+		return 0;
+	}
 	fd = output__open_fd(out);
 	if (fd >= 0)
 		out->fp = fdopen(fd, "w");
@@ -89,6 +102,13 @@ int output__commit(struct output *out, struct error *err)
 {
 	int ret = 0;
 
+	if (out->in_memory) {
+		xclose_memstream(out->fp);
+		out->fp = NULL;
+		ret = delegate(out->name, out->data, out->size, err);
+		output__abort(out);
+		return ret;
+	}
 	if (fflush(out->fp) || ferror(out->fp))
 		ret = error__last();
 	if (fclose(out->fp) && !ret)
@@ -112,5 +132,6 @@ void output__abort(struct output *out)
 		unlink(out->temp);
 	free(out->temp);
 	free(out->target);
+	free(out->data);
 	*out = (struct output){ .name = out->name };
 }

@@ -14,6 +14,9 @@ struct output {
 	FILE *fp; /* write here; output__commit() notices any write error */
 	const char *name; /* as given; borrowed */
 	char *target, *temp;
+	char *data; /* After output__delegate(), the bytes gather here until the commit. */
+	size_t size;
+	bool in_memory;
 };
 
 int output__open(struct output *out, const char *name, struct error *err);
@@ -23,5 +26,9 @@ void output__abort(struct output *out);
 
 /* Report that writing @name failed with @code, with the way out. Returns @code. */
 int output__failed(const char *name, int code, struct error *err);
+
+/* From now on, have @write write every file but "-". This is for a process that may not do so. */
+void output__delegate(int (*write)(const char *name, const void *data, size_t size,
+				   struct error *err));
 
 #endif

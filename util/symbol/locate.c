@@ -99,43 +99,60 @@ static void search__try_stores(struct search *search, const char *entry, const c
 }
 
 /* libdebuginfod brings in libcurl, so it is loaded only for those who have set it up. */
-static void search__try_debuginfod(struct search *search, const char *function)
+char *locate__fetch(const struct build_id *id, bool debug_file)
 {
 	int (*find)(void *client, const unsigned char *id, int size, char **path);
-	const char *urls = getenv("DEBUGINFOD_URLS");
-	void *library, *client, *(*begin)(void);
+	void *library = dlopen("libdebuginfod.so.1", RTLD_LAZY | RTLD_NODELETE);
+	void *client, *(*begin)(void);
 	void (*end)(void *client);
 	char *path = NULL;
-	int fd;
+	int fd = -1;
 
-	if (search->found || !search->id || !urls || !*urls)
-		return;
-	library = dlopen("libdebuginfod.so.1", RTLD_LAZY | RTLD_NODELETE);
 	if (!library) {
 		pr_debug("DEBUGINFOD_URLS is set, but libdebuginfod is not installed");
-		return;
+		return NULL;
 	}
 	begin = dlsym(library, "debuginfod_begin");
-	find = dlsym(library, function);
+	find = dlsym(library,
+		     debug_file ? "debuginfod_find_debuginfo" : "debuginfod_find_executable");
 	end = dlsym(library, "debuginfod_end");
 	client = begin && find && end ? begin() : NULL;
 	if (client) {
-		fd = find(client, search->id->data, search->id->size, &path);
-		if (fd >= 0) {
-			search__try(search, "%s", path);
-			close(fd);
-			free(path);
-		}
+		fd = find(client, id->data, id->size, &path);
 		end(client);
 	}
 	dlclose(library);
+	if (fd < 0)
+		return NULL;
+	close(fd);
+	return path;
+}
+
+static char *(*fetcher)(const struct build_id *id, bool debug_file) = locate__fetch;
+
+void locate__delegate(char *(*fetch)(const struct build_id *id, bool debug_file))
+{
+	fetcher = fetch;
+}
+
+static void search__try_debuginfod(struct search *search, bool debug_file)
+{
+	const char *urls = getenv("DEBUGINFOD_URLS");
+	char *path;
+
+	if (search->found || !search->id || !urls || !*urls)
+		return;
+	path = fetcher(search->id, debug_file);
+	if (path)
+		search__try(search, "%s", path);
+	free(path);
 }
 
 static void search__try_debug_stores(struct search *search)
 {
 	search__try_stores(search, "debug", ".debug");
 	search__try_stores(search, "elf", "");
-	search__try_debuginfod(search, "debuginfod_find_debuginfo");
+	search__try_debuginfod(search, true);
 }
 
 int locate__binary(const struct binary_query *query, struct elf_file **out, struct error *err)
@@ -158,7 +175,7 @@ int locate__binary(const struct binary_query *query, struct elf_file **out, stru
 		search__try(&search, "%s", basename(path));
 	}
 	search__try_stores(&search, "elf", "");
-	search__try_debuginfod(&search, "debuginfod_find_executable");
+	search__try_debuginfod(&search, false);
 	/* A debug file has no code to check ranges against, but is enough for a profile. */
 	search__try_debug_stores(&search);
 	*out = search.found;

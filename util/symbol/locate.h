@@ -17,4 +17,9 @@ struct elf_file *locate__shared_dwarf(const struct binary *binary, const struct 
 struct elf_file *locate__split_dwarf(const struct binary *binary, const char *folder,
 				     const char *name);
 
+/* Get an executable or its debug file from debuginfod. Return a path to free, or NULL. */
+char *locate__fetch(const struct build_id *id, bool debug_file);
+/* From now on, call @fetch in its place. This is for a process that may not use the network. */
+void locate__delegate(char *(*fetch)(const struct build_id *id, bool debug_file));
+
 #endif

@@ -7,6 +7,7 @@
 #include "util/base/debug.h"
 #include "util/convert/assess.h"
 #include "util/convert/live/background.h"
+#include "util/convert/privileges.h"
 
 #define NICE_STEP 10
 /* The growth of the samples between verdicts. */
@@ -54,12 +55,14 @@ static void background__delete_old_parts(struct background *bg)
 	while (bg->max_parts && bg->parts.nr > bg->max_parts && bg->nr_added) {
 		char *path = bg->parts.v[0];
 		struct error err = {};
+		int ret;
 
 		memmove(bg->parts.v, bg->parts.v + 1, --bg->parts.nr * sizeof(path));
 		bg->nr_added--;
 		pthread_mutex_unlock(&bg->lock);
-		if (unlink(path) && errno != ENOENT)
-			error__format(&err, error__last(), "cannot delete %s: %m", path);
+		ret = privileges__unlink(path);
+		if (ret && ret != -ENOENT)
+			error__format(&err, ret, "cannot delete %s: %m", path);
 		free(path);
 		pthread_mutex_lock(&bg->lock);
 		if (err.code)

@@ -231,13 +231,11 @@ static bool tasks_lack_debuginfo(const struct target *target, const char *symfs,
 	pid_list pids = {};
 	bool lacks;
 
-	/* Our own front process descends from the shell that started it. */
-	if (!target__processes(target, &pids)) {
-		vec__append(&pids, target->tids.v, target->tids.nr);
-		vec__for_each(&pids, pid)
-			if (!survey.found && *pid != getppid())
-				survey__process(&survey, *pid);
-	}
+	target__processes(target, &pids);
+	vec__append(&pids, target->tids.v, target->tids.nr);
+	vec__for_each(&pids, pid)
+		if (!survey.found)
+			survey__process(&survey, *pid);
 	lacks = !survey.found && survey.bare.nr;
 	if (lacks) {
 		error__format(why, -ENODATA, "%s", survey.bare.v[0]);

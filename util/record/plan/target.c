@@ -129,7 +129,7 @@ int target__cpus(const struct target *target, const struct cpuset *online, struc
  * Append the descendants of the processes in @family, but neither ourselves nor ours unless we
  * are among those. This reads every process's parent, as not all kernels list a task's children.
  */
-static void add_descendants(struct hashmap *family, pid_list *pids)
+static void add_descendants(const struct target *target, struct hashmap *family, pid_list *pids)
 {
 	pid_list all = {}, parents = {};
 	pid_t self = getpid();
@@ -141,7 +141,8 @@ static void add_descendants(struct hashmap *family, pid_list *pids)
 	while (known != family->nr) {
 		known = family->nr;
 		for (size_t i = 0; i < parents.nr; i++)
-			if (all.v[i] != self && hashmap__find(family, parents.v[i], 0) &&
+			if (all.v[i] != self && all.v[i] != target->helper &&
+			    hashmap__find(family, parents.v[i], 0) &&
 			    !hashmap__find(family, all.v[i], 0)) {
 				hashmap__add(family, all.v[i], 0, 0);
 				vec__push(pids, all.v[i]);
@@ -166,7 +167,7 @@ int target__processes(const struct target *target, pid_list *pids)
 		vec__for_each(&target->pids, pid)
 			hashmap__add(&family, *pid, 0, 0);
 	if (family.nr)
-		add_descendants(&family, pids);
+		add_descendants(target, &family, pids);
 	hashmap__exit(&family);
 	return 0;
 }

@@ -32,6 +32,7 @@ struct target {
 	pid_list pids, tids;
 	pid_t workload; /* with none of the above: our child, held before its exec */
 	const char *command; /* its argv[0] */
+	pid_t helper; /* A process of ours that, with its descendants, is never among the targets. */
 };
 
 /* Whether the options, or a command, name anyone. As in perf, -C alone means -a on those CPUs. */
