@@ -3,8 +3,8 @@
 #define AUTOFDO_ARCH_ARCH_H
 
 /*
- * All that util/ knows of a processor family. Every family is compiled on every
- * host and chosen at run time. A hook table is NULL where the family has none.
+ * This is all that util/ knows of a processor family. Every family is compiled on every host and
+ * chosen at run time. A hook table is NULL where the family has none.
  */
 struct arch {
 	const char *name; /* as uname and perf.data give it */
@@ -17,7 +17,7 @@ struct arch {
 /* These never fail: an unknown family gets the portable default, with no hooks. */
 const struct arch *arch__by_name(const char *name);
 const struct arch *arch__by_elf_machine(int elf_machine);
-/* The family that uname reports. */
+/* Return the family that uname reports. */
 const struct arch *arch__host(void);
 
 #endif

@@ -10,37 +10,40 @@
 /* These hooks tell conversion about a processor family's instructions and raw events. */
 
 enum insn_flow {
-	INSN_PLAIN, /* goes on to the next instruction */
-	INSN_PADDING, /* the same, and does nothing */
-	INSN_BRANCH, /* conditional */
+	INSN_PLAIN, /* Execution continues with the next instruction. */
+	INSN_PADDING, /* It is a no-op that aligns code. */
+	INSN_BRANCH, /* It is a conditional branch. */
 	INSN_JUMP,
 	INSN_CALL,
 	INSN_RETURN,
-	INSN_TRAP, /* never goes on */
+	INSN_TRAP, /* Execution never continues. */
 };
 
 struct code_insn {
 	u8 size;
 	enum insn_flow flow;
-	u64 target; /* of a direct branch, jump or call; else 0 */
-	u64 data; /* an address that an operand names, such as a jump table's; else 0 */
+	u64 target; /* A direct branch, jump or call goes to this address; otherwise it is 0. */
+	u64 data; /* An operand names this address, such as a jump table's; otherwise it is 0. */
 	u8 cost; /* rough time, where the simplest instruction takes 1 */
 };
 
-/* What reading a recording needs to know of a family. Any hook may be NULL. */
+/* Reading a recording takes these facts about a family. Any hook may be NULL. */
 struct arch_code_ops {
 	/* Decode the instruction at @addr from the @size bytes at @code; false if there is none. */
 	bool (*decode)(const u8 *code, size_t size, u64 addr, struct code_insn *insn);
-	/* Whether code that takes an address has all of it in one instruction's ->data. */
+	/*
+	 * This is true if one instruction holds a whole address, so that ->data shows which
+	 * addresses the code takes.
+	 */
 	bool names_addresses;
 	/*
-	 * May a CPU gather many samples of @attr before the kernel learns of them? The
-	 * mechanism's name if so, else NULL. @cpu is its model name, or NULL if unknown.
+	 * If a CPU may buffer many samples of @attr before the kernel sees them, return the name of
+	 * that mechanism, and otherwise NULL. @cpu is the model name, or NULL if that is unknown.
 	 */
 	const char *(*batching)(const struct perf_event_attr *attr, const char *cpu);
 	/*
-	 * Whether the raw event @config counts cycles, instructions or branches, and not something
-	 * rarer such as misses. @cpu is as above.
+	 * Return whether the raw event @config counts cycles, instructions or branches, and not
+	 * something rarer such as misses. @cpu is as above.
 	 */
 	bool (*follows_execution)(u64 config, const char *cpu);
 };

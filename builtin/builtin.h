@@ -24,7 +24,10 @@ int cmd_diff(int argc, const char **argv);
 int cmd_probe(int argc, const char **argv);
 int cmd_stat(int argc, const char **argv);
 int cmd_mem_record_fix(int argc, const char **argv);
-/* Not for users: this takes the place of a compiler during those builds. */
+/*
+ * Users do not run this. It takes the place of a compiler during the builds of `optimize` and
+ * `build`.
+ */
 int cmd_launch(int argc, const char **argv);
 
 /* Stand-ins for google/autofdo's tools and GCC's script. */
@@ -46,7 +49,7 @@ static inline int builtin__fail(const struct error *err)
 	return 1;
 }
 
-/* For messages.show. */
+/* This is the ->show() callback of a command's struct messages. */
 static inline void builtin__show(bool is_warning, const char *text)
 {
 	(is_warning ? pr_warning : pr_info)("%s", text);

@@ -16,21 +16,25 @@ struct mem {
 	struct plan plan;
 };
 
-/* Leaves the command in @argv. Exits on wrong usage. */
+/* Parse the options and leave the workload in @argv. Exit on wrong usage. */
 void mem__parse(struct mem *mem, int argc, const char **argv);
-/* Fill in ->plan for ->recorder's machine and target, and confine @task (-1: none) if need be. */
+/*
+ * Fill in ->plan for ->recorder's machine and target. If only some CPUs can sample memory, confine
+ * @task to those, unless it is -1.
+ */
 int mem__plan(struct mem *mem, pid_t task, struct error *err);
 
 enum {
 	MEM_LEFT_TO_PERF = 0,
 	MEM_FAILED = -1, /* the error has been printed */
-	MEM_OWN_RECORDER = -2, /* perf's cannot do it: give @argv to cmd_mem_record_fix() */
+	/* perf's recorder cannot do it, so pass @argv to cmd_mem_record_fix(). */
+	MEM_OWN_RECORDER = -2,
 };
 
 /*
- * For a perf that has us built in. Takes the whole of `perf mem`'s @argv, and points
- * *@record_argv at the arguments for perf's own recorder, which live until the exit. Returns
- * their number, or one of the above. It may confine this process.
+ * A perf that has us built in calls this with the whole @argv of `perf mem`. It points
+ * *@record_argv at the arguments for perf's own recorder, which live until the exit, and returns
+ * their number or one of the values above. It may change this process's CPU affinity.
  */
 int mem__perf_record_args(const char **argv, const char ***record_argv);
 

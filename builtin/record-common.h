@@ -25,7 +25,7 @@ int parse_switch(const struct option *opt, const char *arg, int unset); /* struc
 		OPT_VALUE('m', "mmap-pages", pages, "pages|size", "size of each ring buffer", \
 			  parse_pages)
 
-/* All but -p and -t, whose letters `perf mem` uses otherwise. */
+/* These options leave out -p and -t, since `perf mem` gives those letters another meaning. */
 #define OPTS_RECORDER(recorder)                                                                    \
 	OPT_BOOLEAN('a', "all-cpus", &(recorder)->target.system_wide, "record every task"),        \
 		OPT_STRING('C', "cpu", &(recorder)->target.cpu_text, "list",                       \
@@ -46,9 +46,12 @@ int recorder__parse_options(struct recorder *recorder, int argc, const char **ar
 			    const struct option *options, const char *const usage[], int flags);
 
 void recorder__print_summary(const struct recorder *recorder, const char *how);
-/* For a recording that is not converted; conversion gives this warning itself. */
+/* Warn of lost samples. Call it only if the recording is not converted, as conversion warns too. */
 void recorder__warn_lost(struct recorder *recorder);
-/* The keys data, samples, branches, lost, warnings and notes, and with --switch-output parts. */
+/*
+ * Add the keys data, samples, branches, lost, warnings and notes, and with --switch-output also
+ * parts.
+ */
 void recorder__json(const struct recorder *recorder, struct json *json);
 
 #endif

@@ -8,9 +8,9 @@
 
 /* This prints the result of `stat`. */
 
-/* The forms of `stat`'s result, for counters that have been read after @elapsed nanoseconds. */
+/* These print counters that were read after @elapsed nanoseconds. */
 void stat__print_table(FILE *fp, const struct counters *counters, u64 elapsed);
-/* The fields of `perf stat -x`. */
+/* Print the fields of `perf stat -x`. */
 void stat__print_separated(FILE *fp, const struct counters *counters, u64 elapsed,
 			   const char *separator);
 void stat__print_json(FILE *fp, const struct counters *counters, u64 elapsed,

@@ -24,17 +24,17 @@ static const struct {
 static void print_fates(const struct conversion *conversion)
 {
 	u64 fates[NR_FATES], all = conversion->totals.samples;
-	char rest[512] = "";
-	size_t length = 0;
+	struct strbuf rest = {};
 
 	conversion__fates(conversion, fates);
 	for (int fate = FATE_USED + 1; fate < NR_FATES; fate++)
 		if (fates[fate])
-			length += snprintf(rest + length, sizeof(rest) - length, "%s%" PRIu64 " %s",
-					   length ? ", " : "; the rest: ", fates[fate],
-					   fate_names[fate].words);
+			strbuf__addf(&rest, "%s%" PRIu64 " %s",
+				     rest.nr ? ", " : "; the rest: ", fates[fate],
+				     fate_names[fate].words);
 	pr_info("Used %" PRIu64 " of %" PRIu64 " samples (%.1f%%)%s.", fates[FATE_USED], all,
-		100.0 * fates[FATE_USED] / all, rest);
+		100.0 * fates[FATE_USED] / all, strbuf__str(&rest));
+	strbuf__exit(&rest);
 }
 
 static void print_flags(const struct converted *profile)

@@ -19,7 +19,7 @@ struct create {
 	bool use_lbr, use_lbr_given;
 	bool flow_sensitive, flow_sensitive_given;
 	bool symbol_list;
-	bool unsampled; /* why it failed */
+	bool unsampled; /* The conversion failed because there were no samples. */
 };
 
 #define FLAGS_CREATE(create)                                                                       \

@@ -51,7 +51,7 @@ int flags__parse(int argc, const char **argv, const char *operands, const struct
 /* Print a mistake in the command line, and exit. */
 void flags__die(const char *fmt, ...) __printf(1, 2) __noreturn;
 
-/* The LLVM format that --format=@name means; exits if there is none. */
+/* Return the LLVM format that --format=@name means; exits if there is none. */
 enum profile_format flags__llvm_format(const char *name);
 /* Drop the functions that --sample_threshold_frac rules out. */
 int shared_flags__trim(const struct shared_flags *shared, struct profile *profile,

@@ -4,13 +4,16 @@
 
 #include <stddef.h>
 
-/* Memory for many small objects, which lie side by side and are freed together. Zeroed is empty. */
+/*
+ * An arena holds many small objects side by side, and frees them together. A zero-initialized one
+ * is empty.
+ */
 struct arena {
 	struct arena_block *newest;
-	size_t used, size; /* of that block */
+	size_t used, size; /* The newest block has used this many bytes, out of this size. */
 };
 
-/* @size zeroed bytes, aligned for a u64 or a pointer; NULL when out of memory. */
+/* Return @size zeroed bytes, aligned for a u64 or a pointer. */
 void *arena__alloc(struct arena *arena, size_t size);
 void arena__exit(struct arena *arena);
 

@@ -8,7 +8,7 @@
 
 /* This reads the system's clocks. */
 
-/* In nanoseconds. */
+/* Return the time in nanoseconds. */
 static inline u64 clock__read(clockid_t clock)
 {
 	struct timespec now;
@@ -17,7 +17,9 @@ static inline u64 clock__read(clockid_t clock)
 	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
 }
 
-/* What our time namespace adds to CLOCK_MONOTONIC; 0 until clock__follow_kernel(). */
+/*
+ * Our time namespace adds this to CLOCK_MONOTONIC. It is 0 until clock__follow_kernel() is called.
+ */
 extern s64 clock__namespace_offset;
 
 /*

@@ -33,7 +33,7 @@ static inline size_t cursor__left(const struct cursor *cur)
 /* Point *@out at the next @nr items of @size bytes (not 0, maybe unaligned) and step past them. */
 int cursor__take(struct cursor *cur, size_t nr, size_t size, const void **out, struct error *err);
 int cursor__skip(struct cursor *cur, size_t size, struct error *err);
-/* A cursor confined to the @size bytes at offset @start of @cur, with the same offsets. */
+/* Make *@out a cursor over the @size bytes at offset @start of @cur. It keeps @cur's offsets. */
 int cursor__slice(const struct cursor *cur, u64 start, u64 size, struct cursor *out,
 		  struct error *err);
 
@@ -43,7 +43,7 @@ int cursor__u32(struct cursor *cur, u32 *out, struct error *err);
 int cursor__u64(struct cursor *cur, u64 *out, struct error *err);
 int cursor__uleb(struct cursor *cur, u64 *out, struct error *err);
 int cursor__sleb(struct cursor *cur, s64 *out, struct error *err);
-/* A NUL-ended string, left in place. */
+/* Point *@out at a NUL-terminated string, without copying it, and step past it. */
 int cursor__string(struct cursor *cur, const char **out, struct error *err);
 
 /* Report "PATH: byte POS: WHAT" and evaluate to -EBADMSG. */

@@ -14,7 +14,7 @@ extern bool quiet; /* -q: only warnings and errors */
 void pr_err(const char *fmt, ...) __printf(1, 2);
 void pr_warning(const char *fmt, ...) __printf(1, 2);
 void pr_info(const char *fmt, ...) __printf(1, 2);
-/* Only with -v. */
+/* This prints only with -v. */
 void pr_debug(const char *fmt, ...) __printf(1, 2);
 
 /* Drop all that the calling thread would print from now on, its progress included. */

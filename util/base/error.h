@@ -30,7 +30,7 @@ void error__format(struct error *err, int code, const char *fmt, ...) __printf(3
 void error__prefix(struct error *err, const char *fmt, ...) __printf(2, 3);
 void error__append(struct error *err, const char *fmt, ...) __printf(2, 3);
 
-/* -errno, never 0. */
+/* Return -errno, or -EIO if errno is 0. */
 static inline int error__last(void)
 {
 	int code = -errno;

@@ -24,8 +24,8 @@ const char *sysfs__root(void);
 const char *procfs__root(void);
 
 /*
- * The text of the sysfs or procfs file whose path is formatted from @fmt, without
- * trailing white space, for the caller to free; or NULL with errno set.
+ * Return the text of the sysfs or procfs file whose path is formatted from @fmt, without trailing
+ * white space, for the caller to free; or NULL with errno set.
  */
 char *file__read_text(const char *fmt, ...) __printf(1, 2);
 

@@ -5,7 +5,10 @@
 #include <stddef.h>
 #include <linux/types.h>
 
-/* Maps a pair of integers (or pointers) to a count, an index or a pointer. Zeroed is empty. */
+/*
+ * This maps a pair of integers or pointers to a count, an index or a pointer. A zero-initialized
+ * map is empty.
+ */
 struct hashmap {
 	struct hashmap_entry {
 		u64 a, b;
@@ -18,18 +21,18 @@ struct hashmap {
 	size_t nr, cap; /* cap is 0 or a power of two */
 };
 
-/* The entry for (@a, @b), or NULL. Entries move when the map changes. */
+/* Return the entry for (@a, @b), or NULL. Entries move when the map changes. */
 struct hashmap_entry *hashmap__find(const struct hashmap *map, u64 a, u64 b);
-/* The same, adding an entry of value 0 if there is none; NULL when out of memory. */
+/* Return the entry for (@a, @b), adding one of value 0 if there is none. */
 struct hashmap_entry *hashmap__get(struct hashmap *map, u64 a, u64 b);
-/* Add @count to the value of (@a, @b): 0 or -ENOMEM. */
+/* Add @count to the value of (@a, @b). */
 int hashmap__add(struct hashmap *map, u64 a, u64 b, u64 count);
 void hashmap__remove(struct hashmap *map, u64 a, u64 b);
 /* Remove all entries, keeping the memory. */
 void hashmap__clear(struct hashmap *map);
 void hashmap__exit(struct hashmap *map);
 
-/* The entry after @prev (NULL for the first), in no useful order. */
+/* Return the entry after @prev (NULL for the first), in no useful order. */
 struct hashmap_entry *hashmap__next(const struct hashmap *map, const struct hashmap_entry *prev);
 
 #define hashmap__for_each(map, entry)                                       \

@@ -11,7 +11,7 @@
 /* In libiberty, whose package leaves out the header. */
 void *md5_buffer(const char *buffer, size_t len, void *digest);
 
-/* The first 8 bytes of the MD5 digest of @text, as a little-endian number. */
+/* Return the first 8 bytes of the MD5 digest of @text, as a little-endian number. */
 static inline u64 md5__low64(const char *text, size_t len)
 {
 	u64 digest[2];

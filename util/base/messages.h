@@ -14,14 +14,14 @@ struct message {
 	char *text;
 };
 
-/* Zeroed is empty. */
+/* A zero-initialized struct messages is empty. */
 struct messages {
 	/* Unless NULL, this is called as each is added, since a recording can last for hours. */
 	void (*show)(bool is_warning, const char *text);
 	VEC(struct message) list;
 };
 
-/* These do nothing if @messages is NULL. When memory runs out, they show that instead. */
+/* These do nothing if @messages is NULL. */
 void messages__add(struct messages *messages, bool is_warning, const char *fmt, ...) __printf(3, 4);
 #define messages__warn(messages, ...) messages__add(messages, true, __VA_ARGS__)
 #define messages__note(messages, ...) messages__add(messages, false, __VA_ARGS__)

@@ -6,13 +6,16 @@
 #include <linux/compiler.h>
 #include "util/base/vec.h"
 
-/* Strings in the order added, which the list owns. Used as a VEC; zeroed is empty. */
+/*
+ * This is a list of strings, which it owns. The vec__ macros work on it. A zero-initialized list is
+ * empty.
+ */
 struct texts {
 	char **v;
 	size_t nr, cap;
 };
 
-/* Both return 0 or -ENOMEM. The second adds nothing that is there already. */
+/* Append a formatted string. texts__add_once() skips one that the list has already. */
 int texts__add(struct texts *texts, const char *fmt, ...) __printf(2, 3);
 int texts__add_once(struct texts *texts, const char *fmt, ...) __printf(2, 3);
 bool texts__has(const struct texts *texts, const char *text);

@@ -17,7 +17,7 @@
 		size_t nr, cap; \
 	}
 
-/* Make room for @more items: 0 or -ENOMEM. */
+/* Make room for @more items. */
 #define vec__reserve(vec, more)                                                        \
 	({                                                                             \
 		size_t __more = (more);                                                \
@@ -27,7 +27,7 @@
 		(vec)->v &&__more <= (vec)->cap - (vec)->nr ? 0 : -ENOMEM;             \
 	})
 
-/* Append a value: 0 or -ENOMEM. */
+/* Append a value. */
 #define vec__push(vec, ...)                                         \
 	({                                                          \
 		int __ret = vec__reserve(vec, 1);                   \
@@ -38,7 +38,7 @@
 		__ret;                                              \
 	})
 
-/* Append a zeroed item and return its address, or NULL. */
+/* Append a zeroed item and return its address. */
 #define vec__add(vec)                                                        \
 	({                                                                   \
 		vec__reserve(vec, 1);                                        \
@@ -46,7 +46,7 @@
 					     sizeof(__typeof__(*(vec)->v))); \
 	})
 
-/* Append @n items from @items: 0 or -ENOMEM. */
+/* Append @n items from @items. */
 #define vec__append(vec, items, n)                                                                \
 	({                                                                                        \
 		size_t __n = (n);                                                                 \

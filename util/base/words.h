@@ -10,15 +10,15 @@
  * space separates them, and quotes or a backslash keep it in a word.
  */
 
-/* Append the words of @text: 0 or -ENOMEM. */
+/* Append the words of @text. */
 int words__split(struct texts *words, const char *text);
 /* The same for rustc's response files, which have one word a line, and no quoting. */
 int words__split_lines(struct texts *words, const char *text);
-/* Append each word of @list, which ends with NULL and may be NULL itself: 0 or -ENOMEM. */
+/* Append each word of @list, which ends with NULL and may be NULL itself. */
 int words__add(struct texts *words, const char *const *list);
-/* Append all of @more: 0 or -ENOMEM. */
+/* Append all the words of @more. */
 int words__append(struct texts *words, const struct texts *more);
-/* End @words with a NULL that it does not count, as execv() wants. NULL if memory ran out. */
+/* Return @words as execv() wants them, with a final NULL that the list does not count. */
 char **words__argv(struct texts *words);
 
 /* Write @word so that words__split() reads it back. The caller separates words. */
@@ -26,7 +26,10 @@ void word__print(FILE *fp, const char *word);
 
 /* A list for words__add(). */
 #define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
-/* Whether @word matches one of the shell @patterns, a list that ends with NULL and may be NULL. */
+/*
+ * Return whether @word matches one of the shell @patterns, a list that ends with NULL and may be
+ * NULL.
+ */
 bool word__matches(const char *word, const char *const *patterns);
 
 #endif

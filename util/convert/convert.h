@@ -9,24 +9,29 @@
 
 /* This converts recordings to profile files: it picks the binaries, and runs each stage on them. */
 
-/* The failure for want of samples. */
+/* A conversion fails with this code if there are no samples. */
 #define CONVERT_UNSAMPLED (-ESRCH)
 
-/* Zeroed gives the defaults. The strings are borrowed. */
+/* Zero-initialized options give the defaults. The strings are borrowed. */
 struct convert_options {
 	VEC(const char *) inputs; /* files, folders or "-"; with none, perf.data */
-	VEC(const char *) binaries; /* with none, each that has a real share of the samples */
-	/* For one binary only. NULL: the binary's name and the format's suffix, in this folder. */
+	/* If none is named, each binary with enough samples is converted. */
+	VEC(const char *) binaries;
+	/*
+	 * This names the profile of a single binary. If it is NULL, each profile gets its binary's
+	 * name and the format's suffix, in the current folder.
+	 */
 	const char *output;
-	const char *event; /* NULL: the best one */
+	const char *event; /* If this is NULL, the best event is chosen. */
 	const char *symfs;
-	const char *recorded_name; /* what the binary was called then, should there be no build id */
+	/* Without a build id, the binary is found in the recording by this name. */
+	const char *recorded_name;
 	bool ignore_build_id; /* match the binary by name alone */
 	bool skip_bad; /* leave out the inputs that cannot be read */
 	bool addresses_only; /* ignore branch stacks */
 	bool require_branches; /* fail without them */
 	bool response_files; /* write one beside each profile */
-	bool judge_only; /* stop at the counts: write nothing, and list what would be written */
+	bool judge_only; /* Stop after counting: write nothing, but list what would be written. */
 	const struct output_format *format; /* NULL: the source-level profile that @target asks for */
 	struct messages *messages; /* takes the warnings; may be NULL */
 	struct annotate_target target; /* ->raw also turns weighting and inference off */
@@ -42,23 +47,23 @@ struct converted {
 	char *path, *binary;
 	const char *format; /* as --format spells it */
 	const char *description; /* of the format, for people */
-	const char *use; /* what the user does with the flags: "Rebuild" */
+	const char *use; /* This verb tells the user what to do with the flags, as in "Rebuild". */
 	struct texts flags, advice;
 	char *flags_file; /* its response file, or NULL */
 	struct producer build; /* the compiler that a source-level profile is for */
 	enum image_kind image_kind;
 	enum counts_kind kind;
-	u64 samples; /* that went into it */
+	u64 samples; /* This many samples went into the file. */
 	u64 ticks; /* look-ahead's addresses, with which its branch stacks were compared */
 	u64 unused_stacks; /* its branch stacks, where they missed so much that the addresses were used */
 	struct blind_spots blind;
-	u64 stackless; /* the binary's other samples: bare addresses beside branch stacks */
+	u64 stackless; /* This many samples of the binary had no branch stack, and were left out. */
 	size_t functions; /* 0 for BOLT */
 	struct resolve_stats stats;
 	double undescribed; /* percent of the counts that fell in code with no debug information */
 };
 
-/* Zeroed is empty. */
+/* A zero-initialized struct conversion is empty. */
 struct conversion {
 	struct totals totals;
 	VEC(struct converted) profiles;

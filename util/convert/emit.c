@@ -223,14 +223,13 @@ int emit__profile(struct conversion *conversion, const struct sampled_binary *sa
 			      .binary = binary };
 	int ret = emitter__count(&em, err);
 
-	vec__reserve(&conversion->profiles, 1);
 	binary->lost_units = &em.lost;
 	ret = ret ?: emitter__explain_gaps(&em, emitter__write(&em, err), err);
 	binary->lost_units = NULL;
 	if (ret)
 		converted__exit(&em.out);
 	else
-		conversion->profiles.v[conversion->profiles.nr++] = em.out;
+		vec__push(&conversion->profiles, em.out);
 	counts__exit(&em.counts);
 	return ret;
 }

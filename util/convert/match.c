@@ -95,17 +95,17 @@ void match__warn_unverified(const struct totals *totals, const char *path,
 }
 
 static int not_sampled(const struct totals *totals, const struct binary *binary,
-		       const struct sampled_binary *namesake, struct error *err)
+		       const struct sampled_binary *other_build, struct error *err)
 {
 	char now[BUILD_ID_TEXT_SIZE], then[BUILD_ID_TEXT_SIZE];
 
-	if (namesake)
+	if (other_build)
 		return error__set(
 			err, -ESTALE,
 			"%s has been rebuilt since the recording: its build id is %s, not %s; record again, or give the recorded build with --binary",
 			binary->path,
 			binary->id.size ? build_id__text(&binary->id, now) : "missing",
-			build_id__text(&namesake->image.id, then));
+			build_id__text(&other_build->image.id, then));
 	error__format(err, CONVERT_UNSAMPLED, "no samples in %s", binary->path);
 	match__list_binaries(totals, err);
 	error__append(err, "; name a sampled binary with --binary, or record %s",
@@ -139,7 +139,7 @@ int match__binary(struct sampled_binary *sum, const struct totals *totals,
 		  const struct binary *binary, const binary_list *all,
 		  const struct convert_options *opts, struct error *err)
 {
-	const struct sampled_binary *namesake = NULL, *rival = NULL;
+	const struct sampled_binary *other_build = NULL, *hottest_other = NULL;
 	/* A library is often named by a link, and always recorded by its own name. */
 	char *real = realpath(binary->path, NULL);
 	const char *name = opts->recorded_name ?: binary->path;
@@ -159,27 +159,29 @@ int match__binary(struct sampled_binary *sum, const struct totals *totals,
 		} else if (is_among(image, all)) {
 			continue;
 		} else if (named) {
-			namesake = namesake ?: sampled;
+			other_build = other_build ?: sampled;
 		} else if (image->kind == IMAGE_FILE) {
-			rival = rival ?: sampled;
+			hottest_other = hottest_other ?: sampled;
 		}
 	}
 	free(real);
 	if (!sum->runs.list.nr)
-		return not_sampled(totals, binary, namesake, err);
+		return not_sampled(totals, binary, other_build, err);
 
 	if (unverified && !opts->ignore_build_id)
 		match__warn_unverified(totals, binary->path, opts->messages);
-	if (namesake)
+	if (other_build)
 		messages__warn(opts->messages,
 			       "%.1f%% of the samples are of another build of %s, and are left out",
-			       totals__share(totals, sampled_binary__samples(namesake)),
+			       totals__share(totals, sampled_binary__samples(other_build)),
 			       binary->path);
-	if (rival && all->nr == 1 && totals__share(totals, sampled_binary__samples(rival)) > 50)
+	if (hottest_other && all->nr == 1 &&
+	    totals__share(totals, sampled_binary__samples(hottest_other)) > 50)
 		messages__warn(
 			opts->messages,
 			"%s has only %.1f%% of the samples: %.1f%% are in %s, which needs a profile of its own; name it with --binary",
 			binary->path, totals__share(totals, sampled_binary__samples(sum)),
-			totals__share(totals, sampled_binary__samples(rival)), rival->image.path);
+			totals__share(totals, sampled_binary__samples(hottest_other)),
+			hottest_other->image.path);
 	return 0;
 }

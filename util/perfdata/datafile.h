@@ -16,7 +16,8 @@ struct recorded_event {
 	const char *name;
 	u64 samples, branches;
 	bool is_spe; /* its samples are the records of an Arm SPE trace */
-	bool is_selective; /* that trace was filtered, so that it does not have all branches alike */
+	/* That trace was filtered, so some kinds of branch are missing from it. */
+	bool is_selective;
 };
 
 struct recorded_id {
@@ -24,7 +25,7 @@ struct recorded_id {
 	struct build_id id;
 };
 
-/* What a perf.data holds besides its samples and mappings. Zeroed is empty. */
+/* What a perf.data holds besides its samples and mappings. A zero-initialized one is empty. */
 struct datafile {
 	const char *path; /* for messages */
 	VEC(struct recorded_event) events;
@@ -32,18 +33,18 @@ struct datafile {
 	const char *arch, *cpu, *kernel; /* NULL where the file does not say */
 	u64 samples; /* sample records */
 	u64 branches; /* branch entries as stored */
-	u64 lost; /* by the kernel, for want of room */
-	u64 malformed; /* of @samples: too short for their event, or of no known event */
+	u64 lost; /* The kernel dropped this many records because a ring buffer was full. */
+	u64 malformed; /* This many of ->samples were too short, or of no known event. */
 	u64 unknown; /* records of kinds newer than this program */
 	bool has_trace; /* a hardware trace other than Arm SPE's, which is stepped over */
 	struct {
-		u64 overflows; /* times that its buffer was full, and tracing stopped */
+		u64 overflows; /* Tracing stopped this many times because its buffer was full. */
 		u64 guessed; /* samples whose process is a guess, for want of a timestamp */
 	} spe;
 	bool unfinished; /* the file is cut short or damaged after byte @whole_size */
 	u64 whole_size;
 
-	/* For util/data. */
+	/* The rest is private to util/perfdata. */
 	bool swap, threaded;
 	struct strtab strings;
 	struct hashmap event_of_id;
@@ -53,7 +54,7 @@ struct branch_entry {
 	u64 from, to, flags;
 };
 
-/* In branch_entry.flags, whichever byte order the file has. */
+/* These decode branch_entry.flags, whichever byte order the file has. */
 #define BRANCH_MISPREDICTED(flags) ((flags)&1)
 #define BRANCH_WRONG_PATH(flags) (((flags) >> 24 & 3) == 1)
 
@@ -66,7 +67,7 @@ struct sample {
 	const struct branch_entry *branches; /* newest first */
 };
 
-/* Which file a path led to. Each part is 0 where it is not known. */
+/* This identifies the file that a path led to. Each member is 0 if it is not known. */
 struct recorded_inode {
 	u64 number, generation;
 };
@@ -78,7 +79,7 @@ struct mapping {
 	u64 start, size, offset;
 	const char *path;
 	struct build_id id; /* empty unless the record has one */
-	struct recorded_inode inode; /* a record has this in place of an id */
+	struct recorded_inode inode; /* A record has either this or a build id. */
 };
 
 enum task_change {
@@ -88,7 +89,7 @@ enum task_change {
 	TASK_EXIT,
 };
 
-/* Called in time order; what the arguments point to lasts for the call. */
+/* These are called in time order. What the arguments point to is valid only during the call. */
 struct datafile_ops {
 	int (*sample)(void *ctx, const struct sample *sample, struct error *err);
 	int (*mapping)(void *ctx, const struct mapping *mapping, struct error *err);

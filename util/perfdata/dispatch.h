@@ -4,7 +4,7 @@
 
 #include "util/perfdata/spe-trace.h"
 
-/* Turns the kernel's records into calls of datafile_ops. For util/data. */
+/* This turns the kernel's records into calls of datafile_ops. It is private to util/perfdata. */
 struct dispatcher {
 	struct datafile *rec;
 	const struct datafile_ops *ops;
@@ -13,13 +13,15 @@ struct dispatcher {
 	struct spe_trace spe;
 };
 
-/* The header of the record at @record, in our byte order. */
+/* Return the header of the record at @record, in our byte order. */
 struct perf_event_header dispatcher__header(const struct dispatcher *disp, const void *record);
-/* Whether dispatcher__deliver() has any use for records with this @header. */
+/* Return whether dispatcher__deliver() has any use for records with this @header. */
 bool dispatcher__wants(const struct dispatcher *disp, struct perf_event_header header);
-/* When a whole record was made; 0 if it does not say, and so has no place in the order. */
+/* Return the time of a whole record. If it has none, return 0: it cannot be put in order. */
 u64 dispatcher__time(const struct dispatcher *disp, const void *record);
-/* For struct order, with a dispatcher as @ctx. A record that makes no sense is left out. */
+/*
+ * This is the ->deliver() of a struct order whose @ctx is a dispatcher. It skips malformed records.
+ */
 int dispatcher__deliver(void *ctx, void *record, size_t size, struct error *err);
 /* Fill in the recording's totals. */
 void dispatcher__finish(struct dispatcher *disp);

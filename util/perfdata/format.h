@@ -5,14 +5,14 @@
 #include <stdbool.h>
 #include <linux/perf_event.h>
 
-/* Numbers of the perf.data format that libperf does not give. */
+/* These are the constants of the perf.data format that libperf does not define. */
 
 #define PERF_DATA_MAGIC 0x32454c4946524550ULL /* "PERFILE2" */
 
 /* The kind of trace, in an AUXTRACE_INFO record. */
 #define AUXTRACE_ARM_SPE 4
 
-/* Whether such a record says that the task in its trailer now runs on the CPU there. */
+/* Return whether such a record says that the task in its trailer now runs on the CPU there. */
 static inline bool record_starts_task(__u32 type, __u16 misc)
 {
 	return type == PERF_RECORD_ITRACE_START ||

@@ -105,10 +105,12 @@ static int read_events(struct datafile *rec, struct input *in, u64 offset, u64 s
 		u64 ids_offset, ids_size;
 		struct cursor cur;
 
-		ret = read_section(rec, in, offset + i * entry_size, entry_size, &cur, err) ?:
-			      add_event(rec, &cur, entry_size - SECTION_SIZE, err)	    ?:
-			      cursor__u64(&cur, &ids_offset, err)			    ?:
-			      cursor__u64(&cur, &ids_size, err);
+		ret = read_section(rec, in, offset + i * entry_size, entry_size, &cur, err);
+		if (!ret)
+			ret = add_event(rec, &cur, entry_size - SECTION_SIZE, err);
+		if (!ret)
+			ret = cursor__u64(&cur, &ids_offset, err) ?:
+								    cursor__u64(&cur, &ids_size, err);
 		if (ret || !ids_size)
 			continue;
 		id_bytes += ids_size;
@@ -181,12 +183,10 @@ static int read_file_header(struct header *header, struct datafile *rec, struct 
 		header->data_offset = size;
 		return 0;
 	}
-	ret = cursor__u64(&cur, &attr_size, err)		   ?:
-		      cursor__u64(&cur, &attrs_offset, err)	   ?:
-		      cursor__u64(&cur, &attrs_size, err)	   ?:
-		      cursor__u64(&cur, &header->data_offset, err) ?:
-		      cursor__u64(&cur, &header->data_size, err)   ?:
-		      cursor__skip(&cur, SECTION_SIZE, err);
+	if (cursor__u64(&cur, &attr_size, err) || cursor__u64(&cur, &attrs_offset, err) ||
+	    cursor__u64(&cur, &attrs_size, err) || cursor__u64(&cur, &header->data_offset, err) ||
+	    cursor__u64(&cur, &header->data_size, err) || cursor__skip(&cur, SECTION_SIZE, err))
+		ret = -EBADMSG;
 	if (ret)
 		return ret;
 	if (header->data_offset + header->data_size < header->data_size)
@@ -248,12 +248,11 @@ static int take_build_id(struct datafile *rec, struct cursor *cur, struct error 
 	const u8 *id;
 	int ret;
 
-	ret = cursor__skip(cur, sizeof(u32), err)			?:
-		      cursor__u16(cur, &misc, err)			?:
-		      cursor__u16(cur, &size, err)			?:
-		      cursor__skip(cur, sizeof(u32), err)		?:
-		      cursor__take(cur, 24, 1, (const void **)&id, err) ?:
-		      take_text(rec, cur, size - fixed, &entry.path, err);
+	if (cursor__skip(cur, sizeof(u32), err) || cursor__u16(cur, &misc, err) ||
+	    cursor__u16(cur, &size, err) || cursor__skip(cur, sizeof(u32), err) ||
+	    cursor__take(cur, 24, 1, (const void **)&id, err))
+		return -EBADMSG;
+	ret = take_text(rec, cur, size - fixed, &entry.path, err);
 	if (ret)
 		return ret;
 	entry.id = recorded_id(id, misc & PERF_RECORD_MISC_BUILD_ID_SIZE ? id[RECORDED_ID_SIZE] :
@@ -272,10 +271,11 @@ static int take_event_names(struct datafile *rec, struct cursor *cur, struct err
 		const void *ids;
 		u32 nr_ids;
 
-		ret = cursor__skip(cur, attr_size, err)		?:
-			      cursor__u32(cur, &nr_ids, err)	?:
-			      take_string(rec, cur, &name, err) ?:
-			      cursor__take(cur, nr_ids, sizeof(u64), &ids, err);
+		ret = cursor__skip(cur, attr_size, err) ?: cursor__u32(cur, &nr_ids, err);
+		if (!ret)
+			ret = take_string(rec, cur, &name, err);
+		if (!ret)
+			ret = cursor__take(cur, nr_ids, sizeof(u64), &ids, err);
 		if (!ret)
 			rec->events.v[i].name = name;
 	}

@@ -6,7 +6,7 @@
 #include "util/perfdata/input.h"
 #include "util/perfdata/datafile.h"
 
-/* The parts of perf.data that describe the recording. For util/data. */
+/* This reads the parts of perf.data that describe the recording. It is private to util/perfdata. */
 
 struct header {
 	bool pipe;
@@ -14,7 +14,7 @@ struct header {
 	u64 features[4];
 };
 
-/* The id in a field of RECORDED_ID_SIZE bytes. Zeros alone stand for none. */
+/* Return the build id in a field of RECORDED_ID_SIZE bytes. A field of zeros holds none. */
 static inline struct build_id recorded_id(const u8 *field, u8 size)
 {
 	static const u8 zeros[RECORDED_ID_SIZE];
@@ -26,14 +26,16 @@ static inline struct build_id recorded_id(const u8 *field, u8 size)
 	return id;
 }
 
-/* Whether the @size bytes at @data start a recording. */
+/* Return whether the @size bytes at @data start a recording. */
 bool header__has_magic(const u8 *data, size_t size);
 /* Read the header and the events, and leave @in at the first record. */
 int header__read(struct header *header, struct datafile *rec, struct input *in, struct error *err);
 /* Read the sections after the records; where those are damaged, set @rec->unfinished. */
 int header__read_features(const struct header *header, struct datafile *rec, struct input *in,
 			  struct error *err);
-/* Take in a record by which a pipe gives the same; others are ignored. */
+/*
+ * A pipe has no header, and describes itself in records. Read such a record, and ignore any other.
+ */
 int header__take_record(struct datafile *rec, u32 type, struct cursor *record, struct error *err);
 
 #endif

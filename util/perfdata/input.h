@@ -13,14 +13,17 @@
 /* The most that one header section may hold. */
 #define INPUT_MAX_WINDOW (64 << 20)
 
-/* A window that slides over a file or a pipe, gzipped or not. Zeroed is closed. */
+/*
+ * This is a window that slides over a file or a pipe, which may be gzipped. A zero-initialized one
+ * is closed.
+ */
 struct input {
 	char *path; /* for messages */
 	gzFile file;
 	VEC(u8) window;
-	size_t pos; /* in the window */
+	size_t pos; /* This is the read position within the window. */
 	u64 base; /* the window's offset in the file */
-	u64 size; /* on disk; 0 for a pipe */
+	u64 size; /* This is the file's size on disk, or 0 for a pipe. */
 	bool ended;
 };
 
@@ -35,7 +38,7 @@ void input__close(struct input *in);
 
 /* Bring the next @size bytes into the window, or as many as the file has. */
 int input__fill(struct input *in, u64 size, struct error *err);
-/* Past the end is no error. A pipe can go back only as far as the window does. */
+/* Move to @offset, which may be past the end. A pipe can go back only within the window. */
 int input__seek(struct input *in, u64 offset, struct error *err);
 
 static inline const u8 *input__data(const struct input *in)

@@ -7,7 +7,7 @@
 
 /* Records are packed into chunks, and a chunk is used again once all of them are delivered. */
 struct order_chunk {
-	struct order_chunk *next; /* among the spare ones */
+	struct order_chunk *next; /* This links the spare chunks. */
 	u32 used, waiting;
 	u64 data[CHUNK_SIZE / sizeof(u64)];
 };
@@ -108,10 +108,9 @@ int order__push(struct order *order, u64 time, const void *record, size_t size, 
 	struct order_chunk *chunk;
 	struct order_item *item;
 
-	vec__reserve(&order->items, 1);
 	chunk = order__room(order, size);
 
-	item = &order->items.v[order->items.nr++];
+	item = vec__add(&order->items);
 	*item = (struct order_item){ time, chunk, chunk->used, size };
 	memcpy(item_record(item), record, size);
 	chunk->used += round_up(size, sizeof(u64));

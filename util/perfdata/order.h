@@ -21,7 +21,8 @@ struct order {
 	/* Takes each record, 8-byte aligned, and may change it. A failure stops the flush. */
 	int (*deliver)(void *ctx, void *record, size_t size, struct error *err);
 	void *ctx;
-	size_t limit; /* with more bytes than this waiting, the older half goes out; 0 for none */
+	/* If more bytes than this are queued, the older half is delivered. 0 means no limit. */
+	size_t limit;
 
 	VEC(struct order_item) items, scratch;
 	struct order_chunk *filling, *spare;
@@ -32,11 +33,13 @@ struct order {
 /* Queue a copy of @record, which is at most 64 KiB long. */
 int order__push(struct order *order, u64 time, const void *record, size_t size, struct error *err);
 /*
- * Every ring has been read once more. Delivers the records no newer than the previous
- * round's newest: nothing older than those can still arrive.
+ * Call this when every ring has been read once more. It delivers the records up to the previous
+ * round's newest, since nothing older can still arrive.
  */
 int order__round(struct order *order, struct error *err);
-/* Show @visit the records that wait, and keep them. Those of equal time come in their order. */
+/*
+ * Pass the queued records to @visit, and leave them queued. Those of equal time keep their order.
+ */
 void order__peek(const struct order *order, void (*visit)(void *ctx, const void *record),
 		 void *ctx);
 /* Deliver everything. */

@@ -19,7 +19,7 @@
  */
 #define WAIT_WITHOUT_ROUNDS (16 << 20)
 #define WAIT_WITH_ROUNDS (192 << 20)
-/* Round marks say nothing of a trace, whose pieces hold samples from many rounds before. */
+/* Round marks say nothing of a trace, whose chunks hold samples from many rounds before. */
 #define WAIT_WITH_TRACE (128 << 20)
 
 #define PROGRESS_STEP (4 << 20)
@@ -28,9 +28,10 @@
 /* One file's records. */
 struct stream {
 	struct input in;
-	u64 end; /* where they end; 0 for the file's end */
-	u64 time; /* of the latest one */
-	u64 reported, on_disk; /* offsets, unzipped and not, when progress was last reported */
+	u64 end; /* The records end at this offset; 0 means the end of the file. */
+	u64 time; /* This is the time of the latest record. */
+	/* At the last progress report, these were the offsets after and before gunzip. */
+	u64 reported, on_disk;
 	bool done;
 	ZSTD_DStream *zstd;
 	VEC(u8) unpacked; /* a record may straddle two compressed ones */
@@ -129,7 +130,7 @@ static int reader__take_unpacked(struct reader *reader, struct stream *stream, s
 	return ret;
 }
 
-/* All of a file's compressed records are one zstd stream, unpacked here a piece at a time. */
+/* All of a file's compressed records are one zstd stream, unpacked here a chunk at a time. */
 static int reader__unpack(struct reader *reader, struct stream *stream, u32 type, struct cursor cur,
 			  struct error *err)
 {
@@ -205,7 +206,7 @@ static int reader__take_spe(struct reader *reader, struct spe_decoder *decoder, 
 	return ret;
 }
 
-/* Read the piece of an SPE trace that follows the AUXTRACE record with this @body. */
+/* Read the chunk of an SPE trace that follows the AUXTRACE record with this @body. */
 static int reader__read_spe(struct reader *reader, struct stream *stream, struct cursor body,
 			    struct error *err)
 {

@@ -14,7 +14,7 @@
 /* A packet's header and payload are no longer than this. */
 #define SPE_MAX_PACKET 10
 
-/* The packets that a record had. */
+/* These flags say which packets a record had. */
 #define SPE_HAS_IP 1
 #define SPE_HAS_TARGET 2
 #define SPE_HAS_OPERATION 4
@@ -31,19 +31,20 @@ struct spe_record {
 	bool retired, not_taken, mispredicted;
 };
 
-/* The state between pieces of one trace. Set ->offset and zero the rest. */
+/* This is the state between the chunks of one trace. Set ->offset and zero the rest. */
 struct spe_decoder {
-	u64 offset; /* of the next byte in the AUX area, which alignment packets refer to */
+	/* This is the next byte's offset in the AUX area, which alignment packets refer to. */
+	u64 offset;
 	u64 damaged; /* records that were left out */
 	u32 padding; /* bytes that an alignment packet has yet to skip */
-	bool open, broken; /* the record below has begun; it has had a packet that makes no sense */
+	bool open, broken; /* ->record has begun, and it has had a malformed packet. */
 	struct spe_record record;
 };
 
 /*
- * Read @cur up to the end of the next sound record, and return that; it lasts until the next call.
- * NULL means that @cur is used up, but for the start of a packet: pass those bytes again, in
- * front of the next piece.
+ * Read @cur up to the end of the next well-formed record, and return that record, which is valid
+ * until the next call. Return NULL if @cur is used up. Any bytes left in it then start a packet,
+ * and must be passed again in front of the next chunk.
  */
 const struct spe_record *spe_decoder__next(struct spe_decoder *decoder, struct cursor *cur);
 /* At the end of the trace, with @left bytes unused: count an unfinished record as damaged. */

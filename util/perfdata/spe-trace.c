@@ -16,7 +16,7 @@
 #define EVENT_FILTER_RETIRED 2ULL
 
 /*
- * The processes that ran on one CPU. A piece of the trace is written when its buffer is half
+ * The processes that ran on one CPU. A chunk of the trace is written when its buffer is half
  * full, which may be long after the context switches that it spans.
  */
 struct cpu_history {

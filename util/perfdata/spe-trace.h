@@ -6,8 +6,8 @@
 #include "util/perfdata/spe-decoder.h"
 
 /*
- * This turns the records of an Arm SPE trace into samples. A record has no pid and no time, so
- * both come from the recording's other records. For util/data.
+ * This turns the records of an Arm SPE trace into samples. A record has no pid and no time, so both
+ * come from the recording's other records. It is private to util/perfdata.
  */
 
 /* An SPE record as it waits in the queue for its turn. */
@@ -15,41 +15,47 @@ struct spe_sample {
 	struct perf_event_header header; /* its type is SPE_SAMPLE_TYPE */
 	u64 time;
 	struct spe_record record;
-	u32 cpu, tid; /* of its piece of the trace; -1 for any */
-	bool untimed; /* ->time is only that of the newest record before that piece */
+	u32 cpu, tid; /* These come from its AUXTRACE record; -1 means any. */
+	/* It had no timestamp, so ->time is that of the newest record before its chunk. */
+	bool untimed;
 };
 
 /* No record in a file is taken to be of this type, and it reads the same in both byte orders. */
 #define SPE_SAMPLE_TYPE 0x53505053
 
-/* Zeroed is a recording with no such trace. */
+/* A zero-initialized one stands for a recording with no such trace. */
 struct spe_trace {
 	bool present;
 	size_t event; /* its index in the recording */
-	/* From the system counter to perf's clock. ->mult is 0 if the file does not say. */
+	/*
+	 * This converts the system counter to perf's clock. ->mult is 0 if the file does not say
+	 * how.
+	 */
 	struct {
 		u64 shift, mult, zero, cycles, mask;
 	} clock;
 	struct hashmap pid_of_tid;
 	struct hashmap exec_times; /* by pid */
-	struct hashmap cpus; /* of struct cpu_history */
-	u32 first_pid; /* the first to run, plus 1 */
-	bool several_ran; /* of processes */
+	struct hashmap cpus; /* This maps a CPU to its struct cpu_history. */
+	u32 first_pid; /* This is 1 more than the pid of the first process that ran, or 0. */
+	bool several_ran; /* More than one process has run. */
 };
 
 /* Take in the bodies of AUXTRACE_INFO and TIME_CONV records. Damaged ones are ignored. */
 void spe_trace__take_info(struct spe_trace *trace, struct datafile *rec, struct cursor *body);
 void spe_trace__take_clock(struct spe_trace *trace, struct cursor *body);
-/* When @record was made, by the clock of the recording's other records; 0 if that is unknown. */
+/*
+ * Return the time of @record on the clock of the recording's other records, or 0 if it is unknown.
+ */
 u64 spe_trace__time(const struct spe_trace *trace, const struct datafile *rec,
 		    const struct spe_record *record);
 
-/* Call these in time order. They return 0 or -ENOMEM. */
+/* Call these in time order. */
 void spe_trace__note_thread(struct spe_trace *trace, u32 pid, u32 tid);
 void spe_trace__note_exec(struct spe_trace *trace, u32 pid, u64 time);
 void spe_trace__note_switch(struct spe_trace *trace, u32 cpu, u32 pid, u64 time);
 
-/* Fill in @sample, whose branch, if it is one, goes in @branch. */
+/* Fill in @sample from @queued. If that is a branch, @branch receives it. */
 void spe_trace__sample(struct spe_trace *trace, struct datafile *rec,
 		       const struct spe_sample *queued, struct sample *sample,
 		       struct branch_entry *branch);

@@ -99,8 +99,8 @@ static bool is_locked(int fd, int how)
 }
 
 /*
- * Only the holder of the lock on the one hidden name may publish, and the lock then
- * moves with the file. So at any time a rival finds one of the two names locked.
+ * Only the writer that has locked the one hidden name may publish, and the lock then
+ * moves with the file. So at any time a second writer finds one of the two names locked.
  */
 static int writer__claim(struct writer *writer, char *temp)
 {
@@ -244,12 +244,12 @@ static bool writer__has_room(const struct writer *writer, size_t size)
 	return writer->end + writer->pending.nr + size <= writer->opts.max_size;
 }
 
-/* The piece of a trace follows its record, whose own size leaves it out. */
+/* Trace data follows an AUXTRACE record, and its header's size leaves that out. */
 static size_t stored_size(const struct perf_event_header *record)
 {
-	const struct perf_record_auxtrace *piece = (const void *)record;
+	const struct perf_record_auxtrace *trace = (const void *)record;
 
-	return record->size + (record->type == PERF_RECORD_AUXTRACE ? piece->size : 0);
+	return record->size + (record->type == PERF_RECORD_AUXTRACE ? trace->size : 0);
 }
 
 int writer__add(struct writer *writer, const struct perf_event_header *record, struct error *err)

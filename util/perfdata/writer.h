@@ -13,7 +13,7 @@
 
 struct writer_options {
 	const char *path;
-	u64 max_size; /* of the finished file; 0 for no bound */
+	u64 max_size; /* The finished file stays within this size; 0 means no limit. */
 	int compression; /* zstd's level, as with `perf record -z`; 0 for none */
 };
 
@@ -25,14 +25,14 @@ struct writer_options {
 struct writer {
 	struct writer_options opts;
 	char *temp; /* NULL once published */
-	bool renamed; /* by writer__rename() */
+	bool renamed; /* writer__rename() has been called. */
 	int fd;
 	u32 attr_size; /* of each attribute in the file */
 	u64 attrs_offset, data_offset;
-	u64 end; /* of what is in the file */
+	u64 end; /* This many bytes are in the file. */
 	bool torn; /* some records that were added are not in the file */
 	VEC(char) pending;
-	u64 raw_size; /* of the records that were added */
+	u64 raw_size; /* This is the size of the records that were added, before compression. */
 };
 
 struct writer_event {
@@ -48,13 +48,13 @@ struct writer_feature {
 	size_t size;
 };
 
-/* Borrows the path. */
+/* Create the file under its hidden name. This borrows the path in @opts. */
 int writer__init(struct writer *writer, const struct writer_options *opts,
 		 const struct writer_event *events, size_t nr_events, struct error *err);
 /* Removes the file if it was never published. */
 void writer__exit(struct writer *writer);
 
-/* Take the file's name. An older file there becomes PATH.old. */
+/* Give the file its real name. An older file of that name becomes PATH.old. */
 int writer__publish(struct writer *writer, struct error *err);
 
 /*
@@ -63,7 +63,10 @@ int writer__publish(struct writer *writer, struct error *err);
  */
 int writer__rename(struct writer *writer, char **name, struct error *err);
 
-/* An AUXTRACE record comes with its piece, of under 64 KB. -ERANGE: the file is at its bound. */
+/*
+ * Append @record. The trace data of an AUXTRACE record, under 64 KB, must follow it in memory. Fail
+ * with -ERANGE if the file has reached ->max_size.
+ */
 int writer__add(struct writer *writer, const struct perf_event_header *record, struct error *err);
 int writer__flush(struct writer *writer, struct error *err);
 
@@ -72,8 +75,8 @@ typedef void (*writer_visit)(void *ctx, const struct perf_event_header *record);
 void writer__walk(struct writer *writer, writer_visit visit, void *ctx);
 
 /*
- * Complete the header, also after a failed write. Where there is no room for it, the
- * last records give way.
+ * Complete the header, also after a failed write. If there is no room for it, drop the last
+ * records.
  */
 int writer__finish(struct writer *writer, const struct writer_feature *features, size_t nr,
 		   struct error *err);

@@ -17,35 +17,36 @@ struct decoder {
 	struct profile *profile;
 	enum profile_format format; /* what the file turned out to be */
 	VEC(const struct profile_name *) names; /* the file's name table */
-	u64 name_use; /* the bytes of those names, added up over their uses */
+	/* This sums the lengths of those names, counting each time that one is used. */
+	u64 name_use;
 	VEC(struct profile_func *) contexts; /* the file's table of calling contexts */
-	struct hashmap frames; /* by id, the nodes that stand for calling contexts */
+	struct hashmap frames; /* This holds, by id, the nodes that stand for calling contexts. */
 	bool has_contexts; /* A binary file's functions are named by their place in @contexts. */
-	size_t line_number; /* in text; else 0 */
+	size_t line_number; /* This is the current line of a text file, and 0 for a binary one. */
 	struct profile_func *outermost; /* in text: the function or context that is being read */
 	int ret;
 	struct error *err;
 };
 
-/* Fail with the file's name, the place in it, and this. */
+/* Fail with a message that starts with the file's name and the position in it. */
 void decoder__fail(struct decoder *dec, const char *fmt, ...) __printf(2, 3);
-/* The same for what concerns the whole file. */
+/* Fail with a message about the whole file, which gives no position. */
 void decoder__refuse(struct decoder *dec, const char *why);
 
 /* Call a cursor function, unless there has been a failure. */
 #define decoder__read(dec, verb, ...) \
 	((dec)->ret = (dec)->ret ?: cursor__##verb(&(dec)->cur, __VA_ARGS__, (dec)->err))
 
-/* Returns @nr, the size of a table of names, and fails if that is past the limit. */
+/* Return @nr, the size of a table of names, and fail if that is past the limit. */
 u64 decoder__limit_names(struct decoder *dec, u64 nr);
 const struct profile_name *decoder__name(struct decoder *dec, const char *text, const char *file);
-/* Append to the name table, and look in it. */
+/* These append to the file's name table, and look up a name by its index there. */
 void decoder__list_name(struct decoder *dec, const char *text, const char *file);
 const struct profile_name *decoder__listed_name(struct decoder *dec, u64 index);
 
 /*
- * These add to what the file has said of the same place before.
- * A function is inlined at @loc in @caller, unless that is NULL.
+ * These add to the counts that the file has already given for the same place. The function is
+ * inlined at @loc in @caller, unless @caller is NULL.
  */
 struct profile_func *decoder__func(struct decoder *dec, struct profile_func *caller,
 				   struct profile_loc loc, const struct profile_name *name);
@@ -66,7 +67,7 @@ struct encoder {
 	const struct profile *profile; /* sorted */
 	enum profile_format format;
 	VEC(const struct profile_name *) names; /* those in use, sorted */
-	u32 *positions; /* in @names, by a name's id */
+	u32 *positions; /* This maps a name's id to its index in ->names. */
 	FILE *fp;
 	struct error *err;
 };

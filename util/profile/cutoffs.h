@@ -13,7 +13,10 @@ struct profile_summary {
 	u64 total, max_count, max_head;
 	VEC(u64) counts; /* largest first */
 
-	/* The fewest counts that reach the last cutoff, with all that equal the smallest. */
+	/*
+	 * These describe the hottest counts that together reach the latest cutoff, with any that
+	 * equal the smallest of them: their number, their sum and their minimum.
+	 */
 	size_t nr_hot;
 	u64 hot_sum, min_hot;
 };
@@ -23,7 +26,6 @@ struct profile_summary {
 /* The cutoffs that GCC and LLVM expect a file to list. */
 extern const u32 summary_cutoffs[NR_SUMMARY_CUTOFFS];
 
-/* 0 or -ENOMEM. */
 void profile_summary__init(struct profile_summary *summary, const struct profile *profile);
 void profile_summary__exit(struct profile_summary *summary);
 /* Move the cutoff up to @cutoff / SUMMARY_SCALE of the total; 0 starts again. */

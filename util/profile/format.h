@@ -25,14 +25,14 @@ static inline bool profile_format__is_gcov(enum profile_format format)
 	return format <= PROFILE_GCOV3;
 }
 
-/* As --format spells it: "gcov", "llvm" or "llvm-text". */
+/* Return the name that --format uses: "gcov", "llvm" or "llvm-text". */
 const char *profile_format__name(enum profile_format format);
-/* For people: "gcov 2, for GCC 12 to 15". */
+/* Return a description for messages, such as "gcov 2, for GCC 12 to 15". */
 const char *profile_format__describe(enum profile_format format);
 
 /*
- * The format for the sum of profiles whose formats are the bits of @set, or 0 if only
- * the user can choose: they are for different compilers.
+ * Return the format for the sum of profiles whose formats are the bits of @set, or 0 if only the
+ * user can choose: they are for different compilers.
  */
 enum profile_format profile_format__common(unsigned int set);
 
@@ -42,7 +42,7 @@ enum profile_format profile_format__common(unsigned int set);
  */
 int profile__read(struct profile *profile, const char *path, enum profile_format *format,
 		  struct error *err);
-/* Whether any line, total, head or call has a count. */
+/* Return whether any line, total, head or call has a count. */
 bool profile__has_counts(const struct profile *profile);
 /*
  * As profile__read(), for showing or comparing line counts. Refuses a profile with no counts. In
@@ -62,7 +62,10 @@ enum file_kind {
 	FILE_FOR_BOLT,
 };
 
-/* What the regular file at @path is. FILE_PROFILE takes reading all of it, so only if @thorough. */
+/*
+ * Identify the regular file at @path. Recognizing a FILE_PROFILE takes reading all of it, which is
+ * done only if @thorough is set.
+ */
 enum file_kind file__kind(const char *path, bool thorough);
 
 /*
@@ -79,7 +82,7 @@ int file__check_output(const char *path, enum file_kind kind, struct error *err)
  */
 int profile__write(struct profile *profile, const char *path, enum profile_format format,
 		   struct error *err);
-/* The same to a stream, whose errors the caller checks. */
+/* Write @profile to a stream, whose errors the caller checks. */
 int profile__print(struct profile *profile, FILE *fp, enum profile_format format,
 		   struct error *err);
 
@@ -92,7 +95,7 @@ void profile_loc__print(struct profile_loc loc, int indent, FILE *fp);
  * Call it last: sums of fitted profiles are no longer exact.
  */
 void profile__fit(struct profile *profile, enum profile_format format);
-/* Whether the counts are small enough as they are. */
+/* Return whether the counts are small enough as they are. */
 bool profile__fits(const struct profile *profile, enum profile_format format);
 
 #endif

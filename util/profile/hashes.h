@@ -15,9 +15,9 @@ struct hash_text {
 };
 
 struct hash_text hash__text(u64 hash);
-/* Whether @text is a hash in decimal. */
+/* Return whether @text is a hash in decimal. */
 bool hash__is_text(const char *text);
-/* The hash that @text is, or else the hash of that name. */
+/* Return the value of @text if it is a hash in decimal, and otherwise the hash of that name. */
 u64 hash__of_name(const char *text);
 
 bool profile__has_hashes(const struct profile *profile);

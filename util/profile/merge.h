@@ -10,11 +10,15 @@ struct profile_merge {
 	u64 weight; /* multiplies the counts; not 0 */
 	bool drop_files; /* add up functions that differ only in their source file */
 	u32 drop_discriminator; /* bits to clear; lines that then coincide are added up */
-	const char *const *renames; /* Unless NULL, a new text or NULL for each name, by its id. */
+	/* If not NULL, this holds a new text or NULL for each name, by its id. */
+	const char *const *renames;
 	/* Unless NULL, says which functions and inlined copies to add. */
 	bool (*keep)(const struct profile_func *func, const void *arg);
 	const void *keep_arg;
-	/* Unless NULL, zeroed room to remember what each name became, by its id. */
+	/*
+	 * If not NULL, this zeroed array caches the name in the destination for each name, by its
+	 * id.
+	 */
 	const struct profile_name **known;
 };
 
@@ -25,22 +29,23 @@ struct profile_merge {
  */
 int profile__merge(struct profile *dst, const struct profile *src, const struct profile_merge *how,
 		   struct error *err);
-/* Add only the flags and the symbol list: 0 or -ENOMEM. */
+/* Add only the flags and the symbol list. */
 void profile__merge_flags(struct profile *dst, const struct profile *src);
 
-/* The name in @dst that @name becomes, or NULL when out of memory. */
+/* Return the name in @dst that @name becomes. */
 const struct profile_name *profile__merge_name(struct profile *dst, const struct profile_name *name,
 					       const struct profile_merge *how);
 
-/* Whether leaving out files and discriminators as @how says could change @profile. */
+/* Return whether leaving out files and discriminators as @how says could change @profile. */
 bool profile__needs_folding(const struct profile *profile, const struct profile_merge *how);
-/* Replace @profile by itself added, as @how says, to an empty one. */
+/* Apply the filters of @how to @profile in place, adding up whatever then coincides. */
 int profile__fold(struct profile *profile, const struct profile_merge *how, struct error *err);
 
 /*
- * A stand-in has a line at this place, and counts nothing: it is there only for GCC's reader. An
- * inlined one has no other line, and makes GCC inline a call. An outermost one is an offline copy,
- * which repeats the counts of inlined copies.
+ * A stand-in is a function that is in a profile only to steer GCC's reader, and adds no counts of
+ * its own. A line at this location marks it. An inlined stand-in has no other line, and makes GCC
+ * inline that call. An outermost one is an offline copy, which repeats the counts of the inlined
+ * copies.
  */
 #define PROFILE_STAND_IN_LOC ((struct profile_loc){ 0xffff, 0xffff })
 bool profile_func__is_stand_in(const struct profile_func *func);
@@ -48,7 +53,7 @@ int profile__drop_stand_ins(struct profile *profile, struct error *err);
 /* Drop only the outermost ones, and set *@found if there were any. */
 int profile__drop_offline_copies(struct profile *profile, bool *found, struct error *err);
 
-/* Add the whole tree under @src, of any profile, to the node @into of @dst: 0 or -ENOMEM. */
+/* Add the whole tree under @src, which may be of any profile, to the node @into of @dst. */
 int profile__merge_func(struct profile *dst, struct profile_func *into,
 			const struct profile_func *src, const struct profile_merge *how);
 

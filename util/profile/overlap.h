@@ -13,7 +13,8 @@
 /* One outermost function, with what is inlined into it. Shares are of a profile's line counts. */
 struct overlap_func {
 	const struct profile_name *name; /* belongs to either profile */
-	const struct profile_func *in[2]; /* one may be NULL */
+	/* This is the function in each profile. One of the two may be NULL. */
+	const struct profile_func *in[2];
 	double share[2];
 	double common; /* the sum, over its inline paths and lines, of the smaller share */
 };
@@ -23,7 +24,7 @@ struct overlap_line {
 	const struct profile_func *func; /* belongs to either profile */
 	struct profile_loc loc;
 	double share[2];
-	size_t position; /* orders those that differ equally */
+	size_t position; /* This breaks ties between lines that differ equally. */
 };
 
 typedef VEC(struct overlap_line) overlap_lines;
@@ -35,21 +36,23 @@ struct overlap {
 	VEC(struct overlap_func) funcs; /* those with counts, largest difference first */
 };
 
-/* What a function takes from the overlap: these add up to 1 - overlap->common. */
+/*
+ * Return how much @func lowers the overlap. Over all functions these add up to 1 - overlap->common.
+ */
 static inline double overlap_func__difference(const struct overlap_func *func)
 {
 	return (func->share[0] + func->share[1]) / 2 - func->common;
 }
 
-/* Those of a function's lines add up to the function's. */
+/* Return the same for one line. A function's lines add up to the function's difference. */
 static inline double overlap_line__difference(const struct overlap_line *line)
 {
 	return fabs(line->share[0] - line->share[1]) / 2;
 }
 
-/* 0 or -ENOMEM. A profile with no counts has nothing in common with any. */
+/* Compare @a with @b. A profile with no counts has nothing in common with any other. */
 void overlap__init(struct overlap *overlap, const struct profile *a, const struct profile *b);
-/* Replace @lines by those of @func whose shares differ, by the most first: 0 or -ENOMEM. */
+/* Replace @lines by the lines of @func whose shares differ, with the largest difference first. */
 void overlap__list_lines(const struct overlap *overlap, const struct overlap_func *func,
 			 overlap_lines *lines);
 void overlap__exit(struct overlap *overlap);

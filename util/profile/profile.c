@@ -90,12 +90,11 @@ const struct profile_name *profile__name(struct profile *profile, const char *te
 	name = lookup(&profile->name_index, (uintptr_t)own_text, (uintptr_t)own_file);
 	if (name)
 		return name;
-	vec__reserve(&profile->names, 1);
 	name = arena__alloc(&profile->name_arena, sizeof(*name));
 	index__add(&profile->name_index, (uintptr_t)own_text, (uintptr_t)own_file, name);
 	*name = (struct profile_name){ own_text, own_file, profile->names.nr,
 				       .length = strlen(own_text) + strlen(own_file ?: "") };
-	profile->names.v[profile->names.nr++] = name;
+	vec__push(&profile->names, name);
 	return name;
 }
 

@@ -7,16 +7,18 @@
 #include "util/base/strtab.h"
 
 /*
- * This holds a source-level profile in memory, whatever its file format. Each
- * function is a tree of the calls that were inlined into it, with counts by line.
+ * This holds a source-level profile in memory, whatever its file format. Each function is a tree of
+ * the calls that were inlined into it, with counts by line.
  *
- * The calls that return a node find it or add it, empty. They return NULL when
- * out of memory or given a NULL node or name, so a chain of them needs one
- * check. Nodes belong to the profile and never move; callers set their counts.
- * A node's lists lie in the profile's arena, so only these calls may add to them.
+ * The calls that return a node find it, or add it empty. Nodes belong to the profile and never
+ * move, and callers set their counts. A node's lists lie in the profile's arena, so only these
+ * calls may add to them.
  */
 
-/* Readers refuse a file past these. Whoever builds a profile keeps within the depth. */
+/*
+ * Readers refuse a file that is past these limits. Code that builds a profile must keep to the
+ * depth.
+ */
 #define PROFILE_MAX_DEPTH 1000
 #define PROFILE_MAX_NAME (1 << 20) /* bytes */
 #define PROFILE_MAX_NAMES (1 << 24)
@@ -36,7 +38,7 @@ struct profile_name {
 	 */
 	const char *file;
 	u32 id; /* position in profile->names */
-	u32 length; /* of both strings together */
+	u32 length; /* This is the length of ->text and ->file together. */
 
 	/* private */
 	struct profile_func *outermost;
@@ -58,7 +60,7 @@ struct profile_line {
 	VEC(struct profile_target *) targets;
 };
 
-/* Used as a VEC. */
+/* The vec__ macros work on this list. */
 struct profile_funcs {
 	struct profile_func **v;
 	size_t nr, cap;
@@ -68,14 +70,15 @@ struct profile_funcs {
 struct profile_func {
 	const struct profile_name *name;
 	struct profile_func *caller; /* what it is inlined into, or NULL */
-	struct profile_loc loc; /* where in @caller */
+	struct profile_loc loc; /* This is the call site in ->caller. */
 	u32 id; /* from 1, in the order added */
 	u32 depth; /* 0 where @caller is NULL */
 	u32 attributes; /* LLVM's, carried through as read */
-	u64 head; /* times entered; no format holds it for an inlined copy */
+	u64 head; /* This is the entry count. No format stores it for an inlined copy. */
 	u64 total; /* LLVM's weight, inlined copies included; gcov files imply the sum of counts */
-	u64 timestamp; /* of the first sample, or 0; gcov 3 */
-	u64 checksum; /* of the control-flow graph, with probes; 0 if unknown */
+	u64 timestamp; /* This is the time of the first sample, or 0. Only gcov 3 stores it. */
+	/* With pseudo probes, this is the control-flow graph's checksum, or 0 if unknown. */
+	u64 checksum;
 	VEC(struct profile_line *) lines;
 	struct profile_funcs inlined;
 
@@ -101,7 +104,7 @@ struct profile {
 	struct profile_func *first, *last;
 	struct strtab strings;
 	struct arena name_arena, arena;
-	/* But for names, only the items of long lists are indexed. */
+	/* Every name is indexed. The other items are indexed only in long lists. */
 	struct hashmap name_index, func_index, line_index, target_index;
 };
 
@@ -122,17 +125,20 @@ struct profile_func *profile__inlined(struct profile *profile, struct profile_fu
 				      struct profile_loc loc, const struct profile_name *name);
 struct profile_line *profile__line(struct profile *profile, struct profile_func *func,
 				   struct profile_loc loc);
-/* Add @count to @line's calls of @name: 0 or -ENOMEM. */
+/* Add @count to @line's calls of @name. */
 int profile__add_calls(struct profile *profile, struct profile_line *line,
 		       const struct profile_name *name, u64 count);
 
-/* Look without adding. A NULL @caller, with a zero @loc, finds an outermost function. */
+/*
+ * These look up a node without adding it. A NULL @caller, with a zero @loc, finds an outermost
+ * function.
+ */
 const struct profile_name *profile__find_name(const struct profile *profile, const char *text,
 					      const char *file);
 struct profile_func *profile__find_func(const struct profile *profile,
 					const struct profile_func *caller, struct profile_loc loc,
 					const struct profile_name *name);
-/* The node under @caller with the name and place of @other, which is of another profile. */
+/* Return the node under @caller with the name and place of @other, which is of another profile. */
 struct profile_func *profile__find_counterpart(const struct profile *profile,
 					       const struct profile_func *caller,
 					       const struct profile_func *other);
@@ -170,15 +176,15 @@ static inline void profile__add_attributes(struct profile *profile, struct profi
 	profile->preinlined |= !!(attributes & PROFILE_SHOULD_INLINE);
 }
 
-/* The sum of the line counts of @func; and that with all that is inlined into it. */
+/* These sum the line counts of @func, without and with the calls that are inlined into it. */
 u64 profile_func__own(const struct profile_func *func);
 u64 profile_func__sum(const struct profile_func *func);
 /* Set every total to profile_func__sum(). */
 void profile__sum_totals(struct profile *profile);
 
-/* The bits that are set in any discriminator. */
+/* Return the bits that are set in any discriminator. */
 u32 profile__discriminator_bits(const struct profile *profile);
-/* Whether any name has a source file. */
+/* Return whether any name has a source file. */
 bool profile__has_files(const struct profile *profile);
 
 int profile_name__compare(const struct profile_name *a, const struct profile_name *b);
@@ -187,7 +193,7 @@ void profile__sort(struct profile *profile);
 
 /* Sort, and keep only the @nr hottest targets of each line. */
 void profile__cut_targets(struct profile *profile, size_t nr);
-/* List the outermost functions by total, largest first, in the empty @funcs: 0 or -ENOMEM. */
+/* Fill the empty @funcs with the outermost functions, the largest total first. */
 void profile__hottest_first(const struct profile *profile, struct profile_funcs *funcs);
 
 #endif

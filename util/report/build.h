@@ -9,11 +9,12 @@
 #include "util/convert/annotate/annotate.h"
 
 /*
- * This judges one binary against its part of a profile, which may have been merged from several
- * binaries' profiles. Its part is all but the functions that it lacks and another binary has.
+ * This judges how well a profile fits one binary. The profile may have been merged from those of
+ * several binaries, so it is judged only on the binary's part: every function except those that
+ * this binary lacks and another one has.
  */
 
-/* Zeroed is empty. */
+/* A zero-initialized struct report_build is empty. */
 struct report_build {
 	struct binary *binary;
 	struct timespec built;
@@ -23,13 +24,15 @@ struct report_build {
 	/* Set by report_build__judge(). */
 	struct profile part; /* flat; see profile__flatten() */
 	u64 total; /* the counts of @part */
-	u64 fitting; /* those that a compiler would still place rightly */
-	struct texts neighbours; /* the files beside it that have some of the other parts */
+	u64 fitting; /* This many of them would still be placed correctly by a compiler. */
+	/* These files beside the binary have functions of the other parts. */
+	struct texts neighbours;
 	struct profile_use use;
 
 	/* private */
 	struct strtab symbols;
-	struct profile outline; /* flat */
+	/* This is a flat profile of the binary's own lines and inlined calls. */
+	struct profile outline;
 	struct func_fit *fits; /* by the id of a function of @part */
 };
 
@@ -49,7 +52,10 @@ int report_build__outline(struct report_build *build, const struct profile *flat
  */
 int report_build__judge(struct report_build *build, const struct report_build *all, size_t nr,
 			const struct profile *profile, const char *path, struct error *err);
-/* After that, how well @func of the whole flat profile fits. FIT_ELSEWHERE if it is of another part. */
+/*
+ * Once @build is judged, return how well @func of the whole flat profile fits. The state is
+ * FIT_ELSEWHERE if @func belongs to another binary.
+ */
 struct func_fit report_build__fit(const struct report_build *build,
 				  const struct profile_func *func);
 

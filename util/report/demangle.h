@@ -13,12 +13,12 @@ struct demangled {
 	char text[8192];
 };
 
-/* The C++ or Rust name that @symbol stands for, in @buf; else @symbol itself. */
+/* Return the C++ or Rust name that @symbol stands for, in @buf; else @symbol itself. */
 const char *demangle(const char *symbol, struct demangled *buf);
 
 /*
  * The same, but a long name loses what is in its innermost brackets. It then ends with a tag, such
- * as " #1f3a9c", that is made from @symbol and keeps it apart from its namesakes.
+ * as " #1f3a9c", that is made from @symbol and keeps it apart from similar names.
  */
 const char *demangle_short(const char *symbol, struct demangled *buf);
 

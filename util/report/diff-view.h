@@ -6,8 +6,8 @@
 #include "util/profile/overlap.h"
 
 /*
- * These print where two profiles differ most: at most @funcs functions, and @lines lines of each.
- * A limit of 0 is none. They return 0 or -ENOMEM.
+ * These print where two profiles differ most: at most @funcs functions, and @lines lines of each. A
+ * limit of 0 means no limit.
  */
 void diff__print_text(const struct overlap *overlap, size_t funcs, size_t lines, FILE *fp);
 void diff__print_json(const struct overlap *overlap, size_t funcs, size_t lines, FILE *fp);

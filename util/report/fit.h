@@ -7,9 +7,9 @@
 /* This checks how well a profile still matches a build, function by function. */
 
 /*
- * Fill the empty @flat with one outermost function for each name in @profile, which holds
- * the lines of all its copies, and their inlined callees with a total but no contents.
- * Totals must be sums of counts. It is sorted, and if @by_line has no discriminators. 0 or -ENOMEM.
+ * Fill the empty @flat with one outermost function for each name in @profile. It holds the lines of
+ * all the function's copies, and their inlined callees with a total but no contents. The totals of
+ * @profile must be sums of counts. @flat is sorted, and with @by_line has no discriminators.
  */
 void profile__flatten(struct profile *flat, const struct profile *profile, bool by_line);
 
@@ -22,13 +22,13 @@ struct func_fit {
 		FIT_MOVED, /* lines were added or removed above some of its counts */
 		FIT_CHANGED, /* another checksum, or many counts on lines with no code */
 	} state;
-	int moved_by; /* lines, for FIT_MOVED */
+	int moved_by; /* For FIT_MOVED, the counts have moved by this many lines. */
 	u64 fitting; /* how much of its own counts a compiler would place rightly */
 };
 
 /*
- * Compare @func, of a flat profile, with the flat @outline of a build: 0 or -ENOMEM. Flat,
- * because a rebuild with a profile inlines differently though the source is the same.
+ * Compare @func, of a flat profile, with the flat @outline of a build. Both are flat because a
+ * rebuild with a profile inlines differently, though the source is the same.
  */
 void func_fit__init(struct func_fit *fit, const struct profile_func *func,
 		    const struct profile *outline);

@@ -42,7 +42,6 @@ struct listing {
 	const char *caveat; /* why the source is missing or may mislead; or NULL */
 };
 
-/* 0 or -ENOMEM. Call listing__exit() also after a failure. */
 void listing__init(struct listing *listing, struct report *report, const struct report_func *func);
 void listing__exit(struct listing *listing);
 

@@ -14,7 +14,8 @@ static bool may_be_local(const char *symbol)
 /* The functions of an outline that have only their names from the source. */
 struct source_names {
 	struct strtab stems; /* those names, without template arguments */
-	struct hashmap funcs; /* (stem, 0) -> how many have it; (stem, 1 and on) -> each */
+	/* (stem, 0) counts the functions with that stem, and (stem, N) is the Nth of them. */
+	struct hashmap funcs;
 };
 
 static void source_names__init(struct source_names *names, const struct profile *outline)

@@ -21,11 +21,11 @@ enum built_with {
 	NR_BUILT_WITH,
 };
 
-/* Zeroed is empty. */
+/* A zero-initialized struct profile_use is empty. */
 struct profile_use {
-	enum built_with kind; /* what holds for the largest share of the counts */
+	enum built_with kind; /* This is the case that holds for the largest share of the counts. */
 	double share; /* that share */
-	char *path; /* of the file that the compiler was given there, or NULL */
+	char *path; /* This is the profile that the compiler was given in that case, or NULL. */
 };
 
 /*

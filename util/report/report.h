@@ -14,7 +14,7 @@ struct report_func {
 	u64 own; /* the counts of its own lines */
 	u64 total; /* those of its outermost copy, with all that is inlined there */
 
-	/* From the build that it fits best, if there is any. */
+	/* The rest comes from the build that the function fits best, if there is any. */
 	const struct report_build *build;
 	struct func_fit fit;
 	const char *path; /* NULL if unknown */
@@ -31,7 +31,7 @@ struct report_line {
 struct report {
 	const char *path;
 	enum profile_format format;
-	struct profile profile; /* sorted, with totals that are such sums */
+	struct profile profile; /* This is sorted, and its totals are sums of line counts. */
 	struct profile flat;
 	u64 total;
 	VEC(struct report_func) funcs; /* most own counts first */
@@ -61,10 +61,10 @@ static inline double report__share(const struct report *report, u64 count)
 	return (double)count / report->total;
 }
 
-/* Each returns 0 or -ENOMEM; the caller checks @fp. */
+/* The caller of these checks @fp for errors. */
 void report__print_text(struct report *report, const struct report_options *options, FILE *fp);
 void report__print_json(struct report *report, const struct report_options *options, FILE *fp);
-/* One page that needs nothing else, with the hottest functions. */
+/* Print one self-contained page with the hottest functions. */
 void report__print_html(struct report *report, FILE *fp);
 
 #endif

@@ -46,11 +46,10 @@ const struct source_file *source_files__get(struct source_files *sources, const 
 	const char *known = strtab__intern(&sources->paths, path);
 	struct source_file *source;
 
-	vec__reserve(&sources->files, 1);
 	if (strtab__id(known) < sources->files.nr)
 		return sources->files.v[strtab__id(known)];
 	source = xcalloc(1, sizeof(*source));
-	sources->files.v[sources->files.nr++] = source;
+	vec__push(&sources->files, source);
 	if (!sources->dir || !*path || !source_file__read_under(source, sources->dir, path))
 		source_file__read(source, path);
 	source_file__split(source);

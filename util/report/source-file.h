@@ -14,18 +14,19 @@ struct source_file {
 	time_t modified;
 };
 
-/* Source files, each read once. Zeroed is empty. */
+/* Source files, each read once. A zero-initialized one is empty. */
 struct source_files {
-	const char *dir; /* tried first, with each tail of a file's path; or NULL */
+	/* If not NULL, this folder is tried first, with each tail of a file's path. */
+	const char *dir;
 	struct strtab paths;
 	VEC(struct source_file *) files; /* by the id of the path */
 };
 
-/* The file that debug information calls @path; NULL only when out of memory. */
+/* Return the file that debug information calls @path. It has no lines if it cannot be read. */
 const struct source_file *source_files__get(struct source_files *sources, const char *path);
 void source_files__exit(struct source_files *sources);
 
-/* The text of line @number, or NULL. @source may be NULL. */
+/* Return the text of line @number, or NULL. @source may be NULL. */
 static inline const char *source_file__line(const struct source_file *source, size_t number)
 {
 	return source && number && number <= source->lines.nr ? source->lines.v[number - 1] : NULL;

@@ -6,7 +6,9 @@
 #include "util/base/vec.h"
 #include "util/symbol/build-id.h"
 
-/* The units that were passed over for want of their .dwo files. Zeroed is empty. */
+/*
+ * This counts the units that were skipped because their .dwo files are missing. Zero-initialize it.
+ */
 struct lost_units {
 	size_t nr;
 	struct error first;
@@ -38,7 +40,7 @@ struct binary {
 	struct binary_sections {
 		struct binary_section *v;
 		size_t nr, cap;
-	} sections, data; /* of code, and the other loaded ones */
+	} sections, data; /* These are the code sections, and the other loaded ones. */
 	VEC(struct elf_symbol) symbols;
 	struct debuginfo *debuginfo;
 };
@@ -49,7 +51,7 @@ struct elf_symbol {
 	u64 address, size;
 	bool local;
 	u32 index; /* in the ELF table */
-	const char *file; /* a local's STT_FILE, or NULL */
+	const char *file; /* For a local symbol, this is the name in its STT_FILE entry, or NULL. */
 };
 
 /* What a recording says of a binary, and where to look for it. */
@@ -77,19 +79,24 @@ void binary__close(struct binary *binary);
  * neither symbols nor debug information loads too.
  */
 int binary__load(struct binary *binary, struct error *err);
-/* After binary__load(): whether there is DWARF. If not, @err (may be NULL) says to add -g. */
+/*
+ * After binary__load(), return whether there is DWARF. If not, @err, which may be NULL, says to add
+ * -g.
+ */
 bool binary__has_debuginfo(const struct binary *binary, struct error *err);
 
 /* The address of the code at @offset in the file; false if no executable segment maps it. */
 bool binary__offset_to_address(const struct binary *binary, u64 offset, u64 *address);
 /* The extent of the executable segments. */
 void binary__code_extent(const struct binary *binary, u64 *start, u64 *end);
-/* The code at @address and the *@size bytes left in its section; NULL if the file has none. */
+/*
+ * Return the code at @address and the *@size bytes left in its section; NULL if the file has none.
+ */
 const u8 *binary__code(const struct binary *binary, u64 address, size_t *size);
 /* The same for the bytes of any loaded section, such as a jump table's; not in a module. */
 const u8 *binary__data(const struct binary *binary, u64 address, size_t *size);
 
-/* The function that holds @address, or NULL. ->symbols lists them all, by address. */
+/* Return the function that holds @address, or NULL. ->symbols lists them all, by address. */
 const struct elf_symbol *binary__symbol_at(const struct binary *binary, u64 address);
 /* The address of any symbol, such as "_text", by a linear search. */
 bool binary__lookup(const struct binary *binary, const char *name, u64 *address);

@@ -18,13 +18,16 @@ struct build_id {
 	u8 data[BUILD_ID_MAX];
 };
 
-/* Whether @recorded is a file's @id as perf stores it: cut, or padded with zeros, to 20 bytes. */
+/*
+ * Return whether @recorded is a file's @id as perf stores it: cut, or padded with zeros, to 20
+ * bytes.
+ */
 bool build_id__matches(const struct build_id *id, const struct build_id *recorded);
 /* In hex; returns @text. */
 const char *build_id__text(const struct build_id *id, char text[BUILD_ID_TEXT_SIZE]);
 /* The id of the ELF file at @path. False, with a size of 0, if it has none or cannot be read. */
 bool build_id__read(struct build_id *id, const char *path);
-/* The folder of perf's build-id cache; returns @folder. */
+/* Write the path of perf's build-id cache to @folder, and return that. */
 const char *build_id__cache_folder(char folder[PATH_MAX]);
 
 #endif

@@ -5,21 +5,22 @@
 #include "util/symbol/binary.h"
 
 /*
- * What a binary's DWARF says of its code. Only the units and functions that are asked
- * for are read. All that is returned lasts as long as the binary. For one thread at a time.
+ * This reads what a binary's DWARF says of its code. Only the units and functions that are asked
+ * for are read. All that is returned lasts as long as the binary. Use it from one thread at a time.
  */
 
-/* Code that is inlined deeper counts for its caller at this depth. */
+/* Code that is inlined deeper than this is attributed to its caller at this depth. */
 #define SOURCE_MAX_DEPTH 900
 
 /* A function in the source. */
 struct source_decl {
-	const char *name; /* the assembler's, without the suffixes of clones; interned */
+	const char *name; /* This is the interned assembler name, without the suffixes of clones. */
 	const char *path; /* may be NULL; interned */
 	u32 line; /* 0 if unknown */
-	u16 column; /* only where GCC generated it, as several lambdas may share a line; else 0 */
+	/* Only generated functions have a column, since several lambdas may share a line. */
+	u16 column;
 	bool external;
-	bool generated; /* by the compiler: DW_AT_artificial */
+	bool generated; /* The compiler generated it: it has DW_AT_artificial. */
 	bool nested; /* Its source lies within another function's, as a lambda's does. */
 };
 
@@ -63,19 +64,25 @@ void debuginfo__delete(struct debuginfo *info);
  */
 int debuginfo__function_at(struct debuginfo *info, u64 address, struct source_function **out,
 			   u64 *end, struct error *err);
-/* After that, what built the unit with code at @address, even if no function has it; or "". */
+/*
+ * After that call, return the DW_AT_producer of the unit with code at @address, even if no function
+ * has that code, or "".
+ */
 const char *debuginfo__producer_at(const struct debuginfo *info, u64 address);
-/* The folder in which the compiler of that unit ran, or NULL. */
+/* Return the folder in which the compiler of that unit ran, or NULL. */
 const char *debuginfo__folder_at(const struct debuginfo *info, u64 address);
 /* Read the scopes and rows of @function, unless it has them. */
 int debuginfo__read(struct debuginfo *info, struct source_function *function, struct error *err);
 /* Give back the memory of the scopes and rows. */
 void source_function__forget(struct source_function *function);
-/* The row with code at @address, or NULL. */
+/* Return the row with code at @address, or NULL. */
 const struct source_row *source_function__row_at(const struct source_function *function,
 						 u64 address);
 
-/* Among those met so far, the only function called @name (in a file named @file), or NULL. */
+/*
+ * Return the only function read so far that is called @name, in a file named @file if that is
+ * given, or NULL.
+ */
 const struct source_decl *debuginfo__find_decl(const struct debuginfo *info, const char *name,
 					       const char *file);
 

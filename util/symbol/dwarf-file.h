@@ -6,9 +6,9 @@
 #include "util/symbol/elf-file.h"
 
 /*
- * libdw, given only the sections that a profile needs. Left to itself it decompresses them all,
- * one by one, searches for other files by rules of its own, and cannot read .dwp files
- * before release 0.191.
+ * This gives libdw only the sections that a profile needs. Left to itself it decompresses them all,
+ * one by one, searches for other files by rules of its own, and cannot read .dwp files before
+ * release 0.191.
  */
 
 enum dwarf_section {
@@ -24,7 +24,7 @@ enum dwarf_section {
 	DWARF_SECTIONS,
 };
 
-/* Zeroed is empty. */
+/* A zero-initialized struct dwarf_file is empty. */
 struct dwarf_file {
 	struct cursor sections[DWARF_SECTIONS];
 	Dwarf *dwarf;
@@ -39,7 +39,7 @@ int dwarf_file__read_sections(struct cursor sections[DWARF_SECTIONS], struct elf
 int dwarf_file__begin(struct dwarf_file *dwarf, const struct elf_file *file, struct error *err);
 void dwarf_file__exit(struct dwarf_file *dwarf);
 
-/* An attribute of @die itself: 0 or NULL if it has none. */
+/* These return an attribute of @die itself, or 0 or NULL if it has none. */
 u64 die__number(Dwarf_Die *die, unsigned int attribute);
 const char *die__string(Dwarf_Die *die, unsigned int attribute);
 

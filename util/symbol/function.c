@@ -11,11 +11,13 @@ struct reader {
 	struct debuginfo *info;
 	struct unit *unit;
 	struct source_function *function;
-	struct extents inlined; /* callers first; the order is a scope's number */
-	VEC(struct edge { u64 address; }) edges; /* of those extents, sorted */
+	/* Callers come first, and each extent's ->order is the number of its scope. */
+	struct extents inlined;
+	/* These are the sorted starts and ends of those extents. */
+	VEC(struct edge { u64 address; }) edges;
 	struct line_table *table;
-	u64 file; /* of the last row */
-	const char *path; /* of that file */
+	u64 file; /* This is the file number of the last row. */
+	const char *path; /* This is the path of that file. */
 	struct error *err;
 };
 
@@ -169,8 +171,8 @@ static int read_function(struct reader *reader, Dwarf_Die *die, struct extents *
 	vec__push(&function->scopes, { .decl = function->decl });
 	extents__add(code, reader->info, reader->unit, die, NULL);
 	ret = read_scopes(reader, die, 0, 0);
-	ret = ret   ?:
-		      debuginfo__line_table(reader->info, &reader->unit->top, &reader->table,
+	if (!ret)
+		ret = debuginfo__line_table(reader->info, &reader->unit->top, &reader->table,
 					    reader->err);
 	ret = ret ?: line_table__run(reader->table, reader->err);
 	if (ret)

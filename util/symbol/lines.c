@@ -34,9 +34,10 @@ static int read_string_at(struct header *header, enum dwarf_section section, con
 	struct cursor strings = header->dwarf->sections[section];
 	u64 offset;
 
-	return read_number(&header->cur, header->offset_size, &offset, err) ?:
-		       cursor__skip(&strings, offset, err)		    ?:
-		       cursor__string(&strings, text, err);
+	if (read_number(&header->cur, header->offset_size, &offset, err) ||
+	    cursor__skip(&strings, offset, err))
+		return -EBADMSG;
+	return cursor__string(&strings, text, err);
 }
 
 /* Sets one of *@text and *@number, by the kind of @form. */
@@ -125,12 +126,10 @@ static int read_plain_list(struct line_table *table, struct cursor *cur, bool fo
 		ret = cursor__string(cur, &entry.name, err);
 		if (ret || !*entry.name)
 			break;
-		if (!folders)
-			ret = cursor__uleb(cur, &entry.folder, err)   ?:
-				      cursor__uleb(cur, &unused, err) ?:
-				      cursor__uleb(cur, &unused, err);
-		if (ret)
-			break;
+		if (!folders &&
+		    (cursor__uleb(cur, &entry.folder, err) || cursor__uleb(cur, &unused, err) ||
+		     cursor__uleb(cur, &unused, err)))
+			return -EBADMSG;
 	}
 	return ret;
 }
@@ -179,7 +178,7 @@ int line_table__init(struct line_table *table, const struct dwarf_file *dwarf, u
 struct line_state {
 	struct line_table *table;
 	struct line_row row;
-	size_t first; /* row of this sequence */
+	size_t first; /* The current sequence starts at this row. */
 };
 
 static void line_state__reset(struct line_state *machine)

@@ -5,8 +5,8 @@
 #include "util/symbol/dwarf-file.h"
 
 /*
- * One unit's line table, DWARF 2 to 5. libdw sorts the rows of all sequences together,
- * which mixes the rows of discarded and folded functions into live ones.
+ * This reads one unit's line table, in DWARF 2 to 5. libdw is not used, since it sorts the rows of
+ * all sequences together, which mixes those of discarded and folded functions into live ones.
  */
 
 struct line_row {
@@ -30,7 +30,8 @@ struct line_table {
 	}) files; /* by the numbers that DWARF uses */
 	VEC(struct line_row) rows;
 	VEC(struct line_sequence) sequences; /* by address, then as stored */
-	bool marks; /* rows mark statements; with -g1 or -O0, GCC calls each new line one */
+	/* The rows mark where statements start. With -g1 or -O0, GCC just marks every new line. */
+	bool marks;
 
 	/* private */
 	struct cursor program;
@@ -47,7 +48,7 @@ int line_table__init(struct line_table *table, const struct dwarf_file *dwarf, u
 int line_table__run(struct line_table *table, struct error *err);
 void line_table__exit(struct line_table *table);
 
-/* The path of @file, for a unit compiled in @base (may be NULL); the caller frees it. */
+/* Return the path of @file, for a unit compiled in @base (may be NULL); the caller frees it. */
 char *line_table__path(const struct line_table *table, u64 file, const char *base);
 
 #endif

@@ -14,11 +14,12 @@
 /* Candidates are tried in turn until one fits; further tries then do nothing. */
 struct search {
 	const char *root; /* "" without --symfs */
-	const struct build_id *id; /* that the file must have, or NULL */
-	const u32 *crc; /* likewise */
+	const struct build_id *id; /* Unless this is NULL, the file must have this build id. */
+	const u32 *crc; /* Unless this is NULL, the file must have this CRC. */
 	bool dwarf; /* it must have debug information */
 	struct elf_file *found;
-	struct build_id other; /* of the last candidate with another id */
+	/* This is the build id of the last candidate that had the wrong one. */
+	struct build_id other;
 	bool saw_other;
 };
 

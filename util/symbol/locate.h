@@ -5,15 +5,18 @@
 #include "util/symbol/binary.h"
 #include "util/symbol/elf-file.h"
 
-/* Where binaries and their debug information may lie. The last three give NULL for "nowhere". */
+/*
+ * This searches for binaries and their debug information. The calls that return a file return NULL
+ * if there is none.
+ */
 
 /* See binary__find(). */
 int locate__binary(const struct binary_query *query, struct elf_file **out, struct error *err);
 struct elf_file *locate__debug_file(const struct binary *binary);
-/* The file named @name that dwz moved shared parts of @debug to. @id may be empty. */
+/* Return the file named @name that dwz moved shared parts of @debug to. @id may be empty. */
 struct elf_file *locate__shared_dwarf(const struct binary *binary, const struct elf_file *debug,
 				      const char *name, const struct build_id *id);
-/* The .dwo file @name, which was compiled in @folder; with NULL for both, the .dwp file. */
+/* Return the .dwo file @name, which was compiled in @folder; with NULL for both, the .dwp file. */
 struct elf_file *locate__split_dwarf(const struct binary *binary, const char *folder,
 				     const char *name);
 

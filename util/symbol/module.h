@@ -4,11 +4,11 @@
 
 #include "util/symbol/elf-file.h"
 
-/* Kernel modules, which are relocatable files: their sections have no addresses yet. */
+/* This gives addresses to the sections of kernel modules, which are relocatable files. */
 
 /*
- * The address of each section of @elf, by index, for the caller to free; NULL when out of
- * memory. The code that stays loaded is laid out from 0, in order; the rest follows it.
+ * Return the address of each section of @elf, by index, in an array that the caller frees. The code
+ * that stays loaded is laid out from 0, in order, and the rest follows it.
  */
 u64 *module__layout(Elf *elf, size_t *nr);
 

@@ -5,21 +5,26 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* What compilers add to, and vary in, the assembler name of one source function. */
+/* This recognizes the variants that compilers make of one source function's assembler name. */
 
-/* The length of @name without the suffixes of clones and parts: .isra.0, .cold, .llvm.123. */
+/*
+ * Return the length of @name without the suffixes of clones and parts: .isra.0, .cold, .llvm.123.
+ */
 size_t name__source_length(const char *name);
-/* Whether @name has the clone's suffix @word, such as "part", with or without a number. */
+/* Return whether @name has the clone's suffix @word, such as "part", with or without a number. */
 bool name__has_suffix(const char *name, const char *word);
-/* Whether @name is one of the functions that Clang splits off a coroutine, such as "f.resume". */
+/*
+ * Return whether @name is one of the functions that Clang splits off a coroutine, such as
+ * "f.resume".
+ */
 bool name__is_coroutine_part(const char *name);
-/* Whether @name has Rust's legacy mangling, which is C++'s with a hash as the last part. */
+/* Return whether @name has Rust's legacy mangling, which is C++'s with a hash as the last part. */
 bool name__is_legacy_rust(const char *name);
-/* Whether @a and @b are one C++ constructor or destructor, for complete and base objects. */
+/* Return whether @a and @b are one C++ constructor or destructor, for complete and base objects. */
 bool name__same_structor(const char *a, const char *b);
 /*
- * The digit in the name of a constructor or destructor that tells its variants apart: 1 is for a
- * complete object, 2 for a base, and 4 is GCC's abstract one. NULL for any other name.
+ * Return the digit in the name of a constructor or destructor that tells its variants apart: 1 is
+ * for a complete object, 2 for a base, and 4 is GCC's abstract one. NULL for any other name.
  */
 char *name__structor_digit(char *name);
 /* In place, turn GCC's abstract constructor or destructor (C4, D4) into the one it emits. */

@@ -16,8 +16,10 @@ struct parser {
 	struct cursor *cur;
 	struct hashmap functions; /* GUID -> index */
 	struct hashmap starts; /* (GUID of a symbol, rank among those of its name) -> address */
-	struct hashmap claimed; /* GUID -> how many of those have had their record */
-	u64 address; /* of the last probe; NOWHERE in a function that the linker dropped */
+	/* This maps a GUID to the number of its symbols that already have a record. */
+	struct hashmap claimed;
+	/* This is the last probe's address, or NOWHERE in a function that the linker dropped. */
+	u64 address;
 	u64 owner; /* the GUID of the record's function, until its address has been looked up */
 	bool absolute; /* before LLVM 16, addresses did not count from symbols */
 	struct error *err;
@@ -211,12 +213,15 @@ int pseudo_probes__read(struct pseudo_probes *probes, const struct binary *binar
 	static const char *const names[] = { ".pseudo_probe_desc", ".pseudo_probe" };
 	struct elf_file *file = probe_file(binary);
 	struct cursor sections[2];
+	int ret;
 
 	if (!file)
 		return 0;
-	return elf_file__read(file, names, sections, 2, err) ?:
-		       pseudo_probes__parse(probes, &sections[0], &sections[1], binary->symbols.v,
-					    binary->symbols.nr, err);
+	ret = elf_file__read(file, names, sections, 2, err);
+	if (ret)
+		return ret;
+	return pseudo_probes__parse(probes, &sections[0], &sections[1], binary->symbols.v,
+				    binary->symbols.nr, err);
 }
 
 void pseudo_probes__exit(struct pseudo_probes *probes)

@@ -6,7 +6,10 @@
 #include "util/base/strtab.h"
 #include "util/symbol/binary.h"
 
-/* LLVM's pseudo probes: -fpseudo-probe-for-profiling notes where each block and call ended up. */
+/*
+ * This reads LLVM's pseudo probes, with which -fpseudo-probe-for-profiling notes where each block
+ * and call ended up.
+ */
 
 /* Sections past these are refused. */
 #define PROBE_MAX_DEPTH 900
@@ -18,7 +21,7 @@
 
 struct probe_function {
 	const char *name;
-	u64 checksum; /* of its control-flow graph */
+	u64 checksum; /* This is the checksum of its control-flow graph. */
 };
 
 /* A compiled function, or a call that was inlined. */
@@ -34,7 +37,7 @@ struct pseudo_probe {
 	bool call;
 };
 
-/* Zeroed is empty. */
+/* A zero-initialized struct pseudo_probes is empty. */
 struct pseudo_probes {
 	VEC(struct probe_function) functions;
 	VEC(struct probe_scope) scopes;

@@ -137,8 +137,8 @@ int split_unit__open(struct split_unit *unit, struct split_package *package,
 	}
 	file = unit->file ?: package->file;
 	ret = ret ?: borrow(unit, main, DWARF_ADDR, addresses, err);
-	ret = ret   ?:
-		      borrow(unit, main, DWARF_RANGES, die__number(skeleton, DW_AT_GNU_ranges_base),
+	if (!ret)
+		ret = borrow(unit, main, DWARF_RANGES, die__number(skeleton, DW_AT_GNU_ranges_base),
 			     err);
 	ret = ret ?: dwarf_file__begin(&unit->dwarf, file, err);
 	if (ret)

@@ -5,16 +5,19 @@
 #include "util/symbol/binary.h"
 #include "util/symbol/dwarf-file.h"
 
-/* -gsplit-dwarf: the binary has only a skeleton of each unit; the rest is in a .dwo or .dwp. */
+/*
+ * This reads split DWARF. With -gsplit-dwarf, the binary has only a skeleton of each unit, and the
+ * rest is in a .dwo or .dwp file.
+ */
 
-/* A binary's .dwp file, opened on first use. Zeroed is empty. */
+/* A binary's .dwp file, opened on first use. A zero-initialized one is empty. */
 struct split_package {
 	bool searched;
 	struct elf_file *file;
 	struct cursor index, sections[DWARF_SECTIONS];
 };
 
-/* Zeroed is empty. */
+/* A zero-initialized struct split_unit is empty. */
 struct split_unit {
 	struct elf_file *file; /* NULL if the unit is in the package */
 	struct dwarf_file dwarf;

@@ -7,9 +7,9 @@
 #include "util/symbol/lines.h"
 #include "util/symbol/split.h"
 
-/* What the files behind debuginfo.h share. */
+/* This is private to the files that implement debuginfo.h. */
 
-/* Code in [start, end), and whose it is. */
+/* The code in [start, end) belongs to ->owner, a unit or a function. */
 struct extent {
 	u64 start, end;
 	void *owner;
@@ -22,7 +22,8 @@ struct extents {
 };
 
 struct unit {
-	Dwarf_Die top; /* in the binary; a skeleton, if the unit is split */
+	/* This is the unit's DIE in the binary, which is a skeleton if the unit is split. */
+	Dwarf_Die top;
 	struct split_unit *split;
 	const char *producer, *folder;
 	enum {
@@ -43,7 +44,8 @@ struct function {
 
 struct debuginfo {
 	const struct binary *binary;
-	struct dwarf_file main, shared; /* the latter is dwz's */
+	/* ->shared is the file into which dwz has moved common parts. */
+	struct dwarf_file main, shared;
 	struct elf_file *shared_file;
 	struct split_package package;
 	VEC(struct unit *) units;
@@ -55,7 +57,7 @@ struct debuginfo {
 	struct strtab strings;
 };
 
-/* Append the live code of @die, which is in @unit. 0 or -ENOMEM. */
+/* Append the ranges of @die, which is in @unit, except those that the linker discarded. */
 void extents__add(struct extents *extents, const struct debuginfo *info, struct unit *unit,
 		  Dwarf_Die *die, void *owner);
 void extents__sort(struct extents *extents);
@@ -63,7 +65,7 @@ void extents__sort(struct extents *extents);
 /* The line table, with its header read, of the unit whose DIE in the binary is @top. */
 int debuginfo__line_table(struct debuginfo *info, Dwarf_Die *top, struct line_table **out,
 			  struct error *err);
-/* The interned path of @file in @table, or NULL, for a unit compiled in @base. 0 or -ENOMEM. */
+/* Set *@out to the interned path of @file in @table, or to NULL, for a unit compiled in @base. */
 void debuginfo__path(struct debuginfo *info, const struct line_table *table, u64 file,
 		     const char *base, const char **out);
 /* The function in the source that @die, in @unit, is a compiled or inlined copy of. */

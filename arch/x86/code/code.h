@@ -4,7 +4,7 @@
 
 #include "arch/code.h"
 
-/* arch_code_ops.decode, where Zydis is built in. */
+/* This is the ->decode() hook of a build that has Zydis. */
 bool x86__decode(const u8 *code, size_t size, u64 addr, struct code_insn *insn);
 
 #endif

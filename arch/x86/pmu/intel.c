@@ -16,7 +16,7 @@
  */
 static const struct taken_branches {
 	const char *terms;
-	const char *small_terms; /* on a hybrid's efficient cores */
+	const char *small_terms; /* The efficient cores of a hybrid CPU take these terms instead. */
 	int family;
 	u8 models[48];
 } taken_branches[] = {

@@ -129,11 +129,10 @@ static int open_note(struct cursor *cur)
 {
 	u32 name_size, size, type;
 
-	return cursor__u32(cur, &name_size, NULL)			   ?:
-		       cursor__u32(cur, &size, NULL)			   ?:
-		       cursor__u32(cur, &type, NULL)			   ?:
-		       cursor__skip(cur, (name_size + 3ULL) & ~3ULL, NULL) ?:
-		       cursor__slice(cur, cur->pos, size, cur, NULL);
+	if (cursor__u32(cur, &name_size, NULL) || cursor__u32(cur, &size, NULL) ||
+	    cursor__u32(cur, &type, NULL) || cursor__skip(cur, (name_size + 3ULL) & ~3ULL, NULL))
+		return -EBADMSG;
+	return cursor__slice(cur, cur->pos, size, cur, NULL);
 }
 
 int bolt_map__parse(struct bolt_map *map, struct cursor section, struct error *err)

@@ -14,19 +14,19 @@
 #define BOLT_MAP_MAX_ENTRIES (1 << 28)
 
 struct bolt_entry {
-	u32 output; /* from the start of its fragment */
-	u32 input; /* from the start of the original function */
+	u32 output; /* This is the offset in the fragment that BOLT wrote. */
+	u32 input; /* This is the offset in the original function. */
 	bool is_branch; /* It is a branch or call, and not the start of a block. */
 };
 
-/* A function's code in one place: its hot part, or one that BOLT split off. */
+/* A fragment is a contiguous part of a function: its hot part, or one that BOLT split off. */
 struct bolt_fragment {
 	u64 address;
 	u64 function; /* the address of the hot part */
 	size_t first, nr; /* its entries, which are sorted by ->output */
 };
 
-/* Zeroed is empty. */
+/* A zero-initialized struct bolt_map is empty. */
 struct bolt_map {
 	VEC(struct bolt_fragment) fragments; /* by address */
 	VEC(struct bolt_entry) entries;
@@ -34,7 +34,7 @@ struct bolt_map {
 
 /* Fill the empty @map from the @section of LLVM 19 or later. A failure leaves it empty. */
 int bolt_map__parse(struct bolt_map *map, struct cursor section, struct error *err);
-/* The fragment that starts at @address, or NULL. */
+/* Return the fragment that starts at @address, or NULL. */
 const struct bolt_fragment *bolt_map__find(const struct bolt_map *map, u64 address);
 void bolt_map__exit(struct bolt_map *map);
 

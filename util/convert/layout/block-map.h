@@ -13,16 +13,17 @@
 struct mapped_block {
 	u64 address;
 	u32 size;
-	u32 id; /* by which the compiler knows it */
+	u32 id; /* The compiler knows the block by this number. */
 	bool returns, falls_through;
 };
 
 struct mapped_function {
 	u64 address;
-	size_t first, nr; /* its blocks, the entry first; there is at least one */
+	/* Its blocks are these of ->blocks. There is at least one, and the entry is first. */
+	size_t first, nr;
 };
 
-/* Zeroed is empty. */
+/* A zero-initialized struct block_map is empty. */
 struct block_map {
 	VEC(struct mapped_function) functions; /* by address */
 	VEC(struct mapped_block) blocks;
@@ -30,7 +31,7 @@ struct block_map {
 
 /* Fill the empty @map from the @section of a 64-bit binary. A failure leaves it empty. */
 int block_map__parse(struct block_map *map, struct cursor section, struct error *err);
-/* The function that starts at @address, or NULL. */
+/* Return the function that starts at @address, or NULL. */
 const struct mapped_function *block_map__find(const struct block_map *map, u64 address);
 void block_map__exit(struct block_map *map);
 

@@ -8,7 +8,7 @@ struct counted_block {
 	const struct mapped_block *mapped;
 	u64 count;
 	u64 jumps_in, jumps_out;
-	u32 number; /* in the graph, if it ran */
+	u32 number; /* If the block ran, this is its number in the graph. */
 };
 
 struct builder {
@@ -16,7 +16,7 @@ struct builder {
 	const struct mapped_block *entry;
 	VEC(struct counted_block) blocks; /* by address */
 	struct layout_graph graph;
-	block_order ids; /* by the number in the graph */
+	block_order ids; /* This maps a number in the graph to the compiler's id. */
 };
 
 static int compare_blocks(const void *left, const void *right)

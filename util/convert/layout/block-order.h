@@ -7,12 +7,13 @@
 
 /* This puts counts on the basic blocks and edges of a function, and orders the blocks that ran. */
 
-/* The compiler's ids of the blocks. */
+/* This lists blocks by the compiler's ids. */
 typedef VEC(u32) block_order;
 
 /*
- * Fill the empty @order, which starts with the entry even if that was not seen: 0 or -ENOMEM.
- * Unless @reorders, the blocks stay in the map's order. With @keeps_cold, all others follow them.
+ * Fill the empty @order with the blocks that ran. It starts with the entry even if that has no
+ * count. Unless @reorders is set, the blocks stay in the map's order. With @keeps_cold, the blocks
+ * that did not run follow.
  */
 int block_order__build(block_order *order, const struct block_map *map,
 		       const struct mapped_function *function, const struct counts *counts,

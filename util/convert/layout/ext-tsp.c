@@ -17,7 +17,7 @@ typedef VEC(const struct layout_edge *) edge_list;
 
 struct chain {
 	VEC(u32) blocks;
-	edge_list edges; /* within it */
+	edge_list edges; /* These edges have both ends in the chain. */
 	u64 size;
 	double count, score;
 };
@@ -28,18 +28,18 @@ struct place {
 	u64 offset;
 };
 
-/* The three pieces of a merge. */
-enum piece {
-	HEAD, /* of the chain that is split */
+/* A merge joins these three segments, in some order. */
+enum segment {
+	HEAD, /* This is the first part of the chain that is split. */
 	TAIL,
 	OTHER,
-	NR_PIECES
+	NR_SEGMENTS
 };
 
 struct merge {
 	struct chain *split, *other;
 	u32 cut; /* the number of blocks in HEAD; all of them, if nothing is split */
-	const enum piece *order;
+	const enum segment *order;
 	double gain;
 };
 
@@ -47,18 +47,18 @@ struct merge {
 struct pair {
 	struct chain *chains[2];
 	edge_list edges;
-	struct merge best; /* ->split is NULL until it is worked out */
+	struct merge best; /* Its ->split is NULL until the best merge has been computed. */
 };
 
 struct solver {
 	const struct layout_graph *graph;
-	struct chain *chains; /* by the block that each started as */
+	struct chain *chains; /* Each chain is indexed by the single block that it started with. */
 	struct place *places; /* by block */
 	VEC(struct pair) pairs;
 	struct hashmap pair_index;
 };
 
-static const enum piece orders[][NR_PIECES] = {
+static const enum segment orders[][NR_SEGMENTS] = {
 	{ HEAD, OTHER, TAIL },
 	{ OTHER, TAIL, HEAD },
 	{ TAIL, HEAD, OTHER },
@@ -95,11 +95,11 @@ static double merged_score(const struct solver *solver, const struct merge *merg
 	u64 head = merge->cut < split->blocks.nr ?
 			   solver->places[split->blocks.v[merge->cut]].offset :
 			   split->size;
-	u64 sizes[] = { head, split->size - head, merge->other->size }, shifts[NR_PIECES] = {},
+	u64 sizes[] = { head, split->size - head, merge->other->size }, shifts[NR_SEGMENTS] = {},
 	    at = 0;
 	double score = 0;
 
-	for (int i = 0; i < NR_PIECES; i++) {
+	for (int i = 0; i < NR_SEGMENTS; i++) {
 		shifts[merge->order[i]] = at;
 		at += sizes[merge->order[i]];
 	}
@@ -216,7 +216,7 @@ static void solver__merge(struct solver *solver, struct merge merge)
 	size_t lengths[] = { merge.cut, split->blocks.nr - merge.cut, other->blocks.nr };
 	typeof(split->blocks) blocks = {};
 
-	for (int i = 0; i < NR_PIECES; i++)
+	for (int i = 0; i < NR_SEGMENTS; i++)
 		vec__append(&blocks, starts[merge.order[i]], lengths[merge.order[i]]);
 	vec__exit(&split->blocks);
 	vec__exit(&other->blocks);

@@ -29,7 +29,7 @@ struct layout_graph {
 	VEC(struct layout_edge) edges;
 };
 
-/* Write the number of each block to @order, the entry first: 0 or -ENOMEM. */
+/* Write the number of each block to @order, starting with the entry. */
 void ext_tsp__order(const struct layout_graph *graph, u32 *order);
 
 #endif

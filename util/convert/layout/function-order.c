@@ -10,11 +10,11 @@
 
 struct node {
 	const struct elf_symbol *symbol;
-	double calls; /* from all callers */
-	double best_calls; /* from @caller */
+	double calls; /* This counts the calls from all callers. */
+	double best_calls; /* This counts those from ->caller, the most frequent one. */
 	struct node *caller;
 	struct node *next; /* in its chain */
-	struct node *joined; /* leads to the chain's first node, where it is NULL */
+	struct node *joined; /* Following these leads to the chain's first node, which has NULL. */
 
 	/* In a chain's first node, these are of the whole chain. */
 	double weight; /* count times bytes */

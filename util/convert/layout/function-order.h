@@ -10,10 +10,10 @@
  * frequent caller, and the chains with the most counts for their size come first.
  */
 
-/* Of several symbols at one address, this holds the first. */
+/* Where several symbols share an address, this lists only the first. */
 typedef VEC(const struct elf_symbol *) function_order;
 
-/* Fill the empty @order from the loaded @binary: 0 or -ENOMEM. */
+/* Fill the empty @order from the loaded @binary. */
 int function_order__build(function_order *order, const struct binary *binary,
 			  const struct counts *counts);
 

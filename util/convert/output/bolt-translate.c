@@ -25,9 +25,10 @@ struct entries {
 
 /* A place in the sampled binary. */
 struct position {
-	const struct elf_symbol *fragment, *function; /* NULL in foreign code */
-	struct entries entries; /* the fragment's; borrowed */
-	size_t index; /* of the last entry up to the place */
+	/* Both are NULL for an address in another binary. */
+	const struct elf_symbol *fragment, *function;
+	struct entries entries; /* These are borrowed from the fragment. */
+	size_t index; /* This is the last entry at or before the address. */
 	bool is_moved; /* BOLT rewrote the fragment, so only its entries have an original offset. */
 	u32 offset; /* in the fragment */
 };
@@ -36,11 +37,13 @@ struct translator {
 	const struct binary *binary;
 	const struct counts *counts;
 	struct bolt_map map;
-	struct hashmap unmoved; /* a function that BOLT left alone -> its blocks, as struct entries */
+	/* This maps a function that BOLT left alone to its blocks, as struct entries. */
+	struct hashmap unmoved;
 	struct hashmap targets; /* the addresses that sampled branches went to */
 	VEC(struct record) records;
 	struct strtab names;
-	struct hashmap namesakes; /* see translator__number_locals() */
+	/* This numbers local symbols of one name; see translator__number_locals(). */
+	struct hashmap local_numbers;
 };
 
 static int compare_entries(const void *left, const void *right)
@@ -242,11 +245,11 @@ static void translator__number_locals(struct translator *tr)
 					 (uintptr_t)strtab__intern(&tr->names, symbol->file) :
 					 0;
 
-		hashmap__add(&tr->namesakes, name, 0, 1);
+		hashmap__add(&tr->local_numbers, name, 0, 1);
 		if (file)
-			hashmap__add(&tr->namesakes, name, file, 1);
-		hashmap__add(&tr->namesakes, (uintptr_t)symbol, 0,
-			     hashmap__find(&tr->namesakes, name, file)->val);
+			hashmap__add(&tr->local_numbers, name, file, 1);
+		hashmap__add(&tr->local_numbers, (uintptr_t)symbol, 0,
+			     hashmap__find(&tr->local_numbers, name, file)->val);
 	}
 	vec__exit(&locals);
 }
@@ -274,12 +277,13 @@ static void print_location(const struct translator *tr, struct location location
 		uintptr_t name = (uintptr_t)strtab__find(&tr->names, symbol->name);
 
 		/* BOLT ignores the file that Clang's LTO makes up. */
-		if (hashmap__find(&tr->namesakes, name, 0)->val > 1 && symbol->file &&
+		if (hashmap__find(&tr->local_numbers, name, 0)->val > 1 && symbol->file &&
 		    strcmp(symbol->file, "ld-temp.o")) {
 			fputc('/', fp);
 			bolt__print_name(fp, symbol->file);
 		}
-		fprintf(fp, "/%" PRIu64, hashmap__find(&tr->namesakes, (uintptr_t)symbol, 0)->val);
+		fprintf(fp, "/%" PRIu64,
+			hashmap__find(&tr->local_numbers, (uintptr_t)symbol, 0)->val);
 	}
 	fprintf(fp, " %x ", location.offset);
 }
@@ -340,7 +344,7 @@ int bolt__translate(FILE *fp, const struct binary *binary, const struct counts *
 	}
 	hashmap__exit(&tr.unmoved);
 	hashmap__exit(&tr.targets);
-	hashmap__exit(&tr.namesakes);
+	hashmap__exit(&tr.local_numbers);
 	strtab__exit(&tr.names);
 	vec__exit(&tr.records);
 	bolt_map__exit(&tr.map);

@@ -12,7 +12,7 @@
 int bolt__choose(struct output_job *job, struct error *err);
 int bolt__write(struct output_job *job, const char *path, struct error *err);
 
-/* Whether llvm-bolt wrote @binary. */
+/* Return whether llvm-bolt wrote @binary. */
 bool bolt__has_rewritten(const struct binary *binary);
 
 #endif

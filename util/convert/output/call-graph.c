@@ -17,7 +17,7 @@ struct builder {
 	struct source_function *function;
 	struct hashmap done; /* the functions that have been added */
 	struct hashmap costs; /* (scope, line) of this function -> its position in ->costs, plus 1 */
-	VEC(bool) entered; /* by scope: its call has an edge */
+	VEC(bool) entered; /* For each scope, this says whether its inlined call has an edge yet. */
 	struct error *err;
 };
 

@@ -23,18 +23,20 @@ struct call_edge {
 	u64 count;
 };
 
-/* The code of one line, with the lines of the inlined calls that it is in. */
+/* This counts the instructions that one line executed in one stack of inlined calls. */
 struct line_cost {
-	size_t first, nr; /* in ->frames, innermost first */
+	/* That stack is this range of ->frames, with the innermost frame first. */
+	size_t first, nr;
 	u64 instructions;
 };
 
-/* Zeroed is empty. It points into the binary's debug information. */
+/* A zero-initialized one is empty. It points into the binary's debug information. */
 struct call_graph {
 	VEC(struct call_edge) edges; /* A call that has several copies has an edge for each. */
 	VEC(struct line_cost) costs;
 	VEC(struct frame) frames;
-	u64 placed, unplaced; /* count times bytes, in code with and without debug information */
+	/* These sum count times bytes over the code with, and without, debug information. */
+	u64 placed, unplaced;
 	struct hashmap paths; /* private: a source_decl with no path -> the file of its code */
 };
 
@@ -42,11 +44,11 @@ struct call_graph {
 int call_graph__build(struct call_graph *graph, struct binary *binary, const struct counts *counts,
 		      struct error *err);
 /*
- * Go looks for a method itself where the call goes through a wrapper that it generated. So make
- * each call of a wrapper a call of the function that it wraps. Returns 0 or -ENOMEM.
+ * Go's compiler looks for the method itself where a call goes through a wrapper that it generated.
+ * So turn each call of a wrapper into a call of the function that it wraps.
  */
 void call_graph__skip_go_wrappers(struct call_graph *graph);
-/* The source file of @decl, or "". */
+/* Return the source file of @decl, or "". */
 const char *call_graph__path(const struct call_graph *graph, const struct source_decl *decl);
 void call_graph__exit(struct call_graph *graph);
 

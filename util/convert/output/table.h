@@ -8,18 +8,19 @@
 
 /* This is the one table of what conversion can write: a row for each value of --format. */
 
-/* Zeroed gives the defaults. */
+/* Zero-initialized options give the defaults. */
 struct propeller_options {
-	const char *order_path; /* NULL: beside the file of blocks */
+	/* If this is NULL, the symbol order goes beside the file of blocks. */
+	const char *order_path;
 	bool split_only; /* The blocks that ran keep their order. */
 	bool layout_only; /* Those that did not run stay in their function, at its end. */
-	bool version_0; /* of the file's syntax, for Clang 17 and older */
+	bool version_0; /* Use version 0 of the file's syntax, for Clang 17 and older. */
 };
 
-/* The writing of one file from one binary's counts. */
+/* A job writes one file from one binary's counts. */
 struct output_job {
 	/* Set by the caller; the rest is zeroed. */
-	struct binary *binary; /* loaded */
+	struct binary *binary; /* binary__load() has been called on it. */
 	const struct counts *counts;
 	struct annotate_target target;
 	struct propeller_options propeller;
@@ -34,14 +35,15 @@ struct output_job {
 	const char *name; /* as --format spells it */
 	const char *description; /* for people */
 	const char *suffix; /* of the default file name */
-	const char *use; /* what the user does with the flags, if that is not "Rebuild" */
+	/* This verb tells the user what to do with the flags, if it is not "Rebuild". */
+	const char *use;
 
 	/* Set by ->write(), unless the stage is OUTPUT_FROM_COUNTS. */
 	size_t functions;
 	double undescribed; /* percent of the counts that fell in code with no debug information */
 };
 
-/* What a file is made from. */
+/* The stage says what a file is made from. */
 enum output_stage {
 	OUTPUT_FROM_PROFILE, /* counts by source line, which need debug information */
 	OUTPUT_FROM_CALL_GRAPH, /* calls between source functions, which need it too */
@@ -52,7 +54,7 @@ enum output_stage {
 struct output_format {
 	const char *name;
 	enum output_stage stage;
-	/* Settle the variant of the format that suits the job. Writes nothing. */
+	/* Choose the variant of the format that suits the job, without writing anything. */
 	int (*choose)(struct output_job *job, struct error *err);
 	/* Write the file whole or not at all. */
 	int (*write)(struct output_job *job, const char *path, struct error *err);
@@ -66,17 +68,20 @@ static inline bool output_format__needs_debuginfo(const struct output_format *fo
 	return format->stage == OUTPUT_FROM_PROFILE || format->stage == OUTPUT_FROM_CALL_GRAPH;
 }
 
-/* Whether `merge` can add such files up. */
+/* Return whether `merge` can add such files up. */
 static inline bool output_format__is_summable(const struct output_format *format)
 {
 	return format->stage == OUTPUT_FROM_PROFILE || format->stage == OUTPUT_FROM_COUNTS;
 }
 
-/* The row that --format calls @name, or NULL. */
+/* Return the row that --format calls @name, or NULL. */
 const struct output_format *output_format__find(const char *name);
-/* @format itself; for NULL, the source-level profile that suits the job's target. */
+/* Return @format, or for NULL the source-level profile that suits the job's target. */
 const struct output_format *output_format__or_default(const struct output_format *format);
-/* If neither the user's @format nor the job's target names one, what the binary's compiler reads. */
+/*
+ * If neither the user's *@format nor the job's target names a format, choose the one that the
+ * binary's compiler reads.
+ */
 int output_format__settle(const struct output_format **format, const struct output_job *job,
 			  struct error *err);
 

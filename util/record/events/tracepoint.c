@@ -81,7 +81,6 @@ int tracepoint__find(event_list *list, const char *system, const char *name, str
 		return ret;
 	tep_set_loglevel(TEP_LOG_NONE);
 	tep = xnonnull(tep_alloc());
-	ret = 0;
 	for (size_t i = 0; !ret && i < found.gl_pathc; i++)
 		ret = add_tracepoint(list, tep, found.gl_pathv[i],
 				     found.gl_pathv[i] + strlen(dir) + 1, err);

@@ -78,7 +78,8 @@ bool trial__takes(struct perf_event_attr attr)
 
 struct sampling_trial {
 	const struct event *event;
-	u64 field; /* the one that a sample must fill in: the branch stack, the address or none */
+	/* A sample must fill in this field: the branch stack or the address, or 0 for none. */
+	u64 field;
 	enum trial_samples result;
 };
 

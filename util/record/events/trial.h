@@ -4,7 +4,10 @@
 
 #include "util/record/pmu/event.h"
 
-/* Asking the kernel what works. Trials measure only this process, and leave nothing behind. */
+/*
+ * This asks the kernel what works by opening events. A trial measures only this process, and leaves
+ * nothing behind.
+ */
 
 /*
  * Open @event, disabled, on this thread or for all tasks as it asks, behind @group_fd (or -1).
@@ -16,7 +19,10 @@ int trial__open(const struct event *event, int group_fd);
 void trial__find_offline(struct perf_event_attr attr, bool all_tasks, const struct cpuset *cpus,
 			 struct cpuset *offline);
 
-/* Whether the kernel takes an idle timer, in user space, with the other fields of @attr; sets errno. */
+/*
+ * Return whether the kernel accepts the other fields of @attr on an idle user-space timer. A
+ * failure sets errno.
+ */
 bool trial__takes(struct perf_event_attr attr);
 
 enum trial_samples {
@@ -40,7 +46,7 @@ enum trial_samples trial__sample_addresses(const struct event *event);
 /* Put in @err why the kernel refused @event with @code, and the least change that would help. */
 void trial__explain(const struct event *event, const struct machine *machine, int code,
 		    struct error *err);
-/* The same for a machine that has no core PMU. */
+/* Say why @machine has no core PMU, and what would give it one. */
 const char *trial__why_no_pmu(const struct machine *machine);
 
 #endif

@@ -14,11 +14,12 @@
 
 struct vendor_event {
 	char name[VENDOR_EVENT_NAME_MAX];
-	const struct pmu *pmu; /* NULL in the entry that only says that perf has been asked */
+	/* This is NULL in an entry that only records that perf has been asked. */
+	const struct pmu *pmu;
 	char terms[96]; /* config, config1 and config2, in the syntax of an alias */
 };
 
-/* What perf has said so far. Zeroed is empty. */
+/* This caches perf's answers. A zero-initialized one is empty. */
 struct vendor_events {
 	VEC(struct vendor_event) list;
 	bool no_perf; /* it could not be run */
@@ -27,17 +28,17 @@ struct vendor_events {
 /* Borrows @program, the perf to ask in place of the one on PATH. With NULL, none is asked. */
 void vendor_events__set_perf(const char *program);
 
-/* Learn what @name means on each of @machine's PMUs, unless that is known: 0 or -ENOMEM. */
+/* Ask perf what @name means on each of @machine's PMUs, unless that is known. */
 void vendor_events__ask(struct vendor_events *events, const struct machine *machine,
 			const char *name);
-/* The terms of @name on @pmu, or NULL. They last until the next question. */
+/* Return the terms of @name on @pmu, or NULL. They last until the next question. */
 const char *vendor_events__find(const struct vendor_events *events, const struct pmu *pmu,
 				const char *name);
 void vendor_events__exit(struct vendor_events *events);
 
 /*
- * Take the encodings of @name from the output of `perf stat -vv -e NAME:D`: the first for each
- * PMU. Lines are cut at 255 bytes. Returns 0 or -ENOMEM.
+ * Take the first encoding of @name for each PMU from the output of `perf stat -vv -e NAME:D`. Lines
+ * are cut at 255 bytes.
  */
 void vendor_events__read(struct vendor_events *events, const struct machine *machine,
 			 const char *name, FILE *fp);

@@ -15,8 +15,9 @@ struct choice {
 	struct sampling sampling;
 	event_list typed;
 	struct plan *plan;
-	struct source **lookahead; /* to open that source in; NULL to plan only */
-	struct error refusal; /* why the user does not get what was asked for, if so */
+	/* Look-ahead's source is opened into this. If it is NULL, only a plan is made. */
+	struct source **lookahead;
+	struct error refusal; /* If the user does not get what was asked for, this says why. */
 };
 
 static int choice__parse_events(struct choice *choice, struct error *err)

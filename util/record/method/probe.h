@@ -10,7 +10,7 @@ struct finding {
 	const struct pmu *pmu; /* NULL for the machine as a whole */
 	const char *feature;
 	bool works;
-	char detail[512]; /* with what; or why not, and the least change that would enable it */
+	char detail[512]; /* This says how it works, or why not and what would enable it. */
 };
 
 struct probe {
@@ -18,7 +18,7 @@ struct probe {
 	enum method best; /* what `record` takes for a command; auto if nothing works */
 };
 
-/* Changes nothing. The findings borrow from @machine. 0 or -ENOMEM; exit @probe in any case. */
+/* Try each feature, leaving the machine as it was. The findings borrow from @machine. */
 void probe__run(struct probe *probe, const struct machine *machine);
 void probe__exit(struct probe *probe);
 

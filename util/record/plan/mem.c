@@ -43,8 +43,8 @@ static int mem_planner__add_loads(struct mem_planner *planner, const struct pmu 
 	int ret = recipe->load_leader ? mem_planner__add(planner, pmu, recipe->load_leader, 0) : 0;
 	struct event *loads;
 
-	ret = ret   ?:
-		      mem_planner__add(planner, pmu, recipe->loads,
+	if (!ret)
+		ret = mem_planner__add(planner, pmu, recipe->loads,
 				       planner->request->latency ?: DEFAULT_LATENCY);
 	if (ret)
 		return ret;
@@ -165,9 +165,9 @@ static int mem_planner__settle(struct mem_planner *planner)
 	vec__for_each(&planner->list, event)
 		check_addresses(event, planner->sampling.machine);
 	drop_idle_leaders(&planner->list);
-	return ret   ?:
-		       sampling__finish(&planner->sampling, &planner->list, planner->plan,
-					planner->err);
+	if (ret)
+		return ret;
+	return sampling__finish(&planner->sampling, &planner->list, planner->plan, planner->err);
 }
 
 int plan__mem(struct plan *plan, const struct sampling *sampling, const struct mem_request *request,

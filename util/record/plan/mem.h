@@ -12,7 +12,8 @@
 /* What the user asked `mem record` for, beyond the rate and the call chains. */
 struct mem_request {
 	unsigned int kinds; /* MEM_LOADS, MEM_STORES; 0 for both */
-	unsigned int latency; /* the least, in cycles, for a load to be sampled; 0 for the default */
+	/* A load is sampled only if it takes this many cycles; 0 means the default. */
+	unsigned int latency;
 	bool user_only, kernel_only;
 	bool physical, page_size;
 };

@@ -8,16 +8,16 @@
 struct opener {
 	const struct machine *machine;
 	struct plan *plan; /* takes the reasons and warnings */
-	bool force; /* be as tolerant with the user's groups as with ours */
-	bool strict; /* every loss is an error */
-	bool wants_kernel; /* having to leave the kernel out is a loss */
+	bool force; /* Split the user's groups too if they do not open whole. */
+	bool strict; /* Dropping anything that was asked for is an error. */
+	bool wants_kernel; /* Kernel samples were asked for, so going without them is reported. */
 	unsigned int least_precision;
 };
 
 /*
- * Step each event of @list down until it opens, or mark it as refused. An event that cannot
- * stay in its group goes on alone, if it can. Fails with -ECANCELED where a group that the
- * user typed does not open whole, and if ->strict where a step is a loss.
+ * Drop features from each event of @list until it opens, or mark it as refused. An event that
+ * cannot stay in its group is opened alone. Fail with -ECANCELED if a group that the user typed
+ * does not open whole, or if ->strict is set and something that was asked for is dropped.
  */
 int opener__settle(const struct opener *opener, event_list *list, struct error *err);
 /* The same for one event that is in no group. */
@@ -32,7 +32,7 @@ void event__refuse(struct event *event, int code, const char *why);
 /* Leave out the groups that have none of @cpus, and bind the others to those. */
 void event_list__restrict(event_list *list, const struct cpuset *cpus);
 
-/* 0 if some event is not refused; else the first refusal, with its bare cause in @err. */
+/* Return 0 if some event is usable. Otherwise return the first refusal, with its cause in @err. */
 int event_list__check_any(const event_list *list, struct error *err);
 
 #endif

@@ -18,7 +18,8 @@ enum method {
 	METHOD_PRECISE,
 	METHOD_TIMER,
 	METHOD_SPE,
-	METHOD_EVENT, /* inexact addresses of an event that the user typed; --method cannot name it */
+	/* The user's own event gives imprecise addresses. --method cannot name this. */
+	METHOD_EVENT,
 	METHOD_MAX
 };
 extern const char *const method_names[METHOD_MAX];
@@ -39,46 +40,50 @@ struct plan_event {
 	char *name;
 	struct perf_event_attr attr;
 	struct cpuset cpus; /* if empty, it follows a task on any CPU */
-	size_t leader; /* index in the plan: its own, or that of the group's first event */
+	/* This is the index of its group's first event in the plan, or else its own. */
+	size_t leader;
 	/* Open it for every task, whatever the target; the recorder keeps the target's records. */
 	bool all_tasks;
 	/* The PMU cannot leave these samples out, so the recorder does. */
 	bool drop_kernel, drop_user;
 	bool is_spe; /* it writes a trace to the ring's AUX area, and no samples */
-	bool offline; /* all its CPUs are, so it is not opened */
-	VEC(u64) ids; /* the kernel's, once it is open */
+	bool offline; /* All its CPUs are offline, so it is not opened. */
+	VEC(u64) ids; /* These are the kernel's sample ids, once the event is open. */
 };
 
-/* What to open and why: plain data. Zeroed is empty. */
+/* A plan is plain data. A zero-initialized one is empty. */
 struct plan {
 	enum method method;
 	VEC(struct plan_event) events;
 	char *tracing_data; /* the header section for tracepoints, if there are any */
 	size_t tracing_data_size;
-	struct texts warnings; /* what was wanted and is lost */
+	struct texts warnings; /* These tell of what was asked for and cannot be had. */
 	struct texts notes; /* choices that the user is told of */
-	struct texts reasons; /* for every other step down; shown on request */
+	struct texts reasons; /* These explain every other fallback. -v and --dry-run show them. */
 };
 
-/* Append a copy of @attr as an event that leads itself, or return NULL. @cpus may be NULL. */
+/* Append a copy of @attr as an event that is in no group. @cpus may be NULL. */
 struct plan_event *plan__add(struct plan *plan, const char *name,
 			     const struct perf_event_attr *attr, const struct cpuset *cpus);
 /* Append those of @list that are not refused, and the formats of their tracepoints. */
 int plan__add_events(struct plan *plan, const event_list *list, struct error *err);
-/* Take the CPUs that have gone offline since the trials from the events, and warn. False if none. */
+/*
+ * Remove from the events any CPUs that have gone offline since the trials, and warn. Return false
+ * if there are none.
+ */
 bool plan__drop_offline(struct plan *plan, bool system_wide);
 /* As machine__limit_frequency(), with a note for the user. */
 bool plan__limit_frequency(struct plan *plan, struct perf_event_attr *attr);
-/* How many events the one at index @leader leads, itself included; 0 if it is a member. */
+/* Return how many events the one at index @leader leads, itself included; 0 if it is a member. */
 size_t plan__group_size(const struct plan *plan, size_t leader);
 
-/* The event that writes an Arm SPE trace, or NULL. */
+/* Return the event that writes an Arm SPE trace, or NULL. */
 const struct plan_event *plan__spe(const struct plan *plan);
-/* Forget an attempt that failed: all but the reasons. */
+/* Clear @plan after a failed attempt, but keep its reasons. */
 void plan__reset(struct plan *plan);
 void plan__exit(struct plan *plan);
 
-/* Each adds a line, unless it is there already: 0 or -ENOMEM. */
+/* Each of these adds a line, unless it is there already. */
 #define plan__warn(plan, ...) texts__add_once(&(plan)->warnings, __VA_ARGS__)
 #define plan__note(plan, ...) texts__add_once(&(plan)->notes, __VA_ARGS__)
 #define plan__reason(plan, ...) texts__add_once(&(plan)->reasons, __VA_ARGS__)

@@ -145,8 +145,8 @@ static int add_branch_events(event_list *list, const struct sampling *sampling, 
 				plan,
 				"using the last branches in place of the open calls, which %s cannot keep",
 				recorder.name);
-		ret = ret   ?:
-			      add_own_event(list, sampling, pmu, recorder.terms, recorder.precise,
+		if (!ret)
+			ret = add_own_event(list, sampling, pmu, recorder.terms, recorder.precise,
 					    BRANCH_PERIOD, no_calls ? PERF_SAMPLE_BRANCH_ANY : type,
 					    plan, err);
 	}

@@ -136,9 +136,9 @@ static void sampling__set_rate(const struct sampling *sampling, struct event *ev
 		attr->freq = !attr->sample_period;
 	}
 	if (!attr->sample_freq)
-		attr->sample_freq = request->freq		   ?:
-					    event__is_clock(event) ? TIMER_FREQ :
-								     DEFAULT_FREQ;
+		attr->sample_freq = request->freq;
+	if (!attr->sample_freq)
+		attr->sample_freq = event__is_clock(event) ? TIMER_FREQ : DEFAULT_FREQ;
 	if (!attr->freq || attr->sample_freq <= most)
 		return;
 	attr->sample_freq = most;

@@ -22,7 +22,10 @@ struct record_request {
 	bool no_stop;
 };
 
-/* A request, checked and in the kernel's terms: what every plan that samples starts from. */
+/*
+ * This is a request that has been checked and put in the kernel's terms. Every plan that samples
+ * starts from one.
+ */
 struct sampling {
 	const struct machine *machine;
 	const struct record_request *request;
@@ -32,7 +35,8 @@ struct sampling {
 	bool wants_kernel; /* the user asked for it */
 	bool strict;
 	u64 sample_type; /* beyond PLAN_SAMPLE_TYPE and the period */
-	u64 branch_type; /* of the branch stacks that the user asked for, or 0 */
+	/* This is the branch filter that the user asked for, or 0 for no branch stacks. */
+	u64 branch_type;
 	u32 stack_size;
 	bool data_maps; /* track mappings that hold no code too */
 };
@@ -43,16 +47,19 @@ int sampling__init(struct sampling *sampling, const struct machine *machine,
 		   struct error *err);
 
 /*
- * Make @event sample as requested. @period is the default, or 0 for a default frequency.
- * With a @branch_type it records branch stacks. Returns 0 or -ENOMEM.
+ * Make @event sample as requested. @period is the default, or 0 for a default frequency. With a
+ * @branch_type it records branch stacks.
  */
 void sampling__apply(const struct sampling *sampling, struct event *event, u64 period,
 		     u64 branch_type, struct plan *plan);
 
-/* The opener for these events. */
+/* Return the opener for these events. */
 struct opener sampling__opener(const struct sampling *sampling, struct plan *plan);
 
-/* Report the losses in the settled @list, have mappings and tasks tracked, and fill in the plan. */
+/*
+ * Once the opener has settled @list, report what it dropped, add tracking of mappings and tasks,
+ * and fill in @plan.
+ */
 int sampling__finish(const struct sampling *sampling, event_list *list, struct plan *plan,
 		     struct error *err);
 

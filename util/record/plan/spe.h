@@ -9,10 +9,10 @@
 /* The terms that keep only branches, picked at uneven intervals. */
 #define SPE_BRANCH_TERMS "branch_filter=1,jitter=1"
 
-/* Finish sampling__apply() for an @event of the SPE PMU: 0 or -ENOMEM. */
+/* Finish sampling__apply() for an @event of the SPE PMU. */
 void spe__adapt(struct event *event, const struct sampling *sampling, struct plan *plan);
 
-/* Why an Arm machine lists no such PMU, and what would give it one. */
+/* Say why an Arm machine lists no such PMU, and what would give it one. */
 const char *spe__why_missing(const struct machine *machine);
 
 #endif

@@ -12,12 +12,18 @@
 
 typedef VEC(pid_t) pid_list;
 
-/* The open evlists that wait for the end of --delay. Zeroed is empty; evlist.c keeps it. */
+/*
+ * This lists the open evlists that wait for the end of --delay. Zero-initialize it; evlist.c fills
+ * it.
+ */
 struct delayed_start {
 	struct evlist *first;
 };
 
-/* Whom to measure: every task, running tasks, or a workload. New descendants count. */
+/*
+ * The target is every task, some running tasks, or a workload. It includes their future
+ * descendants.
+ */
 struct target {
 	const char *pid_text, *tid_text; /* -p, -t */
 	const char *cpu_text; /* -C */
@@ -30,12 +36,16 @@ struct target {
 	struct delayed_start *delayed;
 
 	pid_list pids, tids;
-	pid_t workload; /* with none of the above: our child, held before its exec */
+	/* If no option names a target, this is our child, which waits before its exec. */
+	pid_t workload;
 	const char *command; /* its argv[0] */
 	pid_t helper; /* A process of ours that, with its descendants, is never among the targets. */
 };
 
-/* Whether the options, or a command, name anyone. As in perf, -C alone means -a on those CPUs. */
+/*
+ * Return whether the options or a command name any target. As in perf, -C alone means -a on those
+ * CPUs.
+ */
 bool target__settle(struct target *target, bool has_command);
 /* Fill in ->pids and ->tids from the options, and check that those tasks exist. */
 int target__parse(struct target *target, struct error *err);
@@ -51,24 +61,24 @@ static inline bool target__attaches(const struct target *target)
 }
 
 /*
- * Append the processes that are measured whole, as they are now, parents first: those of -p or
- * the workload, with the descendants that count. 0 or -ENOMEM.
+ * Append the processes whose threads are all measured, parents first: those of -p or the workload,
+ * and such descendants as are included.
  */
 int target__processes(const struct target *target, pid_list *pids);
-/* Whether the user named thread @tid or its process, unlike a descendant that we found. */
+/* Return whether the user named thread @tid or its process, unlike a descendant that we found. */
 bool target__names(const struct target *target, pid_t tid);
-/* Append the target's threads as they are now; none if it is system-wide. 0 or -ENOMEM. */
+/* Append the target's current threads. A system-wide target adds none. */
 void target__threads(const struct target *target, pid_list *tids);
-/* Whether any of ->pids and ->tids still runs. */
+/* Return whether any of ->pids and ->tids still runs. */
 bool target__alive(const struct target *target);
 
 /* Find the file that running ->command would execute, as execvp() does. False if there is none. */
 bool target__find_command(const struct target *target, char path[PATH_MAX]);
 
 bool pid_list__has(const pid_list *list, pid_t pid);
-/* Append the threads of process @pid, or all processes if @pid is 0. 0 or -ENOMEM. */
+/* Append the threads of process @pid, or all processes if @pid is 0. */
 int task__list(pid_t pid, pid_list *ids);
-/* The number after "@key:" in /proc/@tid/status, read in @base; -1 if the task is gone. */
+/* Return the number after "@key:" in /proc/@tid/status, read in @base; -1 if the task is gone. */
 long long task__status(pid_t tid, const char *key, int base);
 
 #endif

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <linux/kernel.h>
-#include "util/base/xalloc.h"
+#include "util/base/strbuf.h"
 #include "util/record/pmu/cpuset.h"
 
 #define WORD_BITS (8 * (int)sizeof(long))
@@ -107,19 +107,18 @@ int cpuset__parse(struct cpuset *set, const char *list, struct error *err)
 
 char *cpuset__list(const struct cpuset *set)
 {
-	char *list = xmalloc(cpuset__count(set) * strlen("8191,") + 1), *end = list;
+	struct strbuf list = {};
 
-	*end = '\0';
 	cpuset__for_each(set, cpu) {
 		int first = cpu;
 
 		while (cpuset__has(set, cpu + 1))
 			cpu++;
-		end += sprintf(end, "%s%d", end > list ? "," : "", first);
+		strbuf__addf(&list, "%s%d", list.nr ? "," : "", first);
 		if (cpu > first)
-			end += sprintf(end, "-%d", cpu);
+			strbuf__addf(&list, "-%d", cpu);
 	}
-	return list;
+	return strbuf__detach(&list);
 }
 
 struct cpuset_text cpuset__text(const struct cpuset *set)

@@ -15,7 +15,7 @@
 /* The most that the kernel can be configured for. */
 #define CPUSET_MAX 8192
 
-/* A set of CPU numbers, laid out as the scheduler's masks are. Zeroed is empty. */
+/* A set of CPU numbers, laid out as the scheduler's masks are. A zero-initialized one is empty. */
 struct cpuset {
 	unsigned long bits[CPUSET_MAX / (8 * sizeof(long))];
 };
@@ -23,7 +23,7 @@ struct cpuset {
 /* Read a list such as "0-3,8", as sysfs and -C give it. An empty list is an empty set. */
 int cpuset__parse(struct cpuset *set, const char *list, struct error *err);
 
-/* The list that stands for @set, for the caller to free; NULL when out of memory. */
+/* Return @set as such a list, which the caller frees. */
 char *cpuset__list(const struct cpuset *set);
 
 /* The same for messages, cut short with "..." if long: printf("%s", cpuset__text(set).str). */
@@ -37,7 +37,7 @@ void cpuset__remove(struct cpuset *set, int cpu);
 bool cpuset__has(const struct cpuset *set, int cpu);
 int cpuset__count(const struct cpuset *set);
 bool cpuset__equal(const struct cpuset *set, const struct cpuset *other);
-/* The lowest member above @cpu (-1 for the first), or -1. */
+/* Return the lowest member above @cpu (-1 for the first), or -1. */
 int cpuset__next(const struct cpuset *set, int cpu);
 
 /* These change @set. */
@@ -45,7 +45,7 @@ void cpuset__and(struct cpuset *set, const struct cpuset *other);
 void cpuset__or(struct cpuset *set, const struct cpuset *other);
 void cpuset__subtract(struct cpuset *set, const struct cpuset *other);
 
-/* The CPUs that thread @tid (0 for the caller) may run on: 0 or -errno. */
+/* These get and set the CPUs that thread @tid (0: ours) may run on. They return 0 or -errno. */
 int cpuset__get_affinity(struct cpuset *set, pid_t tid);
 int cpuset__set_affinity(const struct cpuset *set, pid_t tid);
 

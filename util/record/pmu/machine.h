@@ -34,7 +34,7 @@ struct machine {
 int machine__init(struct machine *machine, const struct arch *arch, struct error *err);
 void machine__exit(struct machine *machine);
 
-/* NULL if there is none. */
+/* Return the PMU called @name, or NULL. */
 const struct pmu *machine__find_pmu(const struct machine *machine, const char *name);
 
 /* The CPUs that are online now, which may differ from ->online. */
@@ -46,7 +46,7 @@ int machine__read_online(struct cpuset *online, struct error *err);
  */
 bool machine__limit_frequency(struct perf_event_attr *attr);
 
-/* It has several kinds of core, each with its own PMU. */
+/* Return whether @machine has several kinds of core, each with its own PMU. */
 static inline bool machine__is_hybrid(const struct machine *machine)
 {
 	return machine->nr_core_pmus > 1;

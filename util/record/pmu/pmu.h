@@ -16,7 +16,7 @@ struct pmu_file {
 /* One folder of a PMU, sorted by name. */
 typedef VEC(struct pmu_file) pmu_folder;
 
-/* What sysfs claims of one PMU. Only a trial open is proof: see trial.h. */
+/* This is what sysfs says of one PMU. Only a trial open proves it: see events/trial.h. */
 struct pmu {
 	char *name;
 	u32 type;
@@ -31,13 +31,13 @@ int pmu__init(struct pmu *pmu, const char *dir, const char *name, const struct c
 	      struct error *err);
 void pmu__exit(struct pmu *pmu);
 
-/* The text of the file called @name, in any case, or NULL. */
+/* Return the text of the file called @name, in any case, or NULL. */
 const char *pmu_folder__find(const pmu_folder *folder, const char *name);
 
-/* A numeric capability; 0 where it is not listed. */
+/* Return a numeric capability, or 0 if it is not listed. */
 int pmu__cap(const struct pmu *pmu, const char *name);
 bool pmu__has_alias(const struct pmu *pmu, const char *name);
-/* It lists all of @names, which end with NULL. */
+/* Return whether @pmu has all the aliases in @names, which end with NULL. */
 bool pmu__has_aliases(const struct pmu *pmu, const char *const *names);
 bool pmu__has_format(const struct pmu *pmu, const char *name);
 

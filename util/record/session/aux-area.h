@@ -11,9 +11,9 @@
  * trace. libperf has no calls for it.
  */
 
-/* Zeroed is unmapped. */
+/* A zero-initialized area is not mapped. */
 struct aux_area {
-	struct perf_event_mmap_page *page; /* the ring's first */
+	struct perf_event_mmap_page *page; /* This is the first page of the ring buffer. */
 	u8 *data;
 	size_t size;
 };
@@ -26,8 +26,8 @@ int aux_area__map(struct aux_area *area, struct perf_event_mmap_page *page, int 
 void aux_area__unmap(struct aux_area *area);
 
 /*
- * The size of the unread bytes that lie together at *@data, and their *@offset in the whole trace.
- * The kernel lets no record run over the area's end.
+ * Point *@data at the next contiguous unread bytes, set *@offset to their offset in the whole
+ * trace, and return their size. The kernel lets no record run over the area's end.
  */
 size_t aux_area__peek(const struct aux_area *area, const u8 **data, u64 *offset);
 /* Let the kernel write over @size of them. */

@@ -20,7 +20,7 @@ struct mapped_binary {
 	bool kernel;
 	bool foreign; /* it lies under a task's own root, as in a container */
 	bool rescued;
-	int fd; /* or -1 */
+	int fd; /* This holds the file open, or is -1. */
 };
 
 /* Open @path if it is the file that @map shows, and learn its id. */

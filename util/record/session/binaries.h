@@ -8,7 +8,10 @@
 #include "util/base/strtab.h"
 #include "util/symbol/build-id.h"
 
-/* The binaries that a recording's tasks have mapped, and their build ids. Zeroed is empty. */
+/*
+ * The binaries that a recording's tasks have mapped, and their build ids. A zero-initialized one is
+ * empty.
+ */
 struct binaries {
 	struct strtab paths;
 	VEC(struct mapped_binary) list;

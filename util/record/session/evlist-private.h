@@ -9,8 +9,9 @@
 /* Shared by evlist.c, which opens and reads the events, and evlist-mmap.c, which maps their buffers. */
 
 /*
- * One of the plan's groups on one thread, or on all tasks. A libperf evlist can hold only one
- * group and one CPU map, and fails as a whole if one of its threads has exited. So each has its own.
+ * This is one of the plan's groups on one thread, or on all tasks. Each has its own libperf evlist,
+ * since that can hold only one group and one CPU map, and fails as a whole if one of its threads
+ * has exited.
  */
 struct group {
 	struct perf_evlist *events;

@@ -21,7 +21,6 @@ static int evlist__add_group(struct evlist *evlist, size_t leader, pid_t tid, bo
 	struct perf_event_attr *attrs = xcalloc(nr, sizeof(*attrs));
 	int ret = 0;
 
-	vec__reserve(&evlist->groups, 1);
 	for (size_t i = 0; i < nr; i++) {
 		attrs[i] = events[i].attr;
 		attrs[i].inherit = tid != -1;

@@ -338,9 +338,9 @@ static bool write_group_desc(struct section *sec)
 static bool write_auxtrace(struct section *sec)
 {
 	put_u64(sec, sec->rec->spe.index.nr);
-	vec__for_each(&sec->rec->spe.index, piece) {
-		put_u64(sec, piece->offset);
-		put_u64(sec, piece->size);
+	vec__for_each(&sec->rec->spe.index, chunk) {
+		put_u64(sec, chunk->offset);
+		put_u64(sec, chunk->size);
 	}
 	return sec->rec->spe.active;
 }

@@ -4,12 +4,14 @@
 
 #include "util/record/session/recording.h"
 
-/* The sections of a perf.data header: the machine, the events and the binaries. */
+/*
+ * This builds the sections of a perf.data header, which describe the machine, the events and the
+ * binaries.
+ */
 struct features {
 	VEC(struct writer_feature) list;
 };
 
-/* 0 or -ENOMEM. Call features__exit() either way. */
 void features__init(struct features *features, const struct recording *rec, const char **argv);
 void features__exit(struct features *features);
 

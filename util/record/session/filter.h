@@ -8,16 +8,16 @@
 #include "util/record/session/recording.h"
 
 /*
- * Stands in for the task context that a PMU lacks: of records about every task, it
- * writes those of the target and its descendants. It learns of forks and exits from
- * the records, and so takes them in time order.
+ * Some PMUs can only sample all tasks. This filter then keeps the records of the target and its
+ * descendants. It learns of forks and exits from the records, so it takes them in time order.
  */
 struct filter {
 	struct order order;
 	struct recording *rec;
 	const struct target *target;
 	struct hashmap tasks; /* tid -> pid, besides the threads of attached processes */
-	pid_t awaited; /* a workload that still runs our code, before its exec */
+	/* This workload still runs our code, so it is recorded only from its exec on. */
+	pid_t awaited;
 };
 
 /* Call when the events are enabled. */

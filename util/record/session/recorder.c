@@ -264,9 +264,10 @@ int recorder__run(struct recorder *recorder, struct source *source, struct error
 	recorder->rec_ready = !ret;
 	rec->messages = &recorder->messages;
 	rec->in_parts = recorder->switch_output.enabled;
-	ret = ret					       ?:
-		      recorder__describe_kernel(recorder, err) ?:
-		      recorder__sample(recorder, source, err);
+	if (!ret)
+		ret = recorder__describe_kernel(recorder, err);
+	if (!ret)
+		ret = recorder__sample(recorder, source, err);
 	if (!recorder->has_file) {
 		workload__cancel(&recorder->workload);
 		return ret;

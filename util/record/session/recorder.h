@@ -35,13 +35,13 @@ struct recorder {
 	struct target target;
 	struct writer_options file;
 	unsigned int delay; /* milliseconds before sampling starts */
-	double duration; /* seconds from then; 0 for no limit */
+	double duration; /* Sampling lasts this many seconds; 0 means no limit. */
 	struct switch_rule switch_output;
 	const struct recorder_hooks *hooks; /* may be NULL, unless ->switch_output is enabled */
 	void *hooks_ctx;
 	VEC(const char *) cmdline; /* for the header; ends with NULL */
-	struct messages messages; /* of the whole command; the caller sets only ->show */
-	bool needs_kernel; /* fail if its addresses are hidden */
+	struct messages messages; /* These are the whole command's. The caller sets only ->show. */
+	bool needs_kernel; /* Fail if the kernel's addresses are hidden. */
 
 	struct machine machine;
 	struct signals signals;
@@ -50,7 +50,7 @@ struct recorder {
 	bool has_file; /* ->file holds this run's samples, even if the run then failed */
 	bool rec_ready;
 	struct delayed_start delayed;
-	/* With ->switch_output. After the run, ->file names the last part. */
+	/* These are for ->switch_output. After the run, ->file names the last part. */
 	unsigned int nr_parts;
 	char *last_part;
 	u64 next_switch;

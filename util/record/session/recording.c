@@ -315,10 +315,13 @@ int recording__switch(struct recording *rec, const char **argv, char **part, str
 
 	*part = NULL;
 	pthread_mutex_lock(&rec->lock);
-	ret = writer__flush(&rec->writer, err)		      ?:
-		      recording__close(rec, argv, err)	      ?:
-		      writer__rename(&rec->writer, part, err) ?:
-								recording__begin_part(rec, err);
+	ret = writer__flush(&rec->writer, err);
+	if (!ret)
+		ret = recording__close(rec, argv, err);
+	if (!ret)
+		ret = writer__rename(&rec->writer, part, err);
+	if (!ret)
+		ret = recording__begin_part(rec, err);
 	if (ret)
 		rec->failure = *err;
 	pthread_mutex_unlock(&rec->lock);

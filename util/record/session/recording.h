@@ -27,7 +27,7 @@ struct recording {
 	struct writer writer;
 	struct binaries binaries;
 	struct hashmap event_of_id;
-	struct error failure; /* the first; nothing is written after it */
+	struct error failure; /* This is the first failure. Nothing is written after it. */
 	u64 first_time, last_time;
 	bool round_open;
 	VEC(char) round_samples;
@@ -35,11 +35,11 @@ struct recording {
 	struct tracker tracker; /* only if ->in_parts */
 	struct {
 		u64 samples, branches, lost, bytes;
-	} earlier; /* in the parts before the one being written */
+	} earlier; /* These are the totals of the parts before the current one. */
 	bool closed; /* the last part has been finished, and no other begun */
 };
 
-/* The time of a record that an event with @attr wrote. */
+/* Return the time of a record that an event with @attr wrote. */
 u64 record__time(const struct perf_event_header *record, const struct perf_event_attr *attr);
 
 static inline u64 recording__part_samples(const struct recording *rec)
@@ -66,14 +66,17 @@ void recording__synthesize(struct recording *rec, u32 type, u16 misc, const void
 /* Put the build id of the file that @map shows into that record, if it can be known. */
 void recording__identify(struct recording *rec, struct perf_record_mmap2 *map);
 /*
- * The kernel reports a loss with the next record that fits, so never a loss at the
- * end. Given the events' own @total, write a record for what is unreported.
+ * The kernel reports a loss with the next record that fits, so it never reports one at the very
+ * end. Given the @total that the events have counted, write a record for the unreported rest.
  */
 void recording__note_lost(struct recording *rec, u64 total);
 /* Promise that no later record is older than any written before the previous call. */
 void recording__end_round(struct recording *rec);
 
-/* For the main thread: describe the plan's Arm SPE trace, of which @area is any; and store some. */
+/*
+ * The main thread calls these for an Arm SPE trace. The first describes the trace, given any of its
+ * AUX areas. The second stores what is new in @area.
+ */
 void recording__begin_spe(struct recording *rec, const struct aux_area *area);
 void recording__drain_spe(struct recording *rec, struct aux_area *area, int cpu);
 
@@ -86,7 +89,7 @@ int recording__finish(struct recording *rec, const char **argv, struct error *er
  * mappings and names of the tasks. *@part may be set after a failure too; the caller frees it.
  */
 int recording__switch(struct recording *rec, const char **argv, char **part, struct error *err);
-/* Have the binaries that are not at their paths put where a converter finds them. */
+/* Copy the binaries that are no longer at their paths to where a converter finds them. */
 void recording__rescue_binaries(struct recording *rec);
 
 #endif

@@ -10,7 +10,8 @@ struct rings {
 	struct evlist *evlist;
 	struct recording *rec;
 	bool filtered;
-	bool overflowed, stopped; /* an AUX area has been full; the events are disabled for good */
+	/* An AUX area has been full, and the events have been disabled for good. */
+	bool overflowed, stopped;
 	struct filter filter;
 	VEC(char) late_samples; /* read in a round's second pass, and written in the next round */
 };

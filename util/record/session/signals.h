@@ -7,22 +7,23 @@
 #include "util/base/error.h"
 
 /*
- * The signals that end a measurement (INT, TERM, HUP, QUIT) and SIGCHLD, as a
+ * This delivers SIGCHLD and the signals that end a measurement (INT, TERM, HUP, QUIT) through a
  * descriptor to poll. They stay blocked for the rest of the process's life.
  */
 struct signals {
 	int fd;
 	int ending; /* the first ending signal, or 0 */
-	int to_pass; /* one that was sent to us alone, so a workload has not seen it */
+	int to_pass; /* This signal was sent only to us, so it must be passed on to a workload. */
 	bool abandoned; /* the front process was killed */
 	bool wants_switch; /* SIGUSR2 has come; whoever acts on it clears this */
 
-	/* As the user started us, for a workload. */
+	/* This is the signal state that the user started us with, which a workload gets back. */
 	sigset_t user_mask;
 	bool user_ignores_children;
 	pid_t perf; /* the stock perf that ran us as `perf NAME`, or 0 */
 
-	pid_t front; /* in the process behind it; else 0 */
+	/* In the recorder, this is the pid of the front process. In that process it is 0. */
+	pid_t front;
 	sigset_t watched;
 };
 
@@ -45,7 +46,7 @@ void signals__wait(struct signals *signals, const int *fds, size_t nr, int timeo
 /* In a new child: undo signals__init(). */
 void signals__restore(const struct signals *signals);
 
-/* The exit status that stands for a child's @wait_status. */
+/* Return the exit status that stands for a child's @wait_status. */
 int signals__exit_status(const struct signals *signals, int wait_status);
 
 #endif

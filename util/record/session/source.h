@@ -24,16 +24,19 @@ struct source_ops {
 	int (*drain)(struct source *source, struct error *err);
 	/* Stop, leave every task running, and write what is left. */
 	int (*stop)(struct source *source, struct error *err);
-	/* Also without a start or a stop. */
+	/* Free the source. It need not have been started or stopped. */
 	void (*delete)(struct source *source);
 };
 
-/* Where a recording's records come from. Its constructor opens all that can be refused. */
+/*
+ * A source makes a recording's records. Its constructor opens everything that the kernel could
+ * refuse.
+ */
 struct source {
 	const struct source_ops *ops;
 	/* The events as the file is to describe them, ids included, and the method. */
 	const struct plan *plan;
-	VEC(int) fds; /* to poll; there may be none */
+	VEC(int) fds; /* The recorder polls these. There may be none. */
 	bool needs_orphans; /* it can follow a workload's processes only while they descend from us */
 };
 

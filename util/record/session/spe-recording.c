@@ -4,8 +4,8 @@
 #include "util/perfdata/spe-decoder.h"
 #include "util/record/session/spe-recording.h"
 
-/* The trace is stored in pieces of at most this size, so that a file can be cut after any. */
-#define PIECE_SIZE (32 << 10)
+/* The trace is stored in chunks of at most this size, so that a file can be cut after any. */
+#define CHUNK_SIZE (32 << 10)
 
 /* How the other records of such a recording end. */
 struct trailer {
@@ -112,18 +112,18 @@ bool spe_recording__cut(struct spe_recording *spe, u64 end)
 	return spe->index.nr < nr;
 }
 
-/* How many of the @size bytes at @data go in one piece. Readers decode each piece by itself. */
-static size_t piece_size(const u8 *data, size_t size, u64 offset)
+/* How many of the @size bytes at @data go in one chunk. Readers decode each chunk by itself. */
+static size_t chunk_size(const u8 *data, size_t size, u64 offset)
 {
-	struct cursor cur = cursor__over(NULL, data, PIECE_SIZE);
+	struct cursor cur = cursor__over(NULL, data, CHUNK_SIZE);
 	struct spe_decoder decoder = { .offset = offset };
 	size_t whole = 0;
 
-	if (size <= PIECE_SIZE)
+	if (size <= CHUNK_SIZE)
 		return size;
 	while (spe_decoder__next(&decoder, &cur))
 		whole = cur.pos;
-	return whole ?: PIECE_SIZE;
+	return whole ?: CHUNK_SIZE;
 }
 
 void spe_recording__drain(const struct spe_recording *spe, struct aux_area *area, int cpu,
@@ -134,17 +134,17 @@ void spe_recording__drain(const struct spe_recording *spe, struct aux_area *area
 						       NULL;
 	struct {
 		struct perf_record_auxtrace head;
-		u8 data[PIECE_SIZE];
-	} piece;
+		u8 data[CHUNK_SIZE];
+	} chunk;
 	size_t size, left = area->size;
 	const u8 *data;
 	u64 offset;
 
 	/* A trace that comes as fast as we read must not keep us from the other rings. */
 	for (; left && (size = aux_area__peek(area, &data, &offset)); left -= min(left, size)) {
-		size = piece_size(data, size, offset);
-		piece.head = (struct perf_record_auxtrace){
-			.header = { PERF_RECORD_AUXTRACE, 0, sizeof(piece.head) },
+		size = chunk_size(data, size, offset);
+		chunk.head = (struct perf_record_auxtrace){
+			.header = { PERF_RECORD_AUXTRACE, 0, sizeof(chunk.head) },
 			.size = round_up(size, sizeof(u64)),
 			.offset = offset,
 			.reference = offset,
@@ -154,9 +154,9 @@ void spe_recording__drain(const struct spe_recording *spe, struct aux_area *area
 			.cpu = cpu,
 		};
 		/* Zeros are padding packets. */
-		memset(mempcpy(piece.data, data, size), 0, piece.head.size - size);
+		memset(mempcpy(chunk.data, data, size), 0, chunk.head.size - size);
 		aux_area__consume(area, size);
-		write(ctx, &piece);
+		write(ctx, &chunk);
 	}
 }
 

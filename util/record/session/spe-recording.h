@@ -13,18 +13,18 @@
 
 typedef void (*record_sink)(void *ctx, const void *record);
 
-struct piece_place {
+struct chunk_place {
 	u64 offset, size;
 };
 
-/* Zeroed is a recording with no trace. */
+/* A zero-initialized one stands for a recording with no trace. */
 struct spe_recording {
 	bool active;
 	u32 pmu_type;
 	struct perf_record_time_conv clock; /* its header is zero if the kernel gives none */
-	/* By CPU, a copy of the record that says who runs there. */
+	/* For each CPU, this keeps a copy of the record that says which task runs there. */
 	VEC(struct perf_event_header *) last_switch;
-	VEC(struct piece_place) index; /* of the file's AUXTRACE records */
+	VEC(struct chunk_place) index; /* This locates the file's AUXTRACE records. */
 };
 
 /* @page is the first of any of the rings. */
@@ -32,13 +32,15 @@ void spe_recording__init(struct spe_recording *spe, u32 pmu_type,
 			 const struct perf_event_mmap_page *page);
 void spe_recording__exit(struct spe_recording *spe);
 
-/* Pass to @write what a file needs before its first piece of the trace. */
+/* Pass to @write the records that a file needs before its first AUXTRACE record. */
 void spe_recording__begin_file(struct spe_recording *spe, record_sink write, void *ctx);
-/* Take note of @record, which went into the file at @offset: 0 or -ENOMEM. */
+/* Take note of @record, which went into the file at @offset. */
 void spe_recording__note(struct spe_recording *spe, const struct perf_event_header *record,
 			 u64 offset);
 
-/* Forget the pieces from offset @end on; false if there are none. */
+/*
+ * Remove the AUXTRACE records from offset @end on from the index. Return false if there are none.
+ */
 bool spe_recording__cut(struct spe_recording *spe, u64 end);
 
 /* Pass what is new in @area, which is that of @cpu, to @write as AUXTRACE records. */

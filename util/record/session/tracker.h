@@ -22,7 +22,7 @@ struct tracker {
 void tracker__init(struct tracker *tracker);
 void tracker__exit(struct tracker *tracker);
 
-/* Whether @record is of a kind for tracker__add(). */
+/* Return whether @record is of a kind for tracker__add(). */
 bool tracker__wants(const struct perf_event_header *record);
 /* @record ends in the trailer of sample_id_all, which holds @time. */
 int tracker__add(struct tracker *tracker, const struct perf_event_header *record, u64 time,

@@ -11,7 +11,7 @@ struct vma {
 	u64 start, end, offset, inode;
 	u32 major, minor;
 	u32 flags; /* VMA_* */
-	u32 name; /* where that starts in the text that was parsed */
+	u32 name; /* The mapping's name starts at this offset in the line that was parsed. */
 };
 
 /* As the kernel numbers them. */

@@ -12,16 +12,16 @@ struct workload {
 	const char **argv;
 	struct signals *signals;
 	pid_t pid; /* 0 before it is prepared, and once it has ended */
-	int status; /* then, the exit status that stands for its end */
-	int link; /* a socket to it, until its exec */
+	int status; /* Once it has ended, this is the exit status that a shell would give. */
+	int link; /* This socket connects us to it until its exec. */
 };
 
-/* Fork it, held before its exec. */
+/* Fork the workload, which then waits before its exec. */
 int workload__prepare(struct workload *workload, const char **argv, struct signals *signals,
 		      struct error *err);
 /*
- * Let it exec. If that fails, it is gone. With @adopt_orphans, its descendants that lose their
- * parents, as daemons do, become our children, which they can see.
+ * Let the workload exec. If that fails, it has exited. With @adopt_orphans, those of its
+ * descendants that lose their parents, as daemons do, become our children, which they can notice.
  */
 int workload__start(struct workload *workload, bool adopt_orphans, struct error *err);
 /* End a workload that was prepared but not started; otherwise do nothing. */

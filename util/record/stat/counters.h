@@ -5,14 +5,15 @@
 #include "arch/pmu.h"
 #include "util/record/session/evlist.h"
 
-/* What `stat` counts, and what the counts come to. */
+/* This chooses the events that `stat` counts, and reads their values. */
 
 struct counter {
-	const struct event *event; /* not supported, if that is refused */
+	const struct event *event; /* If this was refused, the counter shows as "not supported". */
 	bool counted; /* it was on a counter at some time */
 	double value; /* in the event's unit, scaled up for multiplexing */
 	u64 running; /* nanoseconds on a counter */
-	double share; /* that, as a part of the time for which the target ran on its CPUs */
+	/* This is ->running as a part of the time that the target ran on the event's CPUs. */
+	double share;
 };
 
 struct pmu_topdown {
@@ -30,7 +31,8 @@ struct counters {
 
 	const struct machine *machine;
 	struct plan plan;
-	event_list events; /* the counters', and then clocks that time parts of the machine */
+	/* The counters' events come first, and then a clock for each kind of core. */
+	event_list events;
 	VEC(struct counter) list;
 	VEC(struct pmu_topdown) topdowns; /* for each core PMU that offers it */
 };
