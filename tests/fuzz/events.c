@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Event syntax, on a hybrid machine. A refusal must point at a place, and add no event. */
 #include <linux/kernel.h>
+#include "arch/arch.h"
 #include "util/record/events/parse.h"
 #include "util/record/pmu/event.h"
 #include "util/record/events/vendor-events.h"

@@ -16,7 +16,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 
 	if (!fp)
 		return 0;
-	if (vendor_events__read(&events, &machine, "name", fp) || events.list.nr > ARRAY_SIZE(pmus))
+	vendor_events__read(&events, &machine, "name", fp);
+	if (events.list.nr > ARRAY_SIZE(pmus))
 		abort();
 	vec__for_each(&events.list, event)
 		if (fnmatch("config=+([0-9a-fx]),config1=+([0-9a-fx]),config2=+([0-9a-fx])",

@@ -3,7 +3,7 @@
 #define AUTOFDO_UTIL_CONVERT_ANNOTATE_ANNOTATE_H
 
 #include "util/base/messages.h"
-#include "util/convert/main-producer.h"
+#include "util/convert/annotate/main-producer.h"
 
 /*
  * This turns counts by address into a source-level profile. Each compiler looks counts up in its

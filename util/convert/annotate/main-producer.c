@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/string.h>
 #include "util/convert/count/counts.h"
-#include "util/convert/main-producer.h"
+#include "util/convert/annotate/main-producer.h"
 #include "util/symbol/debuginfo.h"
 #include "util/symbol/names.h"
 #include "util/symbol/probes.h"

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef AUTOFDO_UTIL_CONVERT_MAIN_PRODUCER_H
-#define AUTOFDO_UTIL_CONVERT_MAIN_PRODUCER_H
+#ifndef AUTOFDO_UTIL_CONVERT_ANNOTATE_MAIN_PRODUCER_H
+#define AUTOFDO_UTIL_CONVERT_ANNOTATE_MAIN_PRODUCER_H
 
 #include "util/symbol/binary.h"
 #include "util/toolchain/producer.h"
