@@ -184,10 +184,7 @@ static void runner__run(struct runner *runner, const struct job *job)
 		return;
 	}
 	runner__wait(runner, job->exclusive ? 0 : max(runner->max_running, 1) - 1);
-	if (vec__push(&runner->jobs, *job)) {
-		runner->failed++;
-		return;
-	}
+	vec__push(&runner->jobs, *job);
 	job__start(&runner->jobs.v[runner->jobs.nr - 1]);
 	runner->running++;
 }

@@ -17,8 +17,10 @@ static int side__read(struct side *side, const char *path, const struct shared_f
 	enum profile_format format;
 	int ret = profile__read_counted(&side->profile, path, &format, err);
 
-	ret = ret ?: profile__drop_stand_ins(&side->profile, err);
-	ret = ret ?: profile__fold(&side->profile, &how, err);
+	if (!ret)
+		ret = profile__drop_stand_ins(&side->profile, err);
+	if (!ret)
+		ret = profile__fold(&side->profile, &how, err);
 	return ret ?: shared_flags__trim(shared, &side->profile, err);
 }
 

@@ -49,7 +49,7 @@ static int test__row_counts(void)
 	};
 	struct row_counts rows = {};
 
-	TEST_ASSERT(!vec__append(&rows, counts, ARRAY_SIZE(counts)));
+	vec__append(&rows, counts, ARRAY_SIZE(counts));
 	row_counts__add_to_lines(&rows);
 	TEST_ASSERT_EQUAL(moved.count, 10);
 	TEST_ASSERT_EQUAL(copied.count, 25);
@@ -57,8 +57,8 @@ static int test__row_counts(void)
 
 	/* A test of 10 bytes, and 30 bytes that it never leads to. */
 	rows.one_count_per_line = true;
-	TEST_ASSERT(!vec__push(&rows, { &mixed, .count = 100, .size = 10 }));
-	TEST_ASSERT(!vec__push(&rows, { &mixed, .count = 0, .size = 30 }));
+	vec__push(&rows, { &mixed, .count = 100, .size = 10 });
+	vec__push(&rows, { &mixed, .count = 0, .size = 30 });
 	row_counts__add_to_lines(&rows);
 	TEST_ASSERT_EQUAL(mixed.count, 25 / 4);
 	vec__exit(&rows);

@@ -50,7 +50,7 @@ static int test__hashmap(void)
 
 		TEST_ASSERT_EQUAL(entry ? entry->val : 0, model[key]);
 		if (rand_r(&seed) % 3) {
-			TEST_ASSERT(!hashmap__add(&map, key / 8, key % 8, 2));
+			hashmap__add(&map, key / 8, key % 8, 2);
 			nr += !model[key];
 			model[key] += 2;
 		} else {

@@ -33,10 +33,9 @@ static int write_profile(struct binary *binary, const char *path, struct error *
 	struct counts counts = { .kind = COUNTS_TRACED };
 	struct annotate_target target = {};
 	struct profile profile = {};
-	int ret = binary__load(binary, err);
+	int ret;
 
-	if (ret)
-		return ret;
+	binary__load(binary);
 	read_counts(&counts, binary);
 	ret = annotate__choose(&target, binary, &counts, err);
 	if (!ret)

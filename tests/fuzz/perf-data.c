@@ -22,9 +22,9 @@ static void resolve(const struct sampled_binary *sampled)
 	struct counts counts = {};
 	u64 end = 0;
 
-	if (!self &&
-	    (binary__open("/proc/self/exe", NULL, &self, NULL) || binary__load(self, NULL)))
+	if (!self && binary__open("/proc/self/exe", NULL, &self, NULL))
 		abort();
+	binary__load(self);
 	counts__resolve(&counts,
 			sampled_binary__is_traced(sampled) ? COUNTS_TRACED : COUNTS_SAMPLED,
 			sampled, self, &stats, NULL);

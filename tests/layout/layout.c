@@ -59,10 +59,9 @@ static int test__near_the_best(void)
 		struct layout_graph graph = {};
 
 		for (u32 i = 0; i < nr; i++) {
-			TEST_ASSERT(!vec__push(&graph.blocks, { 1 + below(200), below(1000) }));
+			vec__push(&graph.blocks, { 1 + below(200), below(1000) });
 			for (u32 edges = 1 + below(2); edges--;)
-				TEST_ASSERT(
-					!vec__push(&graph.edges, { i, below(nr), below(1000) }));
+				vec__push(&graph.edges, { i, below(nr), below(1000) });
 		}
 		ext_tsp__order(&graph, order);
 		for (u32 i = 0; i < nr; i++)

@@ -12,7 +12,7 @@ static size_t ends[NR_RECORDS];
 
 static void put(u8 byte)
 {
-	TEST_ASSERT(!vec__push(&trace, byte));
+	vec__push(&trace, byte);
 }
 
 static void put_packet(u8 header, u64 payload)

@@ -44,7 +44,8 @@ static int read_all(int fd, size_t limit, char **data, size_t *size)
 			return -EFBIG;
 		room += st.st_size;
 	}
-	while (!(ret = vec__reserve(&buf, room))) {
+	for (;;) {
+		vec__reserve(&buf, room);
 		got = TEMP_FAILURE_RETRY(read(fd, buf.v + buf.nr, buf.cap - buf.nr - 1));
 		if (!got) {
 			buf.v[buf.nr] = '\0';

@@ -164,7 +164,7 @@ static int emitter__count(struct emitter *em, struct error *err)
 	struct converted *out = &em->out;
 	int ret;
 
-	binary__load(em->binary, err);
+	binary__load(em->binary);
 	ret = emitter__resolve(em, traced ? COUNTS_TRACED : COUNTS_SAMPLED, err);
 	if (!ret && traced && hits->ticks)
 		ret = emitter__use_ticks(em, err);

@@ -53,8 +53,8 @@ static void merge_funcs(struct profile *dst, struct profile_func *caller,
 	}
 }
 
-int profile__merge_func(struct profile *dst, struct profile_func *into,
-			const struct profile_func *src, const struct profile_merge *how)
+void profile__merge_func(struct profile *dst, struct profile_func *into,
+			 const struct profile_func *src, const struct profile_merge *how)
 {
 	add_weighted(&into->head, src->head, how);
 	add_weighted(&into->total, src->total, how);
@@ -65,7 +65,6 @@ int profile__merge_func(struct profile *dst, struct profile_func *into,
 	vec__for_each(&src->lines, line)
 		merge_line(dst, into, *line, how);
 	merge_funcs(dst, into, &src->inlined, how);
-	return 0;
 }
 
 /* The first of @funcs, or of their callees, that has another checksum under @caller in @dst. */

@@ -54,7 +54,7 @@ int profile__drop_stand_ins(struct profile *profile, struct error *err);
 int profile__drop_offline_copies(struct profile *profile, bool *found, struct error *err);
 
 /* Add the whole tree under @src, which may be of any profile, to the node @into of @dst. */
-int profile__merge_func(struct profile *dst, struct profile_func *into,
-			const struct profile_func *src, const struct profile_merge *how);
+void profile__merge_func(struct profile *dst, struct profile_func *into,
+			 const struct profile_func *src, const struct profile_merge *how);
 
 #endif

@@ -238,13 +238,12 @@ static struct profile_target *profile__target(struct profile *profile, struct pr
 	return target;
 }
 
-int profile__add_calls(struct profile *profile, struct profile_line *line,
-		       const struct profile_name *name, u64 count)
+void profile__add_calls(struct profile *profile, struct profile_line *line,
+			const struct profile_name *name, u64 count)
 {
 	struct profile_target *target = profile__target(profile, line, name);
 
 	target->count = count__add(target->count, count);
-	return 0;
 }
 
 u64 profile_func__own(const struct profile_func *func)

@@ -126,8 +126,8 @@ struct profile_func *profile__inlined(struct profile *profile, struct profile_fu
 struct profile_line *profile__line(struct profile *profile, struct profile_func *func,
 				   struct profile_loc loc);
 /* Add @count to @line's calls of @name. */
-int profile__add_calls(struct profile *profile, struct profile_line *line,
-		       const struct profile_name *name, u64 count);
+void profile__add_calls(struct profile *profile, struct profile_line *line,
+			const struct profile_name *name, u64 count);
 
 /*
  * These look up a node without adding it. A NULL @caller, with a zero @loc, finds an outermost

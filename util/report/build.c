@@ -130,7 +130,7 @@ static void report_build__ask_neighbour(struct report_build *build, const char *
 		return;
 	/* Without DWARF of its own, loading it would start a search for its debug file. */
 	if (binary->type != ET_REL && elf_file__has_dwarf(binary->file))
-		binary__load(binary, NULL);
+		binary__load(binary);
 	list_symbols(&symbols, binary);
 	binary__close(binary);
 	vec__for_each(&profile->funcs, func) {

@@ -151,12 +151,14 @@ int report__init(struct report *report, const char *path, const struct report_op
 	if (options->source_dir && access(options->source_dir, X_OK))
 		return error__errno(err, "--source-dir %s: %m", options->source_dir);
 	ret = profile__read_counted(&report->profile, path, &report->format, err);
-	ret = ret ?: profile__drop_stand_ins(&report->profile, err);
-	ret = ret ?: report__open_builds(report, options, err);
-
+	if (!ret)
+		ret = profile__drop_stand_ins(&report->profile, err);
+	if (!ret)
+		ret = report__open_builds(report, options, err);
 	if (!ret)
 		report__flatten(report);
-	ret = ret ?: report__judge_builds(report, err);
+	if (!ret)
+		ret = report__judge_builds(report, err);
 	if (ret)
 		return ret;
 	report__list_funcs(report, options->pattern);

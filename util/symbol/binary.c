@@ -236,10 +236,10 @@ static void read_symbols(struct binary *binary)
 	size_symbols(binary);
 }
 
-int binary__load(struct binary *binary, struct error *err __maybe_unused)
+void binary__load(struct binary *binary)
 {
 	if (binary->loaded)
-		return 0;
+		return;
 	if (!binary->debug_file && !elf_file__has_dwarf(binary->file)) {
 		binary->debug_file = locate__debug_file(binary);
 		if (binary->debug_file)
@@ -248,7 +248,6 @@ int binary__load(struct binary *binary, struct error *err __maybe_unused)
 	}
 	read_symbols(binary);
 	binary->loaded = true;
-	return 0;
 }
 
 bool binary__has_debuginfo(const struct binary *binary, struct error *err)

@@ -78,7 +78,7 @@ void binary__close(struct binary *binary);
  * the symbol and code look-ups below; it costs nothing the second time. A binary with
  * neither symbols nor debug information loads too.
  */
-int binary__load(struct binary *binary, struct error *err);
+void binary__load(struct binary *binary);
 /*
  * After binary__load(), return whether there is DWARF. If not, @err, which may be NULL, says to add
  * -g.

@@ -135,7 +135,7 @@ int binary__debuginfo(struct binary *binary, struct debuginfo **out, struct erro
 	struct elf_file *file;
 	int ret = 0;
 
-	binary__load(binary, err);
+	binary__load(binary);
 	*out = binary->debuginfo;
 	if (*out)
 		return 0;
@@ -146,10 +146,14 @@ int binary__debuginfo(struct binary *binary, struct debuginfo **out, struct erro
 	file = binary->debug_file ?: binary->file;
 	if (binary->type == ET_REL && !file->relocator)
 		ret = module__relocate(file, err);
-	ret = ret ?: dwarf_file__read_sections(info->main.sections, file, false, err);
-	ret = ret ?: dwarf_file__begin(&info->main, file, err);
-	ret = ret ?: open_shared(info, file, err);
-	ret = ret ?: list_units(info, file, err);
+	if (!ret)
+		ret = dwarf_file__read_sections(info->main.sections, file, false, err);
+	if (!ret)
+		ret = dwarf_file__begin(&info->main, file, err);
+	if (!ret)
+		ret = open_shared(info, file, err);
+	if (!ret)
+		ret = list_units(info, file, err);
 	if (ret)
 		debuginfo__delete(info);
 	else

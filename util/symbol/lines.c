@@ -144,23 +144,23 @@ int line_table__init(struct line_table *table, const struct dwarf_file *dwarf, u
 	u16 version = 0;
 	int ret;
 
-	ret = cursor__skip(cur, offset, err) ?: read_number(cur, 4, &length, err);
-	if (!ret && length == DWARF64_ESCAPE)
-		ret = read_number(cur, header.offset_size = 8, &length, err);
-	ret = ret ?: cursor__slice(cur, cur->pos, length, cur, err);
-	ret = ret ?: cursor__u16(cur, &version, err);
-	if (!ret && (version < 2 || version > 5))
+	if (cursor__skip(cur, offset, err) || read_number(cur, 4, &length, err))
+		return -EBADMSG;
+	if (length == DWARF64_ESCAPE && read_number(cur, header.offset_size = 8, &length, err))
+		return -EBADMSG;
+	if (cursor__slice(cur, cur->pos, length, cur, err) || cursor__u16(cur, &version, err))
+		return -EBADMSG;
+	if (version < 2 || version > 5)
 		return cursor__fail(cur, err, "a line table is DWARF %u; build with -gdwarf-5",
 				    version);
-	ret = ret ?: cursor__skip(cur, version >= 5 ? 2 : 0, err);
-	ret = ret ?: read_number(cur, header.offset_size, &length, err);
+	if (cursor__skip(cur, version >= 5 ? 2 : 0, err) ||
+	    read_number(cur, header.offset_size, &length, err))
+		return -EBADMSG;
 	table->program = *cur;
-	ret = ret ?: cursor__skip(&table->program, length, err);
-	ret = ret ?: cursor__u8(cur, &table->step, err);
-	ret = ret ?: cursor__skip(cur, version >= 4, err);
-	ret = ret ?: cursor__take(cur, 4, 1, (const void **)&fixed, err);
-	if (ret)
-		return ret;
+	if (cursor__skip(&table->program, length, err) || cursor__u8(cur, &table->step, err) ||
+	    cursor__skip(cur, version >= 4, err) ||
+	    cursor__take(cur, 4, 1, (const void **)&fixed, err))
+		return -EBADMSG;
 	table->statement = fixed[0];
 	table->line_base = (s8)fixed[1];
 	table->line_range = fixed[2];

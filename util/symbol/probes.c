@@ -63,16 +63,15 @@ static int parse_descriptions(struct parser *parser, struct cursor *cur)
 		struct hashmap_entry *entry;
 		const void *name;
 		u64 guid, len = 0;
-		int ret = cursor__u64(cur, &guid, err);
 
-		ret = ret ?: cursor__u64(cur, &function.checksum, err);
-		ret = ret ?: cursor__uleb(cur, &len, err);
-		if (!ret && len > PROBE_MAX_NAME)
+		if (cursor__u64(cur, &guid, err) || cursor__u64(cur, &function.checksum, err) ||
+		    cursor__uleb(cur, &len, err))
+			return -EBADMSG;
+		if (len > PROBE_MAX_NAME)
 			return cursor__fail(cur, err, "a name is over the limit of %d bytes",
 					    PROBE_MAX_NAME);
-		ret = ret ?: cursor__take(cur, len, 1, &name, err);
-		if (ret)
-			return ret;
+		if (cursor__take(cur, len, 1, &name, err))
+			return -EBADMSG;
 		function.name = strtab__intern_len(&probes->names, name, strnlen(name, len));
 		entry = hashmap__get(&parser->functions, guid, 0);
 		entry->val = probes->functions.nr;

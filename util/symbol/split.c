@@ -60,12 +60,11 @@ static int split_package__find(const struct split_package *package, u64 id,
 
 	if (!cur.size)
 		return 0;
-	ret = cursor__u32(&cur, &version, err);
-	ret = ret ?: cursor__u32(&cur, &columns, err);
-	ret = ret ?: cursor__u32(&cur, &units, err);
-	ret = ret ?: cursor__u32(&cur, &slots, err);
+	if (cursor__u32(&cur, &version, err) || cursor__u32(&cur, &columns, err) ||
+	    cursor__u32(&cur, &units, err) || cursor__u32(&cur, &slots, err))
+		return -EBADMSG;
 	rows = cur;
-	ret = ret ?: cursor__skip(&rows, slots * sizeof(id), err);
+	ret = cursor__skip(&rows, slots * sizeof(id), err);
 	for (u32 slot = 0; !ret && !row && slot < slots; slot++) {
 		u64 found;
 
@@ -81,8 +80,10 @@ static int split_package__find(const struct split_package *package, u64 id,
 		enum dwarf_section section;
 
 		ret = read_cell(rows, slots + i, &column, err);
-		ret = ret ?: read_cell(rows, slots + (u64)row * columns + i, &start, err);
-		ret = ret ?: read_cell(rows, slots + ((u64)units + row) * columns + i, &size, err);
+		if (!ret)
+			ret = read_cell(rows, slots + (u64)row * columns + i, &start, err);
+		if (!ret)
+			ret = read_cell(rows, slots + ((u64)units + row) * columns + i, &size, err);
 		section = ret ? DWARF_SECTIONS : column_section(column, version != 2);
 		if (section != DWARF_SECTIONS)
 			ret = narrow(&sections[section], start, size, err);

@@ -171,12 +171,15 @@ static int producer__read_dwarf(struct producer *build, enum compiler only, stru
 int producer__read_for(struct producer *build, enum compiler only, struct binary *binary,
 		       const struct counts *counts, struct error *err)
 {
-	int ret = binary__load(binary, err);
-	bool probes = !ret && binary__has_probes(binary);
+	bool probes;
+	int ret = 0;
+
+	binary__load(binary);
+	probes = binary__has_probes(binary);
 
 	*build = (struct producer){ .toolchain.compiler = probes ? COMPILER_CLANG :
 								   COMPILER_UNKNOWN };
-	if (!ret && (!probes || binary__has_debuginfo(binary, NULL)))
+	if (!probes || binary__has_debuginfo(binary, NULL))
 		ret = producer__read_dwarf(build, only, binary, counts, err);
 	if (ret || build->toolchain.compiler == COMPILER_GCC)
 		return ret;

@@ -106,9 +106,9 @@ static void builder__add_fall_through(struct builder *builder, const struct coun
 		    min(from->count - from->jumps_out, to->count - to->jumps_in) });
 }
 
-int block_order__build(block_order *order, const struct block_map *map,
-		       const struct mapped_function *function, const struct counts *counts,
-		       bool reorders, bool keeps_cold)
+void block_order__build(block_order *order, const struct block_map *map,
+			const struct mapped_function *function, const struct counts *counts,
+			bool reorders, bool keeps_cold)
 {
 	struct builder builder = { .counts = counts, .entry = map->blocks.v + function->first };
 
@@ -130,5 +130,4 @@ int block_order__build(block_order *order, const struct block_map *map,
 	vec__exit(&builder.graph.blocks);
 	vec__exit(&builder.graph.edges);
 	vec__exit(&builder.ids);
-	return 0;
 }

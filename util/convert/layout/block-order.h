@@ -15,8 +15,8 @@ typedef VEC(u32) block_order;
  * count. Unless @reorders is set, the blocks stay in the map's order. With @keeps_cold, the blocks
  * that did not run follow.
  */
-int block_order__build(block_order *order, const struct block_map *map,
-		       const struct mapped_function *function, const struct counts *counts,
-		       bool reorders, bool keeps_cold);
+void block_order__build(block_order *order, const struct block_map *map,
+			const struct mapped_function *function, const struct counts *counts,
+			bool reorders, bool keeps_cold);
 
 #endif

@@ -121,8 +121,8 @@ static void node__follow_caller(struct node *node)
 	node->joined = chain;
 }
 
-int function_order__build(function_order *order, const struct binary *binary,
-			  const struct counts *counts)
+void function_order__build(function_order *order, const struct binary *binary,
+			   const struct counts *counts)
 {
 	struct graph graph = { .binary = binary };
 	VEC(struct node *) sorted = {};
@@ -141,5 +141,4 @@ int function_order__build(function_order *order, const struct binary *binary,
 	vec__exit(&sorted);
 	vec__exit(&graph.nodes);
 	hashmap__exit(&graph.positions);
-	return 0;
 }

@@ -14,8 +14,8 @@
 typedef VEC(const struct elf_symbol *) function_order;
 
 /* Fill the empty @order from the loaded @binary. */
-int function_order__build(function_order *order, const struct binary *binary,
-			  const struct counts *counts);
+void function_order__build(function_order *order, const struct binary *binary,
+			   const struct counts *counts);
 
 /* Declares @alias: @symbol, and the other symbols of @binary at its address. */
 #define elf_symbol__for_each_alias(binary, symbol, alias)          \

@@ -30,8 +30,10 @@ static bool is_installed(const char *path)
 /* Whether the file lacks all that a profile needs. If so @why, which may be NULL, says it. */
 static bool is_bare(struct binary *binary, struct error *why)
 {
-	return !elf_file__has_dwarf(binary->file) && !binary__load(binary, NULL) &&
-	       !binary__has_probes(binary) && !binary__has_debuginfo(binary, why);
+	if (elf_file__has_dwarf(binary->file))
+		return false;
+	binary__load(binary);
+	return !binary__has_probes(binary) && !binary__has_debuginfo(binary, why);
 }
 
 static bool needs_debuginfo(const struct convert_options *opts)

@@ -79,11 +79,12 @@ bool plan__drop_offline(struct plan *plan, bool system_wide)
 
 bool plan__limit_frequency(struct plan *plan, struct perf_event_attr *attr)
 {
-	return machine__limit_frequency(attr) &&
-	       !plan__note(
-		       plan,
-		       "kernel.perf_event_max_sample_rate has just fallen, so sampling at %llu Hz",
-		       (unsigned long long)attr->sample_freq);
+	if (!machine__limit_frequency(attr))
+		return false;
+	plan__note(plan,
+		   "kernel.perf_event_max_sample_rate has just fallen, so sampling at %llu Hz",
+		   (unsigned long long)attr->sample_freq);
+	return true;
 }
 
 size_t plan__group_size(const struct plan *plan, size_t leader)

@@ -17,7 +17,7 @@ bool pid_list__has(const pid_list *list, pid_t pid)
 	return false;
 }
 
-int task__list(pid_t pid, pid_list *ids)
+void task__list(pid_t pid, pid_list *ids)
 {
 	char path[64] = "/proc";
 	struct dirent *entry;
@@ -27,12 +27,11 @@ int task__list(pid_t pid, pid_list *ids)
 		snprintf(path, sizeof(path), "/proc/%d/task", pid);
 	dir = opendir(path);
 	if (!dir)
-		return 0;
+		return;
 	while ((entry = readdir(dir)))
 		if (isdigit(entry->d_name[0]))
 			vec__push(ids, atoi(entry->d_name));
 	closedir(dir);
-	return 0;
 }
 
 long long task__status(pid_t tid, const char *key, int base)
@@ -152,14 +151,14 @@ static void add_descendants(const struct target *target, struct hashmap *family,
 	vec__exit(&parents);
 }
 
-int target__processes(const struct target *target, pid_list *pids)
+void target__processes(const struct target *target, pid_list *pids)
 {
 	struct hashmap family = {};
 
 	vec__append(pids, target->pids.v, target->pids.nr);
 	if (target->workload && !target->delayed) {
 		vec__push(pids, target->workload);
-		return 0;
+		return;
 	}
 	if (target->workload)
 		hashmap__add(&family, getpid(), 0, 0);
@@ -169,7 +168,6 @@ int target__processes(const struct target *target, pid_list *pids)
 	if (family.nr)
 		add_descendants(target, &family, pids);
 	hashmap__exit(&family);
-	return 0;
 }
 
 bool target__names(const struct target *target, pid_t tid)

@@ -64,7 +64,7 @@ static inline bool target__attaches(const struct target *target)
  * Append the processes whose threads are all measured, parents first: those of -p or the workload,
  * and such descendants as are included.
  */
-int target__processes(const struct target *target, pid_list *pids);
+void target__processes(const struct target *target, pid_list *pids);
 /* Return whether the user named thread @tid or its process, unlike a descendant that we found. */
 bool target__names(const struct target *target, pid_t tid);
 /* Append the target's current threads. A system-wide target adds none. */
@@ -77,7 +77,7 @@ bool target__find_command(const struct target *target, char path[PATH_MAX]);
 
 bool pid_list__has(const pid_list *list, pid_t pid);
 /* Append the threads of process @pid, or all processes if @pid is 0. */
-int task__list(pid_t pid, pid_list *ids);
+void task__list(pid_t pid, pid_list *ids);
 /* Return the number after "@key:" in /proc/@tid/status, read in @base; -1 if the task is gone. */
 long long task__status(pid_t tid, const char *key, int base);
 

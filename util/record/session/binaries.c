@@ -78,10 +78,12 @@ static size_t binaries__learn(struct binaries *binaries, const struct perf_recor
 		close(binary.fd);
 		binary.fd = -1;
 	}
-	if (binary.id.size && !vec__push(&binaries->list, binary))
+	if (binary.id.size) {
+		vec__push(&binaries->list, binary);
 		seen->val = binaries->list.nr;
-	else if (binary.fd >= 0)
+	} else if (binary.fd >= 0) {
 		close(binary.fd);
+	}
 	return seen->val;
 }
 

@@ -216,7 +216,8 @@ static int recorder__sample(struct recorder *recorder, struct source *source, st
 	if (recorder->delay)
 		ret = recorder__start_workload(recorder, source, err) ?:
 			      recorder__delay(recorder, err);
-	ret = ret ?: source->ops->start(source, &recorder->rec, err);
+	if (!ret)
+		ret = source->ops->start(source, &recorder->rec, err);
 	if (ret)
 		return ret;
 	delayed_start__enable(&recorder->delayed);
@@ -224,9 +225,11 @@ static int recorder__sample(struct recorder *recorder, struct source *source, st
 	if (!recorder->delay)
 		ret = recorder__start_workload(recorder, source, err);
 	/* Only now, so that a mistyped command displaces no older recording. */
-	ret = ret ?: writer__publish(&recorder->rec.writer, err);
+	if (!ret)
+		ret = writer__publish(&recorder->rec.writer, err);
 	recorder->has_file = !ret;
-	ret = ret ?: recorder__loop(recorder, source, err);
+	if (!ret)
+		ret = recorder__loop(recorder, source, err);
 
 	if (source->ops->stop(source, &stop_err) && !ret) {
 		*err = stop_err;
