@@ -4,7 +4,7 @@
 #include <string.h>
 #include "builtin/builtin.h"
 #include "util/base/xalloc.h"
-#include "util/optimize/intercept/preload.h"
+#include "util/optimize/intercept/protocol.h"
 
 /* Set by builtin/Build, in a git checkout. */
 #ifndef AUTOFDO_COMMIT

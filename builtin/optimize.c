@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
-#include <signal.h>
+#include <stdarg.h>
 #include "builtin/builtin.h"
-#include "util/base/quote.h"
+#include "util/base/strbuf.h"
 #include "util/base/words.h"
 #include "util/optimize/optimize.h"
 #include "util/optimize/project.h"
@@ -27,18 +27,17 @@ static int parse_effort(const struct option *opt, const char *arg, int unset __m
 static int parse_variant(const struct option *opt, const char *arg, int unset __maybe_unused)
 {
 	const struct variant **only = opt->value;
-	struct path names = {};
+	struct strbuf names = {};
 
 	*only = variant__find(arg);
 	if (*only)
 		return 0;
-	for (const struct variant *each = variants; each->name; each++)
-		names = path__format("%s%s%s", names.str,
-				     each == variants ? "" :
-				     each[1].name     ? ", " :
-							" or ",
-				     each->name);
-	return option__refuse(opt, arg, names.str);
+	for (const struct variant *each = variants; each[1].name; each++)
+		strbuf__addf(&names, "%s%s%s", each->name, each[2].name ? ", " : " or ",
+			     each[2].name ? "" : each[1].name);
+	option__refuse(opt, arg, strbuf__str(&names));
+	strbuf__exit(&names);
+	return -1;
 }
 
 static int parse_metric(const struct option *opt, const char *arg, int unset __maybe_unused)
@@ -121,108 +120,124 @@ static void optimize__parse(struct optimize *optimize, int argc, const char **ar
 	request->bench = request->bench ?: request->train;
 }
 
-static void tell_step(enum step step, const char *text)
+static __printf(2, 3) void tell_step(enum step step, const char *fmt, ...)
 {
+	va_list args;
+	char *text;
+
+	va_start(args, fmt);
+	text = xvasprintf(fmt, args);
+	va_end(args);
 	pr_info("[%d/%d] %s", step + 1, NR_STEPS, text);
+	free(text);
 }
 
-/* The command that repeats the result. */
-static struct path next_command(const struct optimize_request *request)
+/* The command that repeats the result. The caller frees it. */
+static char *next_command(const struct optimize_request *request)
 {
 	bool needs_shell = strpbrk(request->build, ";&|<>()`#\n") ||
 			   request->build[strcspn(request->build, "= ")] == '=';
-	struct path text = {};
-	FILE *fp = fmemopen(text.str, sizeof(text.str) - 1, "w");
+	struct strbuf text = {};
 
-	if (!fp)
-		return text;
-	fputs("perf autofdo build", fp);
+	strbuf__addf(&text, "perf autofdo build");
 	if (strcmp(request->folder, DEFAULT_RESULT)) {
-		fputs(" -i ", fp);
-		quote__shell(fp, request->folder);
+		strbuf__addf(&text, " -i ");
+		strbuf__add_quoted(&text, request->folder);
 	}
-	fputs(needs_shell ? " -- sh -c " : " -- ", fp);
+	strbuf__addf(&text, " -- %s", needs_shell ? "sh -c " : request->build);
 	if (needs_shell)
-		quote__shell(fp, request->build);
-	else
-		fputs(request->build, fp);
-	fclose(fp);
-	return text;
+		strbuf__add_quoted(&text, request->build);
+	return strbuf__detach(&text);
 }
 
-static int print_plan(const struct optimize_request *request, bool as_json)
+static void print_plan(const struct optimize_request *request, bool as_json)
 {
 	const char *test = request->test, *then = test ? "; then test it: " : "";
 	struct json json = { .fp = stdout };
 	struct texts steps = {};
-	struct error err;
-	int ret = texts__add(&steps, "%s%s%sBuild as usual: %s%s%s",
-			     request->setup ? "Configure: " : "", request->setup ?: "",
-			     request->setup ? ". " : "", request->build, then, test ?: "");
 
-	ret = ret ?: texts__add(&steps, "Build for profiling: %s", request->build);
-	ret = ret   ?:
-		      texts__add(&steps, "Train until there is enough data, for at most %g s: %s",
-				 request->train_limit, request->train);
-	ret = ret   ?:
-		      texts__add(&steps, "Build with the profiles: %s%s%s", request->build, then,
-				 test ?: "");
-	ret = ret   ?:
-		      texts__add(&steps, "Race the two builds (metric: %s), for at most %g s%s: %s",
-				 metric_names[request->metric], request->race_limit,
-				 request->tries_all ? ", and repeat from step 2 for each variant" :
-						      "",
-				 request->bench);
-	ret = ret   ?:
-		      texts__add(&steps,
-				 "Measure the winner in fresh runs, leave it built, and write %s",
-				 request->folder);
-	if (!ret && as_json) {
+	texts__add(&steps, "%s%s%sBuild as usual: %s%s%s", request->setup ? "Configure: " : "",
+		   request->setup ?: "", request->setup ? ". " : "", request->build, then,
+		   test ?: "");
+	texts__add(&steps, "Build for profiling: %s", request->build);
+	texts__add(&steps, "Train until there is enough data, for at most %g s: %s",
+		   request->train_limit, request->train);
+	texts__add(&steps, "Build with the profiles: %s%s%s", request->build, then, test ?: "");
+	texts__add(&steps, "Race the two builds (metric: %s), for at most %g s%s: %s",
+		   metric_names[request->metric], request->race_limit,
+		   request->tries_all ? ", and repeat from step 2 for each variant" : "",
+		   request->bench);
+	texts__add(&steps, "Measure the winner in fresh runs, leave it built, and write %s",
+		   request->folder);
+	if (as_json) {
 		json__begin_object(&json, NULL);
 		json__texts(&json, "steps", &steps);
 		json__end_object(&json);
 	}
-	for (size_t i = 0; !ret && !as_json && i < steps.nr; i++)
+	for (size_t i = 0; !as_json && i < steps.nr; i++)
 		printf("%zu. %s\n", i + 1, steps.v[i]);
 	texts__exit(&steps);
-	return ret && error__nomem(&err) ? builtin__fail(&err) : 0;
 }
 
-static void print_outcome(const struct outcome *outcome, const struct optimize_request *request)
+static void print_undecided(const struct outcome *outcome)
+{
+	vec__for_each(&outcome->attempts, attempt)
+		if (attempt->verdict == VERDICT_UNDECIDED)
+			pr_info("Undecided: '%s' measured %.3f against '%s' (%.3f to %.3f). A quieter machine, or --race-time %.0f, should settle it.",
+				attempt->name, attempt->speedup.value, attempt->against,
+				attempt->speedup.low, attempt->speedup.high,
+				attempt->seconds_to_settle);
+	pr_info("Running the command again goes on from these builds and this training.");
+}
+
+static void print_figure(const char *lead, const struct outcome *outcome)
 {
 	static const char *const metrics[NR_METRICS] = { "CPU time", "wall time",
 							 "the benchmark's figure",
 							 "the benchmark's figure" };
 	const struct interval *speedup = &outcome->speedup;
 
-	if (!strcmp(outcome->kept, PLAIN_VARIANT)) {
-		vec__for_each(&outcome->attempts, attempt)
-			if (attempt->verdict == VERDICT_NOT_FASTER && attempt->speedup.value > 1)
-				pr_info("'%s' measured %.3f (%.3f to %.3f); a larger --race-time may settle it.",
-					attempt->name, attempt->speedup.value, attempt->speedup.low,
-					attempt->speedup.high);
-		pr_info("Kept the plain build: no build with a profile %s. The folder %s says so, and holds no profile.",
-			outcome->attempts.v->verdict == VERDICT_FAILED &&
-					outcome->attempts.nr == 1 ?
-				"passed" :
-				"was faster beyond doubt",
-			request->folder);
+	pr_info("%s '%s': %.3f times as fast as the plain build by %s (%.0f%% interval: %.3f to %.3f, from %u fresh pairs of runs).",
+		lead, outcome->kept, speedup->value, metrics[outcome->metric],
+		100 * RACE_CONFIDENCE, speedup->low, speedup->high, speedup->pairs);
+}
+
+static void print_outcome(const struct outcome *outcome, const char *folder, const char *command)
+{
+	bool has_passed = false;
+
+	vec__for_each(&outcome->attempts, attempt)
+		has_passed |= attempt->verdict != VERDICT_FAILED;
+	if (outcome__is_undecided(outcome))
+		print_undecided(outcome);
+	if (outcome__keeps_existing(outcome)) {
+		if (outcome->speedup.pairs)
+			print_figure("The existing result is", outcome);
+		pr_info("Kept the existing result, as no build beat it. The folder %s is unchanged.",
+			folder);
 		return;
 	}
-	pr_info("Kept '%s': %.3f times as fast as the plain build by %s (%.0f%% interval: %.3f to %.3f, from %u fresh pairs of runs).",
-		outcome->kept, speedup->value, metrics[outcome->metric], 100 * RACE_CONFIDENCE,
-		speedup->low, speedup->high, speedup->pairs);
+	if (outcome->existing.name)
+		pr_info("The earlier result in %s has been replaced, as %s.", folder,
+			outcome->existing.verdict == VERDICT_FAILED ? "its build failed" :
+								      "another build beat it");
+	if (!strcmp(outcome->kept, PLAIN_VARIANT)) {
+		pr_info("Kept the plain build: no build with a profile %s. The folder %s says so, and holds no profile.",
+			has_passed ? "was faster beyond doubt" : "passed", folder);
+		return;
+	}
+	print_figure("Kept", outcome);
 	if (outcome->plain_code_size)
 		pr_info("Code size: %+.1f%% (%.1f KB to %.1f KB).",
 			100.0 * outcome->code_size / outcome->plain_code_size - 100,
 			outcome->plain_code_size / 1e3, outcome->code_size / 1e3);
-	pr_info("Commit the folder %s, and from now on build with: %s", request->folder,
-		next_command(request).str);
+	pr_info("Commit the folder %s, and from now on build with: %s", folder, command);
 }
 
 static int optimize__execute(const struct optimize *optimize)
 {
 	const struct optimize_request *request = &optimize->request;
+	char *command = next_command(request);
 	struct json json = { .fp = stdout };
 	struct outcome outcome = {};
 	struct error err;
@@ -231,20 +246,20 @@ static int optimize__execute(const struct optimize *optimize)
 	command__catch_signals();
 	ret = optimize__run(request, &outcome, &err);
 	if (!ret)
-		print_outcome(&outcome, request);
+		print_outcome(&outcome, request->folder, command);
 	if (!ret && optimize->json) {
 		json__begin_object(&json, NULL);
 		outcome__json(&outcome, &json);
 		json__string(&json, "output", request->folder);
-		json__string(&json, "command", next_command(request).str);
+		json__string(&json, "command", command);
 		messages__json(request->messages, &json);
 		json__end_object(&json);
 	}
 	outcome__exit(&outcome);
-	if (ret && command__interrupted()) {
-		pr_err("interrupted; %s is as it was, and the tree builds as usual",
-		       request->folder);
-		return 128 + command__interrupted();
+	free(command);
+	if (outcome.signal) {
+		pr_err("interrupted; %s is as it was", request->folder);
+		return 128 + outcome.signal;
 	}
 	return ret ? builtin__fail(&err) : 0;
 }
@@ -261,16 +276,19 @@ int cmd_optimize(int argc, const char **argv)
 	struct optimize_request *request = &optimize.request;
 	struct project *project = &optimize.project;
 	struct error err;
-	int status;
+	int status = 0;
 
 	optimize__parse(&optimize, argc, argv);
 	if (result__check_folder(request->folder, &err) ||
 	    (!request->build && project__detect(project, request->train, &err)))
 		return builtin__fail(&err);
-	request->build = request->build ?: project->build.str;
-	request->setup = *project->setup.str ? project->setup.str : NULL;
-	status = optimize.dry_run ? print_plan(request, optimize.json) :
-				    optimize__execute(&optimize);
+	request->build = request->build ?: project->build;
+	request->setup = project->setup;
+	if (optimize.dry_run)
+		print_plan(request, optimize.json);
+	else
+		status = optimize__execute(&optimize);
+	project__exit(project);
 	messages__exit(&messages);
 	return status;
 }

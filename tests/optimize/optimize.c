@@ -13,14 +13,14 @@ static int test__interval(void)
 
 	for (int i = 0; i < 10; i++)
 		ratios[i] = exp((1 << i) / 1024.0);
-	TEST_ASSERT(!interval__estimate(&interval, ratios, 10, 0.95));
+	interval__estimate(&interval, ratios, 10, 0.95);
 	/* The sums of two powers, in order: 2 3 4 5 6 8 9 10 12, and 1024 768 640 ... 514 513. */
 	TEST_ASSERT_EQUAL(lround(2048 * log(interval.low)), 12);
 	TEST_ASSERT_EQUAL(lround(2048 * log(interval.high)), 514);
-	TEST_ASSERT(!interval__estimate(&interval, ratios, 6, 0.95) &&
-		    interval__is_faster(&interval));
-	TEST_ASSERT(!interval__estimate(&interval, ratios, 5, 0.95) &&
-		    !interval__is_faster(&interval));
+	interval__estimate(&interval, ratios, 6, 0.95);
+	TEST_ASSERT(interval__is_faster(&interval));
+	interval__estimate(&interval, ratios, 5, 0.95);
+	TEST_ASSERT(!interval__is_faster(&interval));
 	return TEST_OK;
 }
 
@@ -41,7 +41,7 @@ static int test__coverage(void)
 
 		for (size_t i = 0; i < ARRAY_SIZE(ratios); i++)
 			ratios[i] = 1.3 * noisy_time() / noisy_time();
-		TEST_ASSERT(!interval__estimate(&interval, ratios, ARRAY_SIZE(ratios), 0.95));
+		interval__estimate(&interval, ratios, ARRAY_SIZE(ratios), 0.95);
 		missed += interval.low > 1.3 || interval.high < 1.3;
 		found += interval__is_faster(&interval);
 	}
@@ -56,11 +56,11 @@ static int test__figure(void)
 	static const char *const refused[] = { "", "done", "1,200", "3 of 4", "0", "-2", "1e999" };
 	double figure;
 
-	TEST_ASSERT(!race__parse_figure("run 1\np99: 1.5e3 ms\r\n\n", &figure, NULL) &&
+	TEST_ASSERT(race__parse_figure("run 1\np99: 1.5e3 ms\r\n\n", &figure, NULL) &&
 		    figure == 1500);
-	TEST_ASSERT(!race__parse_figure("10%\rx86-64 .25s", &figure, NULL) && figure == 0.25);
+	TEST_ASSERT(race__parse_figure("10%\rx86-64 .25s", &figure, NULL) && figure == 0.25);
 	for (size_t i = 0; i < ARRAY_SIZE(refused); i++)
-		TEST_ASSERT_EQUAL(race__parse_figure(refused[i], &figure, NULL), -EINVAL);
+		TEST_ASSERT(!race__parse_figure(refused[i], &figure, NULL));
 	return TEST_OK;
 }
 
@@ -86,7 +86,7 @@ static int test__journal(void)
 		TEST_ASSERT(toolchain__init(&entry->toolchain, "clang", "19.1.7"));
 		TEST_ASSERT(!vec__push(&entry->sources, random_word()));
 		TEST_ASSERT(!words__add(&entry->command, WORDS("", "two\nlines")));
-		entry->treatment = i % NR_TREATMENTS;
+		entry->outcome = i % NR_RESOLVED;
 		TEST_ASSERT_OK(journal_entry__append(entry, "journal", &err), &err);
 	}
 	TEST_ASSERT_OK(journal__read(&read, "journal", &err), &err);
@@ -95,7 +95,7 @@ static int test__journal(void)
 		TEST_ASSERT_STR(read.v[i].sources.v[0], made.v[i].sources.v[0]);
 		TEST_ASSERT_STR(read.v[i].command.v[0], "");
 		TEST_ASSERT_STR(read.v[i].command.v[1], "two\nlines");
-		TEST_ASSERT_EQUAL(read.v[i].treatment, made.v[i].treatment);
+		TEST_ASSERT_EQUAL(read.v[i].outcome, made.v[i].outcome);
 	}
 	journal__exit(&made);
 	journal__exit(&read);

@@ -116,7 +116,7 @@ damaged_result_is_refused() {
 
 # plain_is_kept VERDICT OPTION...
 plain_is_kept() {
-	copy "$1"
+	project "$1" Makefile
 	optimize 0 app "$TRAIN" "${@:2}"
 	same "$(jq -c '[.kept, .speedup, .variants[0].verdict]' out)" "[\"plain\",1,\"$1\"]"
 	has err 'Kept the plain build'
@@ -189,7 +189,7 @@ test_case 'objects are rebuilt whatever their suffix' any_suffix_is_rebuilt
 test_case 'changed sources and compilers are told' drift_is_told
 test_case "the project's flags, checks and assembly are left alone" calls_keep_their_meaning
 test_case 'a damaged result is refused' damaged_result_is_refused
-test_case 'a slower build is not kept' plain_is_kept slower --metric lower --race-time 1h
+test_case 'a slower build is not kept' plain_is_kept slower --metric lower
 test_case 'a build that fails the test is not kept' plain_is_kept failed \
 	--test "cmp app '$TMP/the project/plain.copy'"
 test_case 'failures say why, and leave the result' failures_say_why

@@ -55,7 +55,7 @@ other_linker_and_later_result() {
 	has err 'app.afdo.order.*restore it'
 	mv aside autofdo/app.afdo.order
 
-	optimize 0 app './app 50000000' --build 'gcc -O2 -o app paths.c'
+	optimize 0 app './app 50000000' --build 'gcc -O2 -o app paths.c' --bench 'sh bench'
 	same "$(echo autofdo/app*)" autofdo/app.afdo
 	lacks <(functions) 'main choose often seldom'
 }

@@ -172,15 +172,16 @@ bundled_library_is_rebuilt() {
 		app: main.c built
 		@$(CC) -O2 -o $@ main.c libwork.a -ldl
 		built:
-		@$(CC) -O2 -c library.c && $(CC) -O2 -c plugin.cc && ar rc libwork.a library.o && touch $@
+		@$(CC) -O2 -g -c library.c && $(CC) -O2 -c plugin.cc && ar rc libwork.a library.o && touch $@
 	EOF
 	sed -i 's/^@/\t/' Makefile
 	optimize 0 app './app 400'
 	kept profile
-	is_hot libwork.a library_work
+	has <(readelf --debug-dump=info app | grep DW_AT_name.*library.c -B2) fauto-profile
+	is_plain libwork.a library_work
 	# Only the first build compiled this file, which is no reason to call it new later.
 	has autofdo/manifest '^source plugin.cc '
-	touch libwork.a main.c
+	rm -r app "$XDG_CACHE_HOME"
 	build 0 make
 	has err 'warning: the build links libwork.a without rebuilding it'
 }

@@ -43,6 +43,11 @@ int command__interrupted(void)
 	return last_signal;
 }
 
+void command__resume(void)
+{
+	last_signal = 0;
+}
+
 static int redirect(int fd, const char *path, int flags)
 {
 	int opened = open(path, flags | O_CLOEXEC, 0600);
@@ -89,13 +94,16 @@ static bool run__reap(struct run *run)
 
 	while ((pid = wait4(command->adopts ? -1 : run->pid, &status, WNOHANG, &usage)) > 0) {
 		command->cpu += seconds(usage.ru_utime) + seconds(usage.ru_stime);
+		command->system += seconds(usage.ru_stime);
+		if (command->collected)
+			vec__push(command->collected, (struct collected){ pid, status });
 		if (pid != run->pid)
 			continue;
 		run->ended = clock__now();
 		command->wall = (double)(run->ended - run->start) / NSEC_PER_SEC;
 		command->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 	}
-	/* A build that was told to end should have stopped writing before the tree is put back. */
+	/* A build that was told to end should have stopped writing before the next one begins. */
 	return !pid || (run->told && command->log && !kill(-run->pid, 0) &&
 			clock__now() < run->told + 2 * GRACE_NS);
 }
@@ -121,12 +129,13 @@ static void run__show(const struct run *run, u64 now)
 {
 	const struct command *command = run->command;
 	double spent = (double)(now - run->start) / NSEC_PER_SEC;
+	char *text;
 
-	if (command->title && spent < command->expected)
-		progress__update(path__format("%s, about %.0f s left", command->title,
-					      command->expected - spent + 0.5)
-					 .str,
-				 100 * spent, 100 * command->expected + 1);
+	if (!command->title || spent >= command->expected)
+		return;
+	text = xasprintf("%s, about %.0f s left", command->title, command->expected - spent + 0.5);
+	progress__update(text, 100 * spent, 100 * command->expected + 1);
+	free(text);
 }
 
 static void run__wait(struct run *run, const sigset_t *child_ended)
@@ -158,7 +167,7 @@ int command__run(struct command *command, struct error *err)
 	sigset_t child_ended, mask;
 	int ret = 0;
 
-	command->cpu = 0;
+	command->cpu = command->system = 0;
 	command->left_running = false;
 	if (last_signal)
 		return error__set(err, -EINTR, "interrupted");
@@ -226,7 +235,8 @@ void command__ask(const char *const *argv, const char *answer)
 	struct texts env = {};
 	struct command command = { argv, &env, "/dev/null", .out = temp.str };
 
-	if (!texts__add(&env, "LC_ALL=C") && !command__run(&command, NULL))
+	texts__add(&env, "LC_ALL=C");
+	if (!command__run(&command, NULL))
 		rename(temp.str, answer);
 	texts__exit(&env);
 }

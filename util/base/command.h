@@ -7,6 +7,16 @@
 
 /* This runs the user's commands, times them, and ends them when we are interrupted. */
 
+/* A process that we have collected, with its status as wait() gives it. */
+struct collected {
+	int pid, status;
+};
+
+struct collected_list {
+	struct collected *v;
+	size_t nr, cap;
+};
+
 struct command {
 	const char *const *argv;
 	const struct texts *env; /* NAME=VALUE, to add to our environment; may be NULL */
@@ -17,12 +27,14 @@ struct command {
 	const char *log;
 	const char *out; /* a separate file for its standard output, or NULL */
 	bool adopts; /* Also wait for its daemons, for a few seconds, and count their CPU time. */
+	struct collected_list *collected; /* Unless NULL, each such process is added here. */
 	const char *title; /* for the progress line, or NULL */
 	double expected; /* seconds, for that line; 0 if unknown */
 
 	/* Set by command__run(). */
 	int status; /* as a shell gives it */
-	double wall, cpu; /* seconds */
+	double wall, cpu,
+		system; /* In seconds. ->system is the part of ->cpu spent in the kernel. */
 	bool left_running; /* With ->adopts: a process outlived the wait, and was ended. */
 };
 
@@ -30,6 +42,8 @@ struct command {
 void command__catch_signals(void);
 /* The last of those signals that came, or 0. */
 int command__interrupted(void);
+/* Let commands run again after a signal, until the next one comes. */
+void command__resume(void);
 
 /* Returns 0 whatever its ->status, and -EINTR after a signal. */
 int command__run(struct command *command, struct error *err);

@@ -8,12 +8,14 @@
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <libdeflate.h>
 #include <zlib.h>
 #include "util/base/file.h"
 #include "util/base/output.h"
 #include "util/base/path.h"
 
 #define OPEN_FOLDERS 16
+#define LIST_MAX_BYTES (1 << 30)
 
 struct path path__format(const char *fmt, ...)
 {
@@ -56,7 +58,7 @@ static int copy_contents(int from, int to)
 
 	while ((done = TEMP_FAILURE_RETRY(sendfile(to, from, NULL, INT_MAX))) > 0)
 		;
-	if (done || fstat(from, &st) || fchmod(to, st.st_mode & ALLPERMS) ||
+	if (done || fstat(from, &st) || fchmod(to, st.st_mode & ACCESSPERMS) ||
 	    futimens(to, (struct timespec[]){ st.st_atim, st.st_mtim }))
 		return error__last();
 	return 0;
@@ -78,6 +80,59 @@ int path__copy(const char *from, const char *to, struct error *err)
 	}
 	close(fd);
 	return ret;
+}
+
+int path__clone(const char *from, const char *to, struct error *err)
+{
+	int ret, out, fd = file__open_regular(from, err);
+	struct stat st;
+
+	if (fd < 0)
+		return fd;
+	out = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	ret = out < 0 ? error__last() : copy_contents(fd, out);
+	if (!ret && !geteuid() && !fstat(fd, &st) && fchown(out, st.st_uid, st.st_gid) &&
+	    errno != EINVAL)
+		ret = error__last();
+	if (out >= 0)
+		close(out);
+	close(fd);
+	return ret ? output__failed(to, ret, err) : 0;
+}
+
+int path__write_list(const char *path, const struct texts *list, struct error *err)
+{
+	struct output out;
+	int ret = output__open(&out, path, err);
+
+	if (ret)
+		return ret;
+	vec__for_each(list, text)
+		fwrite(*text, strlen(*text) + 1, 1, out.fp);
+	return output__commit(&out, err);
+}
+
+bool path__read_list(const char *path, struct texts *list)
+{
+	size_t size;
+	char *data;
+
+	if (file__read(path, LIST_MAX_BYTES, &data, &size, NULL))
+		return false;
+	for (const char *at = data; at < data + size; at += strlen(at) + 1)
+		vec__push(list, xstrdup(at));
+	free(data);
+	return true;
+}
+
+bool path__go_up(struct path *path)
+{
+	char *slash = strrchr(path->str, '/');
+
+	if (!slash || !path->str[1])
+		return false;
+	slash[slash == path->str] = '\0';
+	return true;
 }
 
 int path__make_folder(const char *path, struct error *err)
@@ -124,4 +179,25 @@ int path__checksum(const char *path, bool text, u32 *crc, struct error *err)
 	ret = got ? error__errno(err, "%s: %m", path) : 0;
 	close(fd);
 	return ret;
+}
+
+u64 digest__of_bytes(const void *data, size_t size)
+{
+	return (u64)(size + 1) << 32 | libdeflate_crc32(0, data, size);
+}
+
+u64 digest__of_file(const char *path)
+{
+	int fd = file__open_regular(path, NULL);
+	u8 block[1 << 16];
+	u64 size = 0;
+	ssize_t got;
+	u32 crc = 0;
+
+	if (fd < 0)
+		return 0;
+	for (; (got = TEMP_FAILURE_RETRY(read(fd, block, sizeof(block)))) > 0; size += got)
+		crc = libdeflate_crc32(crc, block, got);
+	close(fd);
+	return got ? 0 : (size + 1) << 32 | crc;
 }

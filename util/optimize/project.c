@@ -2,7 +2,7 @@
 #include <glob.h>
 #include <sched.h>
 #include "util/base/file.h"
-#include "util/base/quote.h"
+#include "util/base/strbuf.h"
 #include "util/base/words.h"
 #include "util/optimize/project.h"
 
@@ -15,18 +15,6 @@ static int count_cpus(void)
 	return sched_getaffinity(0, sizeof(cpus), &cpus) ? 1 : CPU_COUNT(&cpus);
 }
 
-static struct path quoted(const char *word)
-{
-	struct path text = {};
-	FILE *fp = fmemopen(text.str, sizeof(text.str) - 1, "w");
-
-	if (fp) {
-		quote__shell(fp, word);
-		fclose(fp);
-	}
-	return text;
-}
-
 static bool has_makefile(const char *folder)
 {
 	return path__exists(path__format("%s/Makefile", folder).str) ||
@@ -36,15 +24,20 @@ static bool has_makefile(const char *folder)
 
 static void project__use_folder(struct project *project, const char *folder)
 {
+	struct strbuf buf = {};
+	const char *quoted;
+
+	strbuf__add_quoted(&buf, folder);
+	quoted = strbuf__str(&buf);
 	if (path__exists(path__format("%s/CMakeCache.txt", folder).str))
-		project->build = path__format("cmake --build %s -j %d", quoted(folder).str,
-					      count_cpus());
+		project->build = xasprintf("cmake --build %s -j %d", quoted, count_cpus());
 	else if (path__exists(path__format("%s/meson-private", folder).str))
-		project->build = path__format("meson compile -C %s", quoted(folder).str);
+		project->build = xasprintf("meson compile -C %s", quoted);
 	else if (strcmp(folder, "."))
-		project->build = path__format("make -C %s -j%d", quoted(folder).str, count_cpus());
+		project->build = xasprintf("make -C %s -j%d", quoted, count_cpus());
 	else
-		project->build = path__format("make -j%d", count_cpus());
+		project->build = xasprintf("make -j%d", count_cpus());
+	strbuf__exit(&buf);
 }
 
 static bool names_folder(const char *command, const char *folder)
@@ -64,13 +57,12 @@ static bool names_folder(const char *command, const char *folder)
 }
 
 /* List the folders that CMake, Meson or Autoconf has configured, to two levels down. */
-static int list_configured(struct texts *folders)
+static void list_configured(struct texts *folders)
 {
 	glob_t found = {};
-	int ret = 0;
 
 	glob("{.,*,*/*}/{CMakeCache.txt,meson-private,config.status}", GLOB_BRACE, NULL, &found);
-	for (size_t i = 0; !ret && i < found.gl_pathc; i++) {
+	for (size_t i = 0; i < found.gl_pathc; i++) {
 		char *folder = found.gl_pathv[i];
 		bool is_nested = false;
 
@@ -83,25 +75,26 @@ static int list_configured(struct texts *folders)
 			      (strchr(folder, '/') && has_makefile(".")));
 		if (!is_nested && (has_makefile(folder) ||
 				   path__exists(path__format("%s/build.ninja", folder).str)))
-			ret = texts__add_once(folders, "%s", folder);
+			texts__add_once(folders, "%s", folder);
 	}
 	globfree(&found);
-	return ret;
 }
 
 /* Returns 1 if a configured folder was chosen, 0 if there is none, or -errno. */
 static int project__use_configured(struct project *project, const char *train, struct error *err)
 {
 	struct texts folders = {};
-	int ret = list_configured(&folders) ? error__nomem(err) : 0;
-	const char *chosen = folders.nr == 1 ? folders.v[0] : NULL;
+	const char *chosen;
+	int ret = 0;
 
+	list_configured(&folders);
+	chosen = folders.nr == 1 ? folders.v[0] : NULL;
 	vec__for_each(&folders, folder)
 		if (names_folder(train, *folder))
 			chosen = *folder;
-	if (!ret && chosen)
+	if (chosen)
 		project__use_folder(project, chosen);
-	else if (!ret && folders.nr)
+	else if (folders.nr)
 		ret = error__set(err, -EINVAL,
 				 "both %s and %s are build folders; give the command with --build",
 				 folders.v[0], folders.v[1]);
@@ -133,26 +126,31 @@ int project__detect(struct project *project, const char *train, struct error *er
 	if (ret)
 		return ret < 0 ? ret : 0;
 	if (path__exists("Cargo.toml") && (!in_place || names_folder(train, "target"))) {
-		project->build = path__format("cargo build --release");
+		project->build = xasprintf("cargo build --release");
 	} else if (path__exists("meson.build") && !in_place) {
-		project->setup = path__format("meson setup%s " FRESH_FOLDER, meson_build_type());
-		project->build = path__format("meson compile -C " FRESH_FOLDER);
+		project->setup = xasprintf("meson setup%s " FRESH_FOLDER, meson_build_type());
+		project->build = xasprintf("meson compile -C " FRESH_FOLDER);
 	} else if (path__exists("CMakeLists.txt") && !in_place) {
-		project->setup = path__format("cmake -B " FRESH_FOLDER
-					      " -DCMAKE_BUILD_TYPE=Release");
-		project->build = path__format("cmake --build " FRESH_FOLDER " -j %d", count_cpus());
+		project->setup = xasprintf("cmake -B " FRESH_FOLDER " -DCMAKE_BUILD_TYPE=Release");
+		project->build = xasprintf("cmake --build " FRESH_FOLDER " -j %d", count_cpus());
 	} else if (has_makefile(".")) {
 		project__use_folder(project, ".");
 	} else if (path__exists("configure") || path__exists("configure.ac")) {
-		project->setup = path__format("%s./configure",
-					      path__exists("configure") ? "" : "autoreconf -i && ");
+		project->setup = xasprintf("%s./configure",
+					   path__exists("configure") ? "" : "autoreconf -i && ");
 		project__use_folder(project, ".");
 	} else if (path__exists("go.mod")) {
-		project->build = path__format("go build");
+		project->build = xasprintf("go build");
 	} else {
 		return error__set(
 			err, -ENOENT,
 			"this folder has no Makefile, configure, CMakeLists.txt, meson.build, Cargo.toml or go.mod; give the build command with --build");
 	}
 	return 0;
+}
+
+void project__exit(struct project *project)
+{
+	free(project->setup);
+	free(project->build);
 }

@@ -8,11 +8,12 @@
 
 /* Both are shell text. */
 struct project {
-	struct path setup; /* configures a fresh tree; empty if that is not needed */
-	struct path build;
+	char *setup; /* It configures a fresh tree, and is NULL if that is not needed. */
+	char *build;
 };
 
 /* Where there is a choice, take the build folder that the command @train names. */
 int project__detect(struct project *project, const char *train, struct error *err);
+void project__exit(struct project *project);
 
 #endif

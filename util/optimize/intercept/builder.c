@@ -1,278 +1,278 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <fcntl.h>
-#include <sys/file.h>
-#include <sys/mman.h>
 #include <unistd.h>
+#include <zlib.h>
+#include <linux/string.h>
+#include "util/base/clock.h"
+#include "util/base/strbuf.h"
 #include "util/base/words.h"
 #include "util/optimize/intercept/builder.h"
-#include "util/optimize/intercept/go.h"
-#include "util/optimize/intercept/leftovers.h"
-#include "util/optimize/intercept/preload.h"
+#include "util/optimize/intercept/bundled.h"
+#include "util/optimize/intercept/verify.h"
 
-/* A file in memory needs no folder that allows execution, and its path has no space or colon. */
-static int builder__load_preload(struct builder *builder, struct error *err)
-{
-	ssize_t size = preload_end - preload_start;
-
-	builder->preload_fd = memfd_create("perf-autofdo-preload", MFD_CLOEXEC);
-	if (builder->preload_fd < 0 || write(builder->preload_fd, preload_start, size) != size)
-		return error__errno(err, "cannot make a file in memory: %m");
-	return 0;
-}
-
-static int builder__make_work(struct builder *builder, struct error *err)
-{
-	const char *tmp = getenv("TMPDIR");
-	struct path work = path__absolute(
-		path__format("%s/perf-autofdo.XXXXXX", tmp && *tmp ? tmp : "/tmp").str);
-	struct path program;
-
-	if (!mkdtemp(work.str))
-		return error__errno(err, "cannot make %s: %m; set TMPDIR to another folder",
-				    work.str);
-	builder->work = builder->tree.scratch = work;
-	/* A perf that has our commands built in also goes by this name. */
-	builder->self = path__format("%s/perf-autofdo", work.str);
-	if (!realpath("/proc/self/exe", program.str) || symlink(program.str, builder->self.str))
-		return error__errno(err, "cannot find our own program through /proc: %m");
-	return 0;
-}
+#define MOST_NAMED 8
 
 int builder__init(struct builder *builder, struct error *err)
 {
-	const char *cargo = getenv("CARGO_TARGET_DIR");
-	const char *root = builder->root.str;
-	int ret = 0;
+	int ret;
 
-	*builder = (struct builder){ .lock_fd = -1, .preload_fd = -1 };
-	if (!getcwd(builder->root.str, sizeof(builder->root.str)))
-		return error__errno(err, "the current folder: %m");
-	if (path__below("/usr/bin/", root) || path__below("/usr/lib/", root))
-		return error__set(
-			err, -EINVAL,
-			"%s holds the system's own programs; run this in the project's folder",
-			root);
-	builder->lock_fd = open(".", O_RDONLY | O_CLOEXEC);
-	if (flock(builder->lock_fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
-		return error__set(
-			err, -EBUSY,
-			"another 'perf autofdo optimize' or 'build' is running in %s; wait for it",
-			root);
-	history__load(&builder->history, &builder->tree, root);
-	ret = tree__watch(&builder->tree, root);
-	if (!ret && cargo && *cargo)
-		ret = tree__watch(&builder->tree, path__absolute(cargo).str);
-	return ret				? error__nomem(err) :
-	       builder__make_work(builder, err) ?:
-						  builder__load_preload(builder, err);
+	*builder = (struct builder){};
+	ret = scratch__init(&builder->scratch, err);
+	if (ret)
+		return ret;
+	builder->self = path__format("%s/" SCRATCH_SELF, builder->scratch.temp.str);
+	builder->start = clock__read(CLOCK_REALTIME);
+	ledger__load(&builder->ledger, builder->scratch.cache.str);
+	return 0;
 }
 
 void builder__exit(struct builder *builder)
 {
-	if (builder->nr_builds)
-		history__save(&builder->history, &builder->tree, builder->root.str);
-	if (*builder->work.str)
-		path__remove_folder(builder->work.str);
-	if (builder->lock_fd >= 0)
-		close(builder->lock_fd);
-	if (builder->preload_fd >= 0)
-		close(builder->preload_fd);
-	history__exit(&builder->history);
-	tree__exit(&builder->tree);
+	ledger__exit(&builder->ledger);
+	inputs__exit(&builder->inputs);
+	scratch__exit(&builder->scratch);
 }
 
-static int builder__watch_calls(struct builder *builder, const struct journal *calls)
+static u32 build__stamp(const struct build *build)
 {
-	vec__for_each(calls, entry)
-		vec__for_each(&entry->output, output)
-			if (path__exists(*output) && tree__watch(&builder->tree, *output))
-				return -ENOMEM;
+	const char *recorded = build->recorded ? build->recorded->name : "";
+	u32 stamp = crc32(build->result_stamp, (const u8 *)recorded, strlen(recorded));
+
+	return stamp == STAMP_UNKNOWN ? ~stamp : stamp;
+}
+
+static bool job__builds(const struct job *job)
+{
+	return job->kind == JOB_BUILD || job->kind == JOB_FULL_BUILD;
+}
+
+static u32 builder__flags(const struct builder *builder, const struct job *job)
+{
+	static const u32 flags[] = {
+		[JOB_BUILD] = SESSION_REBUILDS | SESSION_LOGS_READS,
+		[JOB_FULL_BUILD] = SESSION_REBUILDS | SESSION_LOGS_READS,
+		[JOB_TEST] = SESSION_REBUILDS | SESSION_LOGS_PROCESSES,
+		[JOB_TRAINING] = SESSION_REBUILDS,
+		[JOB_WARM_UP] = SESSION_REBUILDS | SESSION_LOGS_PROCESSES | SESSION_LOGS_USES |
+				SESSION_AUDITS,
+		[JOB_TIMED] = SESSION_LOGS_PROCESSES,
+	};
+
+	if (!builder->watches_inputs)
+		return SESSION_REBUILDS;
+	return flags[job->kind] | SESSION_LOGS_WRITES |
+	       (job->redirects_libraries ? SESSION_AUDITS : 0);
+}
+
+static int builder__open_session(struct builder *builder, struct build *build, struct job *job,
+				 struct error *err)
+{
+	struct session *session = &job->session;
+	bool is_timed = job->kind == JOB_TIMED;
+	struct session_header *header;
+	int ret = session__open(session, &builder->scratch,
+				is_timed ? 0 : ledger__nr_files(&builder->ledger),
+				is_timed ? job->redirected->nr : 0, err);
+
+	if (ret)
+		return ret;
+	header = session->header;
+	header->flags = builder__flags(builder, job);
+	header->stamp = build__stamp(build);
+	/* A build may use a compiler that it has made. A benchmark that runs one is measuring it. */
+	header->own_since = job__builds(job) ? UINT64_MAX : builder->start;
+	stpcpy(header->work, build->work.str);
+	stpcpy(header->recorded, build->recorded ? build->recorded->name : "");
+	if (build->result && !realpath(build->result, header->result))
+		return error__errno(err, "%s: %m", build->result);
+	if (!is_timed) {
+		ledger__fill_session(&builder->ledger, session,
+				     job->kind == JOB_FULL_BUILD ? STAMP_UNKNOWN : header->stamp);
+		return 0;
+	}
+	stpcpy(header->mirror, job->mirror);
+	vec__for_each(job->redirected, path)
+		session__redirect(session, *path);
 	return 0;
 }
 
-/* A build folder outside of the tree is found if the command names it, as in "make -C ../out". */
-static int builder__watch_named(struct builder *builder, const char *const *argv)
+static int builder__execute(const struct builder *builder, struct job *job, struct error *err)
 {
-	struct texts words = {};
-	struct path real;
-	int ret = 0;
+	const char *const *argv = job->command.argv;
+	struct texts env = {}, words = {};
+	int ret;
 
-	for (; !ret && *argv; argv++)
-		ret = texts__add(&words, "%s", *argv) ?: words__split(&words, *argv);
-	vec__for_each(&words, word) {
-		if (!ret && realpath(*word, real.str) &&
-		    !path__below(builder->root.str, real.str) &&
-		    (path__exists(path__format("%s/Makefile", real.str).str) ||
-		     path__exists(path__format("%s/build.ninja", real.str).str)))
-			ret = tree__watch(&builder->tree, real.str);
+	session__start(&job->session, job__builds(job) ? IN_BUILD_TOOL : IN_COMMAND, &env);
+	vec__for_each(&env, entry) {
+		char *given = *entry;
+
+		if (job->kind != JOB_TRAINING || !strstarts(given, "LD_PRELOAD="))
+			continue;
+		*entry = xasprintf(DEFERRED_PRELOAD "%s", strchr(given, '='));
+		free(given);
 	}
+	/* The command may be a compiler or a static program, so the library must see it start. */
+	if (job__builds(job) && strcmp(argv[0], "/bin/sh") != 0) {
+		words__add(&words, WORDS(builder->self.str, LAUNCH_OPTION, LAUNCH_COMMAND));
+		words__add(&words, argv);
+		job->command.argv = (const char **)words__argv(&words);
+	}
+	job->command.env = &env;
+	job->command.collected = &job->collected;
+	ret = job->what ? command__succeed(&job->command, job->what, err) :
+			  command__run(&job->command, err);
+	job->command.argv = argv;
+	job->command.env = NULL;
+	texts__exit(&env);
 	texts__exit(&words);
 	return ret;
 }
 
-static int builder__fill_env(const struct builder *builder, const struct build *build,
-			     struct texts *env, struct error *err)
+/* List the stems of the sources and programs that get a profile from the result in @folder. */
+static void list_profiled(struct strtab *stems, const char *folder)
 {
-	const char *preloaded = getenv("LD_PRELOAD"), *asan = getenv("ASAN_OPTIONS");
-	struct path real;
-	const char *result = build->result ? realpath(build->result, real.str) : NULL;
-	int ret = texts__add(env, "LD_PRELOAD=%s%s/proc/%d/fd/%d", preloaded ?: "",
-			     preloaded ? ":" : "", getpid(), builder->preload_fd);
+	struct result result = {};
 
-	ret = ret ?: texts__add(env, ENV_SELF "=%s", builder->self.str);
-	ret = ret ?: texts__add(env, ENV_WORK "=%s", build->work.str);
-	ret = ret ?: texts__add(env, ENV_ROOT "=%s", builder->root.str);
-	ret = ret ?: words__add(env, WORDS(ENV_TOOLS "=" ALL_TOOLS, "CCACHE_DISABLE=1"));
-	/* A sanitized program that the build runs would refuse to start after another library. */
-	ret = ret ?: texts__add(env, "ASAN_OPTIONS=verify_asan_link_order=0:%s", asan ?: "");
-	if (!ret && result)
-		ret = texts__add(env, ENV_RESULT "=%s", result);
-	if (!ret && build->recorded)
-		ret = texts__add(env, ENV_RECORD "=%s", build->recorded->name);
-	return ret ? error__nomem(err) :
-		     go__fill_env(env, builder->self.str, build->work.str, result, err);
+	if (folder && !result__read(&result, folder, NULL)) {
+		vec__for_each(&result.entries, entry)
+			if (entry->profiles && entry->kind != ENTRY_INCLUDE)
+				strtab__intern(stems, path__stem(entry->key).str);
+	}
+	result__exit(&result);
 }
 
-/* Run the command once, on a tree that is expired. */
-static int builder__pass(struct builder *builder, struct build *build, struct error *err)
+static void builder__verify(struct builder *builder, struct build *build, const struct job *job)
+{
+	size_t up_to_date[NR_RESOLVED] = {};
+	struct strtab profiled = {};
+	struct texts stale = {};
+	struct verification verification = {
+		.ledger = &builder->ledger,
+		.session = &job->session,
+		.changed = build->recorded ? NULL : &profiled,
+		.stale = job__builds(job) ? &build->stale : &stale,
+		.up_to_date = job__builds(job) ? build->up_to_date : up_to_date,
+	};
+
+	list_profiled(&profiled, build->result);
+	verification__run(&verification, &job->calls);
+	strtab__exit(&profiled);
+	texts__exit(&stale);
+}
+
+/* Learn what the job has made, also if it failed. */
+static int builder__take_stock(struct builder *builder, struct build *build, struct job *job,
+			       bool succeeded, struct error *err)
 {
 	struct path journal = path__format("%s/" JOURNAL_NAME, build->work.str);
-	int ret = tree__expire(&builder->tree, err);
+	size_t before = build->journal.nr;
+	int ret = session__end(&job->session, err);
 
 	if (!ret)
-		ret = build->what ? command__succeed(&build->command, build->what, err) :
-				    command__run(&build->command, err);
-	tree__restore(&builder->tree);
-	journal__exit(&build->journal);
-	return journal__read(&build->journal, journal.str, ret ? NULL : err) && !ret ? -EIO : ret;
-}
-
-/* Rebuild what the command left out, and have it link again. */
-static int builder__finish_leftovers(struct builder *builder, struct build *build,
-				     const struct hashmap *ours, struct error *err)
-{
-	struct leftovers leftovers = { &builder->tree, &builder->history, ours, &build->command };
-	int ret = leftovers__find(&build->leftovers, &builder->tree, &build->journal) ?
-			  error__nomem(err) :
-			  leftovers__rebuild(&leftovers, &build->leftovers, err);
-	struct hashmap first_before = builder->tree.before;
-	struct tree_files written = {};
-
-	if (ret <= 0)
+		ret = journal__read(&build->journal, journal.str, err);
+	unlink(journal.str);
+	if (ret)
 		return ret;
-	ret = tree__find_written(&builder->tree, &written, err);
-	vec__for_each(&written, file) {
-		struct hashmap_entry key = tree_file__key(file);
-
-		if (file->is_program)
-			hashmap__remove(&builder->tree.current, key.a, key.b);
+	if (build->journal.nr > before)
+		job->calls = (struct journal){ build->journal.v + before,
+					       build->journal.nr - before, 0 };
+	if (job->kind == JOB_TIMED && job->calls.nr)
+		builder->in_tree = NULL;
+	if (job->kind != JOB_TIMED) {
+		vec__for_each(&job->calls, call)
+			ledger__add_call(&builder->ledger, call, build__stamp(build));
+		if (succeeded)
+			builder__verify(builder, build, job);
+		ledger__save(&builder->ledger, builder->scratch.cache.str);
 	}
-	tree_files__exit(&written);
-	/* What counts as written is what has changed since the first pass began. */
-	builder->tree.before = (struct hashmap){};
-	ret = ret ?: builder__pass(builder, build, err);
-	hashmap__exit(&builder->tree.before);
-	builder->tree.before = first_before;
-	texts__exit(&build->leftovers);
-	if (!ret && leftovers__find(&build->leftovers, &builder->tree, &build->journal))
-		ret = error__nomem(err);
-	return ret;
+	if (!builder->watches_inputs)
+		return 0;
+	return inputs__update(&builder->inputs, &job->session, &job->calls, job__builds(job), err);
 }
 
-static int builder__prepare(struct builder *builder, struct build *build, struct texts *env,
-			    struct error *err)
+static int builder__begin_build(struct builder *builder, struct build *build, const struct job *job,
+				struct error *err)
 {
-	build->work = path__format("%s/build-%u", builder->work.str, ++builder->nr_builds);
-	if (builder__watch_named(builder, build->command.argv) ||
-	    builder__watch_calls(builder, &builder->history.calls))
-		return error__nomem(err);
-	return path__make_folder(path__format("%s/" KEPT_BINARIES, build->work.str).str, err) ?:
-		       builder__fill_env(builder, build, env, err);
-}
-
-static bool tree__has_current(const struct tree *tree)
-{
-	hashmap__for_each(&tree->before, key)
-		if (hashmap__find(&tree->current, key->a, key->b))
-			return true;
-	return false;
-}
-
-/* Learn what the build has made, also if it failed. */
-static int builder__take_stock(struct builder *builder, struct build *build, struct error *err)
-{
-	build->was_current = tree__has_current(&builder->tree);
-	if (builder__watch_calls(builder, &build->journal))
-		return error__nomem(err);
-	return tree__find_written(&builder->tree, &build->written, err) ?:
-		       history__add(&builder->history,
-				    path__format("%s/" JOURNAL_NAME, build->work.str).str, err);
-}
-
-int builder__run(struct builder *builder, struct build *build, struct error *err)
-{
-	struct path log = path__format("%s/build.log", builder->work.str);
-	/* A build that is to be recorded must never pass for that of a result. */
-	u32 stamp = build->recorded ? ~build->stamp : build->stamp;
-	struct hashmap ours = {};
-	struct texts env = {};
-	int failed, ret = builder__prepare(builder, build, &env, err);
-
-	if (build->from_scratch || stamp != builder->history.stamp) {
-		ours = builder->tree.current;
-		builder->tree.current = (struct hashmap){};
+	if (job__builds(job)) {
+		builder->in_tree = build;
+		texts__exit(&build->stale);
+		bundled__prune(builder->scratch.cache.str, build__stamp(build));
 	}
-	builder->history.stamp = stamp;
-	build->command.env = &env;
-	build->command.log = build->what ? log.str : NULL;
-	ret = ret ?: builder__pass(builder, build, err);
-	if (!ret && !build->command.status)
-		ret = builder__finish_leftovers(builder, build, &ours, err);
-	failed = builder__take_stock(builder, build, ret ? NULL : err);
-	build->command.env = NULL;
-	build->command.log = NULL;
-	texts__exit(&env);
-	hashmap__exit(&ours);
-	if (ret || failed || build->command.status || build->journal.nr || build->was_current)
-		return ret ?: failed;
+	if (*build->work.str)
+		return 0;
+	build->work = path__format("%s/build-%u", builder->scratch.temp.str, ++builder->nr_builds);
+	if (mkdir(build->work.str, 0700) ||
+	    mkdir(path__format("%s/" KEPT_BINARIES, build->work.str).str, 0700))
+		return error__errno(err, "cannot make %s: %m; set TMPDIR to another folder",
+				    build->work.str);
+	return 0;
+}
+
+int builder__run(struct builder *builder, struct build *build, struct job *job, struct error *err)
+{
+	int failed, ret = builder__begin_build(builder, build, job, err);
+	struct error later;
+	bool was_built;
+
+	if (!ret)
+		ret = builder__open_session(builder, build, job, err);
+	if (ret)
+		return ret;
+	was_built = job->kind != JOB_FULL_BUILD &&
+		    ledger__has_stamp(&builder->ledger, build__stamp(build));
+	ret = builder__execute(builder, job, err);
+	if (job__builds(job)) {
+		build->start = job->session.header->start;
+		build->end = clock__read(CLOCK_REALTIME);
+	}
+	failed = builder__take_stock(builder, build, job, !ret && !job->command.status, &later);
+	/* An edit may well be the reason why the command failed. */
+	if (failed && (!ret || (ret == -ECHILD && failed == -ESTALE))) {
+		*err = later;
+		return failed;
+	}
+	if (ret || !job__builds(job) || job->command.status || job->calls.nr || was_built)
+		return ret;
 	return error__set(
 		err, -ENOENT,
-		"the build made no call of GCC, Clang, rustc or Go that could be seen. If it had nothing to do, give a command that cleans first, or run this in the folder that holds its objects. A compiler is not seen if it is statically linked, runs in a container or daemon, or does not inherit the environment");
+		"the build made no call of GCC, Clang, rustc or Go that could be seen. If it had nothing to do, give a command that cleans first. A compiler is not seen if it runs in a container, in a daemon or under sudo");
 }
 
-size_t build__count(const struct build *build, enum treatment treatment)
+void job__exit(struct job *job)
 {
-	size_t nr = 0;
-
-	vec__for_each(&build->journal, entry)
-		nr += entry->treatment == treatment && journal_entry__compiles(entry);
-	return nr;
+	session__close(&job->session);
+	vec__exit(&job->collected);
 }
 
 void build__tell(const struct build *build, const struct builder *builder,
 		 struct messages *messages)
 {
-	size_t own = build__count(build, TREATED_OWN_PROFILE);
+	size_t own = journal__count(&build->journal, RESOLVED_OWN_PROFILE);
+	struct strbuf names = {};
 
-	if (build->leftovers.nr)
+	for (size_t i = 0; i < build->stale.nr && i < MOST_NAMED; i++)
+		strbuf__addf(&names, "%s%s", i ? ", " : "",
+			     path__below(build->stale.v[i], builder->scratch.root.str) ?:
+				     build->stale.v[i]);
+	if (build->stale.nr > MOST_NAMED)
+		strbuf__addf(&names, " and %zu more", build->stale.nr - MOST_NAMED);
+	if (build->stale.nr)
 		messages__warn(
 			messages,
-			"the build links %s%s without rebuilding it, so that code gets no profile; if the project builds it, clean the tree fully and run this again",
-			path__below(build->leftovers.v[0], builder->root.str) ?:
-										build->leftovers.v[0],
-			build->leftovers.nr > 1 ?
-				path__format(" (and %zu more)", build->leftovers.nr - 1).str :
-				"");
+			"the build uses %s without rebuilding %s, so that code gets no profile; if the project builds it, clean the tree fully and run this again",
+			strbuf__str(&names), build->stale.nr > 1 ? "them" : "it");
 	if (own)
 		messages__warn(
 			messages,
 			"%zu compiler calls have profile or coverage flags of their own, and were left alone",
 			own);
+	strbuf__exit(&names);
 }
 
 void build__exit(struct build *build)
 {
+	if (*build->work.str)
+		path__remove_folder(build->work.str);
 	journal__exit(&build->journal);
-	tree_files__exit(&build->written);
-	texts__exit(&build->leftovers);
+	texts__exit(&build->stale);
+	*build = (struct build){};
 }

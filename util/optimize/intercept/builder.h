@@ -3,49 +3,79 @@
 #define AUTOFDO_UTIL_OPTIMIZE_INTERCEPT_BUILDER_H
 
 #include "util/base/messages.h"
-#include "util/base/command.h"
-#include "util/optimize/intercept/history.h"
-#include "util/base/path.h"
-#include "util/optimize/recipe/variant.h"
+#include "util/optimize/intercept/inputs.h"
+#include "util/optimize/intercept/ledger.h"
 
-/* This runs a build command in the current folder, with the launcher in place of its compilers. */
+/*
+ * This runs the user's commands in the current folder, with the launcher in place of their
+ * compilers. It runs each once, and writes nothing in the tree by itself.
+ */
 
 struct builder {
-	struct path root; /* the current folder */
-	struct path work; /* a scratch folder, which builder__exit() removes */
-	struct path self; /* our program, under its own name */
-	struct tree tree;
-	struct history history;
-	int lock_fd, preload_fd;
+	struct scratch scratch;
+	struct path self; /* Our program, under its own name. */
+	struct ledger ledger;
+	bool watches_inputs; /* The caller sets this if it is going to compare builds. */
+	struct inputs inputs;
+	u64 start;
 	unsigned int nr_builds;
+	const struct build
+		*in_tree; /* The last build that was made, unless a race has disturbed it. */
 };
 
+/* One way to build the project, and what has come of it. */
 struct build {
-	/* Set by the caller; the rest is zeroed. */
-	struct command command; /* its ->argv, ->title and ->expected */
-	const char *
-		what; /* Unless NULL, the output is hidden and a failure is an error that says this. */
-	const char *result; /* the folder to apply, or NULL */
-	u32 stamp; /* of that result */
-	const struct variant *recorded; /* what the build will be recorded for, or NULL */
-	bool from_scratch; /* Rebuild even what is current. */
+	/* The caller sets these, and zeroes the rest. */
+	const char *result; /* The folder to apply, or NULL. */
+	u32 result_stamp; /* See result__stamp(). */
+	const struct variant *recorded; /* What the build will be recorded for, or NULL. */
 
-	struct path work; /* its scratch folder */
-	struct journal journal;
-	struct tree_files written;
-	struct texts leftovers; /* objects and archives that were linked, but not rebuilt */
-	bool was_current; /* Some files were built with this result already. */
+	struct path work; /* Its scratch folder. */
+	u64 start, end; /* When its build command last ran. */
+	struct journal journal; /* The calls of that run, and of the commands after it. */
+	size_t up_to_date[NR_RESOLVED]; /* The compiles of earlier runs that it still uses. */
+	struct texts stale; /* The products that it left, but would not make in a clean tree. */
+};
+
+enum job_kind {
+	JOB_BUILD,
+	JOB_FULL_BUILD, /* Everything is compiled again, so that the journal has all calls. */
+	/* These run on the build that is in the tree. They may call the build system too. */
+	JOB_TEST,
+	JOB_TRAINING, /* The command is a recorder, and gets LD_PRELOAD as DEFERRED_PRELOAD. */
+	JOB_WARM_UP, /* The files that the command uses are logged. */
+	JOB_TIMED, /* The command sees the files in ->mirror, whichever build is in the tree. */
+};
+
+#define DEFERRED_PRELOAD "PERF_AUTOFDO_LD_PRELOAD"
+
+/* One run of one command. */
+struct job {
+	/* The caller sets these, and zeroes the rest. */
+	enum job_kind kind;
+	struct command command; /* All but its ->env. */
+	const char *what; /* Unless NULL, a status other than 0 is an error that says this. */
+	const struct texts *redirected; /* The paths that have a copy in ->mirror. */
+	const char *mirror;
+	bool redirects_libraries;
+
+	struct session session;
+	struct collected_list collected;
+	struct journal calls; /* It borrows the entries, which lie in the build's journal. */
 };
 
 /* Take the current folder for ourselves. Call builder__exit() whatever the result. */
 int builder__init(struct builder *builder, struct error *err);
 void builder__exit(struct builder *builder);
 
-/* Unless the command fails, it is an error if nothing was compiled and nothing was current. */
-int builder__run(struct builder *builder, struct build *build, struct error *err);
-/* How many of its calls with sources were treated so. */
-size_t build__count(const struct build *build, enum treatment treatment);
-/* Warn of its leftovers, and of the calls that were left alone. */
+/*
+ * Run @job with the recipe of @build, and call job__exit() whatever the result. For a build command
+ * that succeeds, it is an error if no compiler was seen and nothing had been built this way before.
+ */
+int builder__run(struct builder *builder, struct build *build, struct job *job, struct error *err);
+void job__exit(struct job *job);
+
+/* Warn of its stale products, and of the calls that were left alone. */
 void build__tell(const struct build *build, const struct builder *builder,
 		 struct messages *messages);
 void build__exit(struct build *build);

@@ -1,145 +1,289 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <glob.h>
 #include <unistd.h>
+#include <linux/string.h>
 #include "util/base/file.h"
 #include "util/base/words.h"
-#include "util/base/command.h"
 #include "util/optimize/intercept/go.h"
 #include "util/optimize/intercept/journal.h"
-#include "util/optimize/intercept/preload.h"
-#include "util/optimize/recipe/result.h"
+#include "util/optimize/intercept/tool.h"
 
-/* The first that reads our profiles, and takes -pgo for more than one program. */
+/* The first release that reads our profiles, and takes -pgo for more than one program. */
 #define FIRST_RELEASE 21
+#define LIST_MAX_BYTES (256 << 20)
 
-static bool is_near_module(void)
+/* For each package that is named: P, its name, import path and folder. For each source: F, its path. */
+static const char list_template[] =
+	"{{if not .DepOnly}}P{{.Name}}\t{{.ImportPath}}\t{{.Dir}}\n{{end}}"
+	"{{if not .Standard}}{{$d := .Dir}}{{range .GoFiles}}F{{$d}}/{{.}}\n{{end}}"
+	"{{range .CgoFiles}}F{{$d}}/{{.}}\n{{end}}{{end}}";
+
+/* The flags of "go build", "install", "run" and "test" whose value may be the next word. */
+static const char *const valued_flags[] = {
+	"-[Cop]",   "-asmflags", "-buildmode",	"-compiler", "-gc*flags", "-installsuffix",
+	"-ldflags", "-mod",	 "-modfile",	"-overlay",  "-pgo",	  "-pkgdir",
+	"-tags",    "-toolexec", "-cover[mp]*", "-exec",     "-bench",	  "-benchtime",
+	"-count",   "-cpu",	 "-*profile*",	"-fuzz*",    "-list",	  "-parallel",
+	"-run",	    "-skip",	 "-shuffle",	"-timeout",  "-vet",	  "-outputdir",
+	"-trace",   NULL
+};
+
+/* The packages of one command that get the same profile. */
+struct group {
+	const struct result_profile *profile; /* It is NULL if they get none from us. */
+	enum resolved outcome;
+	struct texts packages;
+};
+
+struct go {
+	const struct session_header *header;
+	const char *program;
+	struct toolchain toolchain;
+	struct result result;
+	struct texts command; /* "go", a -C with its folder, and the subcommand. */
+	struct texts flags, packages, rest; /* ->rest is for the program that it runs. */
+	struct texts list_flags; /* Those of ->flags that decide which files are compiled. */
+	const char *output;
+	bool has_pgo, has_ldflags;
+	VEC(struct group) groups;
+	struct texts sources;
+};
+
+/* What go prints for @words, which the caller frees; or NULL. */
+static char *go__ask(const struct go *go, const char *const *words)
 {
-	glob_t found = {};
-	bool is_near = !glob("{.,..,../..,*}/go.{mod,work}", GLOB_BRACE, NULL, &found);
+	struct path answer = path__format("%s/go-%d", go->header->work, getpid());
+	struct texts argv = {};
+	char *text = NULL;
+	size_t size;
 
-	globfree(&found);
-	return is_near;
+	texts__add(&argv, "%s", go->program);
+	for (size_t i = 1; i + 1 < go->command.nr; i++)
+		texts__add(&argv, "%s", go->command.v[i]);
+	words__add(&argv, words);
+	command__ask((const char **)words__argv(&argv), answer.str);
+	file__read(answer.str, LIST_MAX_BYTES, &text, &size, NULL);
+	unlink(answer.str);
+	texts__exit(&argv);
+	return text;
 }
 
-/* Go takes one profile for a whole build. */
-static const struct result_profile *result__go_profile(const struct result *result)
+/* A build for profiling needs its symbols. The last of the linker's flags count. */
+static void go__add_ldflags(struct go *go, const char *value)
 {
-	vec__for_each(&result->profiles, profile)
-		if (profile->toolchain.compiler == COMPILER_GO)
-			return profile;
-	return NULL;
+	texts__add(&go->flags, "-ldflags=%s%s", value,
+		   *go->header->recorded ? " -s=false -w=false" : "");
+	go->has_ldflags = true;
 }
 
-/* One of Go's settings, which may come from its own file. The caller frees it; NULL if unknown. */
-static char *go_setting(const char *name, const char *work)
+/* Take the flag at @argv, and return how many words it has. */
+static int go__parse_flag(struct go *go, const char *const *argv)
 {
-	struct path answer = path__format("%s/%s", work, name);
+	const char *word = argv[0] + strstarts(argv[0], "--"), *value = strchr(word, '=');
+	char *name = xstrndup(word, strcspn(word, "="));
+	bool takes_next = !value && argv[1] && word__matches(name, valued_flags);
 
-	command__ask(WORDS("go", "env", name), answer.str);
-	return file__read_text("%s", answer.str);
-}
+	value = takes_next ? argv[1] : value ? value + 1 : NULL;
+	if (value && !strcmp(name, "-C")) {
+		char *subcommand = go->command.v[--go->command.nr];
 
-/* Without a go on PATH to ask, the one that the build runs is taken to be recent. */
-static bool reads_profiles(const char *work)
-{
-	char *version = go_setting("GOVERSION", work);
-	unsigned int release = FIRST_RELEASE;
-
-	if (version)
-		sscanf(version, "go1.%u", &release);
-	free(version);
-	return release >= FIRST_RELEASE;
-}
-
-int go__fill_env(struct texts *env, const char *self, const char *work, const char *folder,
-		 struct error *err)
-{
-	const struct result_profile *profile;
-	struct result result = {};
-	struct path pgo = {};
-	char *own = NULL;
-	int ret = folder ? result__read(&result, folder, err) : 0;
-
-	profile = result__go_profile(&result);
-	if (!ret && profile && reads_profiles(work))
-		pgo = path__format(" \"-pgo=%s\"", result__path(folder, profile->name).str);
-	if (!ret && (profile || is_near_module())) {
-		const char *given = getenv("GOFLAGS");
-
-		own = given && *given ? strdup(given) : go_setting("GOFLAGS", work);
-		/* GOFLAGS has quotes, but no escapes. */
-		if (strpbrk(self, "'\"") || (profile && folder && strchr(folder, '"')))
-			ret = error__set(
-				err, -EINVAL,
-				"Go cannot be given a path that has a quote; move the result or TMPDIR");
-		else if (texts__add(env,
-				    "GOFLAGS=%s \"-toolexec='%s' " LAUNCH_OPTION " " GO_LAUNCH
-				    "\"%s",
-				    own ?: "", self, pgo.str))
-			ret = error__nomem(err);
+		texts__add(&go->command, "-C=%s", value);
+		vec__push(&go->command, subcommand);
+	} else if (value && !strcmp(name, "-ldflags")) {
+		go__add_ldflags(go, value);
+	} else {
+		texts__add(&go->flags, "%s%s%s", name, value ? "=" : "", value ?: "");
 	}
-	free(own);
-	result__exit(&result);
+	if (value && word__matches(name, WORDS("-mod", "-modfile", "-overlay", "-tags")))
+		texts__add(&go->list_flags, "%s=%s", name, value);
+	if (!strcmp(name, "-o"))
+		go->output = value;
+	go->has_pgo |= value && !strcmp(name, "-pgo") && strcmp(value, "auto") != 0;
+	free(name);
+	return 1 + takes_next;
+}
+
+static const char *go__subcommand(const struct go *go)
+{
+	return go->command.v[go->command.nr - 1];
+}
+
+/* Returns false for a command that builds nothing. */
+static bool go__parse(struct go *go, const char *const *argv)
+{
+	texts__add(&go->command, "%s", *argv++);
+	while (*argv && (strstarts(*argv, "-C") || !strcmp(go__subcommand(go), "-C")))
+		texts__add(&go->command, "%s", *argv++);
+	if (!*argv || !word__matches(*argv, WORDS("build", "install", "run", "test")))
+		return false;
+	texts__add(&go->command, "%s", *argv++);
+	while (*argv && **argv == '-' && strcmp(*argv, "-args") != 0)
+		argv += go__parse_flag(go, argv);
+	/* "go run" takes one package or several files, and then the program's arguments. */
+	while (*argv && **argv != '-' &&
+	       (strcmp(go__subcommand(go), "run") != 0 || !go->packages.nr ||
+		word__matches(*argv, WORDS("*.go"))))
+		texts__add(&go->packages, "%s", *argv++);
+	words__add(&go->rest, argv);
+	return true;
+}
+
+static void go__read_settings(struct go *go)
+{
+	char *text = go__ask(go, WORDS("env", "GOVERSION", "GOFLAGS"));
+	const char *version = text ? strstr(text, "go1.") : NULL;
+	struct texts words = {};
+
+	if (version) {
+		go->toolchain = toolchain__from_version(COMPILER_GO, version + strlen("go"));
+		words__split(&words, strchrnul(text, '\n'));
+	}
+	vec__for_each(&words, word) {
+		go->has_pgo |= word__matches(*word, WORDS("-pgo=*")) &&
+			       strcmp(*word, "-pgo=auto") != 0;
+		if (!go->has_ldflags && *go->header->recorded && strstarts(*word, "-ldflags="))
+			go__add_ldflags(go, strchr(*word, '=') + 1);
+	}
+	texts__exit(&words);
+	free(text);
+}
+
+/* The profile that was recorded from the program called @name, or else the most sampled one. */
+static const struct result_profile *go__find_profile(const struct go *go, const char *name)
+{
+	const struct result_profile *first = NULL;
+
+	vec__for_each(&go->result.profiles, profile) {
+		if (profile->toolchain.compiler != COMPILER_GO)
+			continue;
+		if (strstarts(profile->name, name) &&
+		    !strcmp(profile->name + strlen(name), ".pprof"))
+			return profile;
+		first = first ?: profile;
+	}
+	return first;
+}
+
+/* The name of the file that the package @import_path is built as. */
+static struct path go__program_name(const struct go *go, const char *import_path)
+{
+	struct path path = path__format("/%s", import_path);
+	struct stat st;
+
+	if (go->output && *basename(go->output) && (stat(go->output, &st) || !S_ISDIR(st.st_mode)))
+		return path__format("%s", basename(go->output));
+	if (word__matches(basename(path.str), WORDS("v[2-9]", "v[1-9][0-9]")))
+		path__go_up(&path);
+	return path__format("%s", basename(path.str));
+}
+
+static void go__add_package(struct go *go, const char *import_path, const char *folder)
+{
+	struct group group = { .profile = go__find_profile(go,
+							   go__program_name(go, import_path).str) };
+
+	if (go->has_pgo || path__exists(path__format("%s/default.pgo", folder).str))
+		group = (struct group){ .outcome = RESOLVED_OWN_PROFILE };
+	else if (group.profile && go->toolchain.release < FIRST_RELEASE)
+		group = (struct group){ .outcome = RESOLVED_OTHER_COMPILER };
+	else if (group.profile && toolchain__same(&group.profile->toolchain, &go->toolchain))
+		group.outcome = RESOLVED_PROFILED;
+	else if (group.profile)
+		group.outcome = RESOLVED_OTHER_RELEASE;
+	vec__for_each(&go->groups, known) {
+		if (known->profile == group.profile && known->outcome == group.outcome) {
+			texts__add(&known->packages, "%s", import_path);
+			return;
+		}
+	}
+	texts__add(&group.packages, "%s", import_path);
+	vec__push(&go->groups, group);
+}
+
+/* Sort the command's programs into ->groups. Libraries go with the first, so that they are built. */
+static void go__list(struct go *go)
+{
+	struct texts words = {}, libraries = {};
+	char *text;
+
+	words__add(&words, WORDS("list", "-e", "-deps", "-f", list_template));
+	words__append(&words, &go->list_flags);
+	words__append(&words, &go->packages);
+	text = go__ask(go, (const char **)words__argv(&words));
+	for (char *rest = text; rest;) {
+		char *line = strsep(&rest, "\n");
+		const char *name = strsep(&line, "\t"), *import_path = strsep(&line, "\t");
+
+		if (*name == 'F')
+			texts__add(&go->sources, "%s", name + 1);
+		else if (line && !strcmp(name, "Pmain"))
+			go__add_package(go, import_path, line);
+		else if (line)
+			texts__add(&libraries, "%s", import_path);
+	}
+	if (!go->groups.nr)
+		go__add_package(go, "", "/dev/null");
+	words__append(&go->groups.v[0].packages, &libraries);
+	texts__exit(&libraries);
+	texts__exit(&words);
+	free(text);
+}
+
+static int go__run_group(struct go *go, const struct group *group, struct error *err)
+{
+	struct journal_entry entry = { go->toolchain, group->outcome, .objects = go->sources };
+	bool is_part = go->groups.nr > 1;
+	struct texts argv = {};
+	int ret;
+
+	words__append(&argv, &go->command);
+	words__append(&argv, &go->flags);
+	if (group->profile)
+		texts__add(&argv, "-pgo=%s",
+			   result__path(go->header->result, group->profile->name).str);
+	/* Given several packages, "go build" writes nothing unless it is asked to. */
+	if (is_part && !go->output && !strcmp(go__subcommand(go), "build"))
+		texts__add(&argv, "-o=/dev/null");
+	words__append(&argv, is_part ? &group->packages : &go->packages);
+	words__append(&argv, &go->rest);
+	ret = journal_entry__append(&entry, path__format("%s/" JOURNAL_NAME, go->header->work).str,
+				    err);
+	if (!ret)
+		ret = (is_part ? run_to_end : become)(go->program,
+						      (const char **)words__argv(&argv), err);
+	texts__exit(&argv);
 	return ret;
 }
 
-static int note_build(struct journal_entry *entry, const char *work, struct error *err)
+static void go__exit(struct go *go)
 {
-	const char *folder = getenv(ENV_RESULT);
-	const struct result_profile *profile;
-	struct result result = {};
-	int ret = folder ? result__read(&result, folder, err) : 0;
+	struct texts *lists[] = { &go->command, &go->flags,	 &go->packages,
+				  &go->rest,	&go->list_flags, &go->sources };
 
-	profile = result__go_profile(&result);
-	if (profile && entry->toolchain.release < FIRST_RELEASE)
-		entry->treatment = TREATED_OTHER_COMPILER;
-	else if (profile)
-		entry->treatment = toolchain__same(&profile->toolchain, &entry->toolchain) ?
-					   TREATED_PROFILED :
-					   TREATED_OTHER_RELEASE;
-	result__exit(&result);
-	return ret ?: journal_entry__append(entry, path__format("%s/" JOURNAL_NAME, work).str, err);
+	for (size_t i = 0; i < sizeof(lists) / sizeof(*lists); i++)
+		texts__exit(lists[i]);
+	vec__for_each(&go->groups, group)
+		texts__exit(&group->packages);
+	vec__exit(&go->groups);
+	result__exit(&go->result);
 }
 
-/*
- * Every build of a program asks for the linker's version, even if all is cached. The answer is part
- * of the cache's key, so a mark in it keeps a link for profiling apart from a plain one.
- */
-static int answer_version(const char *const *argv, const char *work, struct error *err)
+int go__launch(const struct session *session, enum position position, const char *program,
+	       const char *const *argv, struct error *err)
 {
-	struct path answer = path__format("%s/go-link-version", work);
-	struct journal_entry entry = {};
-	char *version;
-
-	command__ask(argv, answer.str);
-	version = file__read_text("%s", answer.str);
-	if (!version)
-		return error__errno(err, "cannot run %s: %m", argv[0]);
-	printf("%s%s\n", version, getenv(ENV_RECORD) ? " unstripped" : "");
-	toolchain__parse(&entry.toolchain, version);
-	free(version);
-	return entry.toolchain.compiler == COMPILER_GO ? note_build(&entry, work, err) : 0;
-}
-
-int go__launch(const char *const *argv, struct error *err)
-{
-	bool is_link = !strcmp(basename(argv[0]), "link");
-	const char *work = getenv(ENV_WORK);
-	struct texts words = {};
+	struct go go = { session->header, .program = program };
 	int ret = 0;
 
-	if (is_link && argv[1] && !strcmp(argv[1], "-V=full"))
-		return answer_version(argv, work, err);
-	for (; !ret && *argv; argv++)
-		if (!is_link || !getenv(ENV_RECORD) ||
-		    !word__matches(*argv, WORDS("-[sw]", "-[sw]=*")))
-			ret = texts__add(&words, "%s", *argv);
-	if (ret || !words__argv(&words)) {
-		ret = error__nomem(err);
-	} else {
-		execvp(words.v[0], words.v);
-		ret = error__errno(err, "cannot run %s: %m", words.v[0]);
-	}
-	texts__exit(&words);
+	if (go__parse(&go, argv))
+		go__read_settings(&go);
+	if (go.toolchain.release && *go.header->result)
+		ret = result__read(&go.result, go.header->result, err);
+	if (go.toolchain.release && !ret)
+		go__list(&go);
+	session__export(session, position);
+	if (!go.toolchain.release)
+		ret = become(program, argv, err);
+	vec__for_each(&go.groups, group)
+		ret = ret ?: go__run_group(&go, group, err);
+	go__exit(&go);
 	return ret;
 }

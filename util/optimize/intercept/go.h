@@ -2,23 +2,15 @@
 #ifndef AUTOFDO_UTIL_OPTIMIZE_INTERCEPT_GO_H
 #define AUTOFDO_UTIL_OPTIMIZE_INTERCEPT_GO_H
 
-#include "util/base/texts.h"
+#include "util/optimize/intercept/session.h"
 
 /*
- * This reaches Go's builds. The go command is statically linked, but takes flags from GOFLAGS:
- * -pgo names the profile, and -toolexec has it start each of its tools as
- * "perf-autofdo --launch go TOOL ARGUMENTS...". Its cache knows what to rebuild.
+ * This is the launcher's part for the go command. It gives each program its profile through -pgo,
+ * and Go's own cache then knows what to rebuild.
  */
 
-#define GO_LAUNCH "go"
-
-/*
- * If the current folder is part of a Go module, add GOFLAGS to @env. @self is our program, @work a
- * scratch folder, and @result the absolute path of the folder to apply, or NULL.
- */
-int go__fill_env(struct texts *env, const char *self, const char *work, const char *result,
-		 struct error *err);
-/* Run the tool @argv. It usually becomes that program; otherwise it returns 0 or -errno. */
-int go__launch(const char *const *argv, struct error *err);
+/* Run @program, the go command, with @argv. It becomes that, or returns its status or -errno. */
+int go__launch(const struct session *session, enum position position, const char *program,
+	       const char *const *argv, struct error *err);
 
 #endif

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * An entry is a list of words that ends with a NUL: the compiler, its version, the treatment and
+ * An entry is a list of words that ends with a NUL: the compiler, its version, the outcome and
  * "link" or "compile". Each further word starts with the letter of the list that it belongs to.
  */
 #include <fcntl.h>
@@ -39,19 +39,16 @@ int journal_entry__append(const struct journal_entry *entry, const char *path, s
 	int fd, ret = 0;
 
 	if (!fp)
-		return error__nomem(err);
+		xmalloc_failed(BUFSIZ);
 	fprintf(fp, "%s %s %d %s", toolchain__key(&entry->toolchain), entry->toolchain.version,
-		entry->treatment, entry->links ? "link" : "compile");
+		entry->outcome, entry->links ? "link" : "compile");
 	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
 		vec__for_each(journal_entry__list(entry, i), word) {
 			fprintf(fp, " %c", lists[i].letter);
 			word__print(fp, *word);
 		}
 	}
-	if (fclose(fp)) {
-		free(text);
-		return error__nomem(err);
-	}
+	fclose(fp);
 	/* One write, so that entries do not mix. */
 	fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
 	errno = fd < 0 ? errno : ENOSPC;
@@ -74,13 +71,12 @@ static int journal_entry__parse(struct journal_entry *entry, const struct texts 
 	if (words->nr < FIXED_WORDS ||
 	    !toolchain__init(&entry->toolchain, words->v[0], words->v[1]))
 		return -EBADMSG;
-	entry->treatment = strtoul(words->v[2], NULL, 10) % NR_TREATMENTS;
+	entry->outcome = strtoul(words->v[2], NULL, 10) % NR_RESOLVED;
 	entry->links = !strcmp(words->v[3], "link");
 	for (size_t at = FIXED_WORDS; at < words->nr; at++)
 		for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
-			if (words->v[at][0] == lists[i].letter &&
-			    texts__add(journal_entry__list(entry, i), "%s", words->v[at] + 1))
-				return -ENOMEM;
+			if (words->v[at][0] == lists[i].letter)
+				texts__add(journal_entry__list(entry, i), "%s", words->v[at] + 1);
 	return 0;
 }
 
@@ -89,14 +85,10 @@ int journal__parse(struct journal *journal, const char *data, size_t size)
 	int ret = 0;
 
 	for (const char *at = data; !ret && at < data + size; at += strlen(at) + 1) {
-		struct journal_entry entry = {};
 		struct texts words = {};
 
-		ret = words__split(&words, at)			   ?:
-			      journal_entry__parse(&entry, &words) ?:
-								     vec__push(journal, entry);
-		if (ret)
-			journal_entry__exit(&entry);
+		words__split(&words, at);
+		ret = journal_entry__parse(vec__add(journal), &words);
 		texts__exit(&words);
 	}
 	return ret;
@@ -120,6 +112,15 @@ void journal__exit(struct journal *journal)
 	vec__for_each(journal, entry)
 		journal_entry__exit(entry);
 	vec__exit(journal);
+}
+
+size_t journal__count(const struct journal *journal, enum resolved outcome)
+{
+	size_t nr = 0;
+
+	vec__for_each(journal, entry)
+		nr += entry->outcome == outcome && journal_entry__compiles(entry);
+	return nr;
 }
 
 bool journal__is_mostly_cxx(const struct journal *journal)

@@ -3,37 +3,25 @@
 #define AUTOFDO_UTIL_OPTIMIZE_INTERCEPT_JOURNAL_H
 
 #include "util/base/texts.h"
-#include "util/toolchain/toolchain.h"
+#include "util/optimize/recipe/resolve.h"
 
-/* This is the file in which the launchers of one build note each compiler call that makes code. */
+/* This is the file in which the launchers of one build note each compiler call that made code. */
 
 #define JOURNAL_MAX_BYTES (1 << 30)
 
-/* What the launcher did with a call. */
-enum treatment {
-	TREATED_PLAIN, /* It has no profile: none was asked for, or the training did not run it. */
-	TREATED_UNOPTIMIZED,
-	TREATED_OWN_PROFILE, /* See struct call. */
-	TREATED_UNLISTED, /* The manifest does not have its sources. */
-	TREATED_OTHER_COMPILER, /* Its profile is for another compiler. */
-	TREATED_OTHER_RELEASE, /* It got a profile that was made with another release. */
-	TREATED_PROFILED,
-	NR_TREATMENTS,
-};
-
-/* Paths are absolute. Zeroed is empty. */
+/* Its paths are absolute. A zero-initialized entry is empty. */
 struct journal_entry {
 	struct toolchain toolchain;
-	enum treatment treatment;
+	enum resolved outcome;
 	bool links;
 	struct texts sources;
-	struct texts objects; /* what a link reads */
-	struct texts output; /* one path, unless the call leaves that to the compiler */
-	struct texts build_id; /* one, if the output was copied to KEPT_BINARIES */
-	struct texts command; /* of a compile: its folder, its program, and the arguments as given */
+	struct texts objects; /* The other files that it reads; for Go, the packages' sources. */
+	struct texts output; /* This has one path, unless the call leaves that to the compiler. */
+	struct texts build_id; /* This has one if the output was copied to KEPT_BINARIES. */
+	struct texts command; /* A compile's folder, its program, and the arguments as given. */
 };
 
-/* Whether it is more than a link. One entry with no paths stands for a whole build of Go's. */
+/* Whether it is more than a link. One entry with no sources stands for a whole build of Go's. */
 static inline bool journal_entry__compiles(const struct journal_entry *entry)
 {
 	return entry->sources.nr || entry->toolchain.compiler == COMPILER_GO;
@@ -44,6 +32,8 @@ struct journal {
 	size_t nr, cap;
 };
 
+/* How many of its compiles had @outcome. */
+size_t journal__count(const struct journal *journal, enum resolved outcome);
 /* Whether over half of the sources have the names of C++ files. */
 bool journal__is_mostly_cxx(const struct journal *journal);
 
@@ -51,7 +41,7 @@ bool journal__is_mostly_cxx(const struct journal *journal);
 int journal_entry__append(const struct journal_entry *entry, const char *path, struct error *err);
 void journal_entry__exit(struct journal_entry *entry);
 
-/* Add the entries in the @size bytes of @data, which a NUL follows: 0, -EBADMSG or -ENOMEM. */
+/* Add the entries in the @size bytes of @data, which a NUL follows: 0 or -EBADMSG. */
 int journal__parse(struct journal *journal, const char *data, size_t size);
 /* The same for the file @path, if there is one. */
 int journal__read(struct journal *journal, const char *path, struct error *err);

@@ -1,16 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
-#include <sys/wait.h>
+#include <inttypes.h>
 #include <unistd.h>
-#include <linux/kernel.h>
 #include <linux/string.h>
 #include "util/base/file.h"
 #include "util/base/words.h"
+#include "util/optimize/intercept/bundled.h"
 #include "util/optimize/intercept/go.h"
-#include "util/optimize/intercept/journal.h"
 #include "util/optimize/intercept/launcher.h"
-#include "util/optimize/intercept/preload.h"
-#include "util/optimize/recipe/resolve.h"
+#include "util/optimize/intercept/tool.h"
 #include "util/symbol/build-id.h"
 
 /*
@@ -20,23 +18,36 @@
 #define PROFILE_FD 200
 
 struct launcher {
-	const char *program;
-	const char *const *argv;
-	const char *work, *result_folder, *root;
-	const struct variant *recorded; /* or NULL */
+	struct session session;
+	const struct session_header *header;
+	struct tool tool;
 	struct path cwd;
 	struct call call;
-	struct resolution resolution;
 	struct result result;
+	struct resolution resolution;
 	struct journal_entry entry;
 };
 
-/* Open @path for the compiler to inherit, as *@name. */
-static int pass_file(void *ctx __maybe_unused, const char *path, struct path *name,
-		     struct error *err)
+/* sccache's server runs the compiler, and goes by the command line. So the name has a checksum. */
+static int name_for_server(const struct launcher *launcher, const char *path, struct path *name,
+			   struct error *err)
 {
-	int inherited, fd = file__open_regular(path, err);
+	struct path folder = path__format("%s/../profiles", launcher->header->cache);
+	int ret = path__make_folder(folder.str, err);
 
+	*name = path__absolute(path__format("%s/%" PRIx64, folder.str, digest__of_file(path)).str);
+	return ret || path__exists(name->str) ? ret : path__copy(path, name->str, err);
+}
+
+static int name_file(void *ctx, const char *path, struct path *name, struct error *err)
+{
+	const struct launcher *launcher = ctx;
+	const char *hashed = getenv("CCACHE_EXTRAFILES");
+	int inherited, fd;
+
+	if (launcher->tool.cache == CACHE_SCCACHE)
+		return name_for_server(launcher, path, name, err);
+	fd = file__open_regular(path, err);
 	if (fd < 0)
 		return fd;
 	inherited = fcntl(fd, F_DUPFD, PROFILE_FD);
@@ -44,82 +55,76 @@ static int pass_file(void *ctx __maybe_unused, const char *path, struct path *na
 		return error__errno(err, "%s: %m; raise the limit on open files (ulimit -n)", path);
 	close(fd);
 	*name = path__format("/proc/self/fd/%d", inherited);
+	/* With this, a new profile misses the cache, whether or not ccache knows the option. */
+	if (launcher->tool.cache == CACHE_CCACHE)
+		setenv("CCACHE_EXTRAFILES",
+		       path__format("%s%s%s", hashed ?: "", hashed ? ":" : "", name->str).str,
+		       true);
 	return 0;
 }
 
-static int launcher__describe(struct launcher *launcher)
+static void add_real_path(struct texts *paths, const char *path)
+{
+	struct path real;
+
+	if (realpath(path, real.str))
+		texts__add(paths, "%s", real.str);
+}
+
+/* Add the archives that the link's -l options find in the folders of its -L options. */
+static void launcher__list_libraries(struct launcher *launcher)
+{
+	const struct texts *words = &launcher->call.words;
+
+	for (size_t l = 0; l < words->nr; l++) {
+		for (size_t i = 0; strstarts(words->v[l], "-l") && i < words->nr; i++) {
+			const char *folder = words->v[i] + 2;
+			struct path stem;
+
+			if (!strstarts(words->v[i], "-L"))
+				continue;
+			if (!*folder && i + 1 < words->nr)
+				folder = words->v[i + 1];
+			stem = path__format("%s/lib%s", folder, words->v[l] + 2);
+			if (path__exists(path__format("%s.so", stem.str).str))
+				break;
+			if (path__exists(path__format("%s.a", stem.str).str)) {
+				add_real_path(&launcher->entry.objects,
+					      path__format("%s.a", stem.str).str);
+				break;
+			}
+		}
+	}
+}
+
+static void launcher__describe(struct launcher *launcher)
 {
 	struct journal_entry *entry = &launcher->entry;
 	const struct call *call = &launcher->call;
-	const char *output = call->output ?: call->links ? "a.out" : NULL;
-	struct path real;
-	int ret = 0;
+	struct path output = path__format("%s", call->output ?: call->links ? "a.out" : "");
 
 	entry->links = call->links;
+	entry->outcome = launcher->resolution.outcome;
 	vec__for_each(&call->sources, source)
-		if (realpath(*source, real.str))
-			ret = ret ?: texts__add(&entry->sources, "%s", real.str);
+		add_real_path(&entry->sources, *source);
 	vec__for_each(&call->objects, object)
-		if (!word__matches(*object, WORDS("*.so", "*.so.*")) && realpath(*object, real.str))
-			ret = ret ?: texts__add(&entry->objects, "%s", real.str);
-	if (!output && entry->toolchain.compiler != COMPILER_RUSTC && call->sources.nr == 1) {
+		if (!word__matches(*object, WORDS("*.so", "*.so.*")))
+			add_real_path(&entry->objects, *object);
+	if (call->links)
+		launcher__list_libraries(launcher);
+	if (!*output.str && entry->toolchain.compiler != COMPILER_RUSTC && call->sources.nr == 1) {
 		const char *name = basename(call->sources.v[0]);
 
-		real = path__format("%.*s.o", (int)((strrchr(name, '.') ?: name) - name), name);
-		output = real.str;
+		output = path__format("%.*s.%c", (int)((strrchr(name, '.') ?: name) - name), name,
+				      texts__has(&call->words, "-S") ? 's' : 'o');
 	}
-	if (!ret && output)
-		ret = texts__add(&entry->output, "%s", path__absolute(output).str);
-	if (!ret && output && !call->links)
-		ret = words__add(&entry->command, WORDS(launcher->cwd.str, launcher->program)) ?:
-			      words__add(&entry->command, launcher->argv);
-	return ret;
-}
-
-static int launcher__rewrite(struct launcher *launcher, struct error *err)
-{
-	static const enum treatment treatments[NR_RESOLVED] = {
-		[RESOLVED_PROFILED] = TREATED_PROFILED,
-		[RESOLVED_OTHER_RELEASE] = TREATED_OTHER_RELEASE,
-		[RESOLVED_UNLISTED] = TREATED_UNLISTED,
-		[RESOLVED_OTHER_COMPILER] = TREATED_OTHER_COMPILER,
-		[RESOLVED_UNOPTIMIZED] = TREATED_UNOPTIMIZED,
-		[RESOLVED_OWN_PROFILE] = TREATED_OWN_PROFILE,
-	};
-	struct resolver resolver = {
-		.result = &launcher->result,
-		.folder = launcher->result_folder,
-		.recorded = launcher->recorded,
-		.root = launcher->root,
-		.work = launcher->work,
-		.name_file = pass_file,
-	};
-	int ret = launcher__describe(launcher) ? error__nomem(err) : 0;
-
-	if (!ret && launcher->result_folder)
-		ret = result__read(&launcher->result, launcher->result_folder, err);
-	if (!ret)
-		ret = resolver__resolve(&resolver, launcher->program, &launcher->entry.toolchain,
-					&launcher->call, &launcher->resolution, err);
-	launcher->entry.treatment = treatments[launcher->resolution.outcome];
-	return ret;
-}
-
-/* Returns only if it fails. */
-static int launcher__exec(const struct launcher *launcher, struct error *err)
-{
-	struct texts argv = {};
-	int ret;
-
-	texts__add(&argv, "%s", launcher->argv[0]);
-	ret = rewrite__arguments(&launcher->resolution.rewrite, launcher->argv + 1, launcher->work,
-				 &argv, err);
-	if (!ret) {
-		execv(launcher->program, words__argv(&argv));
-		ret = error__errno(err, "cannot run %s: %m", launcher->program);
+	if (!*output.str)
+		return;
+	texts__add(&entry->output, "%s", path__absolute(output.str).str);
+	if (!call->links) {
+		words__add(&entry->command, WORDS(launcher->cwd.str, launcher->tool.compiler.str));
+		words__add(&entry->command, launcher->tool.argv);
 	}
-	texts__exit(&argv);
-	return ret;
 }
 
 /* The build may strip, move or remove a binary before its samples are converted. */
@@ -131,99 +136,130 @@ static int launcher__keep_binary(struct launcher *launcher, struct error *err)
 
 	if (!build_id__read(&id, output))
 		return 0;
-	if (texts__add(&launcher->entry.build_id, "%s", build_id__text(&id, text)))
-		return error__nomem(err);
-	return path__copy(output, path__format("%s/" KEPT_BINARIES "/%s", launcher->work, text).str,
+	texts__add(&launcher->entry.build_id, "%s", build_id__text(&id, text));
+	return path__copy(output,
+			  path__format("%s/" KEPT_BINARIES "/%s", launcher->header->work, text).str,
 			  err);
 }
 
-static int launcher__note(const struct launcher *launcher, struct error *err)
+/* Start the command line of the compiler, or of its cache, and return the program to run. */
+static const char *launcher__begin_command(const struct launcher *launcher, struct texts *argv)
 {
-	return journal_entry__append(&launcher->entry,
-				     path__format("%s/" JOURNAL_NAME, launcher->work).str, err);
+	const struct tool *tool = &launcher->tool;
+	bool is_rust = launcher->entry.toolchain.compiler == COMPILER_RUSTC;
+
+	/* sccache's server would be left with our variables, and needs none of them. */
+	if (tool->cache != CACHE_SCCACHE)
+		session__export(&launcher->session, is_rust ? IN_RUSTC : IN_COMPILER);
+	if (!tool->cache) {
+		/* GCC finds its parts by this name, which must not lead to a wrapper's link. */
+		texts__add(argv, "%s", *tool->name.str ? tool->name.str : tool->argv[0]);
+		return tool->compiler.str;
+	}
+	/* Another machine could not read the profile. */
+	if (launcher->resolution.names.nr)
+		setenv("CCACHE_PREFIX", "", true);
+	texts__add(argv, "%s", tool->cache == CACHE_CCACHE ? "ccache" : "sccache");
+	texts__add(argv, "%s", tool->name.str);
+	return tool->cache_program;
+}
+
+/* No cache holds a link, and rustc's must reach the launcher in turn. */
+static bool launcher__is_cacheable(const struct launcher *launcher)
+{
+	const struct call *call = &launcher->call;
+
+	if (launcher->entry.toolchain.compiler == COMPILER_RUSTC)
+		return texts__has(&call->words, "lib") || texts__has(&call->words, "rlib");
+	return !call->links;
 }
 
 static int launcher__compile(struct launcher *launcher, struct error *err)
 {
-	bool keeps = launcher->recorded && launcher->call.links;
-	int status, ret = launcher__rewrite(launcher, err);
-	pid_t pid;
+	const struct session_header *header = launcher->header;
+	struct resolver resolver = {
+		.result = &launcher->result,
+		.folder = header->result,
+		.recorded = variant__find(header->recorded),
+		.root = header->root,
+		.work = header->work,
+		.name_file = name_file,
+		.ctx = launcher,
+	};
+	struct texts argv = {};
+	const char *program;
+	int ret = *header->result ? result__read(&launcher->result, header->result, err) : 0;
 
+	if (!launcher__is_cacheable(launcher))
+		launcher->tool.cache = CACHE_NONE;
+	if (!ret)
+		ret = resolver__resolve(&resolver, launcher->tool.compiler.str,
+					&launcher->entry.toolchain, &launcher->call,
+					&launcher->resolution, err);
+	if (ret)
+		return ret;
+	launcher__describe(launcher);
 	vec__for_each(&launcher->resolution.rewrite.environment, setting)
 		putenv(xstrdup(*setting));
-	if (ret || (!keeps && !resolution__needs_finish(&launcher->resolution)))
-		return ret ?: launcher__note(launcher, err) ?: launcher__exec(launcher, err);
-	signal(SIGCHLD, SIG_DFL);
-	pid = fork();
-	if (!pid)
-		return launcher__exec(launcher, err);
-	if (pid < 0 || TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0)
-		return error__errno(err, "cannot run %s: %m", launcher->program);
-	if (status)
-		return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
-	ret = resolution__finish(&launcher->resolution, err);
-	if (!ret && keeps)
+	program = launcher__begin_command(launcher, &argv);
+	ret = rewrite__arguments(&launcher->resolution.rewrite, launcher->tool.argv + 1,
+				 header->work, &argv, err);
+	if (!ret && launcher->call.links && !launcher->call.dependency_file)
+		bundled__substitute(&launcher->session, &argv, &launcher->entry.objects);
+	if (!ret)
+		ret = run_to_end(program, (const char **)words__argv(&argv), err);
+	texts__exit(&argv);
+	if (!ret)
+		ret = resolution__finish(&launcher->resolution, err);
+	if (!ret && resolver.recorded && launcher->call.links)
 		ret = launcher__keep_binary(launcher, err);
-	return ret ?: launcher__note(launcher, err);
+	if (ret)
+		return ret;
+	return journal_entry__append(&launcher->entry,
+				     path__format("%s/" JOURNAL_NAME, header->work).str, err);
 }
 
-static int launcher__start(struct launcher *launcher, struct error *err)
+static int launcher__start(struct launcher *launcher, const char *program, const char *const *argv,
+			   struct error *err)
 {
 	struct toolchain *toolchain = &launcher->entry.toolchain;
+	struct call *call = &launcher->call;
 	int ret;
 
-	unsetenv(ENV_TOOLS);
-	toolchain__identify(toolchain, launcher->program, launcher->work);
-	/* rustc links through a C compiler. What a C compiler starts is part of the same call. */
-	if (toolchain->compiler == COMPILER_RUSTC)
-		setenv(ENV_TOOLS, C_COMPILERS, true);
+	tool__init(&launcher->tool, program, argv);
+	if (*launcher->tool.compiler.str)
+		toolchain__identify(toolchain, launcher->tool.compiler.str,
+				    path__format("%s/..", launcher->header->work).str);
 	if (toolchain->compiler == COMPILER_UNKNOWN)
-		return launcher__exec(launcher, err);
+		return become(program, argv, err);
 	if (!getcwd(launcher->cwd.str, sizeof(launcher->cwd.str)))
 		return error__errno(err, "the current folder: %m");
-	ret = call__expand(&launcher->call, toolchain->compiler, launcher->argv + 1, err);
-	if (!ret)
-		call__classify(&launcher->call, toolchain->compiler, launcher->cwd.str);
-	if (ret || !launcher->call.makes_code || launcher->call.is_check)
-		return ret ?: launcher__exec(launcher, err);
+	ret = call__expand(call, toolchain->compiler, launcher->tool.argv + 1, err);
+	if (ret)
+		return ret;
+	call__classify(call, toolchain->compiler, launcher->cwd.str);
+	if (!call->makes_code || call->is_check)
+		return become(program, argv, err);
 	return launcher__compile(launcher, err);
-}
-
-/* "sccache gcc -c a.c" becomes "gcc -c a.c", which comes back here. */
-static int bypass_cache(const char *program, const char *const *argv, struct error *err)
-{
-	if (!strcmp(basename(argv[0]), basename(program)) && argv[1] && *argv[1] != '-') {
-		execvp(argv[1], (char **)argv + 1);
-		return error__errno(err, "cannot run %s: %m", argv[1]);
-	}
-	setenv(ENV_TOOLS, C_COMPILERS ":rustc", true);
-	execv(program, (char **)argv);
-	return error__errno(err, "cannot run %s: %m", program);
 }
 
 int launcher__run(const char *program, const char *const *argv, struct error *err)
 {
-	struct launcher launcher = {
-		.program = program,
-		.argv = argv,
-		.work = getenv(ENV_WORK),
-		.root = getenv(ENV_ROOT),
-		.result_folder = getenv(ENV_RESULT),
-		.recorded = variant__find(getenv(ENV_RECORD) ?: ""),
-	};
-	int ret;
+	struct launcher launcher = {};
+	enum position position;
+	int ret = session__join(&launcher.session, &position, err);
 
-	if (!launcher.work || !launcher.root)
-		return error__set(err, -EINVAL,
-				  LAUNCH_OPTION " works only within 'perf autofdo build'");
-	if (!strcmp(program, GO_LAUNCH))
-		return go__launch(argv, err);
-	if (strstr(":" COMPILER_CACHES ":", path__format(":%s:", basename(program)).str))
-		return bypass_cache(program, argv, err);
-	ret = launcher__start(&launcher, err);
+	if (ret)
+		return ret;
+	launcher.header = launcher.session.header;
+	if (!strcmp(basename(program), "go"))
+		ret = go__launch(&launcher.session, position, program, argv, err);
+	else
+		ret = launcher__start(&launcher, program, argv, err);
 	journal_entry__exit(&launcher.entry);
 	resolution__exit(&launcher.resolution);
 	result__exit(&launcher.result);
 	call__exit(&launcher.call);
+	session__close(&launcher.session);
 	return ret;
 }

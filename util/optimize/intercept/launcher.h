@@ -6,11 +6,11 @@
 
 /*
  * This is the launcher: the process that takes the place of a compiler during a build (see
- * preload.h). It adds the flags that suit the call, notes it in the journal, and runs the compiler.
+ * protocol.h). It adds the flags that suit the call, runs the compiler, and notes it in the journal.
  */
 
 /*
- * Run @program, which the build started with @argv. It usually becomes that program. Otherwise it
+ * Run @program, which the build started with @argv. It may become that program. Otherwise it
  * returns the compiler's exit status, or -errno.
  */
 int launcher__run(const char *program, const char *const *argv, struct error *err);

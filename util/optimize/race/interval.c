@@ -25,14 +25,12 @@ static int compare_doubles(const void *a, const void *b)
 	return compare(*(const double *)a, *(const double *)b);
 }
 
-int interval__estimate(struct interval *interval, const double *ratios, size_t nr,
-		       double confidence)
+void interval__estimate(struct interval *interval, const double *ratios, size_t nr,
+			double confidence)
 {
 	size_t rare, total = nr * (nr + 1) / 2, at = 0;
-	double *means = calloc(total + 1, sizeof(*means));
+	double *means = xcalloc(total + 1, sizeof(*means));
 
-	if (!means)
-		return -ENOMEM;
 	rare = count_rare_sums(means, nr, (1 - confidence) / 2);
 	for (size_t i = 0; i < nr; i++)
 		for (size_t j = i; j < nr; j++)
@@ -46,5 +44,4 @@ int interval__estimate(struct interval *interval, const double *ratios, size_t n
 		.is_valid = rare,
 	};
 	free(means);
-	return 0;
 }

@@ -19,9 +19,9 @@ struct interval {
 	bool is_valid; /* There are enough pairs for the confidence. If not, it spans them all. */
 };
 
-/* From 1 to INTERVAL_MAX_PAIRS positive @ratios, at a @confidence such as 0.95: 0 or -ENOMEM. */
-int interval__estimate(struct interval *interval, const double *ratios, size_t nr,
-		       double confidence);
+/* From 1 to INTERVAL_MAX_PAIRS positive @ratios, at a @confidence such as 0.95. */
+void interval__estimate(struct interval *interval, const double *ratios, size_t nr,
+			double confidence);
 
 static inline bool interval__is_faster(const struct interval *interval)
 {

@@ -4,29 +4,30 @@
 
 #include "util/optimize/intercept/builder.h"
 
-/*
- * This keeps a copy of the programs and shared libraries that one build wrote. Putting them back
- * changes the tree from one build to another without compiling, so that two can take turns.
- */
+/* This keeps a copy of each file that one build wrote and the benchmark runs, loads or reads. */
 
-/* Zeroed is empty. */
+/* A zero-initialized snapshot is empty. */
 struct snapshot {
 	struct path folder;
-	struct texts paths; /* where the files belong */
-	struct timespec installed; /* the date that snapshot__install_fresh() gave them */
+	struct texts paths; /* Where the files lie in the tree. */
+	VEC(u64) digests; /* One for each path. */
+	struct texts others; /* The other programs and libraries that the benchmark uses. */
+	bool compiles; /* The benchmark compiles the project's code by itself, as "go run" does. */
 };
 
-int snapshot__take(struct snapshot *snapshot, const struct build *build, struct error *err);
-/* Put the files back, with the dates that the build gave them. */
-int snapshot__install(const struct snapshot *snapshot, struct error *err);
-/* The same with today's date, so that "make bench" or "cargo run" sees nothing to rebuild. */
-int snapshot__install_fresh(struct snapshot *snapshot, struct error *err);
-/* After that: the path of a file that has been written since, or NULL. */
-const char *snapshot__find_replaced(const struct snapshot *snapshot);
+/* Fill @snapshot from the @warm_up of the benchmark on @build. The copies go to the new @folder. */
+int snapshot__take(struct snapshot *snapshot, const char *folder, const struct builder *builder,
+		   const struct build *build, const struct job *warm_up, struct error *err);
+/* Read the snapshot that an earlier run left in @folder. False if that or its files are gone. */
+bool snapshot__load(struct snapshot *snapshot, const char *folder);
+void snapshot__exit(struct snapshot *snapshot);
+
+/* The index of @path, or -1. */
+int snapshot__find(const struct snapshot *snapshot, const char *path);
+struct path snapshot__copy(const struct snapshot *snapshot, size_t index);
 /* Whether both have the same files, byte for byte. */
 bool snapshot__equals(const struct snapshot *a, const struct snapshot *b);
-/* The bytes of code in those of its files that @paths lists. */
-u64 snapshot__code_size(const struct snapshot *snapshot, const struct texts *paths);
-void snapshot__exit(struct snapshot *snapshot);
+/* The bytes of code in its programs and libraries. */
+u64 snapshot__code_size(const struct snapshot *snapshot);
 
 #endif

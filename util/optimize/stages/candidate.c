@@ -118,7 +118,7 @@ static void candidate__add_file(struct candidate *candidate, const struct journa
 				const char *path)
 {
 	enum entry_kind kind = call ? ENTRY_SOURCE : ENTRY_INCLUDE;
-	const char *key = result__key(path, candidate->training->builder->root.str);
+	const char *key = result__key(path, candidate->training->builder->scratch.root.str);
 	struct result_entry entry = { .kind = kind };
 
 	/* A source that the build has removed again is listed all the same. */
@@ -190,7 +190,7 @@ static void candidate__add_back_end(struct candidate *candidate, const struct jo
 			continue;
 		vec__for_each(&candidate->result.entries, entry) {
 			if (!strcmp(entry->key, result__key(front_end->sources.v[0],
-							    training->builder->root.str)))
+							    training->builder->scratch.root.str)))
 				profiles = entry->profiles |= profiles;
 		}
 	}
@@ -215,7 +215,7 @@ static void candidate__list_files(struct candidate *candidate, const struct jour
 			candidate__add_file(candidate, call, *source);
 	for (size_t i = 0; i < candidate->result.profiles.nr; i++)
 		vec__for_each(&candidate->binaries[i]->sources.files.strings, file)
-			if (path__below(*file, training->builder->root.str))
+			if (path__below(*file, training->builder->scratch.root.str))
 				candidate__add_file(candidate, NULL, *file);
 }
 

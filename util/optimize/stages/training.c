@@ -32,26 +32,34 @@ static bool training__looks_ahead(const struct training *training)
 static int training__record(struct training *training, unsigned int times, struct error *err)
 {
 	static const char repeat[] =
+		"export LD_PRELOAD=\"$" DEFERRED_PRELOAD "\"; unset " DEFERRED_PRELOAD "; "
 		"n=$1; while [ $n -gt 0 ]; do /bin/sh -c \"$0\" || exit; n=$((n - 1)); done";
 	struct path data = path__format("%s/perf.data", training->build->work.str);
 	struct path log = path__format("%s/training.log", training->build->work.str);
-	struct path count = path__format("%u", times);
-	struct command command = {
-		WORDS(training->builder->self.str, "record", "--no-profile", "-q", "-o", data.str,
-		      training__looks_ahead(training) ? DENSE_LOOKAHEAD : "--method=auto", "--",
-		      "/bin/sh", "-c", repeat, training->command, count.str),
-		.log = log.str,
-		.adopts = true,
-		.title = "Training",
-		.expected = training->runs ? training->seconds / training->runs * times : 0,
+	char *count = xasprintf("%u", times);
+	struct job job = {
+		.kind = JOB_TRAINING,
+		.what = "the training",
+		.command = {
+			WORDS(training->builder->self.str, "record", "--no-profile", "-q", "-o", data.str,
+			      training__looks_ahead(training) ? DENSE_LOOKAHEAD : "--method=auto", "--",
+			      "/bin/sh", "-c", repeat, training->command, count),
+			.log = log.str,
+			.adopts = true,
+			.title = "Training",
+			.expected = training->runs ? training->seconds / training->runs * times : 0,
+		},
 	};
 	struct convert_options opts = { .inputs = { &(const char *){ data.str }, 1, 0 } };
-	int ret = command__succeed(&command, "the training", err) ?:
-			  convert__read(&training->conversion, &opts, err);
+	int ret = builder__run(training->builder, training->build, &job, err);
 
+	if (!ret)
+		ret = convert__read(&training->conversion, &opts, err);
 	training->runs += times;
-	training->seconds += command.wall;
-	training->left_running |= command.left_running;
+	training->seconds += job.command.wall;
+	training->left_running |= job.command.left_running;
+	job__exit(&job);
+	free(count);
 	unlink(data.str);
 	return ret;
 }
@@ -82,7 +90,7 @@ static int trained__open(struct trained *trained, const struct build *build, str
 	ret = sources__read(&trained->sources, path.str, err);
 	/* A file of the system's may be unreadable, but one that this build linked may not. */
 	if (ret || !build__compiled_any(build, &trained->sources))
-		return ret == -ENOMEM || strcmp(path.str, trained->ran_as) ? ret : 0;
+		return strcmp(path.str, trained->ran_as) ? ret : 0;
 	return binary__open(path.str, NULL, &trained->binary, err);
 }
 
@@ -104,12 +112,10 @@ static int training__count(struct training *training, const struct sampled_binar
 		}
 	}
 	added = vec__add(&training->binaries);
-	if (!added)
-		return error__nomem(err);
 	added->id = sampled->image.id;
 	added->samples = sampled_binary__samples(sampled);
-	added->ran_as = strdup(sampled->image.path);
-	return added->ran_as ? trained__open(added, training->build, err) : error__nomem(err);
+	added->ran_as = xstrdup(sampled->image.path);
+	return trained__open(added, training->build, err);
 }
 
 static int most_sampled_first(const void *left, const void *right)
@@ -181,8 +187,10 @@ static int training__repeat(struct training *training, struct error *err)
 		u64 samples = 0;
 		int ret = training__record(training, times, err);
 
-		ret = ret ?: training__list_binaries(training, &samples, err);
-		ret = ret ?: training__judge(training, samples, &factor, err);
+		if (!ret)
+			ret = training__list_binaries(training, &samples, err);
+		if (!ret)
+			ret = training__judge(training, samples, &factor, err);
 		if (ret || (!samples && training->seconds > HOPELESS_SECONDS))
 			return ret;
 		pr_debug("after %u runs, %.0f times the samples would be enough", training->runs,
@@ -229,8 +237,8 @@ static int training__write_one(struct training *training, struct trained *traine
 	if (rename(temp.str, name.str))
 		return error__errno(err, "cannot write %s: %m", name.str);
 	free(profile->path);
-	profile->path = strdup(name.str);
-	return profile->path ? 0 : error__nomem(err);
+	profile->path = xstrdup(name.str);
+	return 0;
 }
 
 static int training__write(struct training *training, struct error *err)
@@ -250,7 +258,7 @@ static int training__write(struct training *training, struct error *err)
 		}
 		first = first ?: trained;
 		ret = training__write_one(training, trained, err);
-		if (ret && (trained == first || ret == -ENOMEM))
+		if (ret && trained == first)
 			return ret;
 		if (ret)
 			messages__warn(training->messages, "%s gets no profile: %s",

@@ -28,8 +28,8 @@ struct training {
 	/* Set by the caller; the rest is zeroed. */
 	const char *command; /* shell text */
 	double limit; /* seconds */
-	const struct builder *builder;
-	const struct build *build; /* the one that is recorded */
+	struct builder *builder;
+	struct build *build; /* The one that is recorded. */
 	struct messages *messages;
 
 	struct path folder; /* holds the profiles */

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "util/base/output.h"
-#include "util/optimize/outcome.h"
+#include "util/optimize/race/outcome.h"
 
 static const char *const verdict_names[NR_VERDICTS] = {
 	[VERDICT_KEPT] = "kept",     [VERDICT_NOT_FASTER] = "not faster",
 	[VERDICT_SLOWER] = "slower", [VERDICT_BEATEN] = "beaten",
-	[VERDICT_FAILED] = "failed",
+	[VERDICT_FAILED] = "failed", [VERDICT_UNDECIDED] = "undecided",
 };
 
 static void interval__json(const struct interval *interval, struct json *json)
@@ -16,27 +16,62 @@ static void interval__json(const struct interval *interval, struct json *json)
 	json__u64(json, "pairs", interval->pairs);
 }
 
+/* Add its members to the object that is open. */
+static void attempt__json(const struct attempt *attempt, struct json *json)
+{
+	json__string(json, "name", attempt->name);
+	json__string(json, "verdict", verdict_names[attempt->verdict]);
+	if (!attempt->against)
+		return;
+	json__string(json, "against", attempt->against);
+	interval__json(&attempt->speedup, json);
+	json__u64(json, "code_size", attempt->code_size);
+	if (attempt->verdict == VERDICT_UNDECIDED)
+		json__double(json, "race_time_to_settle", attempt->seconds_to_settle);
+}
+
+static bool outcome__has(const struct outcome *outcome, enum verdict verdict)
+{
+	vec__for_each(&outcome->attempts, attempt)
+		if (attempt->verdict == verdict)
+			return true;
+	return false;
+}
+
+bool outcome__is_undecided(const struct outcome *outcome)
+{
+	return !outcome__has(outcome, VERDICT_KEPT) && outcome__has(outcome, VERDICT_UNDECIDED);
+}
+
+static const char *outcome__verdict(const struct outcome *outcome)
+{
+	if (outcome__has(outcome, VERDICT_KEPT))
+		return "faster";
+	return outcome__is_undecided(outcome) ? "undecided" : "no gain";
+}
+
 void outcome__json(const struct outcome *outcome, struct json *json)
 {
+	json__string(json, "verdict", outcome__verdict(outcome));
 	json__string(json, "kept", outcome->kept);
 	interval__json(&outcome->speedup, json);
 	json__double(json, "confidence", RACE_CONFIDENCE);
 	json__string(json, "metric", metric_names[outcome->metric]);
 	json__u64(json, "plain_code_size", outcome->plain_code_size);
 	json__u64(json, "code_size", outcome->code_size);
+	json__bool(json, "resumed", outcome->is_resumed);
 	json__begin_array(json, "variants");
 	vec__for_each(&outcome->attempts, attempt) {
 		json__begin_object(json, NULL);
-		json__string(json, "name", attempt->name);
-		json__string(json, "verdict", verdict_names[attempt->verdict]);
-		if (attempt->against) {
-			json__string(json, "against", attempt->against);
-			interval__json(&attempt->speedup, json);
-			json__u64(json, "code_size", attempt->code_size);
-		}
+		attempt__json(attempt, json);
 		json__end_object(json);
 	}
 	json__end_array(json);
+	if (outcome->existing.name) {
+		json__begin_object(json, "existing");
+		attempt__json(&outcome->existing, json);
+		json__end_object(json);
+	}
 }
 
 int outcome__write(const struct outcome *outcome, const char *path, struct error *err)

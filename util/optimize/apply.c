@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "util/optimize/apply.h"
+
+static bool is_profiled(enum resolved outcome)
+{
+	return outcome == RESOLVED_PROFILED || outcome == RESOLVED_OTHER_RELEASE;
+}
+
+static void application__count(struct application *applied)
+{
+	for (int outcome = 0; outcome < NR_RESOLVED; outcome++) {
+		size_t nr = journal__count(&applied->build.journal, outcome);
+
+		applied->nr_calls += nr;
+		applied->nr_profiled += is_profiled(outcome) ? nr : 0;
+		applied->has_profile |= is_profiled(outcome) &&
+					(nr || applied->build.up_to_date[outcome]);
+	}
+}
+
+static void application__judge(struct application *applied, const struct builder *builder)
+{
+	const struct build *build = &applied->build;
+	const char *changed = result__find_changed(&applied->result, build->result);
+
+	applied->root = builder->scratch.root;
+	application__count(applied);
+	build__tell(build, builder, applied->messages);
+	if (build->stale.nr)
+		texts__add(&applied->faults, "stale-products");
+	if (!applied->result.variant)
+		return;
+	if (changed) {
+		messages__warn(
+			applied->messages,
+			"%s/%s is not the file that was measured, so the gain is unknown; " RESTORE_RESULT,
+			build->result, changed);
+		texts__add(&applied->faults, "unmeasured-file");
+	}
+	drift__measure(&applied->drift, &applied->result, build, builder->scratch.root.str);
+	drift__tell(&applied->drift, applied->messages);
+	if (applied->drift.present.compiler || build->up_to_date[RESOLVED_OTHER_RELEASE] ||
+	    build->up_to_date[RESOLVED_OTHER_COMPILER])
+		texts__add(&applied->faults, "other-compiler");
+	if (drift__matters(&applied->drift))
+		texts__add(&applied->faults, "drift");
+	if (!applied->has_profile)
+		texts__add(&applied->faults, "no-profile");
+	if (!applied->has_profile && applied->nr_calls)
+		messages__warn(applied->messages,
+			       "none of the %zu compiler calls got a profile from %s%s",
+			       applied->nr_calls, build->result,
+			       journal__count(&build->journal, RESOLVED_UNOPTIMIZED) ?
+				       "; the build must optimize, as -O2 does" :
+				       "");
+}
+
+int application__run(struct application *applied, const char *const *argv, struct error *err)
+{
+	struct job job = { JOB_BUILD, .command.argv = argv };
+	struct build *build = &applied->build;
+	struct builder builder;
+	int ret = result__read(&applied->result, build->result, err);
+
+	if (!ret)
+		ret = result__stamp(&applied->result, build->result, &build->result_stamp, err);
+	if (ret)
+		return ret;
+	ret = builder__init(&builder, err);
+	if (!ret)
+		ret = builder__run(&builder, build, &job, err);
+	applied->status = job.command.status;
+	if (!ret && !applied->status)
+		application__judge(applied, &builder);
+	job__exit(&job);
+	builder__exit(&builder);
+	return ret;
+}
+
+static void journal_entry__json(const struct journal_entry *call, const char *root,
+				struct json *json)
+{
+	json__begin_object(json, NULL);
+	json__string(json, "reason", resolved__name(call->outcome));
+	json__begin_array(json, "sources");
+	vec__for_each(&call->sources, source)
+		json__string(json, NULL, path__below(*source, root) ?: *source);
+	json__end_array(json);
+	json__end_object(json);
+}
+
+void application__json(const struct application *applied, struct json *json)
+{
+	const struct journal *calls = &applied->build.journal;
+
+	json__begin_object(json, NULL);
+	json__u64(json, "status", applied->status);
+	json__string(json, "variant",
+		     applied->result.variant ?
+			     (applied->result.layout ?: applied->result.variant)->name :
+			     PLAIN_VARIANT);
+	json__bool(json, "applied", !applied->status && !applied->faults.nr);
+	json__texts(json, "faults", &applied->faults);
+	json__u64(json, "calls", applied->nr_calls);
+	json__u64(json, "with_profile", applied->nr_profiled);
+	json__u64(json, "without_profile", applied->nr_calls - applied->nr_profiled);
+	json__begin_object(json, "reasons");
+	for (int outcome = 0; outcome < NR_RESOLVED; outcome++)
+		if (!is_profiled(outcome) && journal__count(calls, outcome))
+			json__u64(json, resolved__name(outcome), journal__count(calls, outcome));
+	json__end_object(json);
+	json__begin_array(json, "calls_without_profile");
+	vec__for_each(calls, call)
+		if (journal_entry__compiles(call) && !is_profiled(call->outcome))
+			journal_entry__json(call, applied->root.str, json);
+	json__end_array(json);
+	json__texts(json, "stale", &applied->build.stale);
+	drift__json(&applied->drift, json);
+	messages__json(applied->messages, json);
+	json__end_object(json);
+}
+
+void application__exit(struct application *applied)
+{
+	build__exit(&applied->build);
+	result__exit(&applied->result);
+	drift__exit(&applied->drift);
+	texts__exit(&applied->faults);
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_UTIL_OPTIMIZE_APPLY_H
+#define AUTOFDO_UTIL_OPTIMIZE_APPLY_H
+
+#include "util/optimize/intercept/drift.h"
+
+/* This is `build`: it runs one command with a result, and finds out how well that applied. */
+
+/* The caller sets ->build.result and ->messages, and zeroes the rest. */
+struct application {
+	struct build build;
+	struct messages *messages;
+
+	struct result result;
+	int status; /* The command's. What follows is filled in only if this is 0. */
+	struct path root;
+	size_t nr_calls, nr_profiled; /* The compiles of this run. */
+	bool has_profile; /* Some product has one, from this run or an earlier one. */
+	struct drift drift;
+	struct texts faults; /* A keyword for each way in which the result did not apply. */
+};
+
+/* Call application__exit() whatever the result. */
+int application__run(struct application *applied, const char *const *argv, struct error *err);
+/* Write the summary as one object. */
+void application__json(const struct application *applied, struct json *json);
+void application__exit(struct application *applied);
+
+#endif

@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "util/optimize/intercept/drift.h"
+
+#define RENEW "run 'perf autofdo optimize' again"
+
+static const struct toolchain *result__toolchain_like(const struct result *result,
+						      const struct toolchain *toolchain)
+{
+	vec__for_each(&result->profiles, profile)
+		if (profile->toolchain.compiler == toolchain->compiler)
+			return &profile->toolchain;
+	return &result->profiles.v[0].toolchain;
+}
+
+/* A file that each build writes anew, such as one with the date in it, is no edit. */
+static void drift__compare_file(struct drift *drift, const struct build *build,
+				const struct result_entry *entry, const char *path)
+{
+	struct stat st;
+
+	if (entry && entry->profiles && !stat(path, &st) && date_of(st.st_ctim) < build->start &&
+	    result_entry__has_drifted(entry, path))
+		texts__add_once(&drift->changed, "%s", entry->key);
+}
+
+void drift__measure(struct drift *drift, const struct result *result, const struct build *build,
+		    const char *root)
+{
+	if (!result->profiles.nr)
+		return;
+	drift->unlisted = journal__count(&build->journal, RESOLVED_UNLISTED);
+	vec__for_each(&result->entries, entry)
+		if (entry->kind != ENTRY_LINK)
+			drift__compare_file(drift, build, entry,
+					    path__format("%s/%s", root, entry->key).str);
+	vec__for_each(&build->journal, call) {
+		if (call->outcome == RESOLVED_OTHER_COMPILER ||
+		    (call->outcome == RESOLVED_OTHER_RELEASE && !drift->present.compiler)) {
+			drift->present = call->toolchain;
+			drift->recorded = *result__toolchain_like(result, &call->toolchain);
+			drift->is_profile_used = call->outcome == RESOLVED_OTHER_RELEASE;
+		}
+		/* The build may have been started in another folder than the project's root. */
+		vec__for_each(&call->sources, source)
+			if (!path__below(*source, root))
+				drift__compare_file(drift, build,
+						    result__find_source(result, *source, root),
+						    *source);
+	}
+}
+
+bool drift__matters(const struct drift *drift)
+{
+	return drift->changed.nr || drift->unlisted;
+}
+
+void drift__tell(const struct drift *drift, struct messages *messages)
+{
+	const struct texts *changed = &drift->changed;
+
+	if (drift->present.compiler)
+		messages__warn(
+			messages,
+			"the compiler has changed: the profile was made with %s %s, and this is %s %s. %s; " RENEW,
+			compiler__name(drift->recorded.compiler), drift->recorded.version,
+			compiler__name(drift->present.compiler), drift->present.version,
+			drift->is_profile_used ? "It was used, but the gain has not been measured" :
+						 "It was not used");
+	if (changed->nr)
+		messages__warn(
+			messages,
+			"the source has drifted: %s%s changed since the profile was recorded, so it may fit less well; " RENEW,
+			changed->v[0], changed->nr > 1 ? " and other files have" : " has");
+	if (drift->unlisted)
+		messages__warn(
+			messages,
+			"the source has drifted: %zu compiler call%s files that are new since the profile was recorded, and got none; " RENEW,
+			drift->unlisted, drift->unlisted > 1 ? "s have" : " has");
+}
+
+static void toolchain__json(const struct toolchain *toolchain, struct json *json, const char *key)
+{
+	json__begin_object(json, key);
+	json__string(json, "compiler", toolchain__key(toolchain));
+	json__string(json, "version", toolchain->version);
+	json__end_object(json);
+}
+
+void drift__json(const struct drift *drift, struct json *json)
+{
+	json__begin_object(json, "drift");
+	json__bool(json, "matters", drift__matters(drift));
+	json__texts(json, "changed_files", &drift->changed);
+	json__end_object(json);
+	if (!drift->present.compiler) {
+		json__string(json, "compiler_change", NULL);
+		return;
+	}
+	json__begin_object(json, "compiler_change");
+	toolchain__json(&drift->recorded, json, "recorded");
+	toolchain__json(&drift->present, json, "present");
+	json__end_object(json);
+}
+
+void drift__exit(struct drift *drift)
+{
+	texts__exit(&drift->changed);
+}

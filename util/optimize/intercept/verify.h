@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef AUTOFDO_UTIL_OPTIMIZE_INTERCEPT_VERIFY_H
+#define AUTOFDO_UTIL_OPTIMIZE_INTERCEPT_VERIFY_H
+
+#include "util/optimize/intercept/ledger.h"
+
+/*
+ * This checks, after a build, the files that it linked and those that its build tool took for up
+ * to date. It finds the ones that a clean build with the recipe would have made otherwise.
+ */
+
+struct verification {
+	struct ledger *ledger; /* It has the build's calls already, and gets what is found here. */
+	const struct session *session;
+	/*
+	 * The stems of the sources and programs that the recipe changes. NULL stands for every one
+	 * below the project's folder.
+	 */
+	const struct strtab *changed;
+	struct texts *stale; /* The paths of such files are added here. */
+	size_t *up_to_date; /* The compiles of earlier runs that still hold are counted here, by outcome. */
+};
+
+/* The name of a file up to its first dot, which main.c, main.o and main.c.o have in common. */
+struct path path__stem(const char *path);
+
+void verification__run(struct verification *verification, const struct journal *calls);
+
+#endif

@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <math.h>
+#include "util/optimize/stages/selection.h"
+
+/* It takes this confidence to displace a leader other than the plain build. */
+#define DISPLACING_CONFIDENCE 0.99
+/* A smaller gain than this is not worth a longer race. */
+#define SMALLEST_SOUGHT 0.01
+/* The number of pairs that a race has "taken" if none was run to choose. */
+#define USUAL_PAIRS 10
+
+static enum verdict interval__verdict(const struct interval *speedup)
+{
+	if (interval__is_faster(speedup))
+		return VERDICT_KEPT;
+	if (interval__is_slower(speedup))
+		return VERDICT_SLOWER;
+	return speedup->is_valid && speedup->high < 1 + RACE_NEGLIGIBLE ? VERDICT_NOT_FASTER :
+									  VERDICT_UNDECIDED;
+}
+
+/* An interval shrinks with the root of the time, and must come well within the gain. */
+static double seconds_to_settle(const struct race *race, const struct interval *speedup)
+{
+	double width = log(speedup->high / speedup->low);
+	double gain = fmax(fabs(log(speedup->value)), SMALLEST_SOUGHT);
+
+	return ceil(fmax(race->pair_seconds * speedup->pairs * pow(width / gain, 2) / 2,
+			 2 * race->limit));
+}
+
+/* Judge how @judged has behaved in its runs so far. -ECHILD means that it must be dropped. */
+static int judged__check_behaviour(struct judged *judged, struct workspace *space,
+				   struct error *err)
+{
+	const struct behaviour *own = &judged->subject.behaviour;
+	const struct behaviour *plain = &space->plain->subject.behaviour;
+	int ret = plain->nr_runs ? behaviour__check_endings(own, plain, "the benchmark", err) : 0;
+
+	if (!ret && behaviour__prints_otherwise(own, plain) && !space->request->test)
+		ret = error__set(
+			err, -ECHILD,
+			"the benchmark prints the same in every run of the plain build, but something else with this one; if both are right, give a --test that shows it");
+	if (ret)
+		space->race.failed = &judged->subject;
+	return ret;
+}
+
+/*
+ * Race @candidate against @baseline: to choose if @confidence is 0, and otherwise in fresh runs.
+ * The verdict is VERDICT_KEPT if it is faster. -ECHILD means that race.failed has failed.
+ */
+static int selection__race(struct workspace *space, struct judged *baseline,
+			   struct judged *candidate, double confidence, struct error *err)
+{
+	struct attempt *attempt = &candidate->attempt;
+	struct interval *speedup = &attempt->speedup;
+	struct race *race = &space->race;
+	int ret;
+
+	if (confidence) {
+		space->request->tell(STEP_CONFIRM, "Measuring '%s' against '%s', in fresh runs",
+				     judged__name(candidate), judged__name(baseline));
+		ret = race__confirm(race, &baseline->subject, &candidate->subject,
+				    speedup->pairs ?: USUAL_PAIRS, confidence, speedup, err);
+	} else {
+		space->request->tell(STEP_RACE, "Racing '%s' against '%s' (at most about %g s)",
+				     judged__name(candidate), judged__name(baseline), race->limit);
+		ret = race__select(race, &baseline->subject, &candidate->subject, speedup, err);
+	}
+	if (!ret)
+		ret = judged__check_behaviour(candidate, space, err);
+	if (!ret)
+		ret = judged__check_behaviour(baseline, space, err);
+	if (ret)
+		return ret;
+	attempt->against = judged__name(baseline);
+	attempt->verdict = interval__verdict(speedup);
+	attempt->seconds_to_settle = seconds_to_settle(race, speedup);
+	space->request->tell(confidence ? STEP_CONFIRM : STEP_RACE,
+			     "'%s' is %.3f times as fast as '%s' (%.3f to %.3f, from %u pairs)",
+			     judged__name(candidate), speedup->value, attempt->against,
+			     speedup->low, speedup->high, speedup->pairs);
+	return 0;
+}
+
+static bool judged__has_same_programs(const struct judged *a, const struct judged *b)
+{
+	return snapshot__equals(&a->subject.snapshot, &b->subject.snapshot);
+}
+
+static int selection__compare(struct workspace *space, struct judged *leader,
+			      struct judged *candidate, struct error *err)
+{
+	const struct attempt *attempt = &candidate->attempt;
+	int ret = selection__race(space, leader, candidate, 0, err);
+
+	if (ret || attempt->speedup.value <= 1 || attempt->verdict == VERDICT_NOT_FASTER)
+		return ret;
+	/* The runs that chose a build flatter it, so they give no figure and replace no result. */
+	if (leader == space->plain)
+		return selection__race(space, leader, candidate, RACE_CONFIDENCE, err);
+	if (leader->is_existing || attempt->verdict != VERDICT_KEPT)
+		return selection__race(space, leader, candidate, DISPLACING_CONFIDENCE, err);
+	return 0;
+}
+
+static void selection__fall_back(struct workspace *space, struct judged **leader)
+{
+	*leader = (*leader)->beaten ?: space->plain;
+	(*leader)->attempt.verdict = VERDICT_KEPT;
+}
+
+int selection__challenge(struct workspace *space, struct judged **leader, struct judged *candidate,
+			 struct error *err)
+{
+	int ret;
+
+	if (judged__has_same_programs(candidate, *leader)) {
+		messages__note(
+			space->request->messages,
+			"The files that the benchmark uses are the same in the builds '%s' and '%s'.",
+			judged__name(candidate), judged__name(*leader));
+		candidate->attempt.verdict = VERDICT_NOT_FASTER;
+		return 0;
+	}
+	ret = selection__compare(space, *leader, candidate, err);
+	if (ret == -ECHILD && space->race.failed == &candidate->subject) {
+		workspace__drop(space, candidate, err);
+		return 0;
+	}
+	if (ret == -ECHILD && *leader != space->plain) {
+		workspace__drop(space, *leader, err);
+		selection__fall_back(space, leader);
+		return selection__challenge(space, leader, candidate, err);
+	}
+	if (!ret && candidate->attempt.verdict == VERDICT_KEPT) {
+		(*leader)->attempt.verdict = VERDICT_BEATEN;
+		candidate->beaten = *leader;
+		*leader = candidate;
+	}
+	return ret;
+}
+
+/* A measured result stays, unless the plain build is faster twice over. */
+static int selection__measure_existing(struct workspace *space, struct judged *existing,
+				       struct error *err)
+{
+	struct attempt *attempt = &existing->attempt;
+	int ret = 0;
+
+	attempt->speedup = (struct interval){ 1, 1, .high = 1 };
+	if (!judged__has_same_programs(existing, space->plain))
+		ret = selection__race(space, space->plain, existing, RACE_CONFIDENCE, err);
+	if (!ret && attempt->verdict == VERDICT_SLOWER)
+		ret = selection__race(space, space->plain, existing, DISPLACING_CONFIDENCE, err);
+	if (attempt->verdict != VERDICT_SLOWER)
+		attempt->verdict = VERDICT_KEPT;
+	return ret;
+}
+
+int selection__settle(struct workspace *space, struct judged **leader, struct error *err)
+{
+	while (*leader != space->plain) {
+		struct judged *judged = *leader;
+		int ret = 0;
+
+		if (judged->is_existing)
+			ret = selection__measure_existing(space, judged, err);
+		else if (judged->beaten != space->plain)
+			ret = selection__race(space, space->plain, judged, RACE_CONFIDENCE, err);
+		if (ret == -ECHILD && space->race.failed == &judged->subject)
+			workspace__drop(space, judged, err);
+		else if (ret)
+			return ret;
+		if (judged->attempt.verdict != VERDICT_KEPT) {
+			selection__fall_back(space, leader);
+			continue;
+		}
+		if (behaviour__prints_otherwise(&judged->subject.behaviour,
+						&space->plain->subject.behaviour))
+			messages__warn(
+				space->request->messages,
+				"the benchmark prints something else with the build '%s' than with the plain one; it is kept because it passes the test",
+				judged__name(judged));
+		break;
+	}
+	return 0;
+}

@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+#include "util/optimize/stages/candidate.h"
+#include "util/optimize/stages/stages.h"
+
+static void stages__forget_recording(struct stages *stages)
+{
+	stages->left_running |= stages->training.left_running;
+	training__exit(&stages->training);
+	stages->training = (struct training){};
+	build__exit(&stages->recorded);
+}
+
+static void stages__note_training(struct stages *stages)
+{
+	const struct training *training = &stages->training;
+	u64 all = 0, foreign = 0;
+
+	vec__for_each(&training->binaries, trained) {
+		if (trained->profile.path)
+			stages->space->request->tell(STEP_TRAINING,
+						     "%s: %" PRIu64 " samples in %u run%s",
+						     basename(trained->ran_as), trained->samples,
+						     training->runs,
+						     training->runs == 1 ? "" : "s");
+		all += trained->samples;
+		foreign += trained->binary ? 0 : trained->samples;
+		if (!trained->binary && !stages->top_foreign)
+			stages->top_foreign = xstrdup(basename(trained->ran_as));
+	}
+	if (!stages->nr_trainings++ && all)
+		stages->foreign_share = (double)foreign / all;
+}
+
+/* Build with the result of @base, and with what a recording for @variant needs. Then train that. */
+static int stages__record(struct stages *stages, const struct variant *variant,
+			  const struct build *base, struct error *err)
+{
+	struct workspace *space = stages->space;
+	const struct optimize_request *request = space->request;
+	struct training *training = &stages->training;
+	int ret;
+
+	stages__forget_recording(stages);
+	stages->recorded = (struct build){ base->result, base->result_stamp, .recorded = variant };
+	*training = (struct training){ request->train, request->train_limit, &space->builder,
+				       &stages->recorded,
+				       .messages = stages->nr_trainings ? NULL :
+									  request->messages };
+	ret = workspace__build(space, STEP_RECORDED, &stages->recorded, "the build for profiling",
+			       err);
+	if (!ret) {
+		build__tell(&stages->recorded, &space->builder, training->messages);
+		request->tell(STEP_TRAINING, "Training (at most about %g s): %s",
+			      request->train_limit, request->train);
+		ret = training__run(training, err);
+	}
+	if (ret)
+		stages__forget_recording(stages);
+	else
+		stages__note_training(stages);
+	return ret;
+}
+
+static int stages__write_profiles(struct stages *stages, struct judged *judged, struct error *err)
+{
+	path__remove_folder(judged->result.str);
+	return candidate__write(&stages->training, &stages->space->plain->subject.build.journal,
+				judged->variant, judged->result.str,
+				&judged->subject.build.result_stamp, err);
+}
+
+static int stages__lay_out(struct stages *stages, struct judged *judged, const struct judged *base,
+			   struct error *err)
+{
+	int ret;
+
+	stages->space->request->tell(STEP_RECORDED, "Laying out the code of '%s'",
+				     base->variant->name);
+	ret = stages__record(stages, judged->variant, &base->subject.build, err);
+	if (ret)
+		return ret;
+	return candidate__write_layout(&stages->training, base->result.str, judged->result.str,
+				       &judged->subject.build.result_stamp, err);
+}
+
+int stages__run(struct stages *stages, struct judged *judged, const struct judged *base,
+		struct error *err)
+{
+	const struct variant *variant = judged->variant, *last = stages->recorded.recorded;
+	int ret = 0;
+
+	if (variant->layout)
+		return stages__lay_out(stages, judged, base, err);
+	if (!last || !variant__shares_recording(variant, last))
+		ret = stages__record(stages, variant, &stages->space->plain->subject.build, err);
+	if (!ret)
+		ret = stages__write_profiles(stages, judged, err);
+	if (ret || !variant->second_round)
+		return ret;
+	ret = stages__record(stages, variant, &judged->subject.build, err);
+	return ret ?: stages__write_profiles(stages, judged, err);
+}
+
+void stages__exit(struct stages *stages)
+{
+	stages__forget_recording(stages);
+	free(stages->top_foreign);
+}
