@@ -38,7 +38,7 @@ samples_taken() {
 compare() {
 	local variant
 	echo "$1"
-	gcc -O2 -g -D_GNU_SOURCE -pthread -o "$3" "$SRC/tests/bench/harm/$3.c"
+	[ -e "$3" ] || gcc -O2 -g -D_GNU_SOURCE -pthread -o "$3" "$SRC/tests/bench/harm/$3.c"
 	for variant in control recorded denied; do
 		# shellcheck disable=SC2086 # a command and its arguments
 		run 0 "$2" ${wrappers[$variant]} "./$3" "${@:4}"
@@ -79,10 +79,11 @@ measure_stops() {
 	[ "$(id -u)" = 0 ] || return 0
 	# Outside $TMP's files, which as_user hands over.
 	privileged=$(mktemp "${TMPDIR:-/tmp}/autofdo-setuid.XXXXXX")
-	gcc -O2 -o "$privileged" "$SRC/tests/bench/harm/setuid.c"
+	gcc -O2 -o setuid "$SOURCES/setuid.c"
+	cp setuid "$privileged"
 	chown 65533 "$privileged"
 	chmod 4755 "$privileged"
-	compare "Set-uid programs" as_user_with_setuid setuid "$privileged"
+	compare "Set-uid programs" as_user_with_setuid setuid "$privileged" 1000
 	rm "$privileged"
 }
 

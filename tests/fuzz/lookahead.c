@@ -30,9 +30,7 @@ static void set_up(void)
 
 	code = mmap(NULL, 2 * MODEL_PAGE, PROT_READ | PROT_WRITE | PROT_EXEC, flags, -1, 0);
 	data = mmap(NULL, DATA_SIZE, PROT_READ | PROT_WRITE, flags, -1, 0);
-	self.pid = self.tid = getpid();
-	if (code == MAP_FAILED || data == MAP_FAILED ||
-	    task_files__open(&self.files, self.pid, self.tid) ||
+	if (code == MAP_FAILED || data == MAP_FAILED || task__open(&self, getpid(), getpid()) ||
 	    runner__new(&runner, arch__host()->model, DEPTH, &history, NULL))
 		abort();
 }
@@ -64,10 +62,10 @@ int LLVMFuzzerTestOneInput(const u8 *input, size_t size)
 	regs[INSTRUCTION_POINTER] = (u64)start;
 	regs[FLAGS] = input[size - 2];
 
-	if (!runner->ops->load_sample(runner->model, regs, self.files.robust_list, true))
+	if (!runner->ops->load_sample(runner->model, regs, self.robust_list))
 		abort();
 	/* Most inputs are new programs; the others replace the code of the one before. */
-	self.files.program += size % 8;
+	self.state.program += size % 8;
 	runner__run(runner, &self, NULL, 0, -1);
 	if (runner->run.nr > DEPTH || (runner->run.end == MODEL_DEPTH && runner->run.nr != DEPTH) ||
 	    memcmp(data, before, DATA_SIZE) || memcmp(start, input, size))

@@ -29,7 +29,8 @@ record() {
 }
 
 threads_were_held() {
-	holds "$(share 'was held') > $(share 'in a brief stop')"
+	holds "$(share 'was held') > 0"
+	same "$(share 'in a brief stop')" 0
 }
 
 main_job() {
@@ -85,7 +86,7 @@ unharmed() {
 transfers_are_whole() {
 	become user 3
 	for mode in write sendmsg waitall; do
-		stays_unharmed 'in a system call' -F 5000 ./long-victim $mode
+		stays_unharmed 'in a system call' -F 5000 ./long-victim $mode apart
 	done
 }
 

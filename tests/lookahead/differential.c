@@ -14,7 +14,6 @@
 #include <sys/wait.h>
 #include "arch/x86/model/model.h"
 #include "util/record/lookahead/engine/runner.h"
-#include "util/record/lookahead/sampler/task.h"
 
 #define DATA_SIZE (3 * MODEL_PAGE)
 #define XMM_AT 160
@@ -34,7 +33,8 @@ struct bench {
 	u64 seed;
 	struct insn insn;
 	struct machine_state before, real, model;
-	u8 data_before[DATA_SIZE], data_model[DATA_SIZE];
+	u8 data_before[DATA_SIZE], data_model[DATA_SIZE], marks[DATA_SIZE];
+	struct regmask unknown; /* after the model's run */
 	bool compared[ZYDIS_MNEMONIC_MAX_VALUE + 1];
 };
 
@@ -152,10 +152,12 @@ static void aim(struct bench *b, const ZydisDecodedOperand *op)
 	}
 }
 
-static bool is_gather(struct bench *b, struct gather *gather, struct usage *usage)
+static bool is_gather(struct bench *b, struct gather *gather)
 {
+	struct regmask required;
+
 	return b->insn.info.meta.category == ZYDIS_CATEGORY_AVX2GATHER &&
-	       x86_gather__decode(gather, usage, &b->insn);
+	       x86_gather__decode(gather, &required, &b->insn);
 }
 
 /* Small indices of either sign keep a gather within the data. */
@@ -177,7 +179,6 @@ static void invent_state(struct bench *b)
 	struct machine_state *state = &b->before;
 	u8 *xstate = (u8 *)&state->xstate;
 	struct gather gather;
-	struct usage usage;
 
 	fill(b, state->regs, sizeof(state->regs));
 	state->flags = random64(b) & FLAGS_ARITHMETIC;
@@ -196,7 +197,7 @@ static void invent_state(struct bench *b)
 	state->xstate.mxcsr = USUAL_MXCSR | below(b, 4) << 13;
 	fill(b, xstate + 32, XMM_AT + 256 - 32);
 	fill(b, xstate + YMM_AT, 256);
-	if (is_gather(b, &gather, &usage))
+	if (is_gather(b, &gather))
 		aim_lanes(b, &gather);
 }
 
@@ -240,56 +241,52 @@ static void install(struct bench *b)
 	memcpy(b->data_before, b->data, DATA_SIZE);
 }
 
-/* Where a piece of a vector register is, or NULL if this test leaves it out. */
-static u8 *piece_at(struct xstate *xstate, unsigned int piece, size_t *size)
+/* Where one of the four lanes of vector register @nr is. */
+static u8 *lane_at(struct xstate *xstate, unsigned int nr, unsigned int lane, size_t *size)
 {
-	unsigned int nr = piece % 32;
+	static const u16 offsets[] = { XMM_AT, XMM_AT + 4, XMM_AT + 8, YMM_AT };
+	static const u8 sizes[] = { 4, 4, 8, 16 };
 
-	*size = piece < PIECE_UPPER ? 8 : 16;
-	if (piece >= PIECE_MASK || nr >= 16)
-		return NULL;
-	return (u8 *)xstate + 16 * nr + (piece < PIECE_UPPER ? XMM_AT + piece / 32 * 8 : YMM_AT);
+	*size = sizes[lane];
+	return (u8 *)xstate + 16 * nr + offsets[lane];
 }
 
-/* Spoil some of the state that the instruction is said not to need, and note what stays right. */
-static void forget_some(struct bench *b, bool known[NR_PIECES])
+/* Mark some registers as unknown, and give the model wrong values for them. */
+static void forget_some(struct bench *b)
 {
-	struct xstate *xstate = &b->runner->model->start.xstate;
-	struct gather gather;
-	struct usage usage;
+	struct start *start = &b->runner->model->start;
+	struct regmask *unknown = &start->unknown;
 	size_t size;
 
-	if (!is_gather(b, &gather, &usage) &&
-	    !x86_insn__usage(&b->insn, (struct masked_bytes){}, &usage))
-		usage = (struct usage){};
-	for (unsigned int piece = 0; piece < NR_PIECES; piece++)
-		known[piece] = below(b, 2);
-	for (size_t i = 0; i < usage.nr_needs; i++)
-		known[usage.needs[i]] = true;
-	known[PIECE_ROUNDING] |= known[PIECE_REST];
+	if (!below(b, 3))
+		return;
+	unknown->vectors[0] = random64(b) & random64(b);
+	/* Half of these runs start in the fast translation, and half in the tracking one. */
+	unknown->others = random64(b) & random64(b) & (REGS_X87 | below(b, 2) * REGS_SAMPLED);
+	for (unsigned int i = 0; i < 64; i++) {
+		u8 *lane = lane_at(&start->xstate, i / 4, i % 4, &size);
 
-	for (unsigned int piece = 0; piece < NR_PIECES; piece++)
-		if (!known[piece] && piece_at(xstate, piece, &size))
-			fill(b, piece_at(xstate, piece, &size), size);
-	if (!known[PIECE_ROUNDING])
-		xstate->mxcsr ^= 1 << 13;
-	if (!known[PIECE_REST])
-		fill(b, (u8 *)xstate + 32, XMM_AT - 32);
-	for (size_t i = 0; i < usage.nr_defines; i++)
-		known[usage.defines[i]] = true;
+		while (unknown->vectors[0] >> i & 1 && size--)
+			*lane++ = random64(b);
+	}
+	for (unsigned int i = 0; i < NR_GPRS; i++)
+		if (unknown->others & REGS_GPR(i))
+			start->regs[i] = random_value(b);
+	start->flags ^= unknown->others / REGS_FLAGS(1) & FLAGS_ARITHMETIC;
+	if (unknown->others & REGS_X87)
+		fill(b, (u8 *)&start->xstate + 32, XMM_AT - 32);
 }
 
-static void run_model(struct bench *b, bool known[NR_PIECES])
+static void run_model(struct bench *b)
 {
 	struct runner *runner = b->runner;
 	const struct core *core = runner->model->core;
 	struct model_registers regs;
-	bool usual;
 
 	TEST_ASSERT(runner->ops->read_stopped(b->pid, &regs));
-	TEST_ASSERT(runner->ops->load_stopped(runner->model, &regs, &usual));
-	forget_some(b, known);
-	b->task.files.program++;
+	TEST_ASSERT(runner->ops->load_stopped(runner->model, &regs));
+	forget_some(b);
+	b->task.state.program++;
 	runner__run(runner, &b->task, NULL, 0, -1);
 	if (!core->frame)
 		return;
@@ -297,12 +294,16 @@ static void run_model(struct bench *b, bool known[NR_PIECES])
 	b->model.regs[RSP] = core->sp;
 	b->model.flags = core->frame->flags;
 	b->model.xstate = core->xstate;
+	b->unknown = core->unknown;
 	/* Not the run's own list, from which a branch to no code has been dropped. */
 	b->model.ip = runner->run.end == MODEL_SYSCALL ? b->before.ip + b->insn.info.length :
 							 runner->run.branches[0].to;
-	for (size_t at = 0; at < DATA_SIZE; at += MODEL_PAGE)
-		memcpy(b->data_model + at, memory__page(&runner->memory, (u64)b->data + at)->bytes,
-		       MODEL_PAGE);
+	for (size_t at = 0; at < DATA_SIZE; at += MODEL_PAGE) {
+		const u8 *copy = memory__page(&runner->memory, (u64)b->data + at)->bytes;
+
+		memcpy(b->data_model + at, copy, MODEL_PAGE);
+		memcpy(b->marks + at, copy + core->marks_offset, MODEL_PAGE);
+	}
 }
 
 /* False if it faults. A string instruction takes a step for each element. */
@@ -328,29 +329,40 @@ static void complete(struct xstate *xstate)
 		memset((u8 *)xstate + YMM_AT, 0, 256);
 }
 
-static const char *difference(struct bench *b, const bool known[NR_PIECES])
+static const char *difference(struct bench *b)
 {
 	struct machine_state *real = &b->real, *model = &b->model;
+	u64 unknown = b->unknown.others, flags = ~unknown / REGS_FLAGS(1) & FLAGS_ARITHMETIC;
 	size_t size;
 
-	if (memcmp(real->regs, model->regs, sizeof(real->regs)))
-		return "the registers";
-	if ((real->flags ^ model->flags) & FLAGS_ARITHMETIC)
+	for (unsigned int i = 0; i < NR_GPRS; i++)
+		if (!(unknown & REGS_GPR(i)) && real->regs[i] != model->regs[i])
+			return "the registers";
+	/* Some CPUs keep the old value of a flag that is left undefined. */
+	if (b->runner->model->start.unknown.others)
+		flags &= ~b->insn.info.cpu_flags->undefined;
+	if ((real->flags ^ model->flags) & flags)
 		return "the flags";
 	if (real->ip != model->ip)
 		return "the next address";
+	/* The ABI has the x87 stack empty at a call, which a random state does not. */
+	if (b->insn.info.mnemonic == ZYDIS_MNEMONIC_CALL)
+		unknown |= REGS_X87;
 	/* FNSTENV stores where the last instruction was. */
-	if (b->insn.info.mnemonic != ZYDIS_MNEMONIC_FNSTENV &&
-	    memcmp(b->data, b->data_model, DATA_SIZE))
-		return "memory";
+	for (size_t i = 0; b->insn.info.mnemonic != ZYDIS_MNEMONIC_FNSTENV && i < DATA_SIZE; i++)
+		if (!b->marks[i] && b->data[i] != b->data_model[i])
+			return "memory";
 	complete(&real->xstate);
 	complete(&model->xstate);
-	for (unsigned int piece = 0; piece < NR_PIECES; piece++)
-		if (known[piece] && piece_at(&real->xstate, piece, &size) &&
-		    memcmp(piece_at(&real->xstate, piece, &size),
-			   piece_at(&model->xstate, piece, &size), size))
+	for (unsigned int i = 0; i < 64; i++) {
+		const u8 *lane = lane_at(&real->xstate, i / 4, i % 4, &size);
+
+		if (!(b->unknown.vectors[0] >> i & 1) &&
+		    memcmp(lane, (u8 *)&model->xstate + (lane - (u8 *)&real->xstate), size))
 			return "a vector register";
-	for (size_t at = 32; known[PIECE_REST] && real->xstate.present & 1 && at < XMM_AT; at += 16)
+	}
+	for (size_t at = 32; !(unknown & REGS_X87) && real->xstate.present & 1 && at < XMM_AT;
+	     at += 16)
 		if (memcmp((u8 *)&real->xstate + at, (u8 *)&model->xstate + at, 10))
 			return "an x87 register";
 	return NULL;
@@ -360,14 +372,14 @@ static const char *difference(struct bench *b, const bool known[NR_PIECES])
 static bool try_insn(struct bench *b)
 {
 	const struct model_run *run = &b->runner->run;
-	bool known[NR_PIECES], model_ran, real_ran;
+	bool model_ran, real_ran;
 	const char *what = NULL;
 
 	invent_state(b);
 	TEST_ASSERT(decode(b));
 	install(b);
 	b->runner->run.branches[0].from = 0;
-	run_model(b, known);
+	run_model(b);
 	TEST_ASSERT(!memcmp(b->data, b->data_before, DATA_SIZE));
 	model_ran = run->branches[0].from ||
 		    (run->end == MODEL_SYSCALL && b->insn.info.mnemonic != ZYDIS_MNEMONIC_SYSCALL);
@@ -376,7 +388,7 @@ static bool try_insn(struct bench *b)
 
 	real_ran = run_real(b);
 	if (model_ran && real_ran) {
-		what = difference(b, known);
+		what = difference(b);
 		b->compared[b->insn.info.mnemonic] = true;
 	} else if (model_ran && run->end != MODEL_FAULT) {
 		what = "only the real one faults";
@@ -413,8 +425,7 @@ static void start_child(struct bench *b)
 	TEST_ASSERT(waitpid(b->pid, NULL, 0) == b->pid);
 	if (ptrace(PTRACE_SETOPTIONS, b->pid, 0, PTRACE_O_EXITKILL))
 		test__skip("ptrace is denied");
-	b->task.tid = b->pid;
-	TEST_ASSERT(!task_files__open(&b->task.files, b->pid, b->pid));
+	TEST_ASSERT(!task__open(&b->task, b->pid, b->pid));
 }
 
 static int test__random_insns(void)

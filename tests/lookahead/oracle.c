@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * oracle SAMPLES DEPTH GAP_US COMMAND...
+ * oracle [--stopped] SAMPLES DEPTH GAP_US COMMAND...
  *
  * Judges look-ahead by the real CPU. About every GAP_US it stops a one-thread program, runs
- * ahead of it as the recorder would, and then single-steps it through the same branches.
+ * ahead of it as the recorder would, and then single-steps it through the same branches. A run
+ * starts from the registers of a timer's sample or, with --stopped, from all that a stop gives.
  * Prints "SAMPLES FULL BRANCHES WRONG", FULL being the samples that reached DEPTH.
  */
 #include <stdio.h>
@@ -20,14 +21,13 @@
 #include <Zydis/Zydis.h>
 #include "arch/arch.h"
 #include "util/record/lookahead/engine/runner.h"
-#include "util/record/lookahead/sampler/task.h"
 
 #define LOADING_US 10000
 
 struct oracle {
 	pid_t pid;
 	struct runner *runner;
-	struct tasks tasks;
+	bool stopped; /* runs start from all the registers, not from those of a sample */
 	struct page_history history;
 	ZydisDecoder decoder;
 	u64 epoch;
@@ -118,48 +118,34 @@ static size_t follow(struct oracle *oracle, const struct model_run *run)
 	return nr;
 }
 
-/* First with only what a tick's sample holds, then if need be with all that a stop gives. */
-static bool run_ahead(struct oracle *oracle, struct task *task)
+static bool run_ahead(struct oracle *oracle, const struct task *task)
 {
 	struct runner *runner = oracle->runner;
 	struct model_registers regs;
-	struct user_regs_struct r;
 
-	if (ptrace(PTRACE_GETREGS, task->tid, 0, &r) || (long)r.orig_rax >= 0 ||
-	    !runner->ops->load_sample(runner->model,
-				      (const u64[]){ r.rax, r.rbx, r.rcx, r.rdx, r.rsi, r.rdi,
-						     r.rbp, r.rsp, r.rip, r.eflags, r.r8, r.r9,
-						     r.r10, r.r11, r.r12, r.r13, r.r14, r.r15 },
-				      task->files.robust_list, task->usual_rounding))
+	if (!runner->ops->read_stopped(task->tid, &regs))
+		return false;
+	/* What a stop gives starts with the registers of a sample. */
+	if (oracle->stopped ?
+		    !runner->ops->load_stopped(runner->model, &regs) :
+		    !runner->ops->load_sample(runner->model, regs.words, task->robust_list))
 		return false;
 	runner__run(runner, task, NULL, ++oracle->epoch, -1);
-	if (runner->run.end != MODEL_NEEDS_STOP)
-		return true;
-	if (!runner->ops->read_stopped(task->tid, &regs) ||
-	    !runner->ops->load_stopped(runner->model, &regs, &task->usual_rounding))
-		return false;
-	runner__run(runner, task, NULL, oracle->epoch, -1);
 	return true;
-}
-
-static int open_files(void *ctx __maybe_unused, struct task_files *files, pid_t pid, pid_t tid)
-{
-	return task_files__open(files, pid, tid);
 }
 
 static void judge(struct oracle *oracle)
 {
-	struct task *task = tasks__get(&oracle->tasks, oracle->pid, oracle->pid, open_files, NULL);
 	const struct model_run *run = &oracle->runner->run;
+	struct task task;
 
-	if (task && run_ahead(oracle, task)) {
+	if (!task__open(&task, oracle->pid, oracle->pid) && run_ahead(oracle, &task)) {
 		oracle->samples++;
 		oracle->full += run->end == MODEL_DEPTH;
 		oracle->branches += run->nr;
 		oracle->wrong += run->nr - follow(oracle, run);
 	}
-	if (task)
-		task__put(task);
+	task__close(&task);
 }
 
 /* Until the program has had @us more of CPU time, however loaded the machine is, or has ended. */
@@ -213,6 +199,9 @@ int main(int argc, char **argv)
 	cpu_set_t one;
 	FILE *result;
 
+	oracle.stopped = argc > 1 && !strcmp(argv[1], "--stopped");
+	argc -= oracle.stopped;
+	argv += oracle.stopped;
 	if (argc < 5)
 		return 129;
 	samples = atol(argv[1]);

@@ -51,12 +51,10 @@ static const struct model_run *run(size_t depth, struct sampled_regs regs)
 
 	if (!runner) {
 		TEST_ASSERT_OK(runner__new(&runner, &x86_model_ops, depth, &history, &err), &err);
-		self.pid = self.tid = getpid();
-		TEST_ASSERT(!task_files__open(&self.files, self.pid, self.tid));
+		TEST_ASSERT(!task__open(&self, getpid(), getpid()));
 		pages__find_clock();
 	}
-	TEST_ASSERT(
-		runner->ops->load_sample(runner->model, &regs.rax, self.files.robust_list, false));
+	TEST_ASSERT(runner->ops->load_sample(runner->model, &regs.rax, self.robust_list));
 	runner__run(runner, &self, NULL, epoch, deadline);
 	return &runner->run;
 }
@@ -88,6 +86,8 @@ static int test__depth(void)
 
 static int test__unknowns(void)
 {
+/* movd %xmm0,%eax; test %eax,%eax; js 1f; 1: */
+#define BRANCH_ON_XMM0 "\x66\x0f\x7e\xc0\x85\xc0\x78\x00"
 #define AFTER_JUMP(text, why)                                     \
 	{                                                         \
 		"\xeb\x00" text "\x0f\x05", sizeof(text) + 3, why \
@@ -107,11 +107,18 @@ static int test__unknowns(void)
 		AFTER_JUMP("\xf7\xf1", MODEL_FAULT), /* div %ecx */
 		AFTER_JUMP("\x8b\x00", MODEL_UNREADABLE), /* mov (%rax),%eax */
 		AFTER_JUMP("\x89\x05\x00\x00\x00\x00", MODEL_FAULT), /* mov %eax,0(%rip) */
-		AFTER_JUMP("\x66\x0f\x7e\xc0", MODEL_NEEDS_STOP), /* movd %xmm0,%eax */
-		AFTER_JUMP("\xd9\xe8", MODEL_NEEDS_STOP), /* fld1 */
-		/* pxor %xmm0,%xmm0; then movd %xmm0,%eax, or addsd %xmm0,%xmm0, which rounds */
-		AFTER_JUMP("\x66\x0f\xef\xc0\x66\x0f\x7e\xc0", MODEL_SYSCALL),
-		AFTER_JUMP("\x66\x0f\xef\xc0\xf2\x0f\x58\xc0", MODEL_NEEDS_STOP),
+		AFTER_JUMP(BRANCH_ON_XMM0, MODEL_UNKNOWN),
+		/* movd %xmm0,%eax; and then nothing, or mov (%rax),%eax, or jmp *%rax */
+		AFTER_JUMP("\x66\x0f\x7e\xc0", MODEL_SYSCALL),
+		AFTER_JUMP("\x66\x0f\x7e\xc0\x8b\x00", MODEL_UNKNOWN),
+		AFTER_JUMP("\x66\x0f\x7e\xc0\xff\xe0", MODEL_UNKNOWN),
+		/* pxor %xmm0,%xmm0; addsd %xmm0,%xmm0, or addsd %xmm1,%xmm0 */
+		AFTER_JUMP("\x66\x0f\xef\xc0\xf2\x0f\x58\xc0" BRANCH_ON_XMM0, MODEL_SYSCALL),
+		AFTER_JUMP("\x66\x0f\xef\xc0\xf2\x0f\x58\xc1" BRANCH_ON_XMM0, MODEL_UNKNOWN),
+		/* cvtsi2sd %eax,%xmm1; movapd %xmm1,%xmm0, which copies an unknown upper half too */
+		AFTER_JUMP("\xf2\x0f\x2a\xc8\x66\x0f\x28\xc1" BRANCH_ON_XMM0, MODEL_SYSCALL),
+		/* fld1; fucomip %st(1),%st; js 1f; 1: */
+		AFTER_JUMP("\xd9\xe8\xdf\xe9\x78\x00", MODEL_UNKNOWN),
 		AFTER_JUMP("\x64\x48\x8b\x04\x25\x00\x00\x00\x00",
 			   MODEL_SYSCALL), /* mov %fs:0,%rax */
 	};
@@ -122,6 +129,60 @@ static int test__unknowns(void)
 		EXPECT(run(10, (struct sampled_regs){ .ip = place(page, RX, cases[i].text,
 								  cases[i].size) }),
 		       1, cases[i].why);
+	}
+	return TEST_OK;
+}
+
+static int test__marks_in_memory(void)
+{
+	/* movsd %xmm0,(%rdi); 1: cmpb $0,(%rsi); js 1b; syscall */
+	u64 spill = PLACE(map(1, RW), RX, "\xf2\x0f\x11\x07\x80\x3e\x00\x78\xfb\x0f\x05");
+	/* The same, with movq $0,(%rdi) after the first store. */
+	u64 overwrite = PLACE(map(1, RW), RX,
+			      "\xf2\x0f\x11\x07\x48\xc7\x07\0\0\0\0\x80\x3e\x00\x78\xfb\x0f\x05");
+	/* movsd %xmm0,(%rsi); rep movsb; 1: cmpb $0,-1(%rdi); js 1b; syscall */
+	u64 copy = PLACE(map(1, RW), RX,
+			 "\xf2\x0f\x11\x06\xf3\xa4\x80\x7f\xff\x00\x78\xfa\x0f\x05");
+	u64 data = (u64)map(2, RW) + MODEL_PAGE - 4;
+
+	for (int offset = -1; offset <= 8; offset++) {
+		struct sampled_regs regs = { .ip = spill, .rdi = data, .rsi = data + offset };
+
+		EXPECT(run(10, regs), 0, offset >= 0 && offset < 8 ? MODEL_UNKNOWN : MODEL_SYSCALL);
+		regs.ip = overwrite;
+		EXPECT(run(10, regs), 0, MODEL_SYSCALL);
+	}
+	for (u64 size = 8; size <= 9; size++)
+		EXPECT(run(10,
+			   (struct sampled_regs){
+				   .ip = copy, .rsi = data + 64, .rdi = data + 128, .rcx = size }),
+		       0, size == 8 ? MODEL_UNKNOWN : MODEL_SYSCALL);
+	return TEST_OK;
+}
+
+static int test__masked_access(void)
+{
+	/* vmovq %rax,%xmm1; vpmaskmovd (%rdi),%ymm1,%ymm0; syscall */
+	u64 vex = PLACE(map(1, RW), RX, "\xc4\xe1\xf9\x6e\xc8\xc4\xe2\x75\x8c\x07\x0f\x05");
+	/* kmovd %eax,%k1; vmovdqu8 (%rdi),%ymm0{%k1}; vmovdqu8 %ymm0,(%rdi){%k1}; syscall */
+	u64 evex =
+		PLACE(map(1, RW), RX,
+		      "\xc5\xfb\x92\xc8\x62\xf1\x7f\x29\x6f\x07\x62\xf1\x7f\x29\x7f\x07\x0f\x05");
+	u8 *guard = map(2, RW) + MODEL_PAGE;
+	struct sampled_regs regs = { .rdi = (u64)guard - 4, .rsp = (u64)map(1, RW) };
+
+	if (!__builtin_cpu_supports("avx2"))
+		test__skip("needs AVX2");
+	TEST_ASSERT(!mprotect(guard, MODEL_PAGE, PROT_NONE));
+	/* The masks select none of the bytes, the four before the guard page, and eight. */
+	for (int bytes = 0; bytes <= 8; bytes += 4) {
+		regs.ip = vex;
+		regs.rax = bytes ? -1ULL >> (64 - 8 * bytes) : 0;
+		EXPECT(run(10, regs), 0, bytes > 4 ? MODEL_FAULT : MODEL_SYSCALL);
+		regs.ip = evex;
+		regs.rax = (1 << bytes) - 1;
+		if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl"))
+			EXPECT(run(10, regs), 0, bytes > 4 ? MODEL_FAULT : MODEL_SYSCALL);
 	}
 	return TEST_OK;
 }
@@ -228,14 +289,21 @@ static int test__shared_memory(void)
 	u8 *page = map(1, RW);
 	struct sampled_regs regs = { .ip = ip, .rcx = 6, .rdi = (u64)page };
 
-	self.state.has_siblings = true;
 	EXPECT(run(100, regs), 7, MODEL_SYSCALL);
+	self.state.has_siblings = true;
+	EXPECT(run(0, regs), 7, MODEL_SYSCALL);
 	TEST_ASSERT_EQUAL(runner->certain, 7);
 
 	/* As if another thread had written before the run was checked. */
 	page[0] = 1;
 	memory__recheck(&runner->memory);
 	TEST_ASSERT_EQUAL(runner->memory.certain, 5);
+	TEST_ASSERT_EQUAL(runner->memory.stable, 5);
+	/* The line may be another thread's own, until it changes under a run that is seen to use it. */
+	EXPECT(run(0, regs), 7, MODEL_SYSCALL);
+	TEST_ASSERT_EQUAL(runner->certain, 7);
+	page[0] = 2;
+	memory__recheck(&runner->memory);
 	TEST_ASSERT_EQUAL(runner->memory.stable, 5);
 	/* That line stays in doubt, as it could change and change back; the next does not. */
 	EXPECT(run(0, regs), 7, MODEL_SYSCALL);
@@ -383,6 +451,8 @@ static int test__maps_text(void)
 
 DEFINE_SUITE(lookahead_runs, "look-ahead's runs", TEST_CASE("end at the depth", depth),
 	     TEST_CASE("end where they cannot know", unknowns),
+	     TEST_CASE("follow unknown values through memory", marks_in_memory),
+	     TEST_CASE("pass a masked access beside a guard page", masked_access),
 	     TEST_CASE("never give data as a target", data_as_target),
 	     TEST_CASE("read the clocks", clock), TEST_CASE("fault no page in", absent_pages),
 	     TEST_CASE("end at a written page that is mapped twice", alias),

@@ -48,7 +48,6 @@ blind() {
 	has raw.prof "$1"
 }
 test_case 'code that no run can follow gets counts from the ticks' blind unknowable
-test_case 'and so does vector code under --no-stop' blind floats --no-stop
 
 is_credited() {
 	run 0 perf-autofdo record --json --method lookahead -- ./equal reads_clock 25

@@ -23,12 +23,36 @@ test_case 'every sample a stop: server' stops_only 1 ./victim server
 
 # Most stops find these in the call, and cut it short.
 transfers_are_whole() {
-	WRAP=$DENIED survives 0 -F 5000 ./victim "$1"
+	WRAP=$DENIED survives 0 -F 5000 ./victim "$1" apart
 	holds "$(share 'in a system call') > 10"
 }
-for mode in write writev sendmsg waitall zeros; do
+for mode in write writev sendmsg waitall recvmsg splice batches zeros; do
 	test_case "a transfer that a stop cuts is finished: $mode" transfers_are_whole $mode
 done
+
+ignored_signals() {
+	WRAP=$DENIED survives 0 ./victim ignored
+	holds "$(share 'interrupted another thread') > 90"
+	has err 'cannot be stopped without disturbing another'
+	WRAP=$DENIED survives 10 ./victim paused
+}
+test_case 'a thread is left alone while an ignored signal could interrupt another' ignored_signals
+
+keeps_privilege() {
+	[ "$(id -u)" = 0 ] || skip "needs root"
+	gcc -O2 -o setuid "$SOURCES/setuid.c"
+	# Outside $TMP's files, which as_user hands over.
+	privileged=$(mktemp "${TMPDIR:-/tmp}/autofdo-setuid.XXXXXX")
+	install -o 65533 -m 4755 setuid "$privileged"
+	prepare_user
+	expected=$("${AS_USER[@]}" ./setuid "$privileged" 60)
+	# An ordinary user's filter would itself take the privilege away, so root installs it.
+	run 0 ./deny perf_event_open "${AS_USER[@]}" perf-autofdo record -q --no-profile \
+		--method lookahead -F 5000 ./setuid "$privileged" 60
+	rm -f "$privileged"
+	same "$(cat out)" "$expected"
+}
+test_case 'a set-uid program that is stopped in its exec keeps its privilege' keeps_privilege
 
 own_mappings() {
 	WRAP=$1 survives 10 sh -c './victim sigprof; true'
@@ -71,38 +95,17 @@ no_stops_either() {
 }
 test_case 'with no stops either, it refuses' no_stops_either
 
-late_workers() {
-	need_perf_events
-	run 0 ./deny sched_setaffinity,sched_setattr perf-autofdo record -v --no-profile \
-		--method lookahead -F 1000 ./victim masked
-	holds "$(runs) >= 10"
-	[ "$(share 'in a brief stop')" = 0 ] || has err 'so it stops them briefly instead'
-}
-test_case 'workers that come too late stop the thread instead, and say so' late_workers
-
-# As in some package builds. Nothing preempts: stops serve, or else the timer.
+# As in some package builds. Nothing preempts, so the timer serves or, without that, stops do.
 under_sched_idle() {
 	need_user_perf_events
 	! as_user chrt --idle 0 chrt --other 0 true 2>/dev/null || skip "may leave SCHED_IDLE"
 	# A short program, as on a busy machine that policy gets 0.3% of a CPU.
 	echo 'int main(void) { for (volatile int i = 0; i < 30000000; i++); puts("ok"); }' |
 		gcc -O1 -include stdio.h -o brief -x c -
-	WRAP="chrt --idle 0" survives 5 ./brief
-	has err 'SCHED_IDLE.*, so each sample stops'
-	same "$(share 'was held')" 0
-	[ "$(share dropped)" != 0 ] || lacks err 'too late'
-	run 0 as_user chrt --idle 0 perf-autofdo record --json --no-profile --no-stop ./brief
-	has err '"method": *"lbr"|SCHED_IDLE.*--no-stop forbids'
+	run 0 as_user chrt --idle 0 perf-autofdo record --json --no-profile ./brief
+	has err '"method": *"lbr"|SCHED_IDLE.*cannot preempt'
 	lacks err '"method": *"lookahead"'
-
-	# A thread that sleeps again before it can be stopped gets few runs, and a warning says so.
-	echo 'int main(void) { while (clock() < 40000) { for (volatile int i = 0; i < 20000; i++); usleep(1); } }' |
-		gcc -O1 -include time.h -include unistd.h -o restless -x c -
-	run 0 as_user chrt --idle 0 perf-autofdo record -v --no-profile --method lookahead -F 500 ./restless
-	# On a crowded machine it may instead be stopped while it waits for a CPU.
-	if awk "BEGIN { exit !($(share dropped) > 51) }"; then
-		has err 'of the ticks came too late under SCHED_IDLE; --method timer'
-	fi
+	WRAP="chrt --idle 0 $DENIED" survives 1 ./brief
 }
 test_case 'under SCHED_IDLE' under_sched_idle
 

@@ -54,15 +54,27 @@ many_tasks() {
 test_case 'each of 200 threads has the same chance' many_tasks threads
 test_case 'and each of 300 children that live 2 ms' many_tasks forks
 
-is_sampled() {
-	run 0 perf-autofdo record -v --no-profile --method lookahead ./brief
-	[ "$(runs)" -ge 4 ]
-}
 brief_program() {
 	echo 'int main(void) { for (volatile int i = 0; i < 3000000; i++); }' | gcc -O1 -o brief -x c -
-	wait_for is_sampled
+	local total=0 i
+	for ((i = 0; i < 10; i++)); do
+		run 0 perf-autofdo record -v --no-profile --method lookahead ./brief
+		total=$((total + $(runs)))
+	done
+	holds "$total >= 15"
 }
 test_case 'a program that runs for a few ms is sampled at the defaults' brief_program
+
+# Go keeps 0 in a vector register, has its own TLS, and has each thread's data beside the others'.
+go_runs_are_whole() {
+	need_long
+	need go
+	GOCACHE=$PWD/go-cache go build -o workers "$SOURCES/workers.go"
+	survives 100 ./workers
+	holds "$(share 'unknown registers') < 15"
+	holds "$(awk '/ may have misled / { n = $17 / $4 } END { print n + 0 }' err) < 0.2"
+}
+test_case "a Go program's runs are whole" go_runs_are_whole
 
 refusals() {
 	run 1 perf-autofdo record --method lookahead --depth 65537 true

@@ -52,12 +52,14 @@ has_little() {
 	[ "$(id -u)" = 0 ] || skip "needs root"
 	start
 	cp "/proc/$sandbox/maps" maps
-	find "/proc/$sandbox/fd" -type l -printf '%l\n' >descriptors
+	# A thread's files come and go with each job.
+	find "/proc/$sandbox/fd" -type l -printf '%l\n' 2>/dev/null | grep . >descriptors || true
+	has descriptors '^socket:'
 	finish
 	lacks maps '^[^ ]* .wx'
 	lacks maps '^[^ ]* .w.*lookahead-code'
-	has descriptors '/mem$'
-	grep -Ev '^(socket:|anon_inode:.perf_event|/memfd:lookahead-code|/proc/[0-9]+/task/)' \
+	lacks maps perf_event
+	grep -Ev '^(socket:|/memfd:lookahead-code|/proc/[0-9]+/task/)' \
 		descriptors >others || true
 	lacks others .
 }

@@ -26,7 +26,7 @@ has_samples() {
 	[ -e perf.data ] && [ "$(stat -c %s perf.data)" -gt 50000 ]
 }
 
-# attach [WRAPPER...]: as $recorder, to $program, each of whose samples needs a stop.
+# attach [WRAPPER...]: as $recorder, to $program.
 attach() {
 	rm -f perf.data
 	"$@" perf-autofdo record -q --no-profile --method lookahead -F 2000 --depth 1000 \
@@ -51,7 +51,7 @@ start() {
 survives_killed_tracer() {
 	start x87
 	for ((i = 0; i < rounds; i++)); do
-		attach env
+		attach ./deny perf_event_open
 		kill -KILL "$(tr -d ' ' <"/proc/$recorder/task/$recorder/children")"
 		wait "$recorder" || true
 		wait_for is_free "$program"
@@ -89,7 +89,7 @@ reports_end() {
 		done 2>/dev/null
 		(sleep 0.05; kill -KILL $$) & exec ./kinds x87'
 }
-test_case 'the end of a stopped thread is reported to its parent' reports_end env
+test_case 'the end of a sampled thread is reported to its parent' reports_end env
 test_case 'and so without perf_event_open' reports_end ./deny perf_event_open
 
 # LeakSanitizer traces its own process.
@@ -106,8 +106,7 @@ allows_debugger() {
 	need gdb
 	start jumps
 	attach env
-	# It is refused if it comes during a stop.
-	wait_for gdb -nx -batch -p "$program" -ex stepi -ex backtrace >out 2>&1
+	gdb -nx -batch -p "$program" -ex stepi -ex backtrace >out 2>&1
 	has out ' in main '
 	kill -TERM "$recorder"
 	wait "$recorder"

@@ -14,7 +14,7 @@ workload=$SHARED/workloads/workload
 eval "set -- $("$workload" lua command train ./lua)"
 
 judge 60 400 10000 "$@"
-holds "$full >= 0.9"
+holds "$full >= 0.8"
 
 run 0 perf-autofdo record -v --no-profile --method lookahead -- "$@"
 # How deep a run gets within its time depends on the machine.

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Gathers and scatters have an address in each lane, so the host cannot run them on our copy. */
+/*
+ * Accesses that a mask controls. Gathers and scatters have an address in each lane, so the host
+ * cannot run them on our copy. Other masked operands may reach into a page that they do not touch.
+ */
 #include <linux/kernel.h>
 #include "arch/x86/model/model.h"
 
@@ -58,23 +61,67 @@ static void move_vector(struct core *core, unsigned int reg, u8 *value, bool sto
 	}
 }
 
+/* Returns a bit for each element that the mask selects. */
+static u64 read_mask(struct core *core, struct masking masking)
+{
+	u8 mask[VECTOR_SIZE] = {};
+	u64 selected = 0;
+
+	if (masking.evex) {
+		const u8 *masks = component(core, COMPONENT_MASKS);
+
+		if (masks)
+			memcpy(&selected, masks + masking.reg * sizeof(u64), sizeof(u64));
+		return selected & -1ULL >> (64 - masking.nr_elements);
+	}
+	move_vector(core, masking.reg, mask, false);
+	for (unsigned int i = 0; i < masking.nr_elements; i++)
+		selected |= (u64)(mask[(i + 1) * masking.element_size - 1] >> 7) << i;
+	return selected;
+}
+
+static struct regmask mask_register(bool evex, unsigned int nr)
+{
+	struct regmask set = { .others = evex ? REGS_MASK(nr) : 0 };
+
+	regmask__add_vector(&set, ZYDIS_REGISTER_XMM0 + nr, evex ? 0 : LANES_ALL);
+	return set;
+}
+
+void *x86_model__access_masked(struct model *model, u64 addr, bool write)
+{
+	struct core *core = model->core;
+	struct masking masking = core->masking;
+	struct regmask mask = mask_register(masking.evex, masking.reg);
+	u64 selected = read_mask(core, masking);
+	size_t first, end;
+	u8 *at;
+
+	if (!regmask__contains(regmask__without(mask, core->unknown), mask)) {
+		model->run->end = MODEL_UNKNOWN;
+		return NULL;
+	}
+	/* The instruction will touch nothing, so any memory of ours will do. */
+	if (!selected)
+		return x86_model__access(model, model__page_of(core->sp), VECTOR_SIZE, false);
+	first = __builtin_ctzll(selected) * masking.element_size;
+	end = (64 - __builtin_clzll(selected)) * masking.element_size;
+	at = x86_model__access(model, addr + first, end - first, write);
+	return at ? at - first : NULL;
+}
+
 /* Return a bit for each lane that takes part, and clear the mask as the instruction does. */
 static u64 take_mask(struct core *core, const struct gather *gather)
 {
-	u8 mask[VECTOR_SIZE] = {}, zeros[VECTOR_SIZE] = {};
-	u64 lanes = 0;
+	u64 lanes = read_mask(core, (struct masking){ gather->data_size, gather->lanes,
+						      gather->mask, gather->evex });
+	u8 zeros[VECTOR_SIZE] = {};
 
-	if (gather->evex) {
-		u8 *at = component(core, COMPONENT_MASKS) + gather->mask * sizeof(lanes);
-
-		memcpy(&lanes, at, sizeof(lanes));
-		memset(at, 0, sizeof(lanes));
-		return lanes;
-	}
-	move_vector(core, gather->mask, mask, false);
-	move_vector(core, gather->mask, zeros, true);
-	for (unsigned int i = 0; i < gather->lanes; i++)
-		lanes |= (u64)(mask[(i + 1) * gather->data_size - 1] >> 7) << i;
+	if (gather->evex)
+		memset(component(core, COMPONENT_MASKS) + gather->mask * sizeof(u64), 0,
+		       sizeof(u64));
+	else
+		move_vector(core, gather->mask, zeros, true);
 	return lanes;
 }
 
@@ -92,6 +139,8 @@ bool x86_model__gather(struct model *model, const struct gather *gather)
 	u8 indices[VECTOR_SIZE] = {}, data[VECTOR_SIZE] = {};
 	size_t size = gather->data_size, used = gather->lanes * size;
 	u64 base = gather->displacement, mask;
+	struct regmask result = {};
+	bool unknown = false;
 
 	if (!(core->xsave_mask >> (gather->evex ? COMPONENT_MASKS : COMPONENT_YMM) & 1)) {
 		model->run->end = MODEL_FAULT;
@@ -112,14 +161,22 @@ bool x86_model__gather(struct model *model, const struct gather *gather)
 		at = x86_model__access(model, addr, size, gather->scatters);
 		if (!at)
 			return false;
-		if (gather->scatters)
+		if (gather->scatters) {
 			memcpy(at, data + lane * size, size);
-		else
+			x86_model__copy_marks(model, at, NULL, size);
+		} else {
 			memcpy(data + lane * size, at, size);
+			unknown |= x86_model__is_marked(model, at, size);
+		}
 	}
 	if (!gather->scatters) {
 		memset(data + used, 0, sizeof(data) - used);
 		move_vector(core, gather->data, data, true);
+		regmask__add_vector(&result, ZYDIS_REGISTER_XMM0 + gather->data, LANES_ALL);
+		if (unknown)
+			core->unknown = regmask__or(core->unknown, result);
+		else if (mask == (1U << gather->lanes) - 1)
+			core->unknown = regmask__without(core->unknown, result);
 	}
 	x86_model__stall(model, costs__gather(&model->costs, gather->lanes));
 	return true;
@@ -131,18 +188,13 @@ static size_t register_size(ZydisRegister reg)
 }
 
 /* Returns the register's number. */
-static u8 need_vector(struct usage *usage, ZydisRegister reg)
+static u8 require_vector(struct regmask *required, ZydisRegister reg)
 {
-	u8 nr = ZydisRegisterGetId(reg);
-
-	usage->needs[usage->nr_needs++] = PIECE_SCALAR + nr;
-	usage->needs[usage->nr_needs++] = PIECE_HIGH + nr;
-	if (register_size(reg) > 16)
-		usage->needs[usage->nr_needs++] = PIECE_UPPER + nr;
-	return nr;
+	regmask__add_vector(required, reg, register_size(reg) > 16 ? LANES_ALL : LANES_XMM);
+	return ZydisRegisterGetId(reg);
 }
 
-bool x86_gather__decode(struct gather *gather, struct usage *usage, const struct insn *insn)
+bool x86_gather__decode(struct gather *gather, struct regmask *required, const struct insn *insn)
 {
 	const ZydisDecodedInstruction *info = &insn->info;
 	bool evex = info->encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX;
@@ -156,21 +208,23 @@ bool x86_gather__decode(struct gather *gather, struct usage *usage, const struct
 	    (info->opcode & 0xfc) != (scatters ? 0xa0 : 0x90) || info->address_width != 64 ||
 	    info->attributes & ZYDIS_ATTRIB_HAS_SEGMENT)
 		return false;
-	*usage = (struct usage){};
+	*required = (struct regmask){};
 	*gather = (struct gather){
 		.displacement = memory->mem.disp.value,
 		.base = x86_gpr(memory->mem.base),
 		.scale = memory->mem.scale,
-		.index = need_vector(usage, memory->mem.index),
+		.index = require_vector(required, memory->mem.index),
 		.index_size = info->opcode & 1 ? 8 : 4,
 		.data_size = (evex ? info->raw.evex.W : info->raw.vex.W) ? 8 : 4,
 		.evex = evex,
 		.scatters = scatters,
 	};
-	gather->data = need_vector(usage, data);
-	gather->mask = evex ? ZydisRegisterGetId(mask) : need_vector(usage, mask);
+	gather->data = scatters ? require_vector(required, data) : ZydisRegisterGetId(data);
+	gather->mask = evex ? ZydisRegisterGetId(mask) : require_vector(required, mask);
 	if (evex)
-		usage->needs[usage->nr_needs++] = PIECE_MASK + gather->mask;
+		required->others |= REGS_MASK(gather->mask);
+	if (gather->base >= 0)
+		required->others |= REGS_GPR(gather->base);
 	gather->lanes = min(register_size(memory->mem.index) / gather->index_size,
 			    register_size(data) / gather->data_size);
 	return true;

@@ -4,7 +4,6 @@
 #include <signal.h>
 #include <unistd.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <linux/kernel.h>
 #include "arch/x86/model/model.h"
 
@@ -13,8 +12,6 @@
 #include <x86intrin.h>
 
 #define STACK_SIZE (128 << 10) /* a signal's frame goes here too */
-#define MAX_CODE_SIZE (24 << 20)
-#define MIN_CODE_SIZE (128 << 10)
 #define XSAVE_UP_TO_AVX512 0xe7
 
 extern const u8 x86_runtime[], x86_runtime_end[];
@@ -31,8 +28,9 @@ static void on_fault(int sig, siginfo_t *info, void *context)
 	greg_t *regs = ((ucontext_t *)context)->uc_mcontext.gregs;
 	const u8 *ip = (const u8 *)regs[REG_RIP];
 
-	if (running && info->si_code > 0 && ip >= running->code && ip < running->code_end) {
-		regs[REG_RIP] = (greg_t)(running->code + HELPER_FAULT * HELPER_SIZE);
+	if (running && info->si_code > 0 && ip >= running->cache->start &&
+	    ip < running->cache->end) {
+		regs[REG_RIP] = (greg_t)(running->cache->start + HELPER_FAULT * HELPER_SIZE);
 		regs[REG_RSP] = (greg_t)running->core - 16;
 		return;
 	}
@@ -64,44 +62,18 @@ static u64 xsave_mask(void)
 	return eax & XSAVE_UP_TO_AVX512;
 }
 
-/* Generated code lies in a file with no writable mapping, so no stray store can change it. */
-static int map_code(struct model *model, struct error *err)
-{
-	size_t size = MAX_CODE_SIZE;
-	struct rlimit limit;
-	u8 *code;
-
-	if (!getrlimit(RLIMIT_FSIZE, &limit) && limit.rlim_cur < size)
-		size = model__page_of(limit.rlim_cur);
-	if (size < MIN_CODE_SIZE)
-		return error__set(
-			err, -EFBIG,
-			"the limit on file size (ulimit -f) leaves no room for generated code");
-	model->code_fd = memfd_create("lookahead-code", MFD_CLOEXEC);
-	if (model->code_fd < 0 || ftruncate(model->code_fd, size))
-		return error__errno(err, "cannot make memory for generated code: %m");
-	code = mmap(NULL, size, PROT_READ | PROT_EXEC, MAP_SHARED, model->code_fd, 0);
-	if (code == MAP_FAILED)
-		return error__errno(err, "cannot map memory for generated code: %m");
-	model->code = code;
-	model->code_end = code + size;
-	return x86_host__write(model, code, x86_runtime, x86_runtime_end - x86_runtime) ?
-		       0 :
-		       error__nomem(err);
-}
-
 int x86_host__init(struct model *model, struct error *err)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
-	int ret = map_code(model, err);
+	struct model_cache *cache = model->cache;
 	u8 *data;
 
-	if (ret)
-		return ret;
+	if (!cache->write(cache, cache->start, x86_runtime, x86_runtime_end - x86_runtime))
+		return error__errno(err, "cannot write generated code: %m");
 	data = mmap(NULL, STACK_SIZE + sizeof(struct core), PROT_READ | PROT_WRITE, flags, -1, 0);
 	if (data == MAP_FAILED)
-		return error__nomem(err);
+		return error__errno(err, "cannot map a stack for generated code: %m");
 	model->core = (struct core *)(data + STACK_SIZE);
 	model->core->xsave_mask = xsave_mask();
 	pthread_once(&once, set_up_once);
@@ -110,10 +82,6 @@ int x86_host__init(struct model *model, struct error *err)
 
 void x86_host__exit(struct model *model)
 {
-	if (model->code)
-		munmap(model->code, model->code_end - model->code);
-	if (model->code_fd >= 0)
-		close(model->code_fd);
 	if (model->core)
 		munmap((u8 *)model->core - STACK_SIZE, STACK_SIZE + sizeof(struct core));
 }
@@ -127,7 +95,7 @@ void x86_host__resume(struct model *model)
 
 u8 *x86_host__first_block(const struct model *model)
 {
-	return model->code + round_up(x86_runtime_end - x86_runtime, MODEL_PAGE);
+	return model->cache->start + round_up(x86_runtime_end - x86_runtime, MODEL_PAGE);
 }
 
 size_t x86_host__xsave_offset(unsigned int nr)
@@ -157,7 +125,7 @@ void x86_host__resume(struct model *model __maybe_unused)
 
 u8 *x86_host__first_block(const struct model *model)
 {
-	return model->code;
+	return model->cache->start;
 }
 
 size_t x86_host__xsave_offset(unsigned int nr __maybe_unused)
@@ -171,8 +139,3 @@ u64 x86_host__clock(u32 *cpu __maybe_unused)
 }
 
 #endif
-
-bool x86_host__write(struct model *model, u8 *at, const void *bytes, size_t size)
-{
-	return pwrite(model->code_fd, bytes, size, at - model->code) == (ssize_t)size;
-}

@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Decoding: which instructions the host may run for a thread, and the state that each uses.
+ * Decoding: which instructions the host may run for a thread.
  * The code is untrusted, so all is refused but what is listed.
  */
 #include <linux/kernel.h>
 #include "arch/x86/model/model.h"
 
 #define CATEGORY(name) [ZYDIS_CATEGORY_##name] = true
-#define CLASS(name) [ZYDIS_EXCEPTION_CLASS_##name] = true
 
 /* clang-format off */
 static const bool computes[ZYDIS_CATEGORY_MAX_VALUE + 1] = {
@@ -21,12 +20,6 @@ static const bool computes[ZYDIS_CATEGORY_MAX_VALUE + 1] = {
 	CATEGORY(SETCC), CATEGORY(SHA), CATEGORY(SHIFT), CATEGORY(SSE), CATEGORY(STTNI),
 	CATEGORY(VAES), CATEGORY(VBMI2), CATEGORY(VEX), CATEGORY(VFMA), CATEGORY(VPCLMULQDQ),
 	CATEGORY(X87_ALU),
-};
-
-/* The classes that can raise floating-point exceptions are those that obey MXCSR. */
-static const bool rounds[ZYDIS_EXCEPTION_CLASS_MAX_VALUE + 1] = {
-	CLASS(SSE2), CLASS(SSE3), CLASS(AVX2), CLASS(AVX3), CLASS(AVX11),
-	CLASS(E2), CLASS(E2NF), CLASS(E3), CLASS(E3NF), CLASS(E11), CLASS(E11NF),
 };
 /* clang-format on */
 
@@ -120,135 +113,7 @@ static bool is_allowed(const struct insn *insn)
 	}
 }
 
-/* Whether the result is the same whatever the source register holds, as in PXOR of it and itself. */
-static bool ignores_sources(const struct insn *insn)
-{
-	const ZydisDecodedOperand *last = &insn->operands[insn->info.operand_count_visible - 1];
-
-	if (insn->info.avx.mask.mode > ZYDIS_MASK_MODE_DISABLED)
-		return false;
-	switch (insn->info.mnemonic) {
-	case ZYDIS_MNEMONIC_PXOR:
-	case ZYDIS_MNEMONIC_XORPS:
-	case ZYDIS_MNEMONIC_XORPD:
-	case ZYDIS_MNEMONIC_PCMPEQB:
-	case ZYDIS_MNEMONIC_PCMPEQW:
-	case ZYDIS_MNEMONIC_PCMPEQD:
-	case ZYDIS_MNEMONIC_VPXOR:
-	case ZYDIS_MNEMONIC_VPXORD:
-	case ZYDIS_MNEMONIC_VPXORQ:
-	case ZYDIS_MNEMONIC_VXORPS:
-	case ZYDIS_MNEMONIC_VXORPD:
-	case ZYDIS_MNEMONIC_VPCMPEQB:
-	case ZYDIS_MNEMONIC_VPCMPEQW:
-	case ZYDIS_MNEMONIC_VPCMPEQD:
-		return last->type == ZYDIS_OPERAND_TYPE_REGISTER &&
-		       last->reg.value == last[-1].reg.value;
-	default:
-		return false;
-	}
-}
-
-/* Whether @op is only the number at the bottom of a register, as in ADDSD. */
-static bool is_scalar(const struct insn *insn, const ZydisDecodedOperand *op)
-{
-	if (op->size > 64 || op->element_count != 1 ||
-	    insn->info.encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX)
-		return false;
-	switch (insn->info.mnemonic) {
-	case ZYDIS_MNEMONIC_MOVSD:
-	case ZYDIS_MNEMONIC_MOVSS:
-	case ZYDIS_MNEMONIC_MOVQ:
-	case ZYDIS_MNEMONIC_MOVD:
-	case ZYDIS_MNEMONIC_VMOVSD:
-	case ZYDIS_MNEMONIC_VMOVSS:
-	case ZYDIS_MNEMONIC_VMOVQ:
-	case ZYDIS_MNEMONIC_VMOVD:
-		return true;
-	default:
-		return rounds[insn->info.meta.exception_class];
-	}
-}
-
-static void need(struct usage *usage, unsigned int piece)
-{
-	usage->needs[usage->nr_needs++] = piece;
-}
-
-static void define(struct usage *usage, unsigned int piece)
-{
-	usage->defines[usage->nr_defines++] = piece;
-}
-
-static bool use_mask(const struct insn *insn, const ZydisDecodedOperand *op, struct usage *usage)
-{
-	unsigned int piece = PIECE_MASK + op->reg.value - ZYDIS_REGISTER_K0;
-
-	if (op->encoding == ZYDIS_OPERAND_ENCODING_MASK && op->reg.value == ZYDIS_REGISTER_K0)
-		return true;
-	if (op->actions & ZYDIS_OPERAND_ACTION_MASK_READ)
-		need(usage, piece);
-	/* A masked comparison clears the other bits. */
-	else if (op->id == 0 && insn->info.operand_count_visible > 1)
-		define(usage, piece);
-	return true;
-}
-
-/*
- * Whether the bytes of @op that @insn's mask leaves out do not matter. The C library compares
- * short strings by a masked load and a masked comparison, on a register that holds anything.
- */
-static bool uses_only_masked(const struct insn *insn, const ZydisDecodedOperand *op,
-			     struct masked_bytes loaded, struct usage *usage)
-{
-	const struct masked_bytes masked = { op->reg.value, insn->info.avx.mask.reg };
-
-	if (insn->info.avx.mask.mode <= ZYDIS_MASK_MODE_DISABLED)
-		return false;
-	switch (insn->info.mnemonic) {
-	case ZYDIS_MNEMONIC_VMOVDQU8:
-		if (op->id || insn->operands[2].type != ZYDIS_OPERAND_TYPE_MEMORY ||
-		    insn->info.avx.mask.mode != ZYDIS_MASK_MODE_MERGING)
-			return false;
-		usage->loaded = masked;
-		return true;
-	case ZYDIS_MNEMONIC_VPCMPB:
-	case ZYDIS_MNEMONIC_VPCMPUB:
-	case ZYDIS_MNEMONIC_VPCMPEQB:
-		return loaded.vector == masked.vector && loaded.mask == masked.mask;
-	default:
-		return false;
-	}
-}
-
-static bool use_vector(const struct insn *insn, const ZydisDecodedOperand *op, struct usage *usage)
-{
-	unsigned int nr = (u8)ZydisRegisterGetId(op->reg.value);
-	bool wide = op->reg.value > ZYDIS_REGISTER_XMM31, scalar = is_scalar(insn, op);
-	bool reads = op->actions &
-		     (ZYDIS_OPERAND_ACTION_MASK_READ | ZYDIS_OPERAND_ACTION_CONDWRITE);
-
-	if (reads && !ignores_sources(insn)) {
-		need(usage, PIECE_SCALAR + nr);
-		if (!scalar)
-			need(usage, PIECE_HIGH + nr);
-		if (wide)
-			need(usage, PIECE_UPPER + nr);
-	}
-	if (!(op->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
-		return true;
-	/* A piece that is written only in part stays as known as it was. */
-	if (op->size >= 128 || (scalar && op->size == 64))
-		define(usage, PIECE_SCALAR + nr);
-	if (op->size >= 128)
-		define(usage, PIECE_HIGH + nr);
-	if (!is_legacy(insn))
-		define(usage, PIECE_UPPER + nr);
-	return true;
-}
-
-static bool use_register(const struct insn *insn, const ZydisDecodedOperand *op,
-			 struct usage *usage)
+static bool use_register(const ZydisDecodedOperand *op, struct usage *usage)
 {
 	ZydisRegister reg = op->reg.value;
 	int gpr = x86_gpr(reg);
@@ -259,16 +124,10 @@ static bool use_register(const struct insn *insn, const ZydisDecodedOperand *op,
 		return gpr != RSP || op->encoding == ZYDIS_OPERAND_ENCODING_MODRM_REG ||
 		       op->encoding == ZYDIS_OPERAND_ENCODING_MODRM_RM;
 	}
-	if (reg >= ZYDIS_REGISTER_FLAGS && reg <= ZYDIS_REGISTER_RFLAGS)
-		return true;
-	if (reg >= ZYDIS_REGISTER_XMM0 && reg <= ZYDIS_REGISTER_ZMM31)
-		return use_vector(insn, op, usage);
-	if (reg >= ZYDIS_REGISTER_K0 && reg <= ZYDIS_REGISTER_K7)
-		return use_mask(insn, op, usage);
-	if (insn->info.mnemonic == ZYDIS_MNEMONIC_FNSTCW)
-		return true;
-	need(usage, PIECE_REST);
-	return (reg >= ZYDIS_REGISTER_ST0 && reg <= ZYDIS_REGISTER_MM7) ||
+	return (reg >= ZYDIS_REGISTER_FLAGS && reg <= ZYDIS_REGISTER_RFLAGS) ||
+	       (reg >= ZYDIS_REGISTER_XMM0 && reg <= ZYDIS_REGISTER_ZMM31) ||
+	       (reg >= ZYDIS_REGISTER_K0 && reg <= ZYDIS_REGISTER_K7) ||
+	       (reg >= ZYDIS_REGISTER_ST0 && reg <= ZYDIS_REGISTER_MM7) ||
 	       reg == ZYDIS_REGISTER_MXCSR;
 }
 
@@ -284,45 +143,55 @@ static bool use_memory(const struct insn *insn, const ZydisDecodedOperand *op, s
 	       op->size >= 8 && op->size <= 512;
 }
 
-/* The state that no operand names. */
-static void use_implied(const struct insn *insn, struct usage *usage)
+static bool use_operand(const struct insn *insn, const ZydisDecodedOperand *op, struct usage *usage)
 {
-	const ZydisDecodedInstruction *info = &insn->info;
-
-	if (info->mnemonic == ZYDIS_MNEMONIC_VZEROUPPER ||
-	    info->mnemonic == ZYDIS_MNEMONIC_VZEROALL) {
-		for (unsigned int nr = 0; nr < 16; nr++)
-			define(usage, PIECE_UPPER + nr);
-	} else if (rounds[info->meta.exception_class] ||
-		   info->mnemonic == ZYDIS_MNEMONIC_CVTPI2PS ||
-		   info->mnemonic == ZYDIS_MNEMONIC_FNSTCW) {
-		need(usage, PIECE_ROUNDING);
-	} else if (info->meta.category == ZYDIS_CATEGORY_X87_ALU ||
-		   info->meta.category == ZYDIS_CATEGORY_MMX) {
-		need(usage, PIECE_REST);
-	}
+	if (op->type == ZYDIS_OPERAND_TYPE_MEMORY)
+		return use_memory(insn, op, usage);
+	if (op->type == ZYDIS_OPERAND_TYPE_REGISTER)
+		return use_register(op, usage) || insn->info.mnemonic == ZYDIS_MNEMONIC_FNSTCW;
+	return op->type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
 }
 
-bool x86_insn__usage(const struct insn *insn, struct masked_bytes loaded, struct usage *usage)
+bool x86_insn__usage(const struct insn *insn, struct usage *usage)
 {
-	usage->memory = NULL;
-	usage->loaded = (struct masked_bytes){};
-	usage->gprs = usage->nr_needs = usage->nr_defines = 0;
+	*usage = (struct usage){};
 	if (!is_allowed(insn))
 		return false;
-	use_implied(insn, usage);
-	for (size_t i = 0; i < insn->info.operand_count; i++) {
-		const ZydisDecodedOperand *op = &insn->operands[i];
-
-		if (op->type == ZYDIS_OPERAND_TYPE_REGISTER &&
-		    op->reg.value >= ZYDIS_REGISTER_XMM0 && op->reg.value <= ZYDIS_REGISTER_ZMM31 &&
-		    uses_only_masked(insn, op, loaded, usage))
-			continue;
-		if (op->type == ZYDIS_OPERAND_TYPE_REGISTER ? !use_register(insn, op, usage) :
-		    op->type == ZYDIS_OPERAND_TYPE_MEMORY   ? !use_memory(insn, op, usage) :
-							      op->type !=
-								    ZYDIS_OPERAND_TYPE_IMMEDIATE)
+	for (size_t i = 0; i < insn->info.operand_count; i++)
+		if (!use_operand(insn, &insn->operands[i], usage))
 			return false;
-	}
 	return true;
+}
+
+struct masking x86_insn__masking(const struct insn *insn, const ZydisDecodedOperand *memory)
+{
+	const ZydisDecodedInstruction *info = &insn->info;
+	const ZydisDecodedOperand *result = &insn->operands[0];
+	struct masking masking = { memory->element_size / 8, memory->element_count, 0, false };
+
+	switch (info->mnemonic) {
+	case ZYDIS_MNEMONIC_VMASKMOVPS:
+	case ZYDIS_MNEMONIC_VMASKMOVPD:
+	case ZYDIS_MNEMONIC_VPMASKMOVD:
+	case ZYDIS_MNEMONIC_VPMASKMOVQ:
+		masking.element_size =
+			info->mnemonic == ZYDIS_MNEMONIC_VMASKMOVPD || info->raw.vex.W ? 8 : 4;
+		masking.nr_elements = memory->size / 8 / masking.element_size;
+		masking.reg = ZydisRegisterGetId(insn->operands[1].reg.value);
+		return masking;
+	default:
+		break;
+	}
+	/* These classes touch only the selected elements. Each must have a bit of the mask to itself. */
+	if (info->avx.mask.mode <= ZYDIS_MASK_MODE_DISABLED || info->avx.broadcast.mode ||
+	    (info->meta.exception_class != ZYDIS_EXCEPTION_CLASS_E1 &&
+	     info->meta.exception_class != ZYDIS_EXCEPTION_CLASS_E2 &&
+	     info->meta.exception_class != ZYDIS_EXCEPTION_CLASS_E4) ||
+	    info->meta.category == ZYDIS_CATEGORY_COMPRESS ||
+	    info->meta.category == ZYDIS_CATEGORY_EXPAND || memory->element_count > 64 ||
+	    (result->size > 64 && result->element_count != memory->element_count))
+		return (struct masking){};
+	masking.reg = ZydisRegisterGetId(info->avx.mask.reg);
+	masking.evex = true;
+	return masking;
 }

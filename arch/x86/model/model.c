@@ -1,45 +1,59 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A run: start translated code, and serve its requests until one ends it. */
-#include <linux/audit.h>
 #include <linux/kernel.h>
-#include "arch/x86/model/calls.h"
 #include "arch/x86/model/model.h"
 #include "util/base/clock.h"
 
 /* A run may cover this many bytes of code for each branch asked for, and a little more. */
 #define WORK_PER_BRANCH 256
 #define WORK_FLOOR (256 << 10)
-/* With less than one part in this left for translations, all are dropped before a run. */
-#define CODE_RESERVE 4
 /* A run takes far longer than the thread will, so its clock advances by this for each branch. */
 #define CYCLES_PER_BRANCH 8
+/* An offset in the descriptor of a goroutine. */
+#define GO_STACK_LIMIT 16
 
 /* As HELPER_JUMP computes it. */
 static struct slot *jump_slot(struct core *core, u64 addr)
 {
-	return &core->jumps[(u32)addr * 0x61c88647U >> 20];
+	return &core->jumps[core->jumps_offset / sizeof(struct slot) +
+			    ((u32)addr * 0x61c88647U >> 20)];
 }
 
 static void forget_jumps(struct core *core)
 {
 	/* An address that belongs in another slot never matches. */
-	for (size_t i = 0; i < JUMPS_SIZE; i++)
-		core->jumps[i].addr = !i;
+	for (size_t i = 0; i < ARRAY_SIZE(core->jumps); i++)
+		core->jumps[i].addr = !(i % JUMPS_SIZE);
 }
 
 static void forget_page(struct core *core, u64 addr)
 {
 	size_t i = addr / MODEL_PAGE % TLB_SIZE;
 
-	core->loads[i].addr = core->stores[i].addr = (i ^ 1) * MODEL_PAGE;
+	core->loads.pages[i].addr = core->stores.pages[i].addr = (i ^ 1) * MODEL_PAGE;
 }
 
-static void forget_code(struct model *model)
+static void forget_lines(struct core *core)
 {
-	model->code_next = x86_host__first_block(model);
+	for (size_t i = 0; i < LINES_SIZE; i++)
+		core->loads.lines[i].addr = core->stores.lines[i].addr = (i ^ 1) * MODEL_LINE;
+}
+
+/* Let translated code find our copy, @at, of @addr's page or, if @by_line, of its cache line. */
+static void tlb__add(struct tlb *tlb, u64 addr, u8 *at, bool by_line)
+{
+	size_t offset = addr % (by_line ? MODEL_LINE : MODEL_PAGE);
+	struct slot *slot = by_line ? &tlb->lines[addr / MODEL_LINE % LINES_SIZE] :
+				      &tlb->pages[addr / MODEL_PAGE % TLB_SIZE];
+
+	*slot = (struct slot){ addr - offset, at - offset };
+}
+
+static void x86_model__forget_code(struct model *model)
+{
+	model->cache->next = x86_host__first_block(model);
 	model->edges.nr = model->gathers.nr = 0;
 	costs__forget(&model->costs);
-	hashmap__clear(&model->blocks);
 	forget_jumps(model->core);
 }
 
@@ -67,7 +81,6 @@ void x86_model__stall(struct model *model, u64 cycles)
 void *x86_model__access(struct model *model, u64 addr, size_t size, bool write)
 {
 	struct model_memory *memory = model->run->memory;
-	size_t i = addr / MODEL_PAGE % TLB_SIZE, offset = addr % MODEL_PAGE;
 	struct core *core = model->core;
 	u8 *at;
 
@@ -77,7 +90,8 @@ void *x86_model__access(struct model *model, u64 addr, size_t size, bool write)
 		model->run->end = memory->failure;
 		return NULL;
 	}
-	if (offset + size > MODEL_PAGE) {
+	if (addr % MODEL_PAGE + size > MODEL_PAGE) {
+		forget_lines(core);
 		forget_page(core, addr);
 		forget_page(core, addr + MODEL_PAGE);
 	}
@@ -86,12 +100,28 @@ void *x86_model__access(struct model *model, u64 addr, size_t size, bool write)
 	if (memory->first || memory->cold)
 		x86_model__stall(model, costs__miss(&model->costs, core->frame, addr, at, write,
 						    memory->cold));
-	if (memory->watched)
-		return at;
-	core->loads[i] = (struct slot){ addr - offset, at - offset };
+	tlb__add(&core->loads, addr, at, memory->watched);
 	if (write)
-		core->stores[i] = core->loads[i];
+		tlb__add(&core->stores, addr, at, memory->watched);
 	return at;
+}
+
+bool x86_model__is_marked(const struct model *model, const u8 *copy, size_t size)
+{
+	for (size_t i = 0; model->tracking && i < size; i++)
+		if (copy[model->core->marks_offset + i])
+			return true;
+	return false;
+}
+
+void x86_model__copy_marks(const struct model *model, u8 *copy, const u8 *source, size_t size)
+{
+	s64 offset = model->core->marks_offset;
+
+	if (model->tracking && source)
+		memmove(copy + offset, source + offset, size);
+	else if (model->tracking)
+		memset(copy + offset, 0, size);
 }
 
 bool x86_model__spend(struct model *model, u64 work)
@@ -104,25 +134,33 @@ bool x86_model__spend(struct model *model, u64 work)
 	return true;
 }
 
+static void set_tracking(struct model *model, bool tracking)
+{
+	model->tracking = tracking;
+	model->core->jumps_offset = tracking * JUMPS_SIZE * sizeof(struct slot);
+	model->run->memory->has_marks |= tracking;
+}
+
+static u64 block_key(const struct model *model)
+{
+	return 2 * model->code_version + model->tracking;
+}
+
 static u8 *find_block(const struct model *model, u64 addr)
 {
-	struct hashmap_entry *entry = hashmap__find(&model->blocks, model->code_version, addr);
-
-	return entry ? entry->ptr : NULL;
+	return model->cache->find(model->cache, block_key(model), addr);
 }
 
 /* On NULL the run's ->end is set. */
 static u8 *get_block(struct model *model, u64 addr)
 {
 	u8 *block = find_block(model, addr);
-	struct hashmap_entry *entry;
 
 	if (block)
 		return block;
 	block = x86_model__translate(model, addr);
-	entry = block ? hashmap__get(&model->blocks, model->code_version, addr) : NULL;
-	if (entry)
-		entry->ptr = block;
+	if (block)
+		model->cache->add(model->cache, block_key(model), addr, block);
 	return block;
 }
 
@@ -186,14 +224,14 @@ static bool serve_jump(struct model *model)
 static bool serve_link(struct model *model, struct frame *frame)
 {
 	u64 addr = model->edges.v[frame->argument].to;
-	u8 *end = model->code_next, *site = frame->caller - LINK_SIZE, *block;
+	u8 *end = model->cache->next, *site = frame->caller - LINK_SIZE, *block;
 
 	/* The newest block can simply grow into its successor. */
 	if (frame->caller == end && !find_block(model, addr))
-		model->code_next = site;
+		model->cache->next = site;
 	block = get_block(model, addr);
 	if (!block) {
-		model->code_next = end;
+		model->cache->next = end;
 		return false;
 	}
 	if (block != site && !x86_model__link(model, site, block))
@@ -206,9 +244,36 @@ static bool serve_access(struct model *model, struct frame *frame, unsigned int 
 {
 	bool write = helper >= HELPER_STORE;
 	size_t size = 1 << (helper - (write ? HELPER_STORE : HELPER_LOAD));
+	u64 addr = frame->regs[RSI];
+	void *at;
 
-	frame->regs[RSI] = (uintptr_t)x86_model__access(model, frame->regs[RSI], size, write);
-	return frame->regs[RSI];
+	/* Go's scheduler preempts a goroutine by changing the stack limit that each function checks. */
+	if (addr == model->start.regs[R14] + GO_STACK_LIMIT && x86_thread__is_go(model))
+		model->run->memory->interrupt_flag = addr;
+	at = x86_model__access(model, addr, size, write);
+	if (!at && model->core->masking.element_size)
+		at = x86_model__access_masked(model, addr, write);
+	frame->regs[RSI] = (uintptr_t)at;
+	return at;
+}
+
+static bool serve_requirement(struct model *model, struct frame *frame)
+{
+	struct requirement required;
+
+	memcpy(&required, frame->caller + CALL_DATA, sizeof(required));
+	if (frame->argument == REQUIRE_GO_ZERO) {
+		/* An unknown register starts as 0 here. */
+		if (x86_thread__is_go(model))
+			model->core->unknown = regmask__without(model->core->unknown,
+								required.regs);
+		return true;
+	}
+	if (model->tracking)
+		return end_run(model, MODEL_UNKNOWN);
+	set_tracking(model, true);
+	frame->caller = get_block(model, required.addr);
+	return frame->caller;
 }
 
 /* The instruction will add the same offset to the pointer. */
@@ -221,6 +286,8 @@ static bool serve_bit(struct model *model, struct frame *frame)
 	void *at = x86_model__access(model, frame->regs[RSI] + offset, size,
 				     core->target & BIT_WRITES);
 
+	if (at && x86_model__is_marked(model, at, size))
+		return end_run(model, MODEL_UNKNOWN);
 	frame->regs[RSI] = (uintptr_t)at - offset;
 	return at;
 }
@@ -258,13 +325,13 @@ static bool serve(struct model *model)
 
 	switch (core->request) {
 	case HELPER_TLS:
+		if (model->start.complete)
+			return end_run(model, MODEL_FAULT);
 		core->thread_pointer = x86_thread__pointer(model);
 		frame->regs[RSI] += core->thread_pointer;
-		if (core->thread_pointer)
-			return true;
-		return end_run(model, model->start.complete ? MODEL_FAULT : MODEL_NEEDS_STOP);
-	case HELPER_NEED:
-		return end_run(model, MODEL_NEEDS_STOP);
+		return core->thread_pointer || end_run(model, MODEL_UNKNOWN);
+	case HELPER_REQUIRE:
+		return serve_requirement(model, frame);
 	case HELPER_NOTE:
 		return serve_trace(model);
 	case HELPER_JUMP:
@@ -305,8 +372,9 @@ static void prepare_core(struct model *model, u8 *block)
 	core->sp = start->regs[RSP];
 	core->left = trace_room(model->run);
 
-	memset(core->known, start->complete, sizeof(core->known));
-	core->known[PIECE_ROUNDING] |= start->usual_rounding;
+	core->unknown = start->unknown;
+	core->marks_offset = model->run->memory->marks_offset;
+	core->masking = (struct masking){};
 	core->thread_pointer = start->complete ? start->thread_pointer : 0;
 	if (start->complete) {
 		core->xstate = start->xstate;
@@ -317,6 +385,7 @@ static void prepare_core(struct model *model, u8 *block)
 	}
 	for (size_t i = 0; i < TLB_SIZE; i++)
 		forget_page(core, i * MODEL_PAGE);
+	forget_lines(core);
 }
 
 static void x86_model__run(struct model *model, struct model_run *run)
@@ -329,11 +398,11 @@ static void x86_model__run(struct model *model, struct model_run *run)
 	run->start = model->start.ip;
 	memset(run->cycles, 0, (run->depth + 1) * sizeof(*run->cycles));
 	model->clock = x86_host__clock(NULL);
-	if ((model->code_end - model->code_next) * CODE_RESERVE < model->code_end - model->code)
-		forget_code(model);
 	if (model->code_version != run->code_version)
 		forget_jumps(model->core);
 	model->code_version = run->code_version;
+	model->go_references = -1;
+	set_tracking(model, model->start.unknown.others & REGS_SAMPLED);
 
 	block = get_block(model, run->start);
 	if (!block)
@@ -354,22 +423,18 @@ static void x86_model__delete(struct model *model)
 	if (!model)
 		return;
 	x86_host__exit(model);
-	hashmap__exit(&model->blocks);
 	vec__exit(&model->edges);
 	vec__exit(&model->gathers);
 	costs__exit(&model->costs);
 	free(model);
 }
 
-static int x86_model__create(struct model **out, struct error *err)
+static int x86_model__create(struct model **out, struct model_cache *cache, struct error *err)
 {
-	struct model *model = aligned_alloc(__alignof__(*model), sizeof(*model));
+	struct model *model = xcalloc(1, sizeof(*model));
 	int ret;
 
-	if (!model)
-		return error__nomem(err);
-	memset(model, 0, sizeof(*model));
-	model->code_fd = -1;
+	model->cache = cache;
 	ret = x86_host__init(model, err);
 	if (ret) {
 		x86_model__delete(model);
@@ -380,7 +445,7 @@ static int x86_model__create(struct model **out, struct error *err)
 	ZydisDecoderEnableMode(&model->decoder, ZYDIS_DECODER_MODE_CET, false);
 	ZydisDecoderEnableMode(&model->decoder, ZYDIS_DECODER_MODE_MPX, false);
 	costs__init(&model->costs);
-	forget_code(model);
+	x86_model__forget_code(model);
 	*out = model;
 	return 0;
 }
@@ -388,16 +453,16 @@ static int x86_model__create(struct model **out, struct error *err)
 const struct arch_model_ops x86_model_ops = {
 	.sample_regs = X86_SAMPLE_REGS,
 	.sample_sp = X86_SAMPLE_SP,
-	.audit_arch = AUDIT_ARCH_X86_64,
 	.create = x86_model__create,
 	.delete = x86_model__delete,
+	.forget_code = x86_model__forget_code,
 	.was_in_kernel = x86_thread__was_in_kernel,
 	.load_sample = x86_thread__load_sample,
 	.load_stopped = x86_thread__load_stopped,
 	.run = x86_model__run,
-	.read_stopped = x86_thread__read_stopped,
-	.restart_call = x86_call__restart,
-	.begin_transfer = x86_transfer__begin,
-	.continue_transfer = x86_transfer__continue,
-	.end_transfer = x86_transfer__end,
+	.read_stopped = x86_ptrace__read_registers,
+	.read_call = x86_ptrace__read_call,
+	.return_from_call = x86_ptrace__return_from_call,
+	.issue_call = x86_ptrace__issue_call,
+	.find_call_insn = x86_ptrace__find_call_insn,
 };

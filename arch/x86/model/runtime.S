@@ -29,17 +29,16 @@
 	call .Lleave
 .endm
 
-/* One comparison rejects both another page and an access that runs over the page's end. */
-.macro access number, table, size, dead
-.if \dead == 0
-	save_flags
-.endif
-	push %rcx
+/*
+ * Look %rsi up among the @nr slots at @table, of 1 << @log bytes each, and return if it is there.
+ * One comparison rejects both another slot and an access that runs over the slot's end.
+ */
+.macro look_up table, nr, log, size, dead
 	mov %esi, %ecx
-	shr $8, %ecx
-	and $(TLB_SIZE - 1) * 16, %ecx
+	shr $\log - 4, %ecx
+	and $(\nr - 1) * 16, %ecx
 	sub CORE(\table, 2 - \dead)(%rsp,%rcx), %rsi
-	cmp $4096 - \size, %rsi
+	cmp $(1 << \log) - \size, %rsi
 	ja 1f
 	add CORE(\table + 8, 2 - \dead)(%rsp,%rcx), %rsi
 	pop %rcx
@@ -48,6 +47,15 @@
 .endif
 	ret
 1:	add CORE(\table, 2 - \dead)(%rsp,%rcx), %rsi
+.endm
+
+.macro access number, table, size, dead
+.if \dead == 0
+	save_flags
+.endif
+	push %rcx
+	look_up \table, TLB_SIZE, 12, \size, \dead
+	look_up (\table + 16 * TLB_SIZE), LINES_SIZE, 6, \size, \dead
 	pop %rcx
 .if \dead == 0
 	restore_flags
@@ -61,6 +69,93 @@
 	helper (\first + \log + \dead * HELPER_FLAGS_DEAD)
 	access (\first + \log), \table, (1 << \log), \dead
 .endr
+.endm
+
+/* Leave in %rcx, and test, which of the registers at @offset in the data of call %rdi are unknown. */
+.macro unknown_among offset, words
+	mov CORE(CORE_UNKNOWN, \words)(%rsp), %rcx
+	and CALL_DATA + \offset(%rdi), %rcx
+.irp at, 8, 16
+	mov CORE(CORE_UNKNOWN + \at, \words)(%rsp), %rdx
+	and CALL_DATA + \offset + \at(%rdi), %rdx
+	or %rdx, %rcx
+.endr
+.endm
+
+/* Copy the bits of %rcx that @mask selects to @to. */
+.macro merge to, mask
+	mov \to, %rdx
+	xor %rcx, %rdx
+	and \mask, %rdx
+	xor %rdx, \to
+.endm
+
+/* Add the marks of a loaded operand to %rcx, make it 0 or all ones, and mark a stored operand so. */
+.macro flow_memory
+	push %rsi
+	push %rbx
+	add CORE(CORE_MARKS_OFFSET, 6)(%rsp), %rsi
+	testb $FLOW_LOADS, CALL_DATA + FLOW_ACCESS(%rdi)
+	jz 2f
+	mov (%rsi), %rdx
+	and CALL_DATA + FLOW_FIRST_BYTES(%rdi), %rdx
+	or %rdx, %rcx
+	movzbl CALL_DATA + FLOW_SIZE(%rdi), %ebx
+1:	sub $8, %ebx
+	jle 2f
+	or (%rsi,%rbx), %rcx
+	jmp 1b
+2:	neg %rcx
+	sbb %rcx, %rcx
+	testb $FLOW_STORES, CALL_DATA + FLOW_ACCESS(%rdi)
+	jz 4f
+	merge (%rsi), (CALL_DATA + FLOW_FIRST_BYTES)(%rdi)
+	movzbl CALL_DATA + FLOW_SIZE(%rdi), %ebx
+3:	sub $8, %ebx
+	jle 4f
+	mov %rcx, (%rsi,%rbx)
+	jmp 3b
+4:	pop %rbx
+	pop %rsi
+.endm
+
+.macro flow memory
+	save_flags
+	push %rcx
+	push %rdx
+	push %rdi
+	mov 32(%rsp), %rdi
+	unknown_among FLOW_READS, (3 + \memory)
+.if \memory
+	flow_memory
+.else
+	neg %rcx
+	sbb %rcx, %rcx
+.endif
+	.set .Lunknown, CORE(CORE_UNKNOWN, 3 + \memory)
+	.set .Lwrites, CALL_DATA + FLOW_WRITES
+	merge .Lunknown+16(%rsp), .Lwrites+16(%rdi)
+	mov .Lwrites(%rdi), %rdx
+	or .Lwrites+8(%rdi), %rdx
+	jz 5f
+.irp at, 0, 8
+	mov .Lunknown+\at(%rsp), %rdx
+	and CALL_DATA + FLOW_LANES + \at(%rdi), %rdx
+	or %rdx, %rcx
+.endr
+	/* Spread each unknown lane to the same lane of all registers. */
+.irp bits, 4, 8, 16, 32
+	mov %rcx, %rdx
+	rol $\bits, %rdx
+	or %rdx, %rcx
+.endr
+	merge .Lunknown(%rsp), .Lwrites(%rdi)
+	merge .Lunknown+8(%rsp), .Lwrites+8(%rdi)
+5:	pop %rdi
+	pop %rdx
+	pop %rcx
+	restore_flags
+	ret
 .endm
 
 .macro vector_state xsave, fxsave, area
@@ -108,15 +203,22 @@ x86_runtime:
 	request HELPER_TLS
 	ret
 
-	helper HELPER_NEED
+	helper HELPER_REQUIRE
+	save_flags
 	push %rcx
-	mov 16(%rsp), %rcx
-	movzbl CORE(CORE_KNOWN, 1)(%rsp,%rcx), %ecx
-	jrcxz 1f
+	push %rdx
+	push %rdi
+	mov 32(%rsp), %rdi
+	unknown_among 0, 4
+	pop %rdi
+	pop %rdx
 	pop %rcx
+	jnz 1f
+	restore_flags
 	ret $8
-1:	pop %rcx
-	request HELPER_NEED
+1:	restore_flags
+	request HELPER_REQUIRE
+	ret $8
 
 	helper HELPER_NOTE
 	push %rax
@@ -153,6 +255,7 @@ x86_runtime:
 	imul $0x61c88647, %edx, %ecx
 	shr $20, %ecx
 	shl $4, %ecx
+	add CORE(CORE_JUMPS_OFFSET, 3)(%rsp), %ecx
 	cmp CORE(CORE_JUMPS, 3)(%rsp,%rcx), %rdx
 	jne 1f
 	mov CORE(CORE_JUMPS + 8, 3)(%rsp,%rcx), %rdx
@@ -178,6 +281,11 @@ x86_runtime:
 	request \number
 	ret
 .endr
+
+	helper HELPER_FLOW
+	flow 0
+	helper HELPER_MEMORY_FLOW
+	flow 1
 
 /* Push a struct frame, and return from x86_core__resume(). */
 	helper HELPER_LEAVE

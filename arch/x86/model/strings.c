@@ -45,6 +45,7 @@ static long bulk(struct model *model, const u64 *regs, unsigned int kind, u64 co
 	to = x86_model__access(model, regs[RDI], bytes, true);
 	if (!to)
 		return -1;
+	x86_model__copy_marks(model, to, from, bytes);
 	if (from) {
 		memmove(to, from, bytes);
 	} else {
@@ -60,6 +61,7 @@ static bool step(struct model *model, struct frame *frame, unsigned int kind)
 {
 	size_t size = kind & STRING_SIZE;
 	u64 value = frame->regs[RAX];
+	bool unknown = false;
 	u8 *at;
 
 	if (kind & STRING_READS) {
@@ -67,14 +69,22 @@ static bool step(struct model *model, struct frame *frame, unsigned int kind)
 		if (!at)
 			return false;
 		memcpy(&value, at, size);
+		unknown = x86_model__is_marked(model, at, size);
 	}
 	at = x86_model__access(model, frame->regs[RDI], size, !(kind & STRING_COMPARES));
 	if (!at)
 		return false;
-	if (kind & STRING_COMPARES)
+	if (unknown || (kind & STRING_COMPARES && x86_model__is_marked(model, at, size))) {
+		model->run->end = MODEL_UNKNOWN;
+		return false;
+	}
+	if (kind & STRING_COMPARES) {
 		frame->flags = (frame->flags & ~FLAGS_ARITHMETIC) | compare_flags(value, *at);
-	else
+		model->core->unknown.others &= ~REGS_FLAGS(FLAGS_ARITHMETIC);
+	} else {
 		memcpy(at, &value, size);
+		x86_model__copy_marks(model, at, NULL, size);
+	}
 	return true;
 }
 

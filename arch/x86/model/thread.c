@@ -2,18 +2,20 @@
 /* A real thread's registers, as a sample or a ptrace stop gives them. */
 #include <linux/kernel.h>
 #include "arch/x86/model/model.h"
-#include "arch/x86/model/regset.h"
 
 #define FLAG_DIRECTION 0x400
-#define MXCSR_STATUS 0x3f
 /* Positions among a sample's registers. */
 #define SAMPLE_RCX 2
 #define SAMPLE_IP 8
 
-/* In model_registers.bytes, a struct regset is followed by a struct xstate. */
-#define XSTATE_AT sizeof(struct regset)
-_Static_assert(XSTATE_AT + sizeof(struct xstate) <= sizeof(((struct model_registers *)0)->bytes),
+_Static_assert(STOPPED_XSTATE * sizeof(u64) + XSTATE_SIZE <=
+		       sizeof(((struct model_registers *)0)->words),
 	       "room for the registers");
+
+static bool peek(struct model *model, u64 addr, size_t index, u64 *word)
+{
+	return model->run->memory->peek(model->run->memory, addr + index * sizeof(*word), word);
+}
 
 static bool load_regs(struct start *start, const u64 *regs)
 {
@@ -27,14 +29,13 @@ static bool load_regs(struct start *start, const u64 *regs)
 	return !(start->flags & FLAG_DIRECTION);
 }
 
-bool x86_thread__load_sample(struct model *model, const u64 *regs, u64 robust_list,
-			     bool usual_rounding)
+bool x86_thread__load_sample(struct model *model, const u64 *regs, u64 robust_list)
 {
 	struct start *start = &model->start;
 
 	start->robust_list = robust_list;
-	start->usual_rounding = usual_rounding;
 	start->complete = false;
+	start->unknown = (struct regmask){ { -1, -1 }, ~REGS_SAMPLED };
 	return load_regs(start, regs);
 }
 
@@ -44,57 +45,85 @@ bool x86_thread__was_in_kernel(const u64 *regs)
 	return regs[SAMPLE_RCX] == regs[SAMPLE_IP];
 }
 
-bool x86_thread__read_stopped(pid_t tid, struct model_registers *regs)
-{
-	struct xstate xstate = {};
-	struct regset r;
-
-	if (!regset__get(&r, tid) || (s64)r.call >= 0)
-		return false;
-	if (!regset__transfer(PTRACE_GETREGSET, tid, NT_X86_XSTATE, &xstate, sizeof(xstate)) &&
-	    !regset__transfer(PTRACE_GETREGSET, tid, NT_PRFPREG, &xstate, 512))
-		return false;
-	regs->ip = r.ip;
-	memcpy(regs->bytes, &r, sizeof(r));
-	memcpy(regs->bytes + XSTATE_AT, &xstate, sizeof(xstate));
-	return true;
-}
-
-bool x86_thread__load_stopped(struct model *model, const struct model_registers *regs,
-			      bool *usual_rounding)
+bool x86_thread__load_stopped(struct model *model, const struct model_registers *regs)
 {
 	struct start *start = &model->start;
-	struct regset r;
 
-	memcpy(&r, regs->bytes, sizeof(r));
-	memcpy(&start->xstate, regs->bytes + XSTATE_AT, sizeof(start->xstate));
+	memcpy(&start->xstate, regs->words + STOPPED_XSTATE, sizeof(start->xstate));
 	start->xstate.present &= model->core->xsave_mask;
-	*usual_rounding = (start->xstate.mxcsr & ~MXCSR_STATUS) == USUAL_MXCSR &&
-			  start->xstate.x87_control == USUAL_X87_CONTROL;
-	start->usual_rounding = *usual_rounding;
-	start->thread_pointer = r.fs_base;
+	start->thread_pointer = regs->words[STOPPED_FS_BASE];
 	start->complete = true;
-	return load_regs(start, (const u64[]){ r.rax, r.rbx, r.rcx, r.rdx, r.rsi, r.rdi, r.rbp,
-					       r.rsp, r.ip, r.flags, r.r8, r.r9, r.r10, r.r11,
-					       r.r12, r.r13, r.r14, r.r15 });
+	start->unknown = (struct regmask){};
+	return load_regs(start, regs->words);
 }
 
 /*
  * glibc tells the kernel of each thread's list of robust mutexes, whose head is a little way
  * into the block that %fs points at. That block's first and third words are its own address.
  */
-u64 x86_thread__pointer(struct model *model)
+static u64 glibc_thread_pointer(struct model *model)
 {
 	const u64 alignment = 64, reach = 1024;
-	u64 head = model->start.complete ? 0 : model->start.robust_list;
+	u64 head = model->start.robust_list;
 
 	for (u64 at = head & -alignment; at && head - at < reach; at -= alignment) {
-		const u64 *words = x86_model__access(model, at, 3 * sizeof(*words), false);
+		u64 first, third;
 
-		if (!words)
+		if (!peek(model, at, 0, &first) || !peek(model, at, 2, &third))
 			break;
-		if (words[0] == at && words[2] == at)
+		if (first == at && third == at)
 			return at;
 	}
 	return 0;
+}
+
+/*
+ * Go code keeps its goroutine's descriptor in %r14. That starts with the bounds of the stack, and
+ * points at the descriptor of the thread, which points back in up to three places: as the
+ * scheduler's goroutine, in the thread's TLS slot, and as the current goroutine. Returns in how many,
+ * and sets *@slot to the address of the first after the scheduler's.
+ */
+static int count_go_references(struct model *model, u64 *slot)
+{
+	enum {
+		STACK_LOW,
+		STACK_HIGH,
+		THREAD = 6
+	};
+	enum {
+		FIRST_SLOT = 8,
+		THREAD_WORDS = 32
+	};
+	u64 goroutine = model->start.regs[R14], sp = model->start.regs[RSP];
+	u64 low, high, thread, word;
+	int nr = 0;
+
+	if (!peek(model, goroutine, STACK_LOW, &low) ||
+	    !peek(model, goroutine, STACK_HIGH, &high) || sp < low || sp > high ||
+	    !peek(model, goroutine, THREAD, &thread))
+		return 0;
+	for (int i = THREAD_WORDS - 1; i >= FIRST_SLOT; i--) {
+		if (peek(model, thread, i, &word) && word == goroutine) {
+			*slot = thread + i * sizeof(word);
+			nr++;
+		}
+	}
+	return nr + (peek(model, thread, 0, &word) && word == goroutine);
+}
+
+bool x86_thread__is_go(struct model *model)
+{
+	if (model->go_references < 0)
+		model->go_references = count_go_references(model, &model->go_tls_slot);
+	return model->go_references;
+}
+
+u64 x86_thread__pointer(struct model *model)
+{
+	u64 pointer = glibc_thread_pointer(model);
+
+	/* Without a C library, Go's TLS slot is in its thread's descriptor, just below the pointer. */
+	if (!pointer && x86_thread__is_go(model) && model->go_references >= 2)
+		return model->go_tls_slot + sizeof(u64);
+	return pointer;
 }

@@ -5,104 +5,7 @@
  * of memory. Those that use the stack or branch become calls of the helpers in runtime.S.
  */
 #include <linux/kernel.h>
-#include "arch/x86/model/model.h"
-
-#define BLOCK_BYTES (BLOCK_INSNS * 320)
-
-enum {
-	OP_STORE = 0x89,
-	OP_LOAD = 0x8b,
-	OP_LEA = 0x8d
-};
-
-struct block {
-	struct model *model;
-	/* Built apart and copied: each store near running code would flush the CPU's pipeline. */
-	u8 bytes[BLOCK_BYTES];
-	size_t size;
-	bool known[NR_PIECES]; /* for certain, by this point */
-	/* The ends of the calls of memory helpers since the flags were last read. */
-	u16 flag_savers[2 * BLOCK_INSNS];
-	size_t nr_flag_savers;
-	struct block_cost cost;
-	struct masked_bytes loaded, loading; /* by the instruction before, and by this one */
-};
-
-static void put(struct block *b, const void *bytes, size_t size)
-{
-	memcpy(b->bytes + b->size, bytes, size);
-	b->size += size;
-}
-
-#define PUT(b, ...) put(b, (const u8[]){ __VA_ARGS__ }, sizeof((const u8[]){ __VA_ARGS__ }))
-
-static void put32(struct block *b, u32 value)
-{
-	put(b, &value, sizeof(value));
-}
-
-static u8 modrm(int mod, int reg, int rm)
-{
-	return mod << 6 | (reg & 7) << 3 | (rm & 7);
-}
-
-/* The only registers that we borrow are among the first eight. */
-static void borrow(struct block *b, int reg)
-{
-	PUT(b, 0x50 + reg);
-}
-
-static void give_back(struct block *b, int reg)
-{
-	PUT(b, 0x58 + reg);
-}
-
-static void put_constant(struct block *b, int reg, u64 value)
-{
-	if (value >> 32)
-		PUT(b, 0x48);
-	PUT(b, 0xb8 + reg);
-	put(b, &value, value >> 32 ? 8 : 4);
-}
-
-/* Load or store @reg at @member of the core, with @pushed words on our stack. */
-static void put_core(struct block *b, u8 op, int reg, int member, int pushed)
-{
-	PUT(b, 0x48 | (reg >> 3) << 2, op, modrm(1, reg, RSP), 0x24, member + 8 * pushed);
-}
-
-/* Load or store @reg where @pointer points. */
-static void put_indirect(struct block *b, u8 op, int reg, int pointer)
-{
-	PUT(b, 0x48 | (reg >> 3) << 2, op, modrm(0, reg, pointer));
-}
-
-static void call(struct block *b, int helper)
-{
-	const struct model *model = b->model;
-
-	PUT(b, 0xe8);
-	put32(b, model->code + helper * HELPER_SIZE - (model->code_next + b->size + 4));
-	if (helper <= HELPER_POP)
-		b->flag_savers[b->nr_flag_savers++] = b->size;
-}
-
-static void call_with(struct block *b, int helper, u32 argument)
-{
-	PUT(b, 0x68);
-	put32(b, argument);
-	call(b, helper);
-}
-
-/* Call a helper that works on %rsi, for @reg. */
-static void call_on(struct block *b, int helper, int reg)
-{
-	if (reg != RSI)
-		PUT(b, 0x48, 0x87, modrm(3, reg, RSI));
-	call(b, helper);
-	if (reg != RSI)
-		PUT(b, 0x48, 0x87, modrm(3, reg, RSI));
-}
+#include "arch/x86/model/emit.h"
 
 /* Once an instruction sets all flags before any has read them, no helper need keep them. */
 static void follow_flags(struct block *b, const ZydisDecodedInstruction *info)
@@ -133,22 +36,21 @@ static void follow_flags(struct block *b, const ZydisDecodedInstruction *info)
 /* These return whether the block goes on. */
 static bool end_run(struct block *b, enum model_end why)
 {
-	call_with(b, HELPER_END, why);
+	emit__call_with(b, HELPER_END, why);
 	return false;
 }
 
-/* x86_model__translate() has made room. */
 static u32 add_edge(struct block *b, u64 from, u64 to)
 {
 	struct model *model = b->model;
 
-	model->edges.v[model->edges.nr] = (struct edge){ .from = from, .to = to };
-	return model->edges.nr++;
+	vec__push(&model->edges, { .from = from, .to = to });
+	return model->edges.nr - 1;
 }
 
 static bool fall_through(struct block *b, u64 to)
 {
-	call_with(b, HELPER_LINK, add_edge(b, 0, to));
+	emit__call_with(b, HELPER_LINK, add_edge(b, 0, to));
 	return false;
 }
 
@@ -165,16 +67,16 @@ static bool take_direct(struct block *b, const struct insn *insn)
 	if (!to)
 		return end_run(b, MODEL_FAULT);
 	edge = add_edge(b, insn->addr, to);
-	call_with(b, HELPER_NOTE, edge);
-	call_with(b, HELPER_LINK, edge);
+	emit__call_with(b, HELPER_NOTE, edge);
+	emit__call_with(b, HELPER_LINK, edge);
 	return false;
 }
 
 /* To core.target. Each site has its own jump, so that the CPU can predict it. */
 static bool take_indirect(struct block *b, const struct insn *insn)
 {
-	call_with(b, HELPER_JUMP, add_edge(b, insn->addr, 0));
-	PUT(b, 0xff, modrm(1, 4, RSP), 0x24, CORE_NEXT);
+	emit__call_with(b, HELPER_JUMP, add_edge(b, insn->addr, 0));
+	EMIT(b, 0xff, modrm(1, 4, RSP), 0x24, CORE_NEXT);
 	return false;
 }
 
@@ -214,24 +116,24 @@ static void put_address(struct block *b, const struct insn *insn, const ZydisDec
 	if (is_ip_relative(op)) {
 		u64 addr = next_addr(insn) + disp;
 
-		put_constant(b, reg, wide ? addr : (u32)addr);
+		emit__constant(b, reg, wide ? addr : (u32)addr);
 		return;
 	}
 	if (base == RSP) {
-		put_core(b, OP_LOAD, reg, CORE_SP, 1);
+		emit__core(b, OP_LOAD, reg, CORE_SP, 1);
 		base = reg;
 	}
-	PUT(b, 0x40 | wide << 3 | (index >= 8) << 1 | (base >= 8), OP_LEA);
+	EMIT(b, 0x40 | wide << 3 | (index >= 8) << 1 | (base >= 8), OP_LEA);
 	if (index < 0 && base >= 0 && (base & 7) != RSP)
-		PUT(b, modrm(mod, reg, base));
+		EMIT(b, modrm(mod, reg, base));
 	else
-		PUT(b, modrm(mod, reg, RSP),
-		    modrm(index < 0 ? 0 : __builtin_ctz(op->mem.scale), index < 0 ? RSP : index,
-			  base < 0 ? RBP : base));
+		EMIT(b, modrm(mod, reg, RSP),
+		     modrm(index < 0 ? 0 : __builtin_ctz(op->mem.scale), index < 0 ? RSP : index,
+			   base < 0 ? RBP : base));
 	if (mod == 1)
-		PUT(b, disp);
+		EMIT(b, disp);
 	else
-		put32(b, disp);
+		emit__u32(b, disp);
 }
 
 /* BT, BTC, BTR or BTS with the bit's number in a register: it reaches beyond a memory operand. */
@@ -257,26 +159,37 @@ static bool may_take_lock(const ZydisDecodedInstruction *info)
 	}
 }
 
+static void put_masking(struct block *b, struct masking masking)
+{
+	EMIT(b, 0xc7, modrm(1, 0, RSP), 0x24, CORE_MASKING + 8);
+	emit__bytes(b, &masking, sizeof(masking));
+}
+
 /* As put_address(), but a pointer into our copy. */
 static void put_pointer(struct block *b, const struct insn *insn, const ZydisDecodedOperand *op,
 			int reg)
 {
 	bool writes = op->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
 	int helper = writes ? HELPER_STORE : HELPER_LOAD;
+	struct masking masking = x86_insn__masking(insn, op);
 
 	if (has_bit_number(insn)) {
-		put_core(b, OP_STORE, x86_gpr(insn->operands[1].reg.value), CORE_SPARE, 1);
-		PUT(b, 0xc6, modrm(1, 0, RSP), 0x24, CORE_TARGET + 8,
-		    op->size / 8 | (writes ? BIT_WRITES : 0));
+		emit__core(b, OP_STORE, x86_gpr(insn->operands[1].reg.value), CORE_SPARE, 1);
+		EMIT(b, 0xc6, modrm(1, 0, RSP), 0x24, CORE_TARGET + 8,
+		     op->size / 8 | (writes ? BIT_WRITES : 0));
 	}
 	put_address(b, insn, op, reg);
 	if (op->mem.segment == ZYDIS_REGISTER_FS)
-		call_on(b, HELPER_TLS, reg);
+		emit__call_on(b, HELPER_TLS, reg);
 	if (may_take_lock(&insn->info))
-		call_on(b, HELPER_LOCK, reg);
+		emit__call_on(b, HELPER_LOCK, reg);
 	for (unsigned int bits = 8; bits < op->size; bits *= 2)
 		helper++;
-	call_on(b, has_bit_number(insn) ? HELPER_BIT : helper, reg);
+	if (masking.element_size)
+		put_masking(b, masking);
+	emit__call_on(b, has_bit_number(insn) ? HELPER_BIT : helper, reg);
+	if (masking.element_size)
+		put_masking(b, (struct masking){});
 }
 
 /* Copy @insn with its memory operand at @pointer, and with @sp for %rsp. Either may be -1. */
@@ -289,11 +202,11 @@ static void put_rewritten(struct block *b, const struct insn *insn, int pointer,
 	/* Segment, address-size and LOCK prefixes have no more work to do. */
 	for (size_t i = 0; i < start; i++)
 		if (insn->bytes[i] == 0x66 || insn->bytes[i] == 0xf2 || insn->bytes[i] == 0xf3)
-			PUT(b, insn->bytes[i]);
+			EMIT(b, insn->bytes[i]);
 	if (start && (insn->bytes[start - 1] & 0xf0) == 0x40)
-		PUT(b, insn->bytes[start - 1] & keep);
+		EMIT(b, insn->bytes[start - 1] & keep);
 	opcode = b->bytes + b->size;
-	put(b, insn->bytes + start, info->raw.modrm.offset - start);
+	emit__bytes(b, insn->bytes + start, info->raw.modrm.offset - start);
 	/* Three-byte VEX and EVEX hold REX.X and REX.B too, inverted. */
 	if (pointer >= 0 && (opcode[0] == 0xc4 || opcode[0] == 0x62))
 		opcode[1] |= 0x60;
@@ -308,31 +221,50 @@ static void put_rewritten(struct block *b, const struct insn *insn, int pointer,
 		else
 			byte = modrm(3, byte >> 3, sp);
 	}
-	PUT(b, pointer < 0 ? byte : modrm(0, byte >> 3, pointer));
+	EMIT(b, pointer < 0 ? byte : modrm(0, byte >> 3, pointer));
 
 	/* What follows the addressing bytes is immediate. */
 	start = info->raw.modrm.offset + 1 + !!(info->attributes & ZYDIS_ATTRIB_HAS_SIB) +
 		info->raw.disp.size / 8;
-	put(b, insn->bytes + start, tail - start);
+	emit__bytes(b, insn->bytes + start, tail - start);
 }
 
-static void put_knowledge(struct block *b, const struct usage *usage)
+/* Go clears memory by this very instruction, which its assembly code does not use for data. */
+static bool may_store_go_zero(const struct insn *insn)
 {
-	for (size_t i = 0; i < usage->nr_needs; i++) {
-		if (!b->known[usage->needs[i]]) {
-			PUT(b, 0x6a, usage->needs[i]);
-			call(b, HELPER_NEED);
-		}
-		b->known[usage->needs[i]] = true;
-	}
-	for (size_t i = 0; i < usage->nr_defines; i++) {
-		if (!b->known[usage->defines[i]]) {
-			PUT(b, 0xc6, modrm(2, 0, RSP), 0x24);
-			put32(b, CORE_KNOWN + usage->defines[i]);
-			PUT(b, 1);
-		}
-		b->known[usage->defines[i]] = true;
-	}
+	return insn->info.mnemonic == ZYDIS_MNEMONIC_MOVUPS &&
+	       insn->operands[0].type == ZYDIS_OPERAND_TYPE_MEMORY &&
+	       insn->operands[1].reg.value == ZYDIS_REGISTER_XMM15;
+}
+
+/* Check, before an instruction that computes, all that must be known for it. */
+static void put_requirements(struct block *b, const struct insn *insn, struct usage *usage)
+{
+	struct flow *flow = &usage->flow;
+	bool leaves_vectors = flow->access & FLOW_STORES || flow->writes.others & REGS_SAMPLED;
+
+	if (may_store_go_zero(insn))
+		emit__requirement(b, REQUIRE_GO_ZERO, flow->reads);
+	if (flow->access)
+		emit__require_address(b, usage->memory);
+	if (usage->needs_inputs || (leaves_vectors && !b->model->tracking) ||
+	    (flow->access && has_bit_number(insn)))
+		emit__requirement(b, REQUIRE_STRICTLY, regmask__or(flow->reads, flow->lanes));
+	/* HELPER_BIT checks the marks itself, as only it knows the address. */
+	if (has_bit_number(insn))
+		flow->access = 0;
+	if (usage->needs_inputs && b->model->tracking)
+		flow->writes.others |= REGS_TEMPORARY;
+}
+
+/* Pass on the marks of the bytes that a masked load reads, apart from the rest of the register. */
+static void put_loaded_flow(struct block *b, const struct usage *usage, int pointer)
+{
+	struct flow flow = { .size = usage->flow.size, .access = FLOW_LOADS };
+
+	flow.reads.others = usage->flow.reads.others;
+	flow.writes.others = REGS_TEMPORARY;
+	emit__flow(b, flow, pointer);
 }
 
 static bool translate_computation(struct block *b, const struct insn *insn)
@@ -341,16 +273,19 @@ static bool translate_computation(struct block *b, const struct insn *insn)
 	int pointer = -1, sp = -1, pushed = 0;
 	struct usage usage;
 
-	if (!x86_insn__usage(insn, b->loaded, &usage))
+	if (!x86_insn__usage(insn, &usage))
 		return end_run(b, MODEL_UNMODELLED);
+	x86_insn__flow(insn, b->loaded, &usage);
 	memory = usage.memory;
 	b->loading = usage.loaded;
-	put_knowledge(b, &usage);
+	put_requirements(b, insn, &usage);
 	if (memory && memory->mem.type == ZYDIS_MEMOP_TYPE_AGEN && !is_ip_relative(memory) &&
 	    x86_gpr(memory->mem.base) != RSP && !(usage.gprs & 1U << RSP))
 		memory = NULL;
+	if (!memory)
+		emit__flow(b, usage.flow, -1);
 	if (!memory && !(usage.gprs & 1U << RSP)) {
-		put(b, insn->bytes, insn->info.length);
+		emit__bytes(b, insn->bytes, insn->info.length);
 		return true;
 	}
 
@@ -359,31 +294,36 @@ static bool translate_computation(struct block *b, const struct insn *insn)
 		if (pointer < 0 || (has_bit_number(insn) && usage.gprs & 1U << RSP))
 			return end_run(b, MODEL_UNMODELLED);
 		usage.gprs |= 1U << pointer;
-		borrow(b, pointer);
+		emit__borrow(b, pointer);
 		pushed++;
 		if (memory->mem.type == ZYDIS_MEMOP_TYPE_AGEN)
 			put_address(b, insn, memory, pointer);
 		else
 			put_pointer(b, insn, memory, pointer);
+		if (usage.loaded.vector)
+			put_loaded_flow(b, &usage, pointer);
+		emit__flow(b, usage.flow, pointer);
 	}
 	if (usage.gprs & 1U << RSP) {
 		sp = pick(usage.gprs);
 		if (sp < 0)
 			return end_run(b, MODEL_UNMODELLED);
-		borrow(b, sp);
-		put_core(b, OP_LOAD, sp, CORE_SP, ++pushed);
+		emit__borrow(b, sp);
+		emit__core(b, OP_LOAD, sp, CORE_SP, ++pushed);
 	}
 	put_rewritten(b, insn, pointer, sp);
 	if (sp >= 0) {
-		put_core(b, OP_STORE, sp, CORE_SP, pushed);
-		give_back(b, sp);
+		emit__core(b, OP_STORE, sp, CORE_SP, pushed);
+		emit__give_back(b, sp);
 	}
 	if (memory)
-		give_back(b, pointer);
+		emit__give_back(b, pointer);
+	if (usage.needs_inputs)
+		emit__require_loaded(b);
 	return true;
 }
 
-/* Copy the 64-bit register or memory operand @op to @member of the core. */
+/* Copy the 64-bit register or memory operand @op to @member of the core, as REGS_TEMPORARY. */
 static bool put_fetch(struct block *b, const struct insn *insn, const ZydisDecodedOperand *op,
 		      int member)
 {
@@ -395,17 +335,24 @@ static bool put_fetch(struct block *b, const struct insn *insn, const ZydisDecod
 		reg = x86_gpr(op->reg.value);
 		if (reg < 0 || reg == RSP)
 			return false;
-		put_core(b, OP_STORE, reg, member, 0);
+		emit__core(b, OP_STORE, reg, member, 0);
+		if (b->model->tracking)
+			emit__flow(b,
+				   (struct flow){ .reads.others = REGS_GPR(reg),
+						  .writes.others = REGS_TEMPORARY },
+				   -1);
 		return true;
 	}
 	if (op->type != ZYDIS_OPERAND_TYPE_MEMORY || op->mem.segment == ZYDIS_REGISTER_GS)
 		return false;
 	reg = pick(busy_for_address(op));
-	borrow(b, reg);
+	emit__require_address(b, op);
+	emit__borrow(b, reg);
 	put_pointer(b, insn, op, reg);
-	put_indirect(b, OP_LOAD, reg, reg);
-	put_core(b, OP_STORE, reg, member, 1);
-	give_back(b, reg);
+	emit__word_flow(b, FLOW_LOADS, REGS_TEMPORARY, reg);
+	emit__indirect(b, OP_LOAD, reg, reg);
+	emit__core(b, OP_STORE, reg, member, 1);
+	emit__give_back(b, reg);
 	return true;
 }
 
@@ -414,25 +361,30 @@ static void put_stack(struct block *b, int helper, int reg)
 {
 	int pointer = pick(1U << reg);
 
-	borrow(b, pointer);
-	call_on(b, helper, pointer);
-	put_indirect(b, helper == HELPER_PUSH ? OP_STORE : OP_LOAD, reg, pointer);
-	give_back(b, pointer);
+	emit__require(b, REGS_GPR(RSP));
+	emit__borrow(b, pointer);
+	emit__call_on(b, helper, pointer);
+	emit__word_flow(b, helper == HELPER_PUSH ? FLOW_STORES : FLOW_LOADS, REGS_GPR(reg),
+			pointer);
+	emit__indirect(b, helper == HELPER_PUSH ? OP_STORE : OP_LOAD, reg, pointer);
+	emit__give_back(b, pointer);
 }
 
 /* Push *@constant or, without one, core.spare. */
 static void put_push_value(struct block *b, const u64 *constant)
 {
-	borrow(b, RSI);
-	call(b, HELPER_PUSH);
-	borrow(b, RAX);
+	emit__require(b, REGS_GPR(RSP));
+	emit__borrow(b, RSI);
+	emit__call(b, HELPER_PUSH);
+	emit__word_flow(b, FLOW_STORES, constant ? 0 : REGS_TEMPORARY, RSI);
+	emit__borrow(b, RAX);
 	if (constant)
-		put_constant(b, RAX, *constant);
+		emit__constant(b, RAX, *constant);
 	else
-		put_core(b, OP_LOAD, RAX, CORE_SPARE, 2);
-	put_indirect(b, OP_STORE, RAX, RSI);
-	give_back(b, RAX);
-	give_back(b, RSI);
+		emit__core(b, OP_LOAD, RAX, CORE_SPARE, 2);
+	emit__indirect(b, OP_STORE, RAX, RSI);
+	emit__give_back(b, RAX);
+	emit__give_back(b, RSI);
 }
 
 static bool translate_stack(struct block *b, const struct insn *insn)
@@ -444,7 +396,9 @@ static bool translate_stack(struct block *b, const struct insn *insn)
 	if (insn->info.operand_width != 64)
 		return end_run(b, MODEL_UNMODELLED);
 	if (insn->info.mnemonic == ZYDIS_MNEMONIC_LEAVE) {
-		put_core(b, OP_STORE, RBP, CORE_SP, 0);
+		emit__require(b, REGS_GPR(RBP));
+		emit__core(b, OP_STORE, RBP, CORE_SP, 0);
+		emit__known(b, REGS_GPR(RSP));
 		put_stack(b, HELPER_POP, RBP);
 	} else if (reg >= 0 && reg != RSP) {
 		put_stack(b, pushes ? HELPER_PUSH : HELPER_POP, reg);
@@ -458,14 +412,24 @@ static bool translate_stack(struct block *b, const struct insn *insn)
 	return true;
 }
 
+/* The ABI has the x87 stack empty at each call. This is frequent, so it needs no helper. */
+static void put_x87_known(struct block *b)
+{
+	EMIT(b, 0xc6, modrm(1, 0, RSP), 0x24, CORE_UNKNOWN_X87, 0);
+}
+
 static bool translate_jump(struct block *b, const struct insn *insn)
 {
 	bool direct = insn->operands[0].type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
 
 	if (!direct && !put_fetch(b, insn, &insn->operands[0], CORE_TARGET))
 		return end_run(b, MODEL_UNMODELLED);
-	if (insn->info.mnemonic == ZYDIS_MNEMONIC_CALL)
+	if (!direct)
+		emit__require_loaded(b);
+	if (insn->info.mnemonic == ZYDIS_MNEMONIC_CALL) {
 		put_push_value(b, &(u64){ next_addr(insn) });
+		put_x87_known(b);
+	}
 	return direct ? take_direct(b, insn) : take_indirect(b, insn);
 }
 
@@ -473,11 +437,14 @@ static bool translate_return(struct block *b, const struct insn *insn)
 {
 	if (insn->info.operand_count_visible)
 		return end_run(b, MODEL_UNMODELLED);
-	borrow(b, RSI);
-	call(b, HELPER_POP);
-	put_indirect(b, OP_LOAD, RSI, RSI);
-	put_core(b, OP_STORE, RSI, CORE_TARGET, 1);
-	give_back(b, RSI);
+	emit__require(b, REGS_GPR(RSP));
+	emit__borrow(b, RSI);
+	emit__call(b, HELPER_POP);
+	emit__word_flow(b, FLOW_LOADS, REGS_TEMPORARY, RSI);
+	emit__indirect(b, OP_LOAD, RSI, RSI);
+	emit__core(b, OP_STORE, RSI, CORE_TARGET, 1);
+	emit__give_back(b, RSI);
+	emit__require_loaded(b);
 	return take_indirect(b, insn);
 }
 
@@ -486,11 +453,13 @@ static bool translate_conditional(struct block *b, const struct insn *insn)
 	const ZydisDecodedInstruction *info = &insn->info;
 	size_t taken;
 
+	emit__require(b, REGS_FLAGS(info->cpu_flags->tested) |
+				 (info->opcode >= 0xe0 ? REGS_GPR(RCX) : 0));
 	if (info->opcode >= 0x70 && info->opcode <= 0x8f) {
-		PUT(b, 0x70 | ((info->opcode & 0xf) ^ 1), 0);
+		EMIT(b, 0x70 | ((info->opcode & 0xf) ^ 1), 0);
 	} else if (info->opcode >= 0xe0 && info->opcode <= 0xe3 && !info->raw.prefix_count) {
 		/* LOOP and JRCXZ have no opposites. */
-		PUT(b, info->opcode, 2, 0xeb, 0);
+		EMIT(b, info->opcode, 2, 0xeb, 0);
 	} else {
 		return end_run(b, MODEL_UNMODELLED);
 	}
@@ -526,7 +495,9 @@ static bool translate_string(struct block *b, const struct insn *insn)
 		kind |= STRING_REPEATS;
 	if (info->attributes & ZYDIS_ATTRIB_HAS_REPNE)
 		kind |= STRING_REPEATS | STRING_UNTIL_EQUAL;
-	call_with(b, HELPER_STRING, kind);
+	emit__require(b, REGS_GPR(RDI) | REGS_GPR(kind & STRING_READS ? RSI : RAX) |
+				 (kind & STRING_REPEATS ? REGS_GPR(RCX) : 0));
+	emit__call_with(b, HELPER_STRING, kind);
 	return true;
 }
 
@@ -534,12 +505,15 @@ static bool translate_gather(struct block *b, const struct insn *insn)
 {
 	struct model *model = b->model;
 	struct gather gather;
-	struct usage usage;
+	struct regmask required, result = {};
 
-	if (!x86_gather__decode(&gather, &usage, insn) || vec__push(&model->gathers, gather))
+	if (!x86_gather__decode(&gather, &required, insn))
 		return end_run(b, MODEL_UNMODELLED);
-	put_knowledge(b, &usage);
-	call_with(b, HELPER_GATHER, model->gathers.nr - 1);
+	vec__push(&model->gathers, gather);
+	emit__requirement(b, REQUIRE_STRICTLY, required);
+	regmask__add_vector(&result, ZYDIS_REGISTER_XMM0 + gather.data, LANES_ALL);
+	b->known = regmask__without(b->known, result);
+	emit__call_with(b, HELPER_GATHER, model->gathers.nr - 1);
 	return true;
 }
 
@@ -563,10 +537,12 @@ static bool translate_insn(struct block *b, const struct insn *insn)
 	case ZYDIS_MNEMONIC_SYSCALL:
 		return end_run(b, MODEL_SYSCALL);
 	case ZYDIS_MNEMONIC_RDTSC:
-		call_with(b, HELPER_CLOCK, CLOCK_RDTSC);
+		emit__call_with(b, HELPER_CLOCK, CLOCK_RDTSC);
+		emit__known(b, REGS_GPR(RAX) | REGS_GPR(RDX));
 		return true;
 	case ZYDIS_MNEMONIC_RDTSCP:
-		call_with(b, HELPER_CLOCK, CLOCK_RDTSCP);
+		emit__call_with(b, HELPER_CLOCK, CLOCK_RDTSCP);
+		emit__known(b, REGS_GPR(RAX) | REGS_GPR(RDX) | REGS_GPR(RCX));
 		return true;
 	case ZYDIS_MNEMONIC_PAUSE:
 		return end_run(b, MODEL_SPINS);
@@ -600,16 +576,16 @@ static bool translate_insn(struct block *b, const struct insn *insn)
 
 u8 *x86_model__translate(struct model *model, u64 addr)
 {
-	u8 *start = model->code_next;
+	u8 *start = model->cache->next;
 	struct insn insn = { .addr = addr };
 	struct block b;
 
 	model->run->end = MODEL_LIMIT;
-	if (model->code_end - start < BLOCK_BYTES || vec__reserve(&model->edges, 2))
+	if (model->cache->end - start < BLOCK_BYTES)
 		return NULL;
 	b.model = model;
 	b.size = b.nr_flag_savers = b.cost.nr = b.cost.size = 0;
-	memset(b.known, 0, sizeof(b.known));
+	b.known = (struct regmask){ .others = model->tracking ? 0 : REGS_SAMPLED };
 
 	for (size_t nr = 0;; nr++) {
 		enum model_end why = MODEL_LIMIT;
@@ -622,6 +598,7 @@ u8 *x86_model__translate(struct model *model, u64 addr)
 			fall_through(&b, insn.addr);
 			break;
 		}
+		b.addr = insn.addr;
 		b.loaded = nr ? b.loading : (struct masked_bytes){};
 		b.loading = (struct masked_bytes){};
 		block_cost__add(&b.cost, &model->costs, &insn);
@@ -630,10 +607,10 @@ u8 *x86_model__translate(struct model *model, u64 addr)
 		follow_flags(&b, &insn.info);
 		insn.addr = next_addr(&insn);
 	}
-	if (costs__add_block(&model->costs, model->code_version, addr, &b.cost) ||
-	    !x86_host__write(model, start, b.bytes, b.size))
+	costs__add_block(&model->costs, model->code_version, addr, &b.cost);
+	if (!model->cache->write(model->cache, start, b.bytes, b.size))
 		return NULL;
-	model->code_next += b.size;
+	model->cache->next += b.size;
 	return start;
 }
 
@@ -643,5 +620,5 @@ bool x86_model__link(struct model *model, u8 *site, const u8 *block)
 	u8 jump[5] = { 0xe9 };
 
 	memcpy(jump + 1, &distance, sizeof(distance));
-	return x86_host__write(model, site, jump, sizeof(jump));
+	return model->cache->write(model->cache, site, jump, sizeof(jump));
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The main thread computes in floating point, so that each of its samples needs a stop. Another
+ * The main thread computes. Another
  * waits in epoll_wait, while a child sends the process a signal that it ignores.
  */
 #include <errno.h>

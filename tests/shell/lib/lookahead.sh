@@ -8,16 +8,17 @@ SOURCES=$PROGRAMS/lookahead
 # A copy, which an ordinary user can reach.
 cp "$TOOLS/lookahead/deny" .
 
-# judge SAMPLES DEPTH GAP_US CMD...: every branch that look-ahead gives for CMD must be one that
+# judge [--stopped] SAMPLES DEPTH GAP_US CMD...: every branch that look-ahead gives for CMD must be one that
 # single-stepping takes. Sets $full, the share of samples that reached DEPTH.
 judge() {
 	local samples branches wrong
 	"$TOOLS/lookahead/oracle" "$@" >verdict
 	read -r samples full branches wrong <verdict
+	[ "$1" != --stopped ] || shift
 	echo "${*:4}: $samples samples, $full full, $branches branches, $wrong wrong"
 	same "$samples" "$1"
 	same "$wrong" 0
-	holds "$branches >= $samples * 5"
+	holds "$branches >= $samples * ${LEAST_BRANCHES:-5}"
 	full=$(awk "BEGIN { print $full / $samples }")
 }
 

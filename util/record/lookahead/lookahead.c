@@ -2,7 +2,6 @@
 #include <stdio.h>
 #include <unistd.h>
 #include <sys/eventfd.h>
-#include <sys/mman.h>
 #include <linux/capability.h>
 #include <linux/kernel.h>
 #include "arch/arch.h"
@@ -13,9 +12,12 @@
 #include "util/record/lookahead/sampler/events.h"
 #include "util/record/lookahead/lookahead.h"
 #include "util/record/lookahead/sampler/pacer.h"
-#include "util/record/lookahead/sampler/scheduling.h"
-#include "util/record/lookahead/stats.h"
+#include "util/record/lookahead/sandbox/scheduling.h"
+#include "util/record/lookahead/sampler/stats.h"
+#include "util/record/lookahead/sampler/ticks.h"
+#include "util/record/lookahead/sampler/tracer.h"
 #include "util/record/events/trial.h"
+#include "util/record/session/rings.h"
 
 /* The most runs a second that the throttle may allow. Following /proc so often would cost too much. */
 #define DEFAULT_FREQ 385
@@ -34,19 +36,16 @@ struct lookahead {
 	const struct machine *machine;
 	u64 period;
 	u64 drained; /* when the last round ended */
-	bool told_of_stops;
 
 	/* The timer: the kernel's or, where perf_event_open is denied, ours. */
 	struct lookahead_events events;
 	struct duty_cycle duty;
 	struct pacer pacer;
 
-	struct sampler_config config;
-	struct sandbox sandbox;
-	VEC(struct broker) brokers;
-	int end_fd; /* readable once sampling is to end */
+	struct sandbox_config config;
+	struct sampler_group group;
+	VEC(struct sampler) samplers;
 	struct throttle throttle;
-	struct backlog backlog;
 };
 
 static struct lookahead *lookahead_of(struct source *source)
@@ -58,13 +57,14 @@ static int lookahead__start(struct source *source, struct recording *rec, struct
 {
 	struct lookahead *la = lookahead_of(source);
 	struct source *tracking = la->events.tracking;
-	int ret = 0;
+	int ret;
 
-	la->backlog.rec = rec;
-	vec__for_each(&la->brokers, broker)
-		ret = ret ?: broker__start(broker, err);
-	if (ret)
-		return ret;
+	la->group.backlog.rec = rec;
+	vec__for_each(&la->samplers, sampler) {
+		ret = sampler__start(sampler, err);
+		if (ret)
+			return ret;
+	}
 	if (!tracking)
 		return pacer__start(&la->pacer, err);
 	ret = tracking->ops->start(tracking, rec, err);
@@ -74,33 +74,27 @@ static int lookahead__start(struct source *source, struct recording *rec, struct
 
 static void lookahead__flush(struct lookahead *la)
 {
-	lookahead_events__drain(&la->events, la->config.budget, &la->backlog);
+	lookahead_events__drain(&la->events, &la->group.budget, &la->group.backlog);
 	/* A run that was long in the making must not break the promise that ends a round. */
-	backlog__flush(&la->backlog, la->config.channels.v, la->config.channels.nr, la->drained);
+	backlog__flush(&la->group.backlog, la->config.channels.v, la->config.channels.nr,
+		       la->drained);
 }
 
 static void lookahead__supervise(struct lookahead *la)
 {
-	u64 served = 0, late_stops = 0;
+	u64 served = 0;
 
-	vec__for_each(&la->brokers, broker) {
-		served += broker->served + broker->channel->shared->stats.served;
-		late_stops += broker->late_stops;
-	}
-	if (la->backlog.throttle)
+	vec__for_each(&la->samplers, sampler)
+		served += sampler->served;
+	if (la->group.backlog.throttle)
 		throttle__update(&la->throttle, served);
 	if (la->events.ticks && !la->duty.timer && throttle__spares_ticks(&la->throttle)) {
 		la->duty = (struct duty_cycle){ la->events.ticks,
 						&la->events.tick_plan.events.v->attr,
-						la->config.budget, .end_fd = la->end_fd };
+						&la->group.budget, .end_fd = la->group.end_fd };
 		duty_cycle__start(&la->duty);
 	}
-	if (late_stops && !la->told_of_stops)
-		messages__note(
-			la->backlog.rec->messages,
-			"look-ahead does not get the CPU in time to hold the program's threads, so it stops them briefly instead (--no-stop rules that out)");
-	la->told_of_stops |= late_stops;
-	sandbox__watch(&la->sandbox);
+	sandbox__watch(&la->group.sandbox);
 }
 
 static int lookahead__drain(struct source *source, struct error *err)
@@ -113,7 +107,7 @@ static int lookahead__drain(struct source *source, struct error *err)
 	if (tracking)
 		ret = tracking->ops->drain(tracking, err);
 	else
-		recording__end_round(la->backlog.rec);
+		recording__end_round(la->group.backlog.rec);
 	la->drained = clock__now();
 	lookahead__supervise(la);
 	return ret;
@@ -121,12 +115,12 @@ static int lookahead__drain(struct source *source, struct error *err)
 
 static void lookahead__join(struct lookahead *la)
 {
-	eventfd_write(la->end_fd, 1);
+	eventfd_write(la->group.end_fd, 1);
 	duty_cycle__join(&la->duty);
 	pacer__join(&la->pacer);
-	vec__for_each(&la->brokers, broker)
-		broker__join(broker);
-	sandbox__exit(&la->sandbox);
+	vec__for_each(&la->samplers, sampler)
+		sampler__join(sampler);
+	sandbox__exit(&la->group.sandbox);
 }
 
 static int lookahead__stop(struct source *source, struct error *err)
@@ -138,8 +132,7 @@ static int lookahead__stop(struct source *source, struct error *err)
 		evlist__disable(la->events.ticks);
 	lookahead__join(la);
 	lookahead__flush(la);
-	stats__tell(la->brokers.v, la->brokers.nr, &la->sandbox, &la->backlog,
-		    la->backlog.rec->messages);
+	stats__tell(&la->group, la->samplers.v, la->samplers.nr);
 	return tracking ? tracking->ops->stop(tracking, err) : 0;
 }
 
@@ -151,14 +144,12 @@ static void lookahead__delete(struct source *source)
 	lookahead_events__close(&la->events);
 	vec__for_each(&la->config.channels, channel)
 		channel__exit(channel);
-	if (la->config.budget)
-		munmap(la->config.budget, sizeof(*la->config.budget));
-	if (la->end_fd >= 0)
-		close(la->end_fd);
-	backlog__exit(&la->backlog);
+	tasks__exit(&la->group.tasks);
+	if (la->group.end_fd >= 0)
+		close(la->group.end_fd);
+	backlog__exit(&la->group.backlog);
 	vec__exit(&la->config.channels);
-	vec__exit(&la->config.tracking_fds);
-	vec__exit(&la->brokers);
+	vec__exit(&la->samplers);
 	vec__exit(&source->fds);
 	plan__exit(&la->plan);
 	free(la);
@@ -167,36 +158,27 @@ static void lookahead__delete(struct source *source)
 static const struct source_ops lookahead_ops = { lookahead__start, lookahead__drain,
 						 lookahead__stop, lookahead__delete };
 
-/* Tell the user that each sample is a stop, because of @cause, or fail if none may be. */
-static int lookahead__rely_on_stops(struct lookahead *la, const struct record_request *request,
-				    const char *cause, struct error *err)
-{
-	if (!la->config.may_stop)
-		return error__set(
-			err, -EACCES, "%s, so each sample needs a brief stop, which %s", cause,
-			request->no_stop ? "--no-stop forbids" : "a seccomp filter forbids too");
-	la->told_of_stops = true;
-	if (plan__note(
-		    &la->plan,
-		    "%s, so each sample stops a thread briefly with ptrace (--no-stop rules that out)",
-		    cause))
-		return error__nomem(err);
-	return 0;
-}
-
-/* Go on with a timer of our own, as the kernel's cannot be had because of @cause. */
+/* Go on with a timer of our own and with stops, as the kernel's timer is ruled out by @cause. */
 static int lookahead__do_without_events(struct lookahead *la, const struct record_request *request,
 					const struct target *target, const char *cause,
 					struct error *err)
 {
+	if (request->no_stop || tracer__check_access())
+		return error__set(
+			err, -EACCES, "%s, so each sample needs a brief stop, which %s", cause,
+			request->no_stop ? "--no-stop forbids" : "a seccomp filter forbids too");
+	plan__note(
+		&la->plan,
+		"%s, so each sample stops a thread briefly with ptrace (--no-stop rules that out)",
+		cause);
 	if (!request->period && !request->freq)
 		la->period = NSEC_PER_SEC / DEFAULT_PACER_FREQ;
-	la->config.reports_mappings = la->source.needs_orphans = true;
+	la->source.needs_orphans = true;
 	la->pacer = (struct pacer){ .target = target,
-				    .sandbox = &la->sandbox,
+				    .sandbox = &la->group.sandbox,
 				    .period = la->period,
-				    .end_fd = la->end_fd };
-	return lookahead__rely_on_stops(la, request, cause, err);
+				    .end_fd = la->group.end_fd };
+	return 0;
 }
 
 static int lookahead__open_events(struct lookahead *la, const struct record_request *request,
@@ -204,7 +186,6 @@ static int lookahead__open_events(struct lookahead *la, const struct record_requ
 				  struct error *err)
 {
 	struct lookahead_events *events = &la->events;
-	const struct source *tracking;
 	int ret;
 
 	if (!trial__takes((struct perf_event_attr){}) &&
@@ -218,6 +199,10 @@ static int lookahead__open_events(struct lookahead *la, const struct record_requ
 				 la->machine->paranoid);
 		return lookahead__do_without_events(la, request, target, cause, err);
 	}
+	if (!scheduling__can_preempt())
+		return error__set(
+			err, -EPERM,
+			"the scheduling policy is SCHED_IDLE (see chrt), under which it cannot preempt the program");
 	ret = lookahead_events__open(events, la->machine, la->period, cpus, request->pages, target,
 				     err);
 	if (ret == -ENOBUFS && !request->pages)
@@ -227,50 +212,38 @@ static int lookahead__open_events(struct lookahead *la, const struct record_requ
 			err);
 	if (ret)
 		return ret;
-	if (events->loses_ticks &&
-	    plan__note(
-		    &la->plan,
-		    "the limit on locked memory leaves only small ring buffers, which give fewer samples; end other recordings, or raise ulimit -l"))
-		return error__nomem(err);
-	tracking = events->tracking;
-	la->config.ticks_per_period = events->ticks_per_period;
-	la->config.first_ticks = events->first_ticks;
+	if (events->loses_ticks)
+		plan__note(
+			&la->plan,
+			"the limit on locked memory leaves only small ring buffers, which give fewer samples; end other recordings, or raise ulimit -l");
+	la->group.timer = events->ticks;
+	la->group.ticks_per_period = events->ticks_per_period;
+	la->group.first_timer = events->first_ticks;
 	/* With -t, a thread that we do not follow may map code. */
-	if (vec__append(&la->source.fds, tracking->fds.v, tracking->fds.nr) ||
-	    (!target->tids.nr &&
-	     vec__append(&la->config.tracking_fds, tracking->fds.v, tracking->fds.nr)))
-		return error__nomem(err);
-	if (!la->config.may_hold)
-		return lookahead__rely_on_stops(
-			la, request, "the scheduling policy is SCHED_IDLE (see chrt)", err);
+	if (!target->tids.nr)
+		la->group.tracking = rings__evlist(events->tracking);
+	vec__append(&la->source.fds, events->tracking->fds.v, events->tracking->fds.nr);
 	return 0;
 }
 
 static int lookahead__add_cpus(struct lookahead *la, const struct cpuset *cpus, struct error *err)
 {
 	size_t depth = la->config.depth;
-	size_t slots = la->backlog.throttle ? THROTTLED_SLOTS :
-					      min((size_t)(QUEUE_NS / la->period) + THROTTLED_SLOTS,
-						  QUEUE_BRANCHES / depth);
+	size_t slots = THROTTLED_SLOTS;
 
+	if (!la->group.backlog.throttle)
+		slots = min_t(size_t, slots + QUEUE_NS / la->period, QUEUE_BRANCHES / depth);
 	cpuset__for_each(cpus, cpu) {
-		int ring_fd = timer__ring_fd(la->events.ticks, cpu);
-
-		if (ring_fd < 0 && la->events.ticks)
+		/* The CPU may have gone offline. */
+		if (la->events.ticks && ring_view__of(la->events.ticks, cpu).fd < 0)
 			continue;
-		if (vec__push(&la->config.channels,
-			      { cpu, ring_fd, timer__ring_fd(la->events.first_ticks, cpu),
-				.shared = NULL }))
-			return error__nomem(err);
-		if (channel__init(&la->config.channels.v[la->config.channels.nr - 1], depth, slots))
+		if (channel__init(vec__add(&la->config.channels), cpu, depth, slots))
 			return error__errno(err, "%m; raise the limit (ulimit -n)");
 	}
 	vec__for_each(&la->config.channels, channel)
-		if (vec__push(&la->brokers, { channel, &la->sandbox, &la->backlog,
-					      la->events.first_ticks, .end_fd = la->end_fd }))
-			return error__nomem(err);
-	la->pacer.brokers = la->brokers.v;
-	la->pacer.nr_brokers = la->brokers.nr;
+		vec__push(&la->samplers, { .group = &la->group, .channel = channel });
+	la->pacer.samplers = la->samplers.v;
+	la->pacer.nr_samplers = la->samplers.nr;
 	return 0;
 }
 
@@ -293,6 +266,7 @@ static int check_request(const struct machine *machine, const struct record_requ
 			 const struct target *target, struct error *err)
 {
 	struct task_usage usage;
+	int ret;
 
 	if (!machine->arch->model)
 		return error__set(err, -EOPNOTSUPP, "this build has no instruction model for %s",
@@ -307,9 +281,12 @@ static int check_request(const struct machine *machine, const struct record_requ
 		return error__set(
 			err, -ENOENT,
 			"/proc/self/schedstat cannot be read; it needs procfs, and a kernel with CONFIG_SCHED_INFO");
-	return check_memory_access(&target->workload, 1, err)			 ?:
-		       check_memory_access(target->pids.v, target->pids.nr, err) ?:
-		       check_memory_access(target->tids.v, target->tids.nr, err);
+	ret = check_memory_access(&target->workload, 1, err);
+	if (!ret)
+		ret = check_memory_access(target->pids.v, target->pids.nr, err);
+	if (!ret)
+		ret = check_memory_access(target->tids.v, target->tids.nr, err);
+	return ret;
 }
 
 /* Yama lets an ordinary user read only the memory of descendants, and daemons shed their parents. */
@@ -326,30 +303,31 @@ static bool yama_needs_ancestry(void)
 static int lookahead__init(struct lookahead *la, const struct record_request *request,
 			   const struct target *target, struct error *err)
 {
-	struct budget *budget = mmap(NULL, sizeof(*budget), PROT_READ | PROT_WRITE,
-				     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	struct cpuset cpus = la->machine->online;
 	int ret;
 
-	la->config.budget = budget == MAP_FAILED ? NULL : budget;
-	la->end_fd = eventfd(0, EFD_CLOEXEC);
-	if (backlog__init(&la->backlog, la->config.depth) || !la->config.budget || la->end_fd < 0)
+	backlog__init(&la->group.backlog, la->config.depth);
+	la->group.end_fd = eventfd(0, EFD_CLOEXEC);
+	if (la->group.end_fd < 0)
 		return error__errno(err, "cannot start look-ahead: %m");
 	/* A user who chooses the rate or the depth gets it, whatever it costs. */
 	if (!request->period && !request->freq && !request->depth) {
-		throttle__init(&la->throttle, budget);
-		la->backlog.throttle = &la->throttle;
+		throttle__init(&la->throttle, &la->group.budget);
+		la->group.backlog.throttle = &la->throttle;
 	}
 	la->source.needs_orphans = yama_needs_ancestry();
 	la->plan.method = METHOD_LOOKAHEAD;
 
 	ret = target->cpu_text ? cpuset__parse(&cpus, target->cpu_text, err) : 0;
-	ret = ret ?: lookahead__open_events(la, request, &cpus, target, err);
-	ret = ret ?: lookahead__add_cpus(la, &cpus, err);
-	ret = ret ?: sandbox__init(&la->sandbox, &la->config, err);
-	return ret   ?:
-		       lookahead_events__describe(&la->events, &la->plan, la->machine, la->period,
-						  err);
+	if (!ret)
+		ret = lookahead__open_events(la, request, &cpus, target, err);
+	if (!ret)
+		ret = lookahead__add_cpus(la, &cpus, err);
+	if (ret)
+		return ret;
+	tasks__init(&la->group.tasks);
+	lookahead_events__describe(&la->events, &la->plan, la->machine, la->period);
+	return sandbox__init(&la->group.sandbox, &la->config, err);
 }
 
 int lookahead__open(struct source **out, const struct machine *machine,
@@ -357,20 +335,19 @@ int lookahead__open(struct source **out, const struct machine *machine,
 		    struct error *err)
 {
 	int ret = check_request(machine, request, target, err);
-	struct lookahead *la = ret ? NULL : calloc(1, sizeof(*la));
+	struct lookahead *la;
 
-	if (!la)
-		return ret ?: error__nomem(err);
+	if (ret)
+		return ret;
+	la = xcalloc(1, sizeof(*la));
 	la->source = (struct source){ .ops = &lookahead_ops, .plan = &la->plan };
 	la->machine = machine;
 	la->period = request->period ?: NSEC_PER_SEC / (request->freq ?: DEFAULT_FREQ);
 	la->period = max_t(u64, la->period, (NSEC_PER_SEC / MAX_FREQ));
-	la->config = (struct sampler_config){
+	la->config = (struct sandbox_config){
 		.ops = machine->arch->model,
 		.depth = request->depth ?: DEFAULT_DEPTH,
 		.online = &machine->online,
-		.may_hold = scheduling__can_preempt(),
-		.may_stop = !request->no_stop && !stops__check_access(),
 	};
 
 	ret = lookahead__init(la, request, target, err);
@@ -381,16 +358,10 @@ int lookahead__open(struct source **out, const struct machine *machine,
 	return ret;
 }
 
-/* Add the events of @from, which may be NULL, to @plan. */
-static int copy_events(struct plan *plan, const struct plan *from)
+static void copy_events(struct plan *plan, const struct plan *from)
 {
-	for (size_t i = 0; from && i < from->events.nr; i++) {
-		const struct plan_event *event = &from->events.v[i];
-
-		if (!plan__add(plan, event->name, &event->attr, &event->cpus))
-			return -ENOMEM;
-	}
-	return 0;
+	vec__for_each(&from->events, event)
+		plan__add(plan, event->name, &event->attr, &event->cpus);
 }
 
 int lookahead__plan(struct plan *plan, const struct machine *machine,
@@ -411,11 +382,12 @@ int lookahead__plan(struct plan *plan, const struct machine *machine,
 	if (ret)
 		return ret;
 	la = lookahead_of(source);
-	ret = copy_events(plan, &la->events.tick_plan)		?:
-		      copy_events(plan, &la->events.first_plan) ?:
-		      copy_events(plan, la->events.tracking ? la->events.tracking->plan : NULL);
+	copy_events(plan, &la->events.tick_plan);
+	copy_events(plan, &la->events.first_plan);
+	if (la->events.tracking)
+		copy_events(plan, la->events.tracking->plan);
 	vec__for_each(&la->plan.notes, note)
-		ret = ret ?: plan__note(plan, "%s", *note);
+		plan__note(plan, "%s", *note);
 	lookahead__delete(source);
-	return ret ? error__nomem(err) : 0;
+	return 0;
 }

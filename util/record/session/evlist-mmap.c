@@ -176,6 +176,11 @@ int ring__fd(const struct ring *ring)
 	return libperf__ring_fd(ring->map);
 }
 
+struct perf_event_mmap_page *ring__page(const struct ring *ring)
+{
+	return libperf__ring_page(ring->map);
+}
+
 struct aux_area *ring__aux(struct ring *ring)
 {
 	return &ring->aux;

@@ -54,6 +54,8 @@ struct ring *evlist__ring(struct evlist *evlist, size_t i);
 int ring__cpu(const struct ring *ring);
 /* For poll(): it never hangs up, whichever tasks exit. */
 int ring__fd(const struct ring *ring);
+/* Its control page, which the records follow. */
+struct perf_event_mmap_page *ring__page(const struct ring *ring);
 /* Where Arm SPE writes on its CPU. It is unmapped if no such event runs there. */
 struct aux_area *ring__aux(struct ring *ring);
 /* The next record, valid until the next call, or NULL. */

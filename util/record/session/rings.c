@@ -21,6 +21,11 @@ static struct rings *rings_of(struct source *source)
 	return container_of(source, struct rings, source);
 }
 
+const struct evlist *rings__evlist(struct source *source)
+{
+	return rings_of(source)->evlist;
+}
+
 static int rings__start(struct source *source, struct recording *rec,
 			struct error *err __maybe_unused)
 {

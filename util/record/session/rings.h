@@ -11,5 +11,7 @@
  */
 int rings__open(struct source **out, struct plan *plan, const struct target *target,
 		unsigned int pages, struct error *err);
+/* The events of a source that rings__open() made. */
+const struct evlist *rings__evlist(struct source *source);
 
 #endif

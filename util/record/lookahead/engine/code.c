@@ -44,18 +44,16 @@ void code__exit(struct code *code)
 void code__select(struct code *code, u64 program, u64 epoch)
 {
 	struct hashmap_entry *entry;
-	u64 version;
 
 	if (code->stale)
 		hashmap__remove(&code->versions, code->program, 0);
 	if (code->pages.nr + code->versions.nr > MAX_PAGES)
 		code__forget(code);
 	entry = hashmap__get(&code->versions, program, 0);
-	version = entry && entry->val ? entry->val : ++code->last_version;
-	if (entry)
-		entry->val = version;
+	if (!entry->val)
+		entry->val = ++code->last_version;
 
-	code->version = version;
+	code->version = entry->val;
 	code->program = program;
 	code->epoch = epoch;
 	code->stale = false;
@@ -87,17 +85,11 @@ static bool code__still_matches(struct code *code, struct memory *memory, struct
 
 static struct code_page *code__keep(struct code *code, const struct page_copy *page)
 {
-	struct code_page *known = malloc(sizeof(*known));
-	struct hashmap_entry *entry =
-		known ? hashmap__get(&code->pages, code->version, page->addr) : NULL;
+	struct code_page *known = xmalloc(sizeof(*known));
 
-	if (!entry) {
-		free(known);
-		return NULL;
-	}
 	memset(known, 0, offsetof(struct code_page, bytes));
 	memcpy(known->bytes, page->bytes, MODEL_PAGE);
-	entry->ptr = known;
+	hashmap__get(&code->pages, code->version, page->addr)->ptr = known;
 	return known;
 }
 
@@ -119,7 +111,7 @@ const u8 *code__page(struct code *code, struct memory *memory, u64 addr)
 	if (!(page->flags & VMA_EXEC) || page->written)
 		return NULL;
 	known = known ?: code__keep(code, page);
-	if (!known || (!page->matches && memcmp(known->bytes, page->bytes, MODEL_PAGE))) {
+	if (!page->matches && memcmp(known->bytes, page->bytes, MODEL_PAGE)) {
 		code->stale = true;
 		return NULL;
 	}

@@ -10,7 +10,7 @@
 
 #include "util/record/lookahead/engine/memory.h"
 
-/* Zeroed is ready. */
+/* Zero-initialize it. */
 struct code {
 	u64 version; /* for struct model_run */
 	bool stale; /* a page has changed: the run is void, and the next has a new version */
@@ -18,7 +18,7 @@ struct code {
 	u64 program, epoch;
 	u64 last_version;
 	u64 runs, now;
-	unsigned int fresh_checks; /* in this run */
+	unsigned int fresh_checks; /* how many pages this run has checked for patches */
 	struct hashmap versions; /* by program */
 	struct hashmap pages; /* struct code_page, by version and address */
 };

@@ -55,7 +55,8 @@ static void maps__read_text(struct maps *maps)
 	u64 start = clock__read(CLOCK_THREAD_CPUTIME_ID);
 	ssize_t got = 1;
 
-	while (got > 0 && !vec__reserve(&maps->text, chunk)) {
+	while (got > 0) {
+		vec__reserve(&maps->text, chunk);
 		got = pread(maps->fd, maps->text.v + maps->text.nr, chunk, maps->text.nr);
 		maps->text.nr += max(got, (ssize_t)0);
 	}
@@ -106,5 +107,6 @@ const struct vma *maps__find(struct maps *maps, u64 addr)
 		ret = maps__search_text(maps, addr, &map);
 	if (ret)
 		return NULL;
-	return vec__push(&maps->found, map) ? NULL : &maps->found.v[maps->found.nr - 1];
+	vec__push(&maps->found, map);
+	return &maps->found.v[maps->found.nr - 1];
 }

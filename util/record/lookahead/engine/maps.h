@@ -18,7 +18,7 @@ struct map_query {
 };
 #define MAP_QUERY _IOWR('f', 17, struct map_query)
 
-/* A thread's mappings as they are during one run. Zeroed is ready. */
+/* A thread's mappings as they are during one run. Zero-initialize it. */
 struct maps {
 	int fd;
 	VEC(struct vma) found;

@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <sys/mman.h>
 #include <linux/kernel.h>
 #include "util/base/clock.h"
 #include "util/record/lookahead/engine/memory.h"
 
 #define POOL_SIZE (MEMORY_PAGES * MODEL_PAGE)
-#define LINE_SIZE 64
+/* The pool has a spare page on each side, as a masked operand may reach beyond its page. */
+#define MARKS_OFFSET (POOL_SIZE + 2 * MODEL_PAGE)
 /* The pages that a run uses first, such as the top of the stack, the thread was just using. */
 #define RESIDENT_PAGES 4
 #define ALL_LINES (~0ULL)
-/* Each access to a watched page is slow, so past this many all its lines count as used. */
-#define MAX_WATCHED_ACCESSES 128
+/* The first access to each line of a watched page is slow. Past this many, all lines count as used. */
+#define MAX_WATCHED_ACCESSES 512
 /* A line can change and change back. A few pages, where that is likely, get more chances to show it. */
 #define RECHECKS 4
 /* That is what a lock does, and often what it guards: the pages first used in so many branches. */
@@ -32,27 +32,24 @@ enum recheck {
 
 static void *memory__data(struct model_memory *view, u64 addr, size_t size, bool write);
 static void memory__lock(struct model_memory *view, u64 addr);
+static bool memory__peek(struct model_memory *view, u64 addr, u64 *word);
 
-int memory__init(struct memory *memory, struct page_history *history)
+void memory__init(struct memory *memory, struct page_history *history)
 {
-	/* With a spare page on each side, against an operand that is wider than the decoder says. */
-	u8 *map = mmap(NULL, POOL_SIZE + 2 * MODEL_PAGE, PROT_READ | PROT_WRITE,
-		       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-
-	if (map == MAP_FAILED)
-		return -ENOMEM;
-	memory->pool = map + MODEL_PAGE;
+	/* The C library maps so large a block afresh, so only the pages in use cost anything. */
+	memory->allocation = xcalloc(1, MODEL_PAGE + 2 * MARKS_OFFSET);
+	memory->pool = (u8 *)model__page_of((uintptr_t)memory->allocation) + 2 * MODEL_PAGE;
+	memory->view.marks_offset = MARKS_OFFSET;
 	memory->history = history;
 	memory->recheck_ns = FIRST_RECHECK_NS;
 	memory->view.data = memory__data;
+	memory->view.peek = memory__peek;
 	memory->view.lock = memory__lock;
-	return 0;
 }
 
 void memory__exit(struct memory *memory)
 {
-	if (memory->pool)
-		munmap(memory->pool - MODEL_PAGE, POOL_SIZE + 2 * MODEL_PAGE);
+	free(memory->allocation);
 	hashmap__exit(&memory->by_addr);
 	hashmap__exit(&memory->by_origin);
 	maps__exit(&memory->maps);
@@ -61,10 +58,15 @@ void memory__exit(struct memory *memory)
 void memory__reset(struct memory *memory, const struct task *task, const struct task_usage *held,
 		   u64 deadline)
 {
-	maps__reset(&memory->maps, task->files.fds[TASK_MAPS]);
-	pages__reset(&memory->source, &task->files);
+	maps__reset(&memory->maps, task->fds[TASK_MAPS]);
+	pages__reset(&memory->source, task);
 	hashmap__clear(&memory->by_addr);
 	hashmap__clear(&memory->by_origin);
+	if (memory->view.has_marks)
+		memset(memory->pool - MODEL_PAGE + MARKS_OFFSET, 0,
+		       memory->pool_next - memory->pool + 2 * MODEL_PAGE);
+	memory->view.has_marks = false;
+	memory->view.interrupt_flag = 0;
 	memory->task = task;
 	memory->deadline = deadline;
 	memory->view.deadline = deadline - CHECK_NS;
@@ -91,6 +93,8 @@ static size_t memory__room(const struct memory *memory)
 /* There must be room. */
 static u8 *memory__duplicate(struct memory *memory, const u8 *bytes)
 {
+	if (memory->view.has_marks)
+		memcpy(memory->pool_next + MARKS_OFFSET, bytes + MARKS_OFFSET, MODEL_PAGE);
 	memory->pool_next += MODEL_PAGE;
 	return memcpy(memory->pool_next - MODEL_PAGE, bytes, MODEL_PAGE);
 }
@@ -116,11 +120,8 @@ u64 memory__origin(struct memory *memory, const struct vma *map, u64 addr)
 static bool memory__allow_alias(struct memory *memory, struct page_copy *page)
 {
 	struct hashmap_entry *entry = hashmap__get(&memory->by_origin, page->origin, 0);
-	struct page_copy *other;
+	struct page_copy *other = entry->ptr;
 
-	if (!entry)
-		return false;
-	other = entry->ptr;
 	if (!other) {
 		entry->ptr = page;
 		return true;
@@ -169,10 +170,7 @@ struct page_copy *memory__page(struct memory *memory, u64 addr)
 				    .origin = memory__origin(memory, map, addr) };
 	if (page->origin && !memory__allow_alias(memory, page))
 		return memory__fail(memory, MODEL_ALIASED);
-	entry = hashmap__get(&memory->by_addr, addr, 0);
-	if (!entry)
-		return memory__fail(memory, MODEL_LIMIT);
-	entry->ptr = page;
+	hashmap__get(&memory->by_addr, addr, 0)->ptr = page;
 	memory->pool_next += MODEL_PAGE;
 	memory->nr_pages++;
 	return page;
@@ -182,7 +180,7 @@ struct page_copy *memory__page(struct memory *memory, u64 addr)
 static size_t memory__history_slot(const struct memory *memory, const struct page_copy *page,
 				   u32 *tag)
 {
-	u64 hash = hash_pair(memory->task->files.program, page->addr);
+	u64 hash = hash_pair(memory->task->state.program, page->addr);
 
 	*tag = hash >> 32;
 	return hash % HISTORY_SLOTS;
@@ -207,24 +205,35 @@ static void memory__note_first_use(struct memory *memory, struct page_copy *page
 		return;
 	memory->view.deadline -= memory->recheck_ns;
 	page->locked |= page->first_use < memory->guarded_until;
-	if (history->changed[slot].tag == tag)
+	if (history->changed[slot].tag == tag) {
 		page->watched_lines = history->changed[slot].lines;
+		page->contended_lines = history->changed[slot].contended;
+	}
 	page->used_lines = page->watched_lines ? 0 : ALL_LINES;
+}
+
+/* A run is true of a thread that is not interrupted, so that flag's line casts no doubt on it. */
+static u64 memory__relevant_lines(const struct memory *memory, const struct page_copy *page)
+{
+	u64 offset = memory->view.interrupt_flag - page->addr;
+
+	return offset < MODEL_PAGE ? ~(1ULL << offset / MODEL_LINE) : ALL_LINES;
 }
 
 /* For the @size bytes at @offset in @page. */
 static void memory__watch(struct memory *memory, struct page_copy *page, size_t offset, size_t size)
 {
-	u64 lines = (2ULL << (offset + size - 1) / LINE_SIZE) - (1ULL << offset / LINE_SIZE);
+	u64 lines = (2ULL << (offset + size - 1) / MODEL_LINE) - (1ULL << offset / MODEL_LINE);
+	u64 watched = page->watched_lines & memory__relevant_lines(memory, page);
 
 	if (++memory->watched_accesses > MAX_WATCHED_ACCESSES)
 		lines = ALL_LINES;
 	else
 		memory->view.watched = true;
-	if (lines & page->watched_lines && !(page->used_lines & page->watched_lines)) {
+	if (lines & watched && !(page->used_lines & watched))
 		page->first_watched_use = memory->view.position;
-		memory->certain = min(memory->certain, page->first_watched_use);
-	}
+	if (lines & watched & page->contended_lines)
+		memory->certain = min(memory->certain, memory->view.position);
 	page->used_lines |= lines;
 }
 
@@ -295,14 +304,25 @@ static void memory__lock(struct model_memory *view, u64 addr)
 	memory->guarded_until = view->position + GUARDED_BRANCHES;
 }
 
+static bool memory__peek(struct model_memory *view, u64 addr, u64 *word)
+{
+	struct memory *memory = container_of(view, struct memory, view);
+	const struct page_copy *page = memory__page(memory, model__page_of(addr));
+
+	if (!page || addr % sizeof(*word))
+		return false;
+	memcpy(word, page->bytes + addr % MODEL_PAGE, sizeof(*word));
+	return true;
+}
+
 static u64 differing_lines(const u8 *a, const u8 *b)
 {
 	u64 lines = 0;
 
 	if (!memcmp(a, b, MODEL_PAGE))
 		return 0;
-	for (size_t at = 0; at < MODEL_PAGE; at += LINE_SIZE)
-		lines |= (u64) !!memcmp(a + at, b + at, LINE_SIZE) << at / LINE_SIZE;
+	for (size_t at = 0; at < MODEL_PAGE; at += MODEL_LINE)
+		lines |= (u64) !!memcmp(a + at, b + at, MODEL_LINE) << at / MODEL_LINE;
 	return lines;
 }
 
@@ -310,22 +330,26 @@ static u64 differing_lines(const u8 *a, const u8 *b)
 static size_t memory__first_change(struct memory *memory, const struct page_copy *page)
 {
 	const struct vma *map = maps__find(&memory->maps, page->addr);
-	u8 now[MODEL_PAGE] __attribute__((aligned(LINE_SIZE)));
+	u8 now[MODEL_PAGE] __attribute__((aligned(MODEL_LINE)));
+	u64 lines, contended;
 	size_t slot;
-	u64 lines;
 	u32 tag;
 
 	if (!map || memory->escaped ||
 	    !pages__read(&memory->source, &memory->maps, map, page->addr, now))
 		return page->first_use;
 	lines = differing_lines(now, page->original ?: page->bytes);
+	/* Until a page is watched, we do not know which of its lines the run used. */
+	contended = page->watched_lines || page->locked ? lines & page->used_lines : 0;
 	/* The thread's own changes say nothing of other threads. */
-	if (lines & ~page->watched_lines && memory__check_hold(memory)) {
+	if ((lines & ~page->watched_lines || contended & ~page->contended_lines) &&
+	    memory__check_hold(memory)) {
 		slot = memory__history_slot(memory, page, &tag);
 		memory->history->changed[slot].tag = tag;
 		memory->history->changed[slot].lines = lines | page->watched_lines;
+		memory->history->changed[slot].contended = contended | page->contended_lines;
 	}
-	lines &= page->used_lines;
+	lines &= page->used_lines & memory__relevant_lines(memory, page);
 	if (!lines)
 		return SIZE_MAX;
 	return lines & ~page->watched_lines ? page->first_use : page->first_watched_use;

@@ -8,10 +8,12 @@
  * Other threads run on meanwhile, so pages that are copied at different moments can make up a
  * state that never existed. So what a run has used is read again afterwards. Its branches are
  * "stable" up to its first use of memory that has changed by then. As memory can also change and
- * change back, they are "certain" only up to its first use of a cache line that ever has changed.
+ * change back, they are "certain" only up to its first use of a cache line that has changed
+ * under an earlier run that used it. Other lines that change are most often other threads' own data.
  * A lock that no run has yet seen change is read again many times, as that is what locks do.
  */
 
+#include <stdatomic.h>
 #include "util/base/hashmap.h"
 #include "util/record/lookahead/engine/pages.h"
 
@@ -25,26 +27,28 @@ struct page_history {
 	struct {
 		atomic_uint tag;
 		atomic_ullong lines; /* a bit for each cache line that another thread has changed */
+		atomic_ullong contended; /* those that changed while a run was using them */
 	} changed[HISTORY_SLOTS];
 };
 
 struct page_copy {
 	u64 addr;
 	u8 *bytes;
-	u32 flags; /* its mapping's */
-	u64 origin; /* as memory__origin() */
+	u32 flags; /* the VMA_* flags of its mapping */
+	u64 origin; /* what memory__origin() gave */
 	bool written;
 	bool matches; /* it has been found to be the code that the model knows */
 	bool aliased; /* the run uses it at another address too */
-	bool is_data, is_new; /* the run has accessed it; no earlier run had */
+	bool is_data; /* the run has loaded from it or stored to it */
+	bool is_new; /* no recent run had done so */
 
-	/* If other threads can change it. */
-	bool may_change;
+	bool may_change; /* other threads can write it; only then are the members below used */
 	bool locked; /* it holds a lock that the run took, or was first used soon after one */
-	const u8 *original; /* once it is written */
-	u64 watched_lines; /* those that have changed before */
-	u64 used_lines; /* all, unless some are watched */
-	size_t first_use, first_watched_use; /* the run's position */
+	const u8 *original; /* its bytes as they were read, once the run has written to it */
+	u64 watched_lines; /* the cache lines that earlier runs have seen change */
+	u64 contended_lines; /* those of them that the earlier run was using */
+	u64 used_lines; /* the lines that the run used; all, unless some are watched */
+	size_t first_use, first_watched_use; /* how many branches the run had taken by then */
 };
 
 struct memory {
@@ -55,24 +59,24 @@ struct memory {
 	enum model_end failure; /* why a call returned NULL */
 	u64 deadline; /* no page is read after it */
 	size_t certain, stable; /* in branches */
-	/* Unless NULL, the thread is only held: it may get a turn, and has if its usage differs. */
+	/* The usage of a held thread, which changes if it gets a turn. NULL if it is stopped. */
 	const struct task_usage *held;
-	u64 next_check;
+	u64 next_check; /* when to read that usage again */
 	size_t guarded_until; /* the position up to which the latest lock is taken to be held */
 	size_t unchecked; /* the branches before the first read that no check has followed */
-	bool escaped;
+	bool escaped; /* the held thread has run */
 
 	const struct task *task;
 	struct page_copy pages[MEMORY_PAGES];
 	size_t nr_pages;
 	struct hashmap by_addr, by_origin;
-	u8 *pool, *pool_next;
+	u8 *allocation, *pool, *pool_next; /* the pool holds the copies of pages */
 	u64 recheck_ns; /* what reading a page again usually takes */
 	unsigned int data_pages, watched_accesses;
 };
 
-/* @memory starts zeroed. Borrows @history, which several may share. 0 or -ENOMEM. */
-int memory__init(struct memory *memory, struct page_history *history);
+/* @memory starts zeroed. Borrows @history, which several may share. */
+void memory__init(struct memory *memory, struct page_history *history);
 void memory__exit(struct memory *memory);
 /* Start an empty copy of the memory of @task, which is borrowed. */
 void memory__reset(struct memory *memory, const struct task *task, const struct task_usage *held,

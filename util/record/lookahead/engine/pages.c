@@ -50,9 +50,9 @@ static const void *clock_page(struct maps *maps, const struct vma *map, u64 addr
 	return NULL;
 }
 
-void pages__reset(struct pages *pages, const struct task_files *files)
+void pages__reset(struct pages *pages, const struct task *task)
 {
-	pages->files = files;
+	pages->task = task;
 	pages->generation++;
 }
 
@@ -64,7 +64,7 @@ enum page_state pages__state(struct pages *pages, u64 addr)
 
 	if (chunk->generation != pages->generation || chunk->first != first) {
 		*chunk = (struct pagemap_chunk){ .generation = pages->generation, .first = first };
-		if (pread(pages->files->fds[TASK_PAGEMAP], chunk->entries, sizeof(chunk->entries),
+		if (pread(pages->task->fds[TASK_PAGEMAP], chunk->entries, sizeof(chunk->entries),
 			  first * sizeof(entry)) < 0)
 			return PAGE_ABSENT;
 	}
@@ -81,8 +81,8 @@ bool pages__read(struct pages *pages, struct maps *maps, const struct vma *map, 
 
 	/* A page of a shared mapping that belongs to no file is a device's. */
 	if (state == PAGE_FILE || (state == PAGE_PRIVATE && !(map->flags & VMA_SHARED)))
-		return pread(pages->files->fds[TASK_MEM], to, MODEL_PAGE, addr) == MODEL_PAGE;
-	clock = pages->files->shares_clock ? clock_page(maps, map, addr) : NULL;
+		return pread(pages->task->fds[TASK_MEM], to, MODEL_PAGE, addr) == MODEL_PAGE;
+	clock = pages->task->shares_clock ? clock_page(maps, map, addr) : NULL;
 	if (clock)
 		memcpy(to, clock, MODEL_PAGE);
 	return clock;

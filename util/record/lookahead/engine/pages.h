@@ -13,7 +13,7 @@
 
 #include "arch/model.h"
 #include "util/record/lookahead/engine/maps.h"
-#include "util/record/lookahead/sampler/task.h"
+#include "util/record/lookahead/engine/task.h"
 
 #define PAGEMAP_CHUNK 8
 
@@ -24,9 +24,9 @@ enum page_state {
 	PAGE_FILE, /* or shared memory */
 };
 
-/* Zeroed is ready. */
+/* A cache of pagemap entries. Zero-initialize it. */
 struct pages {
-	const struct task_files *files;
+	const struct task *task;
 	u64 generation;
 	struct pagemap_chunk {
 		u64 generation, first;
@@ -37,8 +37,8 @@ struct pages {
 /* Note where our own vDSO keeps its data. Call it once, while files may still be opened. */
 void pages__find_clock(void);
 
-/* Forget what pagemap has said, and turn to the process of @files, which are borrowed. */
-void pages__reset(struct pages *pages, const struct task_files *files);
+/* Forget what pagemap has said, and turn to the process of @task, which is borrowed. */
+void pages__reset(struct pages *pages, const struct task *task);
 enum page_state pages__state(struct pages *pages, u64 addr);
 /* Copy the page at @addr, which lies in @map, to @to. False if that could have an effect. */
 bool pages__read(struct pages *pages, struct maps *maps, const struct vma *map, u64 addr, u8 *to);

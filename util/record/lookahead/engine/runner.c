@@ -16,6 +16,7 @@ static void runner__delete(struct runner *runner)
 	runner->ops->delete (runner->model);
 	memory__exit(&runner->memory);
 	code__exit(&runner->code);
+	code_cache__exit(&runner->cache);
 	free(runner->run.branches);
 	free(runner->run.cycles);
 	free(runner);
@@ -24,20 +25,18 @@ static void runner__delete(struct runner *runner)
 int runner__new(struct runner **out, const struct arch_model_ops *ops, size_t depth,
 		struct page_history *history, struct error *err)
 {
-	struct runner *runner = calloc(1, sizeof(*runner));
+	struct runner *runner = xcalloc(1, sizeof(*runner));
 	int ret;
 
-	if (!runner)
-		return error__nomem(err);
 	runner->ops = ops;
 	runner->memory.view.code = runner__code;
 	runner->run = (struct model_run){ .memory = &runner->memory.view, .depth = depth };
-	runner->run.branches = calloc(depth, sizeof(*runner->run.branches));
-	runner->run.cycles = calloc(depth + 1, sizeof(*runner->run.cycles));
-	if (!runner->run.branches || !runner->run.cycles || memory__init(&runner->memory, history))
-		ret = error__nomem(err);
-	else
-		ret = ops->create(&runner->model, err);
+	runner->run.branches = xcalloc(depth, sizeof(*runner->run.branches));
+	runner->run.cycles = xcalloc(depth + 1, sizeof(*runner->run.cycles));
+	memory__init(&runner->memory, history);
+	ret = code_cache__init(&runner->cache, err);
+	if (!ret)
+		ret = ops->create(&runner->model, &runner->cache.view, err);
 	if (ret)
 		runner__delete(runner);
 	else
@@ -50,10 +49,12 @@ void runner__run(struct runner *runner, const struct task *task, const struct ta
 {
 	struct model_run *run = &runner->run;
 
+	if (code_cache__make_room(&runner->cache))
+		runner->ops->forget_code(runner->model);
 	/* The second try decodes everything afresh. */
 	for (int tries = 0; tries < 2; tries++) {
 		memory__reset(&runner->memory, task, held, deadline);
-		code__select(&runner->code, task->files.program, epoch);
+		code__select(&runner->code, task->state.program, epoch);
 		run->code_version = runner->code.version;
 		runner->ops->run(runner->model, run);
 		code__check(&runner->code, &runner->memory, run);

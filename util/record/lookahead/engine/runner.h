@@ -2,6 +2,7 @@
 #ifndef AUTOFDO_UTIL_RECORD_LOOKAHEAD_ENGINE_RUNNER_H
 #define AUTOFDO_UTIL_RECORD_LOOKAHEAD_ENGINE_RUNNER_H
 
+#include "util/record/lookahead/engine/cache.h"
 #include "util/record/lookahead/engine/code.h"
 
 /* All that it takes to run ahead of one thread at a time. It gets faster with use. */
@@ -9,10 +10,11 @@ struct runner {
 	const struct arch_model_ops *ops;
 	struct model *model; /* load a thread's state into it, then call runner__run() */
 	struct model_run run; /* the result */
-	size_t certain, stable; /* how many of its branches are, as memory.h means it */
+	size_t certain, stable; /* numbers of its branches; memory.h defines the terms */
 
 	struct memory memory;
 	struct code code;
+	struct code_cache cache;
 };
 
 /* Runs will end after @depth branches. Borrows @history. */
@@ -20,8 +22,8 @@ int runner__new(struct runner **out, const struct arch_model_ops *ops, size_t de
 		struct page_history *history, struct error *err);
 
 /*
- * Run ahead of @task, and be done soon after clock__now() reaches @deadline. The task is stopped
- * or else @held, as in struct memory. @epoch is as for code__select().
+ * Run ahead of @task, and be done soon after clock__now() reaches @deadline. @held is the usage
+ * of a held thread, or NULL for a stopped one. @epoch is as for code__select().
  */
 void runner__run(struct runner *runner, const struct task *task, const struct task_usage *held,
 		 u64 epoch, u64 deadline);

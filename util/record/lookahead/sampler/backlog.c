@@ -4,6 +4,8 @@
 
 /* A record's size has 16 bits. */
 #define RECORD_BRANCHES 2720
+/* A run that meets an unknown value within this many branches shows only a part of its loop. */
+#define FEW_BRANCHES 64
 
 struct branch_sample {
 	struct sample_head head;
@@ -11,12 +13,11 @@ struct branch_sample {
 	struct perf_branch_entry entries[RECORD_BRANCHES];
 };
 
-int backlog__init(struct backlog *backlog, size_t depth)
+void backlog__init(struct backlog *backlog, size_t depth)
 {
 	pthread_mutex_init(&backlog->lock, NULL);
-	backlog->branches = calloc(depth, sizeof(*backlog->branches));
-	backlog->cycles = calloc(depth, sizeof(*backlog->cycles));
-	return backlog->branches && backlog->cycles ? 0 : -ENOMEM;
+	backlog->branches = xcalloc(depth, sizeof(*backlog->branches));
+	backlog->cycles = xcalloc(depth, sizeof(*backlog->cycles));
 }
 
 void backlog__exit(struct backlog *backlog)
@@ -24,6 +25,7 @@ void backlog__exit(struct backlog *backlog)
 	free(backlog->branches);
 	free(backlog->cycles);
 	paths__exit(&backlog->paths);
+	deferred__exit(&backlog->deferred);
 	vec__exit(&backlog->addresses);
 }
 
@@ -87,7 +89,11 @@ static void backlog__take_run(struct backlog *backlog, struct queued_run *run)
 	u64 whole = run->nr, certain = min(run->certain, whole);
 	double novelty;
 
-	if (!whole)
+	if (run->unknown && whole < FEW_BRANCHES) {
+		deferred__add(&backlog->deferred, run);
+		run->nr = 0;
+	}
+	if (!run->nr)
 		return;
 	novelty = paths__confirm(&backlog->paths, run, backlog->branches, backlog->cycles);
 	backlog->certain += certain;
@@ -96,6 +102,7 @@ static void backlog__take_run(struct backlog *backlog, struct queued_run *run)
 	run->blocked |= run->nr + !certain < whole;
 	if (backlog->throttle)
 		throttle__add_run(backlog->throttle, run->nr, novelty);
+	deferred__claim(&backlog->deferred, run, backlog->branches, backlog->cycles);
 	backlog__write_run(backlog, run);
 }
 

@@ -8,7 +8,8 @@
  */
 
 #include <pthread.h>
-#include "util/record/lookahead/engine/paths.h"
+#include "util/record/lookahead/sampler/deferred.h"
+#include "util/record/lookahead/sampler/paths.h"
 #include "util/record/lookahead/sampler/throttle.h"
 #include "util/record/session/recording.h"
 
@@ -18,7 +19,7 @@ enum {
 	BACKLOG_TICKS,
 };
 
-/* Of both. A tick has an empty stack, so that tools which expect one in every sample find it. */
+/* Runs and ticks have the same fields. A tick's stack is empty, as some tools expect one. */
 #define BACKLOG_SAMPLE_TYPE (PLAN_SAMPLE_TYPE | PERF_SAMPLE_PERIOD | PERF_SAMPLE_BRANCH_STACK)
 
 struct address_sample {
@@ -29,17 +30,22 @@ struct address_sample {
 struct backlog {
 	struct recording *rec; /* set it before the first sample */
 	struct throttle *throttle; /* is told of each run, unless it is NULL */
-	u64 certain, doubted, cut; /* branches: the last two came after a doubtful access */
+	/*
+	 * Numbers of branches: those that other threads cannot have misled, those that they may have
+	 * but that earlier runs confirm, and those that were left out.
+	 */
+	u64 certain, doubted, cut;
 
 	struct paths paths;
-	struct model_branch *branches;
+	struct deferred deferred;
+	struct model_branch *branches; /* room for one run */
 	u16 *cycles;
-	pthread_mutex_t lock;
+	pthread_mutex_t lock; /* guards ->addresses */
 	VEC(struct address_sample) addresses;
 };
 
-/* @backlog starts zeroed. 0 or -ENOMEM; exit also after a failure. */
-int backlog__init(struct backlog *backlog, size_t depth);
+/* @backlog starts zeroed. */
+void backlog__init(struct backlog *backlog, size_t depth);
 void backlog__exit(struct backlog *backlog);
 
 /* Queue the address of a tick. Any thread may call this. */

@@ -10,7 +10,7 @@
 
 /*
  * A new task's timer starts a whole period, so it must be short for short tasks to be seen.
- * Most ticks then give only an address: one in several, on each CPU, wakes the worker.
+ * Most ticks then give only an address: one in several, on each CPU, wakes the sampler.
  */
 #define MAX_TICK_NS (1300 * NSEC_PER_USEC)
 #define FIRST_TICK_NS (400 * NSEC_PER_USEC)
@@ -80,9 +80,11 @@ static int open_timer(struct evlist **timer, struct plan *plan, const struct per
 		      unsigned int pages, const struct cpuset *cpus, const struct target *target,
 		      struct error *err)
 {
-	if (!plan__add(plan, "cpu-clock:u", attr, cpus))
-		return error__nomem(err);
-	return evlist__open(timer, plan, target, err) ?: evlist__mmap(*timer, pages, err);
+	int ret;
+
+	plan__add(plan, "cpu-clock:u", attr, cpus);
+	ret = evlist__open(timer, plan, target, err);
+	return ret ?: evlist__mmap(*timer, pages, err);
 }
 
 static int open_ticks(struct lookahead_events *events, const struct machine *machine, u64 period,
@@ -113,8 +115,7 @@ static int open_tracking(struct lookahead_events *events, const struct machine *
 		struct plan plan = {};
 
 		attr.build_id = build_id;
-		if (!plan__add(&plan, "dummy:u", &attr, &machine->online))
-			return error__nomem(err);
+		plan__add(&plan, "dummy:u", &attr, &machine->online);
 		ret = rings__open(&events->tracking, &plan, target, pages, err);
 	}
 	return ret;
@@ -135,8 +136,8 @@ int lookahead_events__open(struct lookahead_events *events, const struct machine
 		if (shared && sizes->greedy)
 			continue;
 		ret = open_ticks(events, machine, period, sizes, cpus, target, err);
-		ret = ret   ?:
-			      open_tracking(events, machine, pages ?: sizes->tracking_pages, target,
+		if (!ret)
+			ret = open_tracking(events, machine, pages ?: sizes->tracking_pages, target,
 					    err);
 		events->loses_ticks = sizes->loses_ticks;
 		if (ret)
@@ -157,21 +158,21 @@ void lookahead_events__close(struct lookahead_events *events)
 }
 
 /* The event stands for the kernel's @real one or, without that, has the id @made_up. */
-static int describe(struct plan *plan, const char *name, struct perf_event_attr attr,
-		    const struct machine *machine, const struct plan_event *real, u64 made_up)
+static void describe(struct plan *plan, const char *name, struct perf_event_attr attr,
+		     const struct machine *machine, const struct plan_event *real, u64 made_up)
 {
 	struct plan_event *event;
 
 	attr.inherit = 1;
 	event = plan__add(plan, name, &attr, &machine->online);
-	if (!event)
-		return -ENOMEM;
-	return real ? vec__append(&event->ids, real->ids.v, real->ids.nr) :
-		      vec__push(&event->ids, made_up);
+	if (real)
+		vec__append(&event->ids, real->ids.v, real->ids.nr);
+	else
+		vec__push(&event->ids, made_up);
 }
 
-int lookahead_events__describe(const struct lookahead_events *events, struct plan *plan,
-			       const struct machine *machine, u64 period, struct error *err)
+void lookahead_events__describe(const struct lookahead_events *events, struct plan *plan,
+				const struct machine *machine, u64 period)
 {
 	const struct plan_event *tracking = events->tracking ? events->tracking->plan->events.v :
 							       NULL;
@@ -185,10 +186,8 @@ int lookahead_events__describe(const struct lookahead_events *events, struct pla
 	ticks.branch_sample_type = runs.branch_sample_type;
 	runs.build_id = tracking && tracking->attr.build_id;
 	ticks.sample_period = timer ? timer->attr.sample_period : period;
-	if (describe(plan, "lookahead", runs, machine, tracking, 1) ||
-	    describe(plan, "cpu-clock:u", ticks, machine, timer, 2))
-		return error__nomem(err);
-	return 0;
+	describe(plan, "lookahead", runs, machine, tracking, 1);
+	describe(plan, "cpu-clock:u", ticks, machine, timer, 2);
 }
 
 static void drain_timer(struct evlist *timer, const struct budget *budget, struct backlog *backlog)
@@ -216,12 +215,4 @@ void lookahead_events__drain(struct lookahead_events *events, const struct budge
 {
 	drain_timer(events->first_ticks, budget, backlog);
 	drain_timer(events->ticks, budget, backlog);
-}
-
-int timer__ring_fd(struct evlist *timer, int cpu)
-{
-	for (size_t i = 0; timer && i < evlist__nr_rings(timer); i++)
-		if (ring__cpu(evlist__ring(timer, i)) == cpu)
-			return ring__fd(evlist__ring(timer, i));
-	return -1;
 }

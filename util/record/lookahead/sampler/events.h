@@ -9,7 +9,7 @@
 #include "util/record/session/evlist.h"
 #include "util/record/session/source.h"
 
-/* Zeroed is closed. */
+/* A zero-initialized one has no events open. */
 struct lookahead_events {
 	struct evlist *ticks; /* the timer, which samples registers */
 	struct evlist *first_ticks; /* a fast one for a workload's first moments, or NULL */
@@ -30,13 +30,10 @@ int lookahead_events__open(struct lookahead_events *events, const struct machine
 void lookahead_events__close(struct lookahead_events *events);
 
 /* Add the file's events to @plan, as enum BACKLOG_* orders them. @events may be closed. */
-int lookahead_events__describe(const struct lookahead_events *events, struct plan *plan,
-			       const struct machine *machine, u64 period, struct error *err);
+void lookahead_events__describe(const struct lookahead_events *events, struct plan *plan,
+				const struct machine *machine, u64 period);
 /* Consume the ticks so far, and queue their addresses. */
 void lookahead_events__drain(struct lookahead_events *events, const struct budget *budget,
 			     struct backlog *backlog);
-
-/* The descriptor of @timer's ring buffer on @cpu; -1 without @timer, or if @cpu is offline. */
-int timer__ring_fd(struct evlist *timer, int cpu);
 
 #endif

@@ -9,7 +9,7 @@
 /* With many threads, scans are spaced so as to take at most one part in this of a CPU. */
 #define SCAN_SHARE 25
 /* A thread that is seldom caught running has its samples stand for at most this many periods. */
-#define MAX_ARREARS 16
+#define MAX_PERIODS 16
 /* A workload's period grows from this, so that a very short program has samples too. */
 #define FIRST_PERIOD_NS NSEC_PER_MSEC
 
@@ -20,12 +20,12 @@ static u64 pacer__random(struct pacer *pacer, u64 limit)
 
 static void pacer__post(struct pacer *pacer, const struct tick *tick, int cpu)
 {
-	struct broker *broker = &pacer->brokers[tick->tid % pacer->nr_brokers];
+	struct sampler *sampler = &pacer->samplers[tick->tid % pacer->nr_samplers];
 
-	for (size_t i = 0; i < pacer->nr_brokers; i++)
-		if (pacer->brokers[i].channel->cpu == cpu)
-			broker = &pacer->brokers[i];
-	broker__post(broker, tick);
+	for (size_t i = 0; i < pacer->nr_samplers; i++)
+		if (pacer->samplers[i].channel->cpu == cpu)
+			sampler = &pacer->samplers[i];
+	sampler__post(sampler, tick);
 }
 
 static void pacer__visit_thread(struct pacer *pacer, pid_t pid, pid_t tid)
@@ -43,7 +43,7 @@ static void pacer__visit_thread(struct pacer *pacer, pid_t pid, pid_t tid)
 	if (usage.runtime >= due && task__read_state(pid, tid, &state) && state.runnable) {
 		periods = (usage.runtime - due) / pacer->period + 1;
 		due += periods * pacer->period;
-		periods = min_t(u64, periods, MAX_ARREARS);
+		periods = min_t(u64, periods, MAX_PERIODS);
 		pacer__post(pacer, &(struct tick){ pid, tid, periods * pacer->period }, state.cpu);
 	}
 	hashmap__add(&pacer->next_due, tid, 0, due);
@@ -123,10 +123,10 @@ int pacer__start(struct pacer *pacer, struct error *err)
 	pacer->seed = clock__now();
 	ret = -pthread_create(&pacer->thread, NULL, pacer__main, pacer);
 	pacer->started = !ret;
-	return ret ? error__set(
-			     err, ret,
-			     "cannot start look-ahead's timer: %m; raise the limit (ulimit -u)") :
-		     0;
+	if (!ret)
+		return 0;
+	return error__set(err, ret,
+			  "cannot start look-ahead's timer: %m; raise the limit (ulimit -u)");
 }
 
 void pacer__join(struct pacer *pacer)

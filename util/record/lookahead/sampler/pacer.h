@@ -2,17 +2,17 @@
 #ifndef AUTOFDO_UTIL_RECORD_LOOKAHEAD_SAMPLER_PACER_H
 #define AUTOFDO_UTIL_RECORD_LOOKAHEAD_SAMPLER_PACER_H
 
-#include "util/record/lookahead/sampler/broker.h"
+#include "util/record/lookahead/sampler/sampler.h"
 
 /*
  * The timer for where perf_event_open is denied: a thread that follows, in /proc, the CPU
- * time of the target's threads, and posts each that is due to the broker of its CPU.
+ * time of the target's threads, and posts each that is due to the sampler of its CPU.
  */
 struct pacer {
 	const struct target *target;
 	const struct sandbox *sandbox; /* our child too, but no part of the workload */
-	struct broker *brokers;
-	size_t nr_brokers;
+	struct sampler *samplers;
+	size_t nr_samplers;
 	u64 period; /* ns of a thread's CPU time */
 	int end_fd;
 

@@ -2,62 +2,70 @@
 #ifndef AUTOFDO_UTIL_RECORD_LOOKAHEAD_SAMPLER_SAMPLER_H
 #define AUTOFDO_UTIL_RECORD_LOOKAHEAD_SAMPLER_SAMPLER_H
 
-/* In the sandbox: takes a sample of a thread that is off its CPU. All workers share one. */
+/*
+ * A sampler is the recorder's thread on one CPU. It catches the program's threads there, opens their
+ * files, and sends them as jobs to that CPU's worker in the sandbox. With the kernel's timer it
+ * catches a thread by preempting it (hold.h). Without, it stops the thread with ptrace (stop.h).
+ */
 
-#include <pthread.h>
-#include "util/record/lookahead/sandbox/channel.h"
-#include "util/record/lookahead/engine/runner.h"
-#include "util/record/lookahead/sampler/throttle.h"
-#include "util/record/lookahead/sampler/ticks.h"
+#include "util/record/lookahead/sampler/backlog.h"
+#include "util/record/lookahead/sampler/tasks.h"
+#include "util/record/lookahead/sandbox/sandbox.h"
+#include "util/record/session/evlist.h"
 
-/* How to sample. The recorder fills it in, and each sandbox inherits it. */
-struct sampler_config {
-	const struct arch_model_ops *ops;
-	size_t depth;
-	struct budget *budget; /* in shared memory */
-	const struct cpuset *online;
-	bool may_hold, may_stop;
-	bool reports_mappings; /* the kernel does not */
-	unsigned int ticks_per_period; /* of the main timer */
-	bool first_ticks; /* a fast timer serves for a workload's first moments */
-	VEC(int) tracking_fds; /* ring buffers that get every mapping of the sampled processes */
-	VEC(struct channel) channels;
+/* What all samplers share. */
+struct sampler_group {
+	struct sandbox sandbox;
+	struct backlog backlog;
+	struct budget budget;
+	struct tasks tasks;
+	int end_fd; /* readable once sampling is to end */
+
+	/* The kernel's timer, or NULL if threads are stopped. */
+	struct evlist *timer;
+	unsigned int ticks_per_period;
+	/* A fast timer for a workload's first moments, or NULL, and how many ticks it has served. */
+	struct evlist *first_timer;
+	atomic_int nr_first_ticks;
+	/* Events that get a record for every mapping of the sampled processes, or NULL. */
+	const struct evlist *tracking;
 };
 
 struct sampler {
-	const struct sampler_config *config;
-	VEC(struct ring_view) tracking;
-	atomic_int nr_first_ticks;
-	struct tasks tasks;
-	struct page_history history;
-	atomic_ullong mappings[1024]; /* hashes of those that runs have gone through */
-	pthread_mutex_t lock;
-	VEC(struct runner *) idle;
-};
-
-/* @sampler starts zeroed. It lasts as long as the sandbox does. */
-int sampler__init(struct sampler *sampler, const struct sampler_config *config, struct error *err);
-
-/* One try at a sample. */
-struct attempt {
+	struct sampler_group *group;
 	struct channel *channel;
-	struct tick tick;
-	u64 time; /* of the tick or the stop */
-	/* Either the caller has preempted the thread at a tick, */
-	const u64 *regs; /* of a struct tick_sample */
-	long switches; /* scheduling__switches() when the caller woke */
-	u64 max_delay; /* the longest that a switch of threads takes */
-	/* or a broker has stopped it. */
-	const struct stop_job *job;
 
-	/* The results. */
-	size_t branches;
-	double kernel_factor; /* the thread's CPU time over its time in user mode; 0 if unknown */
-	bool new_mappings;
+	/* Read these two once the thread has ended. */
+	u64 outcomes[OUTCOME_MAX]; /* of the ticks that never reached the worker */
+	u64 busy; /* the CPU time that the sampler and the worker took, in ns */
+	atomic_ullong served; /* the CPU time of the target that the ticks stand for, in ns */
 
-	bool reopened, lost_hold;
+	struct spacing spacing;
+	u64 unsampled; /* the target's time in user mode that no sample stands for yet */
+	u64 branches; /* in the runs that have been charged to ->spacing */
+
+	pthread_t thread;
+	bool started;
+	int mailbox[2]; /* a pipe for sampler__post() */
 };
 
-enum outcome sampler__take(struct sampler *sampler, struct attempt *attempt);
+/* Set the first two members, and zero the others, first. */
+int sampler__start(struct sampler *sampler, struct error *err);
+/* Wait for the thread's end, once ->end_fd is readable. It need not have been started. */
+void sampler__join(struct sampler *sampler);
+/* Without the kernel's timer, tell the sampler that a thread is due. This never blocks. */
+void sampler__post(struct sampler *sampler, const struct tick *tick);
+
+/* The rest is for the sampler's own thread. */
+
+/* As tasks__get(), for the thread of @tick. A failure is counted as the tick's outcome. */
+struct task *sampler__get_task(struct sampler *sampler, const struct tick *tick);
+/* Complete @job, whose thread is @task, and send it. A failure is counted likewise. */
+bool sampler__send(struct sampler *sampler, const struct task *task, struct job *job);
+/*
+ * Charge one run to the budget: the CPU time that the sampler and its worker have taken since the
+ * last call, and the @extra ns that it cost the thread.
+ */
+void sampler__charge(struct sampler *sampler, u64 extra);
 
 #endif

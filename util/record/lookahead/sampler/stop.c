@@ -1,208 +1,141 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Staying attached would change what a program sees: a traced thread is sent even the signals
- * that it ignores, cannot gain privileges, and cannot be debugged. So each stop attaches anew.
- */
 #include <poll.h>
-#include <signal.h>
 #include <unistd.h>
-#include <sys/ptrace.h>
-#include <sys/wait.h>
 #include <linux/kernel.h>
+#include "util/base/file.h"
 #include "util/record/lookahead/sampler/stop.h"
-#include "util/record/plan/target.h"
+#include "util/record/lookahead/sampler/tracer.h"
+#include "util/record/session/synth.h"
 
-#define ALARM_SIGNAL SIGRTMAX
-#define LINGER_NS 300000
-/* How long the end of a recording waits for threads that have yet to stop, or to finish a transfer. */
-#define FAREWELL_MS 1000
-#define SYSCALL_STOP (SIGTRAP | 0x80)
+/* A stopped thread is let go this long after its run should have ended, whatever the worker does. */
+#define GRACE_NS (100 * NSEC_PER_USEC)
+/* What a stop costs the thread, beside the time for which it is stopped. */
+#define STOP_COST_NS (40 * NSEC_PER_USEC)
+/* A list of mappings of this size takes about 0.2 ms to read. */
+#define SHORT_MAPS_SIZE (32 << 10)
 
-static void on_alarm(int sig __maybe_unused)
+/* Returns OUTCOME_STOPPED if the thread has been asked to stop. */
+static enum outcome request_stop(struct tracer *tracer, const struct tick *tick)
 {
+	struct task_state state;
+
+	if (!task__read_state(tick->pid, tick->tid, &state))
+		return OUTCOME_MISSED;
+	/* A real-time thread must never wait for us. */
+	if (state.realtime)
+		return OUTCOME_REALTIME;
+	if (state.has_siblings && call__may_interrupt_sibling(tick->pid, tick->tid))
+		return OUTCOME_UNSAFE;
+	/* A sleeping thread has nothing to show. */
+	if (!state.runnable)
+		return OUTCOME_MISSED;
+	if (!tracer__request(tracer, tick))
+		return OUTCOME_STOPPED;
+	return task__check_access(tick->tid) ? OUTCOME_FORBIDDEN : OUTCOME_MISSED;
 }
 
-/* waitid() has no time limit, so a timer's signal interrupts it. */
-void stops__init(struct stops *stops, const struct arch_model_ops *ops)
+/* Returns whether a thread has been asked to stop. */
+static bool read_mailbox(struct sampler *sampler, struct tracer *tracer)
 {
-	struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = ALARM_SIGNAL };
-	struct sigaction action = { .sa_handler = on_alarm };
-	sigset_t set;
+	enum outcome outcome;
+	struct tick tick;
 
-	*stops = (struct stops){ .ops = ops };
-	event._sigev_un._tid = gettid();
-	sigemptyset(&set);
-	sigaddset(&set, ALARM_SIGNAL);
-	stops->has_alarm = !sigaction(ALARM_SIGNAL, &action, NULL) &&
-			   !pthread_sigmask(SIG_UNBLOCK, &set, NULL) &&
-			   !timer_create(CLOCK_MONOTONIC, &event, &stops->alarm);
-}
-
-static void stops__release_pending(struct stops *stops)
-{
-	struct stop stop;
-
-	for (int ms = 0; stops->pending.nr && ms < FAREWELL_MS; ms++) {
-		poll(NULL, 0, 1);
-		while (stops__next(stops, false, &stop))
-			stops__release(stops, &stop);
-	}
-}
-
-void stops__exit(struct stops *stops)
-{
-	stops__release_pending(stops);
-	/* A transfer that is still blocked must get its registers back, and comes out short. */
-	stops->ending = true;
-	vec__for_each(&stops->pending, pending)
-		ptrace(PTRACE_INTERRUPT, pending->tick.tid, 0, 0);
-	stops__release_pending(stops);
-	if (stops->has_alarm)
-		timer_delete(stops->alarm);
-	vec__exit(&stops->pending);
-}
-
-int stops__request(struct stops *stops, const struct tick *tick)
-{
-	if (vec__reserve(&stops->pending, 1))
-		return -ENOMEM;
-	if (ptrace(PTRACE_SEIZE, tick->tid, 0, PTRACE_O_TRACESYSGOOD))
-		return error__last();
-	/* This fails only if the thread is dying, and then its exit is reported. */
-	ptrace(PTRACE_INTERRUPT, tick->tid, 0, 0);
-	return vec__push(&stops->pending, { .tick = *tick });
-}
-
-/* It repeats, in case it first goes off before the wait has begun. */
-static void stops__set_alarm(struct stops *stops, long ns)
-{
-	const struct itimerspec spec = { { 0, ns }, { 0, ns } };
-
-	timer_settime(stops->alarm, 0, &spec, NULL);
-}
-
-/* Only look: a consumed report would take with it the signal that the thread is due. */
-static bool stops__peek(struct stops *stops, bool linger, siginfo_t *info)
-{
-	int flags = WEXITED | WSTOPPED | WNOWAIT | __WALL | __WNOTHREAD;
-
-	linger &= stops->has_alarm;
-	info->si_pid = 0;
-	if (linger)
-		stops__set_alarm(stops, LINGER_NS);
-	if (waitid(P_ALL, 0, info, linger ? flags : flags | WNOHANG) && errno == ECHILD)
-		stops->pending.nr = 0;
-	if (linger)
-		stops__set_alarm(stops, 0);
-	return info->si_pid;
-}
-
-/* A thread that was in execve() may have taken its leader's id; it then gets no sample. */
-static struct pending_stop stops__take(struct stops *stops, pid_t tid)
-{
-	struct pending_stop taken = { .tick.tid = tid };
-
-	vec__for_each(&stops->pending, pending) {
-		if (pending->tick.tid == tid) {
-			taken = *pending;
-			*pending = stops->pending.v[--stops->pending.nr];
-			break;
-		}
-	}
-	return taken;
-}
-
-/* Hand a thread that died while seized to its parent. False if the recorder is that parent. */
-static bool pass_on_exit(pid_t tid)
-{
-	siginfo_t info;
-
-	if (task__status(tid, "Tgid", 10) == tid && task__status(tid, "PPid", 10) == getpid())
+	if (read(sampler->mailbox[0], &tick, sizeof(tick)) != sizeof(tick))
 		return false;
-	return !waitid(P_PID, tid, &info, WEXITED | WNOHANG | __WALL | __WNOTHREAD);
-}
-
-/* The thread would not have been sent such a signal, were it not traced. */
-static bool is_ignored(pid_t tid, int signal)
-{
-	bool by_default = signal == SIGCHLD || signal == SIGURG || signal == SIGWINCH;
-
-	return task__status(tid, "SigIgn", 16) >> (signal - 1) & 1 ||
-	       (by_default && !(task__status(tid, "SigCgt", 16) >> (signal - 1) & 1));
-}
-
-/* Set a thread that has stopped with @status to work on a cut transfer. False if none is left. */
-static bool stops__finish_transfer(struct stops *stops, struct pending_stop *pending, int status)
-{
-	const struct arch_model_ops *ops = stops->ops;
-	bool is_event = status >> 8 == PTRACE_EVENT_STOP, goes_on;
-	pid_t tid = pending->tick.tid;
-	int signal = status & 0xff;
-
-	/* A signal or a stop of the program's own would have cut the transfer without us too. */
-	if (signal == SYSCALL_STOP)
-		goes_on = ops->continue_transfer(tid, &pending->transfer);
-	else
-		goes_on = !stops->ending &&
-			  (is_event ? signal == SIGTRAP : is_ignored(tid, signal));
-
-	if (!pending->finishing)
-		goes_on = goes_on && ops->begin_transfer(tid, &pending->transfer);
-	else if (!goes_on)
-		ops->end_transfer(tid, &pending->transfer);
-	if (!goes_on)
+	sampler->served += tick.period;
+	sampler->spacing.elapsed += tick.period;
+	sampler->unsampled += tick.period;
+	if (spacing__wait(&sampler->spacing, &sampler->group->budget))
 		return false;
+	tick.period = sampler->unsampled;
+	sampler->unsampled = sampler->spacing.elapsed = 0;
+	outcome = request_stop(tracer, &tick);
+	sampler->outcomes[outcome] += outcome != OUTCOME_STOPPED;
+	return outcome == OUTCOME_STOPPED;
+}
 
-	pending->finishing = true;
-	if (stops->ending)
-		ptrace(PTRACE_INTERRUPT, tid, 0, 0);
-	ptrace(PTRACE_SYSCALL, tid, 0, 0);
-	/* It has just been taken from there, so there is room. */
-	vec__push(&stops->pending, *pending);
+/* Have the worker run ahead of the thread. Returns whether its mappings need to be recorded. */
+static bool run_job(struct sampler *sampler, struct job *job)
+{
+	struct pollfd replies = { sampler->channel->sockets[SIDE_RECORDER], POLLIN, 0 };
+	struct task *task = sampler__get_task(sampler, &job->tick);
+	struct job_reply reply;
+	bool sent;
+
+	if (!task)
+		return true;
+	job->deadline = channel__deadline(sampler->channel, job->time);
+	job->release = job->deadline + GRACE_NS;
+	sent = sampler__send(sampler, task, job);
+	task__put(task);
+	for (u64 now; sent && (now = clock__now()) < job->release;) {
+		if (ppoll(&replies, 1, &(struct timespec){ 0, job->release - now }, NULL) > 0 &&
+		    !channel__receive(replies.fd, &reply, sizeof(reply), NULL) &&
+		    reply.time == job->time)
+			return reply.new_mappings;
+	}
 	return true;
 }
 
-bool stops__next(struct stops *stops, bool linger, struct stop *stop)
+/*
+ * Once a thread is let go, it may exit or run another program. So its mappings are read while it
+ * is stopped, unless there are so many that it would wait long; the result is then NULL.
+ */
+static char *read_short_maps(const struct tick *tick)
 {
-	siginfo_t info;
+	char path[64], *maps;
+	size_t size;
 
-	while (stops->pending.nr && stops__peek(stops, linger, &info)) {
-		bool is_event = info.si_status >> 8 == PTRACE_EVENT_STOP;
-		int signal = info.si_status & 0xff;
-		struct pending_stop pending;
+	snprintf(path, sizeof(path), "/proc/%d/task/%d/maps", tick->pid, tick->tid);
+	return file__read(path, SHORT_MAPS_SIZE, &maps, &size, NULL) ? NULL : maps;
+}
 
-		if (info.si_code != CLD_TRAPPED) {
-			if (!pass_on_exit(info.si_pid))
-				return false;
-			stops__take(stops, info.si_pid);
-			continue;
-		}
-		pending = stops__take(stops, info.si_pid);
-		if (stops__finish_transfer(stops, &pending, info.si_status)) {
-			linger = true;
-			continue;
-		}
-		*stop = (struct stop){ pending.tick,
-				       is_event || signal == SYSCALL_STOP ? 0 : signal };
-		/* A stop by job control is the program's own business, EINTR and all. */
-		if (!is_event || signal == SIGTRAP)
-			stops->ops->restart_call(info.si_pid);
-		if (!is_event || signal != SIGTRAP || pending.finishing)
-			stop->tick.period = 0;
-		return true;
+/* Sample a stopped thread, and let it go. @named has the threads whose names are recorded. */
+static void sample(struct sampler *sampler, struct tracer *tracer, const struct stop *stop,
+		   pid_t named[64])
+{
+	struct backlog *backlog = &sampler->group->backlog;
+	struct job job = { .tick = stop->tick, .time = clock__now() };
+	pid_t pid = job.tick.pid, tid = job.tick.tid;
+	bool new_mappings;
+	char *maps = NULL;
+
+	if (!job.tick.period || !tracer->ops->read_stopped(tid, &job.regs)) {
+		sampler->outcomes[OUTCOME_IN_KERNEL]++;
+		tracer__release(tracer, stop);
+		return;
 	}
-	return false;
+	sampler->channel->withheld = job.time;
+	new_mappings = run_job(sampler, &job);
+	if (new_mappings || named[tid % 64] != tid)
+		synth__comm(backlog->rec, pid, tid, job.time - 1);
+	named[tid % 64] = tid;
+	if (new_mappings)
+		maps = read_short_maps(&job.tick);
+	tracer__release(tracer, stop);
+	sampler__charge(sampler, STOP_COST_NS);
+
+	if (new_mappings)
+		synth__process(backlog->rec, pid, job.time - 1, maps);
+	sampler->channel->withheld = 0;
+	backlog__add_address(backlog, &job.tick, job.time, job.regs.ip);
 }
 
-void stops__release(struct stops *stops, const struct stop *stop)
+void sampler__stop_threads(struct sampler *sampler)
 {
-	/* If it has been killed meanwhile, its exit is still ours to pass on. */
-	if (ptrace(PTRACE_DETACH, stop->tick.tid, 0, (long)stop->signal))
-		vec__push(&stops->pending, { .tick.tid = stop->tick.tid });
-}
+	struct pollfd fds[] = { { sampler->mailbox[0], POLLIN, 0 },
+				{ sampler->group->end_fd, POLLIN, 0 } };
+	struct tracer tracer;
+	pid_t named[64] = {};
 
-int stops__check_access(void)
-{
-	/* No thread has this id, which the kernel notices only after any filter has had its say. */
-	return ptrace(PTRACE_SEIZE, 0, 0, 0) && errno != ESRCH ? -errno : 0;
+	tracer__init(&tracer, sampler->group->sandbox.config->ops);
+	while (!fds[1].revents) {
+		bool asked = poll(fds, ARRAY_SIZE(fds), tracer.pending.nr ? 1 : -1) > 0 &&
+			     fds[0].revents && read_mailbox(sampler, &tracer);
+		struct stop stop;
+
+		for (; tracer__next(&tracer, asked, &stop); asked = false)
+			sample(sampler, &tracer, &stop, named);
+	}
+	tracer__exit(&tracer);
 }

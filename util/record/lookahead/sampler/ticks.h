@@ -3,12 +3,13 @@
 #define AUTOFDO_UTIL_RECORD_LOOKAHEAD_SAMPLER_TICKS_H
 
 /*
- * A second, read-only view of a ring buffer. The recorder's main thread consumes the records at
- * its leisure; through a view, others see each one as soon as the kernel has written it.
+ * The timer's samples. The recorder's main thread consumes a ring buffer at its leisure, and a
+ * sampler peeks at each record as soon as the kernel has written it. Both use the same mapping:
+ * recent kernels charge a second one to the user's locked memory, and do not refund it.
  */
 
 #include <stddef.h>
-#include "util/record/plan/plan.h"
+#include "util/record/session/evlist.h"
 
 #define TICK_SAMPLE_TYPE \
 	(PLAN_SAMPLE_TYPE | PERF_SAMPLE_PERIOD | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
@@ -33,23 +34,16 @@ static inline size_t tick_sample__size(unsigned int nr_regs)
 	       sizeof(struct tick_stack);
 }
 
-/* Zeroed is a view of nothing. */
+/* A position in a ring buffer, which consumes nothing. */
 struct ring_view {
+	int fd; /* to poll; -1 if there is no ring buffer */
 	struct perf_event_mmap_page *control;
-	size_t size; /* of the records' area */
 	u64 position;
 };
 
-/* View the ring buffer of @fd, unless that is -1, from its present end on: 0 or -errno. */
-int ring_view__init(struct ring_view *view, int fd);
-void ring_view__exit(struct ring_view *view);
-
-/* How much the kernel has written so far. */
-u64 ring_view__written(const struct ring_view *view);
-/* Copy the next tick. False at the end; ticks that have been overwritten are left out. */
+/* View the ring buffer that @timer has on @cpu, from its present end on. @timer may be NULL. */
+struct ring_view ring_view__of(struct evlist *timer, int cpu);
+/* Copy the next tick, and return false at the end. Ticks that have been overwritten are left out. */
 bool ring_view__next(struct ring_view *view, struct tick_sample *tick);
-/* Whether one of the latest ticks, which have @nr_regs registers, is of this thread. */
-bool ring_view__has_ticked(const struct ring_view *view, unsigned int nr_regs, pid_t pid,
-			   pid_t tid);
 
 #endif

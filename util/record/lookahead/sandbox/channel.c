@@ -31,16 +31,13 @@ static struct queued_run *channel__slot(const struct channel *channel, unsigned 
 	       number % channel->nr_slots * channel__slot_size(channel);
 }
 
-int channel__init(struct channel *channel, size_t depth, size_t nr_slots)
+int channel__init(struct channel *channel, int cpu, size_t depth, size_t nr_slots)
 {
 	const int type = SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK;
 	void *shared;
 
-	channel->depth = depth;
-	channel->nr_slots = nr_slots;
-	channel->requests[0] = channel->stops[0] = -1;
-	if (socketpair(AF_UNIX, type, 0, channel->requests) ||
-	    socketpair(AF_UNIX, type, 0, channel->stops))
+	*channel = (struct channel){ cpu, { -1, -1 }, .depth = depth, .nr_slots = nr_slots };
+	if (socketpair(AF_UNIX, type, 0, channel->sockets))
 		return error__last();
 	shared = mmap(NULL, channel__shared_size(channel), PROT_READ | PROT_WRITE,
 		      MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -50,18 +47,12 @@ int channel__init(struct channel *channel, size_t depth, size_t nr_slots)
 	return 0;
 }
 
-static void close_pair(int *sockets)
-{
-	if (sockets[0] < 0)
-		return;
-	close(sockets[0]);
-	close(sockets[1]);
-}
-
 void channel__exit(struct channel *channel)
 {
-	close_pair(channel->requests);
-	close_pair(channel->stops);
+	if (channel->sockets[0] >= 0) {
+		close(channel->sockets[0]);
+		close(channel->sockets[1]);
+	}
 	if (channel->shared)
 		munmap(channel->shared, channel__shared_size(channel));
 }

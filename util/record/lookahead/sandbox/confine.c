@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <dirent.h>
 #include <grp.h>
+#include <seccomp.h>
 #include <stdlib.h>
 #include <unistd.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
-#include <linux/bpf_common.h>
 #include <linux/capability.h>
 #include <linux/kernel.h>
-#include <linux/seccomp.h>
 #include "util/record/lookahead/sandbox/confine.h"
 #include "util/record/lookahead/engine/maps.h"
 
@@ -62,54 +61,49 @@ void confine__hide_page_frames(void)
 	syscall(SYS_capset, &header, sets);
 }
 
-/* The kernel tree's linux/filter.h hides the system's, which declares these. */
-struct filter_insn {
-	u16 code;
-	u8 if_true, if_false;
-	u32 operand;
-};
-
-struct filter {
-	unsigned short nr;
-	const struct filter_insn *insns;
-};
-
-/* clang-format off */
-#define LOAD(member) { BPF_LD | BPF_W | BPF_ABS, 0, 0, offsetof(struct seccomp_data, member) }
-#define RETURN(action) { BPF_RET | BPF_K, 0, 0, action }
-#define REFUSE RETURN(SECCOMP_RET_ERRNO | EPERM)
-#define JUMP(test, value, if_true, if_false) { BPF_JMP | (test) | BPF_K, if_true, if_false, value }
-#define ALLOW(name) JUMP(BPF_JEQ, SYS_##name, 0, 1), RETURN(SECCOMP_RET_ALLOW)
-/* These look at the low half of an argument. */
-#define ALLOW_IF(name, arg, value) \
-	JUMP(BPF_JEQ, SYS_##name, 0, 4), LOAD(args[arg]), JUMP(BPF_JEQ, value, 0, 1), \
-	RETURN(SECCOMP_RET_ALLOW), REFUSE
-#define ALLOW_DATA_MMAP \
-	JUMP(BPF_JEQ, SYS_mmap, 0, 6), LOAD(args[2]), JUMP(BPF_JSET, PROT_EXEC, 3, 0), \
-	LOAD(args[3]), JUMP(BPF_JSET, MAP_ANONYMOUS, 0, 1), RETURN(SECCOMP_RET_ALLOW), REFUSE
-
-int confine__system_calls(u32 audit_arch, struct error *err)
+static int add_rules(scmp_filter_ctx filter)
 {
-	const struct filter_insn insns[] = {
-		LOAD(arch), JUMP(BPF_JEQ, audit_arch, 1, 0), RETURN(SECCOMP_RET_KILL_PROCESS),
-		LOAD(nr),
-		/* The descriptors that it has, or is sent. */
-		ALLOW(pread64), ALLOW(pwrite64), ALLOW_IF(ioctl, 1, MAP_QUERY), ALLOW(close),
-		ALLOW(ppoll), ALLOW(sendmsg), ALLOW(recvmsg),
-#ifdef SYS_poll
-		ALLOW(poll),
-#endif
-		/* Memory for data. No file can be mapped, and no protection changed. */
-		ALLOW_DATA_MMAP, ALLOW(munmap), ALLOW(brk),
-		/* Its own threads. */
-		ALLOW(clock_gettime), ALLOW(getrusage), ALLOW(futex), ALLOW(rt_sigreturn),
-		ALLOW(restart_syscall), ALLOW(exit_group),
-		REFUSE,
+	/* clang-format off */
+	static const int allowed[] = {
+		/* Using the descriptors that it has, or is sent. */
+		SCMP_SYS(pread64), SCMP_SYS(pwrite64), SCMP_SYS(close), SCMP_SYS(poll),
+		SCMP_SYS(ppoll), SCMP_SYS(sendmsg), SCMP_SYS(recvmsg),
+		/* Managing its own memory and threads. */
+		SCMP_SYS(munmap), SCMP_SYS(brk), SCMP_SYS(clock_gettime), SCMP_SYS(futex),
+		SCMP_SYS(rt_sigreturn), SCMP_SYS(restart_syscall), SCMP_SYS(exit_group),
 	};
 	/* clang-format on */
+	int ret;
 
-	if (syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC,
-		    &(struct filter){ ARRAY_SIZE(insns), insns }))
-		return error__errno(err, "its sandbox cannot have a seccomp filter: %m");
-	return 0;
+	for (size_t i = 0; i < ARRAY_SIZE(allowed); i++) {
+		ret = seccomp_rule_add(filter, SCMP_ACT_ALLOW, allowed[i], 0);
+		if (ret)
+			return ret;
+	}
+	ret = seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(ioctl), 1,
+			       SCMP_A1(SCMP_CMP_MASKED_EQ, UINT32_MAX, MAP_QUERY));
+	if (ret)
+		return ret;
+	/* It may map memory for data, but no file and no code. */
+	return seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(mmap), 2,
+				SCMP_A2(SCMP_CMP_MASKED_EQ, PROT_EXEC, 0),
+				SCMP_A3(SCMP_CMP_MASKED_EQ, MAP_ANONYMOUS, MAP_ANONYMOUS));
+}
+
+int confine__system_calls(struct error *err)
+{
+	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(EPERM));
+	int ret = filter ? add_rules(filter) : -ENOSYS;
+
+	if (!ret)
+		ret = seccomp_attr_set(filter, SCMP_FLTATR_API_SYSRAWRC, 1);
+	if (!ret)
+		ret = seccomp_attr_set(filter, SCMP_FLTATR_CTL_TSYNC, 1);
+	if (!ret)
+		ret = seccomp_load(filter);
+	seccomp_release(filter);
+	/* This is how libseccomp reports that the seccomp() call is refused. */
+	if (ret == -EOPNOTSUPP)
+		ret = -EPERM;
+	return ret ? error__set(err, ret, "its sandbox cannot have a seccomp filter: %m") : 0;
 }

@@ -11,8 +11,7 @@
 #include "util/base/debug.h"
 #include "util/record/lookahead/sandbox/confine.h"
 #include "util/record/lookahead/sandbox/sandbox.h"
-#include "util/record/lookahead/sampler/scheduling.h"
-#include "util/record/lookahead/sandbox/worker.h"
+#include "util/record/lookahead/sandbox/scheduling.h"
 
 /* A run that takes this long is stuck. */
 #define STUCK_NS (2 * NSEC_PER_SEC)
@@ -23,27 +22,21 @@
 #define LEAST_LIFE_NS (50 * NSEC_PER_MSEC)
 #define MOST_LIFE_NS (3 * NSEC_PER_SEC)
 
-static int keep_own_descriptors(const struct sampler_config *config, int control, struct error *err)
+static int keep_own_descriptors(const struct sandbox_config *config, int control, struct error *err)
 {
 	VEC(int) keep = {};
-	int ret = vec__push(&keep, control) ?:
-			  vec__append(&keep, config->tracking_fds.v, config->tracking_fds.nr);
+	int ret;
 
-	vec__for_each(&config->channels, channel) {
-		const int fds[] = { channel->ring_fd, channel->first_ring_fd,
-				    channel->requests[SIDE_SANDBOX], channel->stops[SIDE_SANDBOX] };
-
-		ret = ret ?: vec__append(&keep, fds, ARRAY_SIZE(fds));
-	}
-	ret = ret ? error__nomem(err) : confine__descriptors(keep.v, keep.nr, err);
+	vec__push(&keep, control);
+	vec__for_each(&config->channels, channel)
+		vec__push(&keep, channel->sockets[SIDE_SANDBOX]);
+	ret = confine__descriptors(keep.v, keep.nr, err);
 	vec__exit(&keep);
 	return ret;
 }
 
-static int set_up(struct sampler_config *config, int control, struct error *err)
+static int set_up(const struct sandbox_config *config, int control, struct error *err)
 {
-	static struct sampler sampler;
-	static sem_t ready, confined;
 	int ret;
 
 	/* With autogroup, a session has its own share of the CPU however many threads are busy. */
@@ -51,25 +44,24 @@ static int set_up(struct sampler_config *config, int control, struct error *err)
 	scheduling__raise_weight();
 	/* Further arenas would grow by mprotect(), which the filter refuses. */
 	mallopt(M_ARENA_MAX, 1);
-	sem_init(&ready, 0, 0);
-	sem_init(&confined, 0, 0);
-	ret = keep_own_descriptors(config, control, err) ?: sampler__init(&sampler, config, err);
-	vec__for_each(&config->tracking_fds, fd)
-		close(*fd);
-	ret = ret ?: confine__privileges(err);
+	ret = keep_own_descriptors(config, control, err);
+	if (!ret)
+		ret = workers__init(config, err);
+	if (!ret)
+		ret = confine__privileges(err);
+	if (ret)
+		return ret;
 	/* A change of user would have undone this. */
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	vec__for_each(&config->channels, channel)
-		ret = ret ?: worker__start(&sampler, channel, &ready, &confined, err);
-	for (size_t i = 0; !ret && i < config->channels.nr; i++)
-		TEMP_FAILURE_RETRY(sem_wait(&ready));
-	ret = ret ?: confine__system_calls(config->ops->audit_arch, err);
-	for (size_t i = 0; !ret && i < config->channels.nr; i++)
-		sem_post(&confined);
+	ret = workers__start(err);
+	if (!ret)
+		ret = confine__system_calls(err);
+	if (!ret)
+		workers__release();
 	return ret;
 }
 
-static __noreturn void sandbox__main(struct sampler_config *config, int control)
+static __noreturn void sandbox__main(const struct sandbox_config *config, int control)
 {
 	struct error err = {};
 	int ret;
@@ -136,7 +128,7 @@ static int sandbox__start(struct sandbox *sandbox, struct error *err)
 	return error__set(err, outcome.code, "%.*s", (int)sizeof(outcome.msg) - 1, outcome.msg);
 }
 
-int sandbox__init(struct sandbox *sandbox, struct sampler_config *config, struct error *err)
+int sandbox__init(struct sandbox *sandbox, const struct sandbox_config *config, struct error *err)
 {
 	*sandbox = (struct sandbox){ .config = config,
 				     .lock = PTHREAD_RWLOCK_INITIALIZER,
@@ -185,9 +177,7 @@ void sandbox__watch(struct sandbox *sandbox)
 	pthread_rwlock_wrlock(&sandbox->lock);
 	sandbox__end(sandbox);
 	vec__for_each(&sandbox->config->channels, channel) {
-		discard_messages(channel->requests[SIDE_RECORDER]);
-		discard_messages(channel->requests[SIDE_SANDBOX]);
-		discard_messages(channel->stops[SIDE_SANDBOX]);
+		discard_messages(channel->sockets[SIDE_SANDBOX]);
 		channel->shared->busy_since = 0;
 	}
 	sandbox->owner = 0;
@@ -197,16 +187,16 @@ void sandbox__watch(struct sandbox *sandbox)
 	pthread_rwlock_unlock(&sandbox->lock);
 }
 
-bool sandbox__send(struct sandbox *sandbox, pid_t tid, int socket, const void *message, size_t size,
-		   const int *fds)
+bool sandbox__send(struct sandbox *sandbox, struct channel *channel, const struct job *job)
 {
-	unsigned long long owner = task__owner(tid), bound = 0;
+	unsigned long long owner = job->task.owner, bound = 0;
 	bool sent = false;
 
 	if (!owner || pthread_rwlock_tryrdlock(&sandbox->lock))
 		return false;
 	if (atomic_compare_exchange_strong(&sandbox->owner, &bound, owner) || bound == owner)
-		sent = channel__send(socket, message, size, fds);
+		sent = channel__send(channel->sockets[SIDE_RECORDER], job, sizeof(*job),
+				     job->task.fds);
 	else
 		sandbox->wrong_owner = true;
 	pthread_rwlock_unlock(&sandbox->lock);

@@ -8,28 +8,28 @@
  * lookahead.txt has the threat model. All calls but sandbox__send() are for the main thread.
  */
 
-#include "util/record/lookahead/sampler/sampler.h"
+#include <pthread.h>
+#include "util/record/lookahead/sandbox/worker.h"
 
 struct sandbox {
-	struct sampler_config *config;
+	const struct sandbox_config *config;
 	atomic_int pid; /* 0 if none runs */
 	unsigned int crashes;
 
 	int control; /* a socket that hangs up when it ends */
 	pthread_rwlock_t lock; /* held for writing while it is replaced */
-	atomic_ullong owner; /* as task__owner(); 0 until it is sent something */
-	atomic_bool wrong_owner; /* another's thread has been refused */
-	u64 started, min_life;
+	atomic_ullong owner; /* as in struct task; 0 until it is sent a job */
+	atomic_bool wrong_owner; /* a job for another owner's thread has been refused */
+	u64 started, min_life; /* it is not replaced until it is @min_life ns old */
 };
 
-/* Start it, and wait until it is confined. Borrows @config. Exit also after a failure. */
-int sandbox__init(struct sandbox *sandbox, struct sampler_config *config, struct error *err);
+/* Start it, and wait until it is confined. Borrows @config. */
+int sandbox__init(struct sandbox *sandbox, const struct sandbox_config *config, struct error *err);
 void sandbox__exit(struct sandbox *sandbox);
 /* Call now and then: replaces a sandbox that has crashed or hangs, or that has the wrong owner. */
 void sandbox__watch(struct sandbox *sandbox);
 
-/* As channel__send(), for what belongs to thread @tid. False if the sandbox may not have that. */
-bool sandbox__send(struct sandbox *sandbox, pid_t tid, int socket, const void *message, size_t size,
-		   const int *fds);
+/* Send @job to the worker of @channel. Fails if the sandbox has had jobs of another owner. */
+bool sandbox__send(struct sandbox *sandbox, struct channel *channel, const struct job *job);
 
 #endif

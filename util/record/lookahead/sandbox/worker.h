@@ -3,18 +3,27 @@
 #define AUTOFDO_UTIL_RECORD_LOOKAHEAD_SANDBOX_WORKER_H
 
 /*
- * In the sandbox: the thread that takes one CPU's samples. It is pinned there and a tick wakes
- * it, so by waking it holds the sampled thread off the CPU, without that thread seeing anything.
+ * The sandbox's threads. Each worker is pinned to one CPU and does the jobs that it is sent there.
+ * While it runs it keeps the sampled thread off that CPU.
  */
 
-#include <semaphore.h>
-#include "util/record/lookahead/sampler/sampler.h"
+#include "util/base/vec.h"
+#include "util/record/lookahead/sandbox/channel.h"
+#include "util/record/pmu/cpuset.h"
 
-/*
- * Start one, for as long as the sandbox lasts. It posts @ready once it needs no more than the
- * seccomp filter allows, and runs nothing until @confined is posted.
- */
-int worker__start(struct sampler *sampler, struct channel *channel, sem_t *ready, sem_t *confined,
-		  struct error *err);
+/* The recorder fills this in, and each sandbox inherits it. */
+struct sandbox_config {
+	const struct arch_model_ops *ops;
+	size_t depth;
+	const struct cpuset *online;
+	VEC(struct channel) channels;
+};
+
+/* Make all that the workers share. Call this while files may still be opened and code mapped. */
+int workers__init(const struct sandbox_config *config, struct error *err);
+/* Start a worker for each channel, and wait until all need no more than the filter allows. */
+int workers__start(struct error *err);
+/* Let them take jobs, for as long as the process lasts. */
+void workers__release(void);
 
 #endif

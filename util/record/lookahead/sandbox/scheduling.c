@@ -5,7 +5,7 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include "util/base/clock.h"
-#include "util/record/lookahead/sampler/scheduling.h"
+#include "util/record/lookahead/sandbox/scheduling.h"
 
 /* The scheduler lets the thread with the shortest slice go first, and this is the least. */
 #define SLICE_NS (100 * NSEC_PER_USEC)

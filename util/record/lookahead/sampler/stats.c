@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
 #include "util/base/debug.h"
-#include "util/record/lookahead/stats.h"
+#include "util/record/lookahead/sampler/stats.h"
+
+/* A share of fewer ticks than this may be chance. */
+#define FEW_TICKS 50
 
 static const char *const outcome_names[OUTCOME_MAX] = {
 	[OUTCOME_HELD] = "sampled while the thread was held",
@@ -11,13 +14,14 @@ static const char *const outcome_names[OUTCOME_MAX] = {
 	[OUTCOME_32_BIT] = "dropped: the program is a 32-bit one",
 	[OUTCOME_FORBIDDEN] = "dropped: the process's memory may not be read",
 	[OUTCOME_REALTIME] = "dropped: the thread is a real-time one",
+	[OUTCOME_UNSAFE] = "dropped: a stop could have interrupted another thread",
 	[OUTCOME_OVERFLOW] = "dropped: the file could not be written fast enough",
 };
 
 static const char *const end_names[MODEL_END_MAX] = {
 	[MODEL_DEPTH] = "reached the full depth",
 	[MODEL_SYSCALL] = "ended at a system call",
-	[MODEL_NEEDS_STOP] = "ended for want of registers that only a stop gives",
+	[MODEL_UNKNOWN] = "ended at a branch or an address that depends on unknown registers",
 	[MODEL_UNMODELLED] = "ended at an instruction whose result cannot be known",
 	[MODEL_UNREADABLE] = "ended at memory that cannot be read",
 	[MODEL_FAULT] = "ended at a fault",
@@ -46,38 +50,39 @@ static void list_shares(const u64 *counts, const char *const *names, size_t nr, 
 			pr_debug("  %5.1f%% %s", 100.0 * counts[i] / total, names[i]);
 }
 
-static void warn_of_gap(struct messages *messages, const struct sampler_config *config, u64 dropped,
-			u64 ticks, const char *where)
+static void warn_of_gap(const struct sampler_group *group, u64 dropped, u64 ticks,
+			const char *where)
 {
 	if (dropped > ticks / 10)
 		messages__warn(
-			messages,
+			group->backlog.rec->messages,
 			"%.0f%% of the time was spent in %s, which look-ahead cannot follow; %s",
 			100.0 * dropped / ticks, where,
-			config->reports_mappings ? "it has no samples" :
-						   "it has only the timer's addresses");
+			group->timer ? "it has only the timer's addresses" : "it has no samples");
 }
 
-void stats__tell(const struct broker *brokers, size_t nr, const struct sandbox *sandbox,
-		 const struct backlog *backlog, struct messages *messages)
+void stats__tell(const struct sampler_group *group, const struct sampler *samplers, size_t nr)
 {
-	const struct sampler_config *config = sandbox->config;
+	const struct sandbox *sandbox = &group->sandbox;
+	const struct backlog *backlog = &group->backlog;
+	struct messages *messages = backlog->rec->messages;
 	u64 ticks = 0, runs = 0, late;
 	struct run_stats sum = {};
 	bool slow_maps = false;
 
-	for (const struct broker *broker = brokers; broker < brokers + nr; broker++) {
-		const struct run_stats *stats = &broker->channel->shared->stats;
+	for (const struct sampler *sampler = samplers; sampler < samplers + nr; sampler++) {
+		const struct run_stats *stats = &sampler->channel->shared->stats;
 
 		ticks += add_up(sum.outcomes, stats->outcomes, OUTCOME_MAX);
-		ticks += add_up(sum.outcomes, broker->outcomes, OUTCOME_MAX);
+		ticks += add_up(sum.outcomes, sampler->outcomes, OUTCOME_MAX);
 		runs += add_up(sum.ends, stats->ends, MODEL_END_MAX);
-		sum.busy += stats->busy;
-		slow_maps |= broker->channel->shared->maps_ns > MAX_MAPS_NS;
+		sum.busy += sampler->busy;
+		slow_maps |= sampler->channel->shared->maps_ns > MAX_MAPS_NS;
 	}
 	pr_debug("look-ahead: %" PRIu64 " ticks, which took %.1f ms", ticks, sum.busy / 1e6);
 	list_shares(sum.outcomes, outcome_names, OUTCOME_MAX, ticks);
-	pr_debug("look-ahead: %" PRIu64 " runs of up to %zu branches", runs, config->depth);
+	pr_debug("look-ahead: %" PRIu64 " runs of up to %zu branches", runs,
+		 sandbox->config->depth);
 	list_shares(sum.ends, end_names, MODEL_END_MAX, runs);
 	if (backlog->doubted + backlog->cut)
 		pr_debug("look-ahead: of %" PRIu64
@@ -94,14 +99,20 @@ void stats__tell(const struct broker *brokers, size_t nr, const struct sandbox *
 		messages__warn(
 			messages,
 			"the program has too many mappings for look-ahead before Linux 6.11, so it got few branches; use --method timer");
-	warn_of_gap(messages, config, sum.outcomes[OUTCOME_FORBIDDEN], ticks,
+	warn_of_gap(group, sum.outcomes[OUTCOME_FORBIDDEN], ticks,
 		    "processes whose memory may not be read");
-	warn_of_gap(messages, config, sum.outcomes[OUTCOME_32_BIT], ticks, "32-bit programs");
-	warn_of_gap(messages, config, sum.outcomes[OUTCOME_REALTIME], ticks, "real-time threads");
-	late = sum.outcomes[OUTCOME_MISSED] + sum.outcomes[OUTCOME_IN_KERNEL];
-	if (!config->may_hold && late > ticks / 2)
+	warn_of_gap(group, sum.outcomes[OUTCOME_32_BIT], ticks, "32-bit programs");
+	warn_of_gap(group, sum.outcomes[OUTCOME_REALTIME], ticks, "real-time threads");
+	warn_of_gap(group, sum.outcomes[OUTCOME_UNSAFE], ticks,
+		    "threads that cannot be stopped without disturbing another");
+	if (runs >= FEW_TICKS && sum.ends[MODEL_UNKNOWN] > runs * 9 / 10)
+		messages__note(
+			messages,
+			"nearly all runs soon met a branch that depends on vector registers, which the timer does not sample, so the profile rests on few runs and on the timer's addresses");
+	late = sum.outcomes[OUTCOME_MISSED];
+	if (group->timer && ticks >= FEW_TICKS && late > ticks * 9 / 10)
 		messages__warn(
 			messages,
-			"%.0f%% of the ticks came too late under SCHED_IDLE; --method timer would sample them",
+			"look-ahead did not get the CPU in time for %.0f%% of the ticks, so the profile rests on the timer's addresses; --method timer gives more of those",
 			100.0 * late / ticks);
 }

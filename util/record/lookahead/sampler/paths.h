@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef AUTOFDO_UTIL_RECORD_LOOKAHEAD_ENGINE_PATHS_H
-#define AUTOFDO_UTIL_RECORD_LOOKAHEAD_ENGINE_PATHS_H
+#ifndef AUTOFDO_UTIL_RECORD_LOOKAHEAD_SAMPLER_PATHS_H
+#define AUTOFDO_UTIL_RECORD_LOOKAHEAD_SAMPLER_PATHS_H
 
 /*
  * The steps that the program is known to take: each is a stretch of straight code with the
@@ -12,14 +12,14 @@
 #include "util/base/hashmap.h"
 #include "util/record/lookahead/sandbox/channel.h"
 
-/* Zeroed knows none. */
+/* A zero-initialized table has no steps. */
 struct paths {
 	struct hashmap steps; /* by hash: struct step */
 	u64 runs;
 	struct {
 		u64 hash, run;
 		bool rare;
-	} latest[1024]; /* spares most look-ups, as runs go round loops */
+	} latest[1024]; /* a cache of the steps of the present run, which repeat in loops */
 };
 
 void paths__exit(struct paths *paths);

@@ -10,11 +10,9 @@
 #include <linux/kernel.h>
 #include "util/base/file.h"
 #include "util/base/hashmap.h"
-#include "util/record/lookahead/sampler/task.h"
+#include "util/record/lookahead/engine/task.h"
 
 #define PF_FORKNOEXEC 0x40
-/* A thread has no list of robust mutexes in its first moments, and in some runtimes never. */
-#define MAX_OPENINGS 3
 
 /* By their numbers in proc(5). */
 enum {
@@ -29,7 +27,7 @@ enum {
 	STAT_POLICY = 41,
 };
 
-static int task__open(pid_t pid, pid_t tid, const char *name)
+static int open_file(pid_t pid, pid_t tid, const char *name)
 {
 	char path[64];
 
@@ -90,7 +88,7 @@ static void close_if_open(int *fd)
 
 bool task__read_state(pid_t pid, pid_t tid, struct task_state *state)
 {
-	int fd = task__open(pid, tid, "stat");
+	int fd = open_file(pid, tid, "stat");
 	bool alive = read_state(fd, state);
 
 	close_if_open(&fd);
@@ -99,7 +97,7 @@ bool task__read_state(pid_t pid, pid_t tid, struct task_state *state)
 
 bool task__read_usage(pid_t pid, pid_t tid, struct task_usage *usage)
 {
-	int fd = task__open(pid, tid, "schedstat");
+	int fd = open_file(pid, tid, "schedstat");
 	bool alive = read_usage(fd, usage);
 
 	close_if_open(&fd);
@@ -108,7 +106,7 @@ bool task__read_usage(pid_t pid, pid_t tid, struct task_usage *usage)
 
 bool task__usage(const struct task *task, struct task_usage *usage)
 {
-	return read_usage(task->files.fds[TASK_SCHEDSTAT], usage);
+	return read_usage(task->fds[TASK_SCHEDSTAT], usage);
 }
 
 /* 0 if the kernel has no namespaces of that kind. */
@@ -121,7 +119,7 @@ static u64 namespace_of(pid_t tid, const char *kind)
 	return stat(path, &st) ? 0 : st.st_ino;
 }
 
-u64 task__owner(pid_t tid)
+static u64 owner_of(pid_t tid)
 {
 	static const char *const keys[] = { "\nUid:", "\nGid:", "\nCapPrm:" };
 	char *status = file__read_text("/proc/%d/status", tid);
@@ -136,120 +134,61 @@ u64 task__owner(pid_t tid)
 	return owner | 1;
 }
 
-int task_files__open(struct task_files *files, pid_t pid, pid_t tid)
+int task__open(struct task *task, pid_t pid, pid_t tid)
 {
 	static const char *const names[] = { [TASK_SCHEDSTAT] = "schedstat",
 					     [TASK_STAT] = "stat",
 					     [TASK_MAPS] = "maps",
 					     [TASK_PAGEMAP] = "pagemap",
 					     [TASK_MEM] = "mem" };
-	struct task_state state = {};
-	int ret = 0;
 	size_t size;
 
-	*files = (struct task_files){};
+	*task = (struct task){ .pid = pid, .tid = tid };
+	memset(task->fds, 0xff, sizeof(task->fds));
 	for (size_t i = 0; i < NR_TASK_FILES; i++) {
-		files->fds[i] = ret ? -1 : task__open(pid, tid, names[i]);
-		if (!ret && files->fds[i] < 0)
-			ret = error__last();
+		int ret = 0;
+
+		task->fds[i] = open_file(pid, tid, names[i]);
+		if (task->fds[i] < 0)
+			ret = errno == EPERM ? -EACCES : error__last();
 		/* The state comes before the memory, so that an exec in between is noticed. */
-		if (!ret && ((i == TASK_SCHEDSTAT && !read_usage(files->fds[i], &files->usage)) ||
-			     (i == TASK_STAT && !read_state(files->fds[i], &state))))
+		else if (i == TASK_STAT && !read_state(task->fds[i], &task->state))
 			ret = -ESRCH;
+		if (ret) {
+			task__close(task);
+			return ret;
+		}
 	}
-	if (ret) {
-		task_files__close(files);
-		return ret == -EPERM ? -EACCES : ret;
-	}
-	files->program = state.program;
-	files->forked = state.forked;
-	files->shares_clock = namespace_of(tid, "time") == namespace_of(getpid(), "time");
-	syscall(SYS_get_robust_list, tid, &files->robust_list, &size);
+	task->owner = owner_of(tid);
+	task->shares_clock = namespace_of(tid, "time") == namespace_of(getpid(), "time");
+	syscall(SYS_get_robust_list, tid, &task->robust_list, &size);
 	return 0;
+}
+
+void task__close(struct task *task)
+{
+	for (size_t i = 0; task->tid && i < NR_TASK_FILES; i++)
+		close_if_open(&task->fds[i]);
+	task->tid = 0;
+}
+
+bool task__refresh(struct task *task)
+{
+	const off_t nowhere = 1ULL << 62;
+	bool forked = task->state.forked;
+	char byte;
+
+	/* An address space that is gone reads as empty. That of a vfork() lives on in the parent. */
+	return read_state(task->fds[TASK_STAT], &task->state) && task->state.forked == forked &&
+	       pread(task->fds[TASK_MEM], &byte, 1, nowhere);
 }
 
 int task__check_access(pid_t tid)
 {
-	struct task_files files;
-	int ret = task_files__open(&files, tid, tid);
+	struct task task;
+	int ret = task__open(&task, tid, tid);
 
-	task_files__close(&files);
+	task__close(&task);
 	/* A main thread that has exited has no memory, though its process has. */
 	return ret == -ESRCH ? 0 : ret;
-}
-
-void task_files__close(struct task_files *files)
-{
-	for (size_t i = 0; i < NR_TASK_FILES; i++)
-		close_if_open(&files->fds[i]);
-}
-
-/* Read the state, and tell whether the files are still those of the thread's address space. */
-static bool task__is_current(struct task *task)
-{
-	const off_t nowhere = 1ULL << 62;
-	char byte;
-
-	/* An address space that is gone reads as empty. That of a vfork() lives on in the parent. */
-	return read_state(task->files.fds[TASK_STAT], &task->state) &&
-	       task->state.forked == task->files.forked &&
-	       pread(task->files.fds[TASK_MEM], &byte, 1, nowhere);
-}
-
-static void task__close(struct task *task)
-{
-	if (task->tid)
-		task_files__close(&task->files);
-	task->tid = 0;
-}
-
-static bool task__take(struct task *task)
-{
-	return !atomic_exchange(&task->busy, true);
-}
-
-void task__put(struct task *task)
-{
-	task->busy = false;
-}
-
-static void tasks__close_idle(struct tasks *tasks)
-{
-	for (struct task *task = tasks->slots; task < tasks->slots + ARRAY_SIZE(tasks->slots);
-	     task++) {
-		if (task__take(task)) {
-			task__close(task);
-			task__put(task);
-		}
-	}
-}
-
-struct task *tasks__get(struct tasks *tasks, pid_t pid, pid_t tid, task_opener open, void *ctx)
-{
-	struct task *task = &tasks->slots[tid % ARRAY_SIZE(tasks->slots)];
-	bool known;
-	int ret;
-
-	errno = EBUSY;
-	if (!task__take(task))
-		return NULL;
-	known = task->tid == tid && task__is_current(task);
-	if (known && (task->files.robust_list || task->openings >= MAX_OPENINGS))
-		return task;
-
-	task__close(task);
-	task->openings = known ? task->openings + 1 : 1;
-	task->usual_rounding &= known;
-	ret = open(ctx, &task->files, pid, tid);
-	if (!ret) {
-		task->pid = pid;
-		task->tid = tid;
-		if (read_state(task->files.fds[TASK_STAT], &task->state))
-			return task;
-	}
-	task__put(task);
-	if (ret == -EMFILE)
-		tasks__close_idle(tasks);
-	errno = ret ? -ret : ESRCH;
-	return NULL;
 }

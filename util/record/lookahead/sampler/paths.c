@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 #include <linux/kernel.h>
-#include "util/record/lookahead/engine/paths.h"
+#include "util/record/lookahead/sampler/paths.h"
 
 /* Past this many, all are forgotten, so that memory stays bounded through days of new programs. */
 #define MAX_STEPS (3 << 17)
@@ -29,9 +29,6 @@ static bool paths__take_step(struct paths *paths, u64 hash, bool certain, bool s
 	struct hashmap_entry *entry = hashmap__get(&paths->steps, hash, 0);
 	struct step step;
 
-	*rare = true;
-	if (!entry)
-		return certain;
 	memcpy(&step, &entry->val, sizeof(step));
 	*rare = step.runs < FEW_RUNS;
 	if (step.runs < UINT16_MAX && step.last_run != (u16)paths->runs) {

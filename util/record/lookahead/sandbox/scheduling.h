@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef AUTOFDO_UTIL_RECORD_LOOKAHEAD_SAMPLER_SCHEDULING_H
-#define AUTOFDO_UTIL_RECORD_LOOKAHEAD_SAMPLER_SCHEDULING_H
+#ifndef AUTOFDO_UTIL_RECORD_LOOKAHEAD_SANDBOX_SCHEDULING_H
+#define AUTOFDO_UTIL_RECORD_LOOKAHEAD_SANDBOX_SCHEDULING_H
 
 /* Getting a CPU ahead of the ordinary threads there, but never ahead of a real-time one. */
 

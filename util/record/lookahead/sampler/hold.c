@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <poll.h>
+#include <unistd.h>
+#include <linux/kernel.h>
+#include "util/record/lookahead/sampler/hold.h"
+#include "util/record/lookahead/sampler/ticks.h"
+#include "util/record/lookahead/sandbox/scheduling.h"
+
+/* Waking never takes this long when it preempts the thread at once. */
+#define MAX_DELAY_NS (150 * NSEC_PER_USEC)
+/* The fast timer serves for this many ticks, so that a program of a few ms has a profile too. */
+#define FIRST_TICKS 16
+/* Between runs the sampler ignores the timer, but not for so long that its ring could go round. */
+#define MIN_NAP_NS (3 * NSEC_PER_MSEC)
+#define MAX_NAP_NS (100 * NSEC_PER_MSEC)
+#define MAX_KERNEL_FACTOR 4.0
+/* The kernel's account of a thread's time means little below this many of its clock ticks. */
+#define SETTLED_CLOCK_TICKS 10
+
+struct holds {
+	struct sampler *sampler;
+	struct sampler_group *group;
+	const struct arch_model_ops *ops;
+	struct ring_view ticks, first_ticks;
+
+	u64 usual_delay; /* from a tick to the sampler's waking */
+	unsigned int odd_ticks; /* the ticks since the last whole period */
+	double kernel_factor; /* the threads' CPU time over their time in user mode */
+};
+
+/* Whether we woke so soon after a tick that the thread cannot have run in between. */
+static bool holds__is_prompt(struct holds *holds, u64 delay)
+{
+	u64 *usual = &holds->usual_delay;
+	bool prompt = delay <= *usual + *usual / 2;
+
+	if (delay > MAX_DELAY_NS)
+		return false;
+	/* This settles where one delay in nine is longer: cold caches make them vary threefold. */
+	*usual = delay > *usual ? *usual + *usual / 8 : *usual - *usual / 64;
+	return prompt;
+}
+
+/*
+ * A thread that the tick did not preempt may still leave the CPU to us soon after, when it makes
+ * a system call. Its stack has then all but certainly changed.
+ */
+static bool has_same_stack(const struct arch_model_ops *ops, const struct task *task,
+			   const u64 *regs)
+{
+	const struct tick_stack *stack =
+		(const void *)(regs + __builtin_popcountll(ops->sample_regs));
+	ssize_t size = min(stack->filled, (u64)TICK_STACK_SIZE);
+	u8 now[TICK_STACK_SIZE];
+
+	/* The kernel copied only what is present, so this faults nothing in. */
+	return pread(task->fds[TASK_MEM], now, size, regs[ops->sample_sp]) == size &&
+	       !memcmp(now, stack->bytes, size);
+}
+
+/*
+ * Send the job if its thread has not run since the tick. That is so if it is queued on this CPU, and
+ * we have not left the CPU since we woke, when scheduling__switches() gave @switches.
+ */
+static void holds__send(struct holds *holds, struct job *job, const u64 *regs, long switches)
+{
+	struct sampler *sampler = holds->sampler;
+	struct task *task = sampler__get_task(sampler, &job->tick);
+	const struct task_state *state;
+
+	if (!task)
+		return;
+	state = &task->state;
+	if (state->user_time >= SETTLED_CLOCK_TICKS)
+		holds->kernel_factor = min(1 + (double)state->system_time / state->user_time,
+					   MAX_KERNEL_FACTOR);
+	memcpy(job->regs.words, regs,
+	       __builtin_popcountll(holds->ops->sample_regs) * sizeof(*regs));
+	job->deadline = channel__deadline(sampler->channel, job->time);
+	if (state->runnable && state->cpu == sampler->channel->cpu &&
+	    task__usage(task, &job->usage) && scheduling__switches() == switches &&
+	    has_same_stack(holds->ops, task, regs))
+		sampler__send(sampler, task, job);
+	else
+		sampler->outcomes[OUTCOME_MISSED]++;
+	task__put(task);
+}
+
+/* Sample the thread of the @newest tick, which woke us at @woken. */
+static void holds__sample(struct holds *holds, const struct tick_sample *newest, u64 woken,
+			  long switches)
+{
+	struct sampler *sampler = holds->sampler;
+	struct job job = { .tick = { newest->head.pid, newest->head.tid, sampler->unsampled },
+			   .time = newest->head.time };
+
+	sampler->unsampled = 0;
+	/*
+	 * Nothing tells us when a run ends, so the one before is charged now. About half of the
+	 * delay passes before the switch to us.
+	 */
+	sampler__charge(sampler, holds->usual_delay / 2);
+	if (newest->abi != PERF_SAMPLE_REGS_ABI_64)
+		sampler->outcomes[OUTCOME_32_BIT]++;
+	else if (!holds__is_prompt(holds, woken - job.time))
+		sampler->outcomes[OUTCOME_MISSED]++;
+	else
+		holds__send(holds, &job, newest->regs, switches);
+}
+
+/* The fast timer serves for the first ticks, and the main one from then on. */
+static bool holds__is_in_use(const struct holds *holds, const struct ring_view *view)
+{
+	bool first = holds->group->first_timer && holds->group->nr_first_ticks < FIRST_TICKS;
+
+	return first == (view == &holds->first_ticks);
+}
+
+static void holds__count_first_tick(struct holds *holds)
+{
+	if (++holds->group->nr_first_ticks == FIRST_TICKS)
+		evlist__disable(holds->group->first_timer);
+}
+
+/* Count the new ticks. True if the @newest of them ends a period, and is one to run from. */
+static bool holds__count_ticks(struct holds *holds, struct ring_view *view,
+			       struct tick_sample *newest)
+{
+	const struct sampler_group *group = holds->group;
+	struct sampler *sampler = holds->sampler;
+	bool is_main = view == &holds->ticks, in_use = holds__is_in_use(holds, view);
+	bool in_user = false, due;
+
+	while (ring_view__next(view, newest)) {
+		u64 period = newest->period * budget__stretch(&group->budget, newest->head.time);
+		u64 time = period * holds->kernel_factor;
+
+		holds->odd_ticks += is_main;
+		/* Those of the main timer count too, in case this sampler has long had no turn. */
+		if (!in_use && is_main)
+			holds__count_first_tick(holds);
+		if (!in_use)
+			continue;
+		sampler->served += time;
+		sampler->spacing.elapsed += time;
+		in_user = !holds->ops->was_in_kernel(newest->regs);
+		sampler->unsampled += in_user ? period : 0;
+	}
+	/* A ring that is filling up wakes us too. */
+	due = !is_main || group->ticks_per_period == 1 ||
+	      holds->odd_ticks >= group->ticks_per_period;
+	holds->odd_ticks %= group->ticks_per_period;
+	return due && in_user;
+}
+
+/* Of the ticks since the last wake-up, only the newest can be of a thread that is still there. */
+static void holds__read_ring(struct holds *holds, struct ring_view *view)
+{
+	long switches = scheduling__switches();
+	u64 woken = clock__now();
+	struct tick_sample newest;
+
+	if (!holds__count_ticks(holds, view, &newest))
+		return;
+	if (view == &holds->first_ticks) {
+		holds__count_first_tick(holds);
+		holds__sample(holds, &newest, woken, switches);
+	} else if (!spacing__wait(&holds->sampler->spacing, &holds->group->budget)) {
+		holds__sample(holds, &newest, woken, switches);
+	}
+}
+
+/*
+ * Sleep through the ticks that are not due a run, as each waking costs the thread. CPU time
+ * passes no faster than real time does, so none that is due goes by.
+ */
+static void holds__nap(struct holds *holds)
+{
+	const struct budget *budget = &holds->group->budget;
+	struct pollfd end = { holds->group->end_fd, POLLIN, 0 };
+	u64 wait = spacing__wait(&holds->sampler->spacing, budget) / holds->kernel_factor /
+		   budget__stretch(budget, -1);
+	struct tick_sample newest;
+
+	if (wait < MIN_NAP_NS || !holds__is_in_use(holds, &holds->ticks))
+		return;
+	ppoll(&end, 1, &(struct timespec){ 0, min_t(u64, wait, MAX_NAP_NS) }, NULL);
+	/* This takes back the wake-up that came meanwhile. */
+	poll(&(struct pollfd){ holds->ticks.fd, POLLIN, 0 }, 1, 0);
+	holds__count_ticks(holds, &holds->ticks, &newest);
+}
+
+void sampler__hold_threads(struct sampler *sampler)
+{
+	struct sampler_group *group = sampler->group;
+	struct holds holds = {
+		.sampler = sampler,
+		.group = group,
+		.ops = group->sandbox.config->ops,
+		.ticks = ring_view__of(group->timer, sampler->channel->cpu),
+		.first_ticks = ring_view__of(group->first_timer, sampler->channel->cpu),
+		.usual_delay = MAX_DELAY_NS / 3,
+		.kernel_factor = 1,
+	};
+	struct ring_view *views[] = { &holds.ticks, &holds.first_ticks };
+	struct pollfd fds[] = { { holds.ticks.fd, POLLIN, 0 },
+				{ holds.first_ticks.fd, POLLIN, 0 },
+				{ group->end_fd, POLLIN, 0 } };
+
+	while (!fds[ARRAY_SIZE(views)].revents) {
+		if (poll(fds, ARRAY_SIZE(fds), -1) <= 0)
+			continue;
+		for (size_t i = 0; i < ARRAY_SIZE(views); i++) {
+			if (fds[i].revents)
+				holds__read_ring(&holds, views[i]);
+			if (fds[i].revents & ~POLLIN)
+				fds[i].fd = -1;
+		}
+		holds__nap(&holds);
+	}
+}
