@@ -7,7 +7,7 @@
  * chosen at run time. A hook table is NULL where the family has none.
  */
 struct arch {
-	const char *name; /* as uname and perf.data give it */
+	const char *name; /* uname and perf.data use this name. */
 	int elf_machine;
 	const struct arch_pmu_ops *pmu; /* arch/pmu.h: which events to record */
 	const struct arch_code_ops *code; /* arch/code.h: decoding machine code */

@@ -14,9 +14,9 @@
 struct branch_recorder {
 	const char *name;
 	const char *terms; /* These select the event for taken branches, or the nearest one. */
-	bool precise; /* that event is best sampled precisely */
-	bool needs_period; /* it cannot sample at a frequency */
-	bool call_stacks; /* it can keep the open calls instead of the last branches */
+	bool precise; /* That event is best sampled precisely. */
+	bool needs_period; /* It cannot sample at a frequency. */
+	bool call_stacks; /* It can keep the open calls instead of the last branches. */
 	/* If sysfs lists no branch recorder, this says why, or how to get one. */
 	const char *missing;
 };

@@ -40,18 +40,15 @@ int mem__perf_record_args(const char **argv, const char ***record_argv)
 	struct mem mem = { .recorder.signals.fd = -1 };
 	struct perf_args args = {};
 	struct error err;
-	int ret;
+	int ret = MEM_LEFT_TO_PERF;
 
-	if (!perf_args__split(&args, argv))
-		ret = MEM_LEFT_TO_PERF;
-	else if (machine__init(&mem.recorder.machine, arch__host(), &err))
-		ret = MEM_FAILED;
-	else if (machine__spe_pmu(&mem.recorder.machine))
-		ret = MEM_LEFT_TO_PERF;
-	else if (args.own_recorder)
-		ret = MEM_OWN_RECORDER;
-	else
-		ret = plan_for_perf(&args, &mem, &err);
+	if (perf_args__split(&args, argv)) {
+		if (machine__init(&mem.recorder.machine, arch__host(), &err))
+			ret = MEM_FAILED;
+		else if (!machine__spe_pmu(&mem.recorder.machine))
+			ret = args.own_recorder ? MEM_OWN_RECORDER :
+						  plan_for_perf(&args, &mem, &err);
+	}
 
 	if (ret == MEM_FAILED)
 		builtin__fail(&err);

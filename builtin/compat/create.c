@@ -15,7 +15,7 @@ struct create {
 	struct convert_options opts;
 	struct shared_flags shared;
 	const char *binary, *input, *profiler;
-	struct texts inputs; /* if @input lists several */
+	struct texts inputs; /* This is filled if ->input lists several recordings. */
 	bool use_lbr, use_lbr_given;
 	bool flow_sensitive, flow_sensitive_given;
 	bool symbol_list;

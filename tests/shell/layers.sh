@@ -27,4 +27,4 @@ lacks wrong .
 
 # The check finds both an include against the order and a folder that is not listed.
 printf '%s\n' 'util/base/a.c:#include "util/profile/b.h"' 'util/new/a.c:#include "util/base/b.h"' >made-up
-wrong_way <made-up | diff - made-up
+same "$(wrong_way <made-up)" "$(cat made-up)"

@@ -60,9 +60,9 @@ full_buffer() {
 test_case 'it goes on after a full buffer' full_buffer
 
 bounded() {
-	run 0 on neoverse-spe perf-mem-record-fix --max-size 80K ./busy first=500
+	run 0 on neoverse-spe perf-mem-record-fix --max-size 128K ./busy first=1000
 	has err 'reached --max-size'
-	holds "$(stat -c %s perf.data) <= 81920"
+	holds "$(stat -c %s perf.data) <= 131072"
 	perf_agrees perf.data
 }
 test_case 'a file at its bound is whole' bounded

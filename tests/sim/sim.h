@@ -72,7 +72,7 @@ struct sim_event {
 	struct sim_event *leader, *group[MAX_GROUP];
 	int group_size;
 	bool open;
-	bool overflowed; /* its trace has, so it is disabled */
+	bool overflowed; /* Its trace buffer has overflowed, so it is disabled. */
 	struct sim_ring *ring;
 	struct sim_event *next;
 };
@@ -80,7 +80,7 @@ struct sim_event {
 /* machine.c */
 const struct sim_machine *sim__machine(void);
 bool sim__is_offline(int cpu);
-/* -1 for an idle CPU. */
+/* Return the host's CPU that stands for @cpu, or -1 if @cpu stays idle. */
 int sim__host_cpu(int cpu);
 /* Whether the list of words @list has @word. */
 bool sim__lists(const char *list, const char *word);
@@ -106,12 +106,12 @@ void ring__pump_all(void);
 struct sample_state {
 	u64 count, blamed;
 };
-/* False if there is none. @out has room for the largest record. */
+/* Return false if the simulated PMU gives no record. @out has room for the largest one. */
 bool sample__translate(const struct sim_event *event, struct sample_state *state,
 		       const struct perf_event_header *in, struct perf_event_header *out);
 /* The position of the event's id among a sample's words, or -1. */
 int sample__id_position(const struct sim_event *event);
-/* One of the fields of one word that start such a record; 0 if it has none. */
+/* Return one of the one-word fields that start such a record, or 0 if it lacks @field. */
 u64 sample__field(const struct sim_event *event, const struct perf_event_header *in, u64 field);
 bool sample__is_on_machine(pid_t pid);
 /* Only the target of a task's event, or a descendant of the recorder, is ever stepped. */
@@ -140,8 +140,8 @@ struct branch_trace {
 	} taken[MAX_DEPTH]; /* oldest first; from is 0 for the return from an interrupt */
 };
 /*
- * Single-step @tid over its next @depth taken branches. With @untaken the others count too, and go
- * to 0. False if it could not be.
+ * Single-step @tid over its next @depth taken branches. With @untaken, branches that are not taken
+ * count too, with a target of 0. Return false if the thread could not be stepped.
  */
 bool stepper__trace(pid_t tid, int depth, bool untaken, struct branch_trace *trace);
 

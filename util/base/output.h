@@ -12,7 +12,7 @@
  */
 struct output {
 	FILE *fp; /* write here; output__commit() notices any write error */
-	const char *name; /* as given; borrowed */
+	const char *name; /* This is the name that the caller gave, and is borrowed. */
 	char *target, *temp;
 	char *data; /* After output__delegate(), the bytes gather here until the commit. */
 	size_t size;

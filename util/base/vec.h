@@ -18,13 +18,13 @@
 	}
 
 /* Make room for @more items. */
-#define vec__reserve(vec, more)                                                        \
-	({                                                                             \
-		size_t __more = (more);                                                \
-		if (!(vec)->v || __more > (vec)->cap - (vec)->nr)                      \
-			(vec)->v = vec__grow((vec)->v, &(vec)->cap, (vec)->nr, __more, \
-					     sizeof(__typeof__(*(vec)->v)));           \
-		(vec)->v &&__more <= (vec)->cap - (vec)->nr ? 0 : -ENOMEM;             \
+#define vec__reserve(vec, more)                                                                 \
+	({                                                                                      \
+		size_t __more = (more);                                                         \
+		if (!(vec)->v || __more > (vec)->cap - (vec)->nr)                               \
+			(vec)->v = xnonnull(vec__grow((vec)->v, &(vec)->cap, (vec)->nr, __more, \
+						      sizeof(__typeof__(*(vec)->v))));          \
+		(vec)->v &&__more <= (vec)->cap - (vec)->nr ? 0 : -ENOMEM;                      \
 	})
 
 /* Append a value. */

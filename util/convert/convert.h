@@ -32,7 +32,7 @@ struct convert_options {
 	bool require_branches; /* fail without them */
 	bool response_files; /* write one beside each profile */
 	bool judge_only; /* Stop after counting: write nothing, but list what would be written. */
-	const struct output_format *format; /* NULL: the source-level profile that @target asks for */
+	const struct output_format *format; /* This is the format's name for --format. */
 	struct messages *messages; /* takes the warnings; may be NULL */
 	struct annotate_target target; /* ->raw also turns weighting and inference off */
 	struct propeller_options propeller;
@@ -46,16 +46,19 @@ struct convert_options {
 struct converted {
 	char *path, *binary;
 	const char *format; /* as --format spells it */
-	const char *description; /* of the format, for people */
+	const char *description; /* This describes the format in words. */
 	const char *use; /* This verb tells the user what to do with the flags, as in "Rebuild". */
 	struct texts flags, advice;
-	char *flags_file; /* its response file, or NULL */
+	char *flags_file; /* This is the response file beside it, or NULL. */
 	struct producer build; /* the compiler that a source-level profile is for */
 	enum image_kind image_kind;
 	enum counts_kind kind;
 	u64 samples; /* This many samples went into the file. */
 	u64 ticks; /* look-ahead's addresses, with which its branch stacks were compared */
-	u64 unused_stacks; /* its branch stacks, where they missed so much that the addresses were used */
+	/*
+	 * This many branch stacks were ignored in favour of the addresses, as they missed too much.
+	 */
+	u64 unused_stacks;
 	struct blind_spots blind;
 	u64 stackless; /* This many samples of the binary had no branch stack, and were left out. */
 	size_t functions; /* 0 for BOLT */
@@ -67,7 +70,7 @@ struct converted {
 struct conversion {
 	struct totals totals;
 	VEC(struct converted) profiles;
-	bool unsampled; /* it failed only for want of samples */
+	bool unsampled; /* The conversion failed only because there were no samples. */
 };
 
 /*

@@ -15,7 +15,7 @@ struct recorded_event {
 	struct perf_event_attr attr; /* cut or padded to our size, in our byte order */
 	const char *name;
 	u64 samples, branches;
-	bool is_spe; /* its samples are the records of an Arm SPE trace */
+	bool is_spe; /* Its samples are the records of an Arm SPE trace. */
 	/* That trace was filtered, so some kinds of branch are missing from it. */
 	bool is_selective;
 };
@@ -110,7 +110,7 @@ void datafile__exit(struct datafile *rec);
 
 struct datafile_paths {
 	struct texts list;
-	u64 bytes; /* their size on disk */
+	u64 bytes; /* This is the total size of the files on disk. */
 	/* If set, what cannot be read in a folder is no failure, and the reason is added here. */
 	struct texts *skipped;
 };

@@ -12,7 +12,7 @@
 
 /* An SPE record as it waits in the queue for its turn. */
 struct spe_sample {
-	struct perf_event_header header; /* its type is SPE_SAMPLE_TYPE */
+	struct perf_event_header header; /* Its type is SPE_SAMPLE_TYPE. */
 	u64 time;
 	struct spe_record record;
 	u32 cpu, tid; /* These come from its AUXTRACE record; -1 means any. */
@@ -26,7 +26,7 @@ struct spe_sample {
 /* A zero-initialized one stands for a recording with no such trace. */
 struct spe_trace {
 	bool present;
-	size_t event; /* its index in the recording */
+	size_t event; /* This is the SPE event's index in the recording. */
 	/*
 	 * This converts the system counter to perf's clock. ->mult is 0 if the file does not say
 	 * how.

@@ -27,7 +27,7 @@ struct writer {
 	char *temp; /* NULL once published */
 	bool renamed; /* writer__rename() has been called. */
 	int fd;
-	u32 attr_size; /* of each attribute in the file */
+	u32 attr_size; /* Each perf_event_attr in the file has this size. */
 	u64 attrs_offset, data_offset;
 	u64 end; /* This many bytes are in the file. */
 	bool torn; /* some records that were added are not in the file */

@@ -23,7 +23,8 @@ struct decoder {
 	struct hashmap frames; /* This holds, by id, the nodes that stand for calling contexts. */
 	bool has_contexts; /* A binary file's functions are named by their place in @contexts. */
 	size_t line_number; /* This is the current line of a text file, and 0 for a binary one. */
-	struct profile_func *outermost; /* in text: the function or context that is being read */
+	/* In a text file, this function or context is being read. */
+	struct profile_func *outermost;
 	int ret;
 	struct error *err;
 };

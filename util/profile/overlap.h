@@ -33,7 +33,8 @@ struct overlap {
 	const struct profile *profiles[2];
 	double totals[2];
 	double common; /* 0 to 1, over all functions */
-	VEC(struct overlap_func) funcs; /* those with counts, largest difference first */
+	/* These functions have counts. The largest difference is first. */
+	VEC(struct overlap_func) funcs;
 };
 
 /*

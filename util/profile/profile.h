@@ -46,7 +46,7 @@ struct profile_name {
 
 struct profile_loc {
 	u32 offset; /* lines after the function's first, modulo 2^16; or a probe's id */
-	u32 discriminator; /* as the compiler will look it up; gcov holds 16 bits */
+	u32 discriminator; /* This is the value that the compiler looks up. gcov holds 16 bits. */
 };
 
 struct profile_target {

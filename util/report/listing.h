@@ -15,7 +15,7 @@
 /* Where an offset in a function is. */
 struct source_place {
 	u32 offset;
-	unsigned int line; /* in the source; 0 if unknown, or if there is none */
+	unsigned int line; /* This is the source line, or 0 if it is unknown or there is none. */
 	char label[24]; /* "123", or else "+3", "probe 3" or "no line" */
 };
 
@@ -30,7 +30,7 @@ static inline struct source_place report__place(const struct report *report,
 
 struct listing_row {
 	struct source_place place;
-	const char *text; /* of the source, or NULL */
+	const char *text; /* This is the source line's text, or NULL. */
 	const struct profile_line *line; /* NULL where the profile has none */
 	struct profile_func *const *inlined; /* the calls that are inlined here */
 	size_t nr_inlined;

@@ -13,7 +13,7 @@ static bool may_be_local(const char *symbol)
 
 /* The functions of an outline that have only their names from the source. */
 struct source_names {
-	struct strtab stems; /* those names, without template arguments */
+	struct strtab stems; /* These are the names in the source, without template arguments. */
 	/* (stem, 0) counts the functions with that stem, and (stem, N) is the Nth of them. */
 	struct hashmap funcs;
 };

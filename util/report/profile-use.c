@@ -17,7 +17,7 @@ struct survey {
 	struct debuginfo *info;
 	const char *profile;
 	struct timespec built;
-	struct strtab paths; /* of the profiles that units name */
+	struct strtab paths; /* These are the profiles that the units' options name. */
 	VEC(enum built_with) kinds; /* by the id of the path */
 	double weights[NR_BUILT_WITH];
 	const char *examples[NR_BUILT_WITH];

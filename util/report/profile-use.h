@@ -24,7 +24,7 @@ enum built_with {
 /* A zero-initialized struct profile_use is empty. */
 struct profile_use {
 	enum built_with kind; /* This is the case that holds for the largest share of the counts. */
-	double share; /* that share */
+	double share; /* It holds for this share of the counts. */
 	char *path; /* This is the profile that the compiler was given in that case, or NULL. */
 };
 

@@ -12,7 +12,7 @@
 struct report_func {
 	const struct profile_func *flat; /* see profile__flatten(); with no discriminators */
 	u64 own; /* the counts of its own lines */
-	u64 total; /* those of its outermost copy, with all that is inlined there */
+	u64 total; /* This counts its outermost copy, with all that is inlined there. */
 
 	/* The rest comes from the build that the function fits best, if there is any. */
 	const struct report_build *build;
@@ -44,7 +44,7 @@ struct report {
 
 struct report_options {
 	VEC(const char *) binaries;
-	const char *symfs; /* or NULL */
+	const char *symfs; /* This may be NULL. */
 	const char *source_dir; /* another place to look for sources, or NULL */
 	const char *pattern; /* keep only the functions whose name contains this, or NULL */
 	size_t top; /* how many functions and lines to list */

@@ -139,7 +139,7 @@ struct symbol_table {
 	Elf *elf;
 	Elf_Data *data;
 	size_t names;
-	u64 *layout; /* of a module */
+	u64 *layout; /* In a kernel module, this gives each section's address. */
 	size_t nr_sections;
 };
 

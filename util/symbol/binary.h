@@ -50,7 +50,7 @@ struct elf_symbol {
 	const char *name;
 	u64 address, size;
 	bool local;
-	u32 index; /* in the ELF table */
+	u32 index; /* This is its index in the ELF symbol table. */
 	const char *file; /* For a local symbol, this is the name in its STT_FILE entry, or NULL. */
 };
 

@@ -16,7 +16,7 @@ struct search {
 	const char *root; /* "" without --symfs */
 	const struct build_id *id; /* Unless this is NULL, the file must have this build id. */
 	const u32 *crc; /* Unless this is NULL, the file must have this CRC. */
-	bool dwarf; /* it must have debug information */
+	bool dwarf; /* It must have debug information. */
 	struct elf_file *found;
 	/* This is the build id of the last candidate that had the wrong one. */
 	struct build_id other;

@@ -26,7 +26,7 @@ struct probe_function {
 
 /* A compiled function, or a call that was inlined. */
 struct probe_scope {
-	u32 function; /* in ->functions */
+	u32 function; /* This is an index in ->functions. */
 	u32 parent, root; /* earlier scopes; a compiled function is its own root */
 	u32 call; /* the probe in @parent that it was inlined at */
 };

@@ -13,7 +13,7 @@
 struct extent {
 	u64 start, end;
 	void *owner;
-	size_t order; /* as found, to break ties */
+	size_t order; /* This numbers the extents as they were found, to break ties. */
 };
 
 struct extents {
@@ -31,7 +31,7 @@ struct unit {
 		UNIT_OUTLINED,
 		UNIT_SEARCHED
 	} state;
-	struct extents code; /* of its functions */
+	struct extents code; /* These are the ranges of its functions. */
 	VEC(struct function *) functions;
 	struct hashmap symbols; /* an abstract function's DIE -> the symbol of a compiled copy */
 };
@@ -49,7 +49,7 @@ struct debuginfo {
 	struct elf_file *shared_file;
 	struct split_package package;
 	VEC(struct unit *) units;
-	struct extents code; /* of the units */
+	struct extents code; /* These are the ranges of the units. */
 	struct hashmap tables; /* a unit's DIE -> struct line_table */
 	struct hashmap paths; /* (struct line_table, file) -> path */
 	struct hashmap decls; /* DIE -> struct source_decl */

@@ -89,7 +89,7 @@ static void read_hot_part(struct parser *parser)
 	u64 nr_entry_points;
 
 	read_bytes(parser, HASH_SIZE);
-	read_number(parser); /* of blocks */
+	read_number(parser); /* Skip the number of blocks. */
 	nr_entry_points = read_number(parser);
 	finish_fragment(parser, &fragment, true, 0);
 	for (; nr_entry_points && !parser->ret; nr_entry_points--)

@@ -23,7 +23,7 @@ struct bolt_entry {
 struct bolt_fragment {
 	u64 address;
 	u64 function; /* the address of the hot part */
-	size_t first, nr; /* its entries, which are sorted by ->output */
+	size_t first, nr; /* The fragment has this range of ->entries, sorted by ->output. */
 };
 
 /* A zero-initialized struct bolt_map is empty. */

@@ -13,7 +13,7 @@ struct node {
 	double calls; /* This counts the calls from all callers. */
 	double best_calls; /* This counts those from ->caller, the most frequent one. */
 	struct node *caller;
-	struct node *next; /* in its chain */
+	struct node *next; /* This function follows it in its chain. */
 	struct node *joined; /* Following these leads to the chain's first node, which has NULL. */
 
 	/* In a chain's first node, these are of the whole chain. */

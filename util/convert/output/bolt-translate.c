@@ -30,7 +30,7 @@ struct position {
 	struct entries entries; /* These are borrowed from the fragment. */
 	size_t index; /* This is the last entry at or before the address. */
 	bool is_moved; /* BOLT rewrote the fragment, so only its entries have an original offset. */
-	u32 offset; /* in the fragment */
+	u32 offset; /* This is the address's offset in the fragment. */
 };
 
 struct translator {

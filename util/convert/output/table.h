@@ -32,9 +32,9 @@ struct output_job {
 	struct texts *advice; /* takes changes to the profiled build that would improve the file */
 
 	/* Set by ->choose(). */
-	const char *name; /* as --format spells it */
-	const char *description; /* for people */
-	const char *suffix; /* of the default file name */
+	const char *name; /* This is the format's name for --format. */
+	const char *description; /* This describes the format in words. */
+	const char *suffix; /* The default file name ends in this. */
 	/* This verb tells the user what to do with the flags, if it is not "Rebuild". */
 	const char *use;
 

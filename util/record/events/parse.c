@@ -41,7 +41,7 @@ struct parser {
 	struct error *err;
 	const struct pmu *core; /* takes the events that name no PMU */
 	bool used_core; /* some event of this item was given to it */
-	bool lacking; /* it lacks an alias that another core PMU has */
+	bool lacking; /* It lacks an alias that another core PMU has. */
 	const struct pmu *named_core; /* the core PMU that this item names, if any */
 	/* An alias that several PMUs outside the cores have is read once for each. */
 	const struct pmu *next_owner;

@@ -27,9 +27,9 @@ bool trial__takes(struct perf_event_attr attr);
 
 enum trial_samples {
 	TRIAL_SAMPLED,
-	TRIAL_SILENT, /* it opens, but never fires */
-	TRIAL_EMPTY, /* its samples lack the branch stacks or the data addresses */
-	TRIAL_UNKNOWN, /* it could not be tried, as on CPUs that we may not run on */
+	TRIAL_SILENT, /* It opens, but never fires. */
+	TRIAL_EMPTY, /* Its samples lack the branch stacks or the data addresses. */
+	TRIAL_UNKNOWN, /* It could not be tried, as on CPUs that we may not run on. */
 };
 
 #define TRIAL_WHY_SILENT \

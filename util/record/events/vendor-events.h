@@ -22,7 +22,7 @@ struct vendor_event {
 /* This caches perf's answers. A zero-initialized one is empty. */
 struct vendor_events {
 	VEC(struct vendor_event) list;
-	bool no_perf; /* it could not be run */
+	bool no_perf; /* It could not be run. */
 };
 
 /* Borrows @program, the perf to ask in place of the one on PATH. With NULL, none is asked. */

@@ -39,14 +39,14 @@ struct sample_head {
 struct plan_event {
 	char *name;
 	struct perf_event_attr attr;
-	struct cpuset cpus; /* if empty, it follows a task on any CPU */
+	struct cpuset cpus; /* If this is empty, the event follows a task on any CPU. */
 	/* This is the index of its group's first event in the plan, or else its own. */
 	size_t leader;
 	/* Open it for every task, whatever the target; the recorder keeps the target's records. */
 	bool all_tasks;
 	/* The PMU cannot leave these samples out, so the recorder does. */
 	bool drop_kernel, drop_user;
-	bool is_spe; /* it writes a trace to the ring's AUX area, and no samples */
+	bool is_spe; /* It writes a trace to the ring's AUX area, and no samples. */
 	bool offline; /* All its CPUs are offline, so it is not opened. */
 	VEC(u64) ids; /* These are the kernel's sample ids, once the event is open. */
 };

@@ -31,7 +31,7 @@ struct sampling {
 	const struct record_request *request;
 	const struct target *target;
 	struct cpuset cpus;
-	bool user, kernel; /* for events that do not say */
+	bool user, kernel; /* These apply to events that name no privilege level. */
 	bool wants_kernel; /* the user asked for it */
 	bool strict;
 	u64 sample_type; /* beyond PLAN_SAMPLE_TYPE and the period */

@@ -38,7 +38,7 @@ struct target {
 	pid_list pids, tids;
 	/* If no option names a target, this is our child, which waits before its exec. */
 	pid_t workload;
-	const char *command; /* its argv[0] */
+	const char *command; /* This is the workload's argv[0]. */
 	pid_t helper; /* A process of ours that, with its descendants, is never among the targets. */
 };
 

@@ -24,16 +24,16 @@ struct event {
 	struct cpuset cpus; /* where it can be opened */
 	double scale; /* The count times this gives a value in ->unit. */
 	const char *unit; /* This is the unit of the event's alias, or NULL. */
-	bool member; /* it belongs to the group of the event before it */
+	bool member; /* It belongs to the group of the event before it. */
 	bool typed; /* the user asked for it */
 	bool has_levels; /* One of the modifiers u, k and h was given. */
 	bool best_precision; /* P: any precise_ip will do, the higher the better */
 	bool weak; /* W: its group may be broken up */
 
 	/* Set while planning. */
-	bool all_tasks; /* it is opened per CPU, for every task */
+	bool all_tasks; /* It is opened per CPU, for every task. */
 	bool may_need_all_tasks; /* some kernels cannot tie its PMU to a task */
-	bool is_spe; /* it writes a trace to the ring's AUX area, and no samples */
+	bool is_spe; /* It writes a trace to the ring's AUX area, and no samples. */
 	/* Its PMU samples every privilege level, so the recorder filters by the next two. */
 	bool cannot_exclude;
 	bool drop_kernel, drop_user;
@@ -42,7 +42,7 @@ struct event {
 	 * tells of a departure from the request, and ->guarded of an addition to it.
 	 */
 	const char *adapted, *guarded;
-	int topdown_input; /* its place, from 1, in its PMU's top-down recipe */
+	int topdown_input; /* This is its position, from 1, in its PMU's top-down recipe. */
 	int refused; /* a -errno, if it cannot be used */
 	char why[256]; /* This says why it was refused, or else why it lost precision. */
 };

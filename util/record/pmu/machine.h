@@ -20,8 +20,8 @@ struct machine {
 	/* The first processor in cpuinfo; empty or 0 where it does not say. */
 	char vendor[32], model_name[128];
 	int family, model, stepping;
-	u32 midr; /* on Arm, its ID register */
-	bool guest; /* it runs under a hypervisor */
+	u32 midr; /* On Arm, this is the main ID register. */
+	bool guest; /* It runs under a hypervisor. */
 
 	/* The sysctls kernel.perf_event_* and kernel.kptr_restrict, or their defaults. */
 	int paranoid, max_sample_rate, kptr_restrict;

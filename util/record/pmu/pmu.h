@@ -20,8 +20,8 @@ typedef VEC(struct pmu_file) pmu_folder;
 struct pmu {
 	char *name;
 	u32 type;
-	bool core; /* it counts what the CPUs in @cpus execute */
-	bool shared; /* it has a cpumask: one CPU counts for a whole package */
+	bool core; /* It counts what the CPUs in @cpus execute. */
+	bool shared; /* It has a cpumask: one CPU counts for a whole package. */
 	struct cpuset cpus; /* the online CPUs to open it on */
 	pmu_folder formats, aliases, caps;
 };

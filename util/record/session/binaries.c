@@ -18,7 +18,7 @@ struct mapped_binary {
 	const char *path;
 	struct build_id id;
 	bool kernel;
-	bool foreign; /* it lies under a task's own root, as in a container */
+	bool foreign; /* It lies under a task's own root, as in a container. */
 	bool rescued;
 	int fd; /* This holds the file open, or is -1. */
 };

@@ -15,7 +15,7 @@
  */
 struct group {
 	struct perf_evlist *events;
-	size_t leader; /* its first event's index in the plan */
+	size_t leader; /* This is the index in the plan of the group's first event. */
 	bool starts_on_exec;
 };
 

@@ -12,8 +12,8 @@
 /* When to go on in a new file, as with perf's --switch-output. SIGUSR2 does it in any case. */
 struct switch_rule {
 	bool enabled;
-	u64 size; /* in bytes; or 0 */
-	u64 interval; /* in nanoseconds; or 0 */
+	u64 size; /* Switch at this many bytes, unless it is 0. */
+	u64 interval; /* Switch after this many nanoseconds, unless it is 0. */
 };
 
 /* What the recorder's main thread tells its caller during a run. Neither call may block. */
@@ -39,7 +39,7 @@ struct recorder {
 	struct switch_rule switch_output;
 	const struct recorder_hooks *hooks; /* may be NULL, unless ->switch_output is enabled */
 	void *hooks_ctx;
-	VEC(const char *) cmdline; /* for the header; ends with NULL */
+	VEC(const char *) cmdline; /* This goes into the file's header. It ends with NULL. */
 	struct messages messages; /* These are the whole command's. The caller sets only ->show. */
 	bool needs_kernel; /* Fail if the kernel's addresses are hidden. */
 

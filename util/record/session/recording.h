@@ -20,8 +20,8 @@ struct recording {
 	const struct machine *machine;
 	struct messages *messages; /* for the main thread only; may be NULL */
 	bool in_parts; /* set it before the first record, to allow recording__switch() */
-	u64 samples, branches; /* in all the parts */
-	u64 lost; /* as the kernel reported it */
+	u64 samples, branches; /* These are the totals of all the parts. */
+	u64 lost; /* The kernel has reported this many lost records. */
 
 	pthread_mutex_t lock;
 	struct writer writer;

@@ -37,7 +37,7 @@ struct source {
 	/* The events as the file is to describe them, ids included, and the method. */
 	const struct plan *plan;
 	VEC(int) fds; /* The recorder polls these. There may be none. */
-	bool needs_orphans; /* it can follow a workload's processes only while they descend from us */
+	bool needs_orphans; /* It can follow a workload's processes only while they descend from us. */
 };
 
 #endif

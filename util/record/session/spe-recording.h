@@ -21,7 +21,8 @@ struct chunk_place {
 struct spe_recording {
 	bool active;
 	u32 pmu_type;
-	struct perf_record_time_conv clock; /* its header is zero if the kernel gives none */
+	/* Its header is zero if the kernel gives no conversion. */
+	struct perf_record_time_conv clock;
 	/* For each CPU, this keeps a copy of the record that says which task runs there. */
 	VEC(struct perf_event_header *) last_switch;
 	VEC(struct chunk_place) index; /* This locates the file's AUXTRACE records. */

@@ -9,7 +9,7 @@
 
 struct counter {
 	const struct event *event; /* If this was refused, the counter shows as "not supported". */
-	bool counted; /* it was on a counter at some time */
+	bool counted; /* It was on a counter at some time. */
 	double value; /* in the event's unit, scaled up for multiplexing */
 	u64 running; /* nanoseconds on a counter */
 	/* This is ->running as a part of the time that the target ran on the event's CPUs. */

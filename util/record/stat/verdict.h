@@ -11,7 +11,7 @@
 
 struct frontend_verdict {
 	const char *unknown; /* Why there is no verdict; NULL if there is one. */
-	double share; /* of the pipeline's slots that wait for instructions */
+	double share; /* This share of the pipeline's slots waits for instructions. */
 	bool bound;
 };
 
