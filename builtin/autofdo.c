@@ -19,6 +19,7 @@ static const struct command {
 	{ "optimize", cmd_optimize,
 	  "Build, profile and rebuild a project, and keep what is faster" },
 	{ "build", cmd_build, "Run a build with the result of optimize" },
+	{ "export", cmd_export, "Write that result as plain files, for a build without us" },
 	{ "record", cmd_record,
 	  "Record a program, write its profile and print the compiler flags" },
 	{ "convert", cmd_convert, "Turn recordings, ours or perf's, into a profile" },

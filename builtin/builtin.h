@@ -15,6 +15,7 @@
 int cmd_autofdo(int argc, const char **argv);
 int cmd_optimize(int argc, const char **argv);
 int cmd_build(int argc, const char **argv);
+int cmd_export(int argc, const char **argv);
 int cmd_record(int argc, const char **argv);
 int cmd_convert(int argc, const char **argv);
 int cmd_inspect(int argc, const char **argv);

@@ -37,11 +37,34 @@ interface() {
 	lacks gone .
 }
 
+# build_result FOLDER: build a copy of that project with its result, which must be used whole.
+build_result() {
+	export PATH=${PERF_AUTOFDO_GCCS:-/opt}/go/bin:$PATH GOCACHE=$TMP/go GOTOOLCHAIN=local
+	export XDG_CACHE_HOME=$TMP/cache
+	compiler=$(cat "$1/compiler")
+	[ "$compiler" = gcc ] || need_long
+	need "$compiler" objcopy
+	cd "$(mktemp -d "$TMP/result.XXXXXX")"
+	cp -r "$1/." .
+	run 0 perf-autofdo build -- sh build
+	lacks err 'none of|drifted|not the file'
+	{ "$compiler" --version || "$compiler" version; } 2>/dev/null | sed -n 1p >version
+	if [ "$(uname -m)" != x86_64 ] || ! cmp -s version compiler-version; then
+		skip "needs the compiler that made this result"
+	fi
+	objcopy -O binary -j '.text*' app code
+	same "$(cksum <code)" "$(cat code.sum)"
+}
+
 for files in "$SRC"/tests/release/*/; do
 	release=$(basename "$files")
 	test_case "$release: its recordings give the same counts" recordings "$files"
 	test_case "$release: its profiles read the same" profiles "$files"
 	test_case "$release: its options, exit statuses and JSON keys are all there" interface "$files"
+	for result in "$files"results/*; do
+		[ ! -d "$result" ] ||
+			test_case "$release: its result for ${result##*/} gives the same code" build_result "$result"
+	done
 done
 
 version() {

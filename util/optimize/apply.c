@@ -21,7 +21,6 @@ static void application__count(struct application *applied)
 static void application__judge(struct application *applied, const struct builder *builder)
 {
 	const struct build *build = &applied->build;
-	const char *changed = result__find_changed(&applied->result, build->result);
 
 	applied->root = builder->scratch.root;
 	application__count(applied);
@@ -30,13 +29,8 @@ static void application__judge(struct application *applied, const struct builder
 		texts__add(&applied->faults, "stale-products");
 	if (!applied->result.variant)
 		return;
-	if (changed) {
-		messages__warn(
-			applied->messages,
-			"%s/%s is not the file that was measured, so the gain is unknown; " RESTORE_RESULT,
-			build->result, changed);
+	if (result__warn_of_changes(&applied->result, build->result, applied->messages))
 		texts__add(&applied->faults, "unmeasured-file");
-	}
 	drift__measure(&applied->drift, &applied->result, build, builder->scratch.root.str);
 	drift__tell(&applied->drift, applied->messages);
 	if (applied->drift.present.compiler || build->up_to_date[RESOLVED_OTHER_RELEASE] ||

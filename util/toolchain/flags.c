@@ -88,7 +88,7 @@ static const struct flag table[] = {
 	/* In that graph the names of a coroutine's helpers hide its own, so it gets no counts. */
 	{ CLANG(19, LATEST), USE, "-use-profiled-call-graph=false", TRAIT_COROUTINES, 0, XCLANG },
 	{ CLANG(0, LATEST), BOTH, FLAG_UNIQUE_NAMES, .when = TRAIT_UNIQUE_NAMES },
-	{ CLANG(0, LATEST), BOTH, "-fno-unique-internal-linkage-names", .when = TRAIT_PLAIN_NAMES },
+	{ CLANG(0, LATEST), BOTH, FLAG_PLAIN_NAMES, .when = TRAIT_PLAIN_NAMES },
 	{ CLANG(0, LATEST), BOTH, "-enable-fs-discriminator", TRAIT_FLOW_SENSITIVE, 0, MLLVM },
 	{ CLANG(0, LATEST), USE, "-profile-isfs", TRAIT_FLOW_SENSITIVE | TRAIT_TEXT_PROFILE, 0, MLLVM },
 	{ CLANG(0, LATEST), USE, "-fsplit-machine-functions", .when = TRAIT_SPLIT_FUNCTIONS },

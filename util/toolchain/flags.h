@@ -46,6 +46,7 @@ enum trait {
 #define FLAG_PROBES "-fpseudo-probe-for-profiling"
 #define FLAG_DISCRIMINATORS "-fdebug-info-for-profiling"
 #define FLAG_UNIQUE_NAMES "-funique-internal-linkage-names"
+#define FLAG_PLAIN_NAMES "-fno-unique-internal-linkage-names"
 #define FLAG_NO_LATE_INLINING "-fno-inline-functions-called-once"
 #define FLAG_V0_MANGLING "-Csymbol-mangling-version=v0"
 #define FLAG_RUST_DEBUGINFO "-Cdebuginfo=1"

@@ -5,6 +5,7 @@
 #include "util/base/output.h"
 #include "util/base/path.h"
 #include "util/base/words.h"
+#include "util/symbol/elf-file.h"
 #include "util/toolchain/flags.h"
 #include "util/toolchain/linker.h"
 
@@ -58,6 +59,35 @@ static const struct {
 			 "-Wl,--no-warn-symbol-ordering" },
 };
 
+#define MOLD_CHOICE "-fuse-ld=mold"
+
+const char *linker__choice_for(struct elf_file *file)
+{
+	static const char *const name = ".comment";
+	struct cursor comment;
+
+	if (elf_file__has_section(file, ".note.gnu.gold-version"))
+		return linkers[LINKER_GOLD].choice;
+	if (elf_file__read(file, &name, &comment, 1, NULL) || !comment.size)
+		return NULL;
+	if (memmem(comment.data, comment.size, "LLD ", strlen("LLD ")))
+		return linkers[LINKER_LLD].choice;
+	return memmem(comment.data, comment.size, "mold ", strlen("mold ")) ? MOLD_CHOICE : NULL;
+}
+
+static enum linker linker__guess(const struct call *call)
+{
+	enum linker linker = LINKER_LD;
+
+	vec__for_each(&call->words, word) {
+		if (!strcmp(*word, linkers[LINKER_GOLD].choice))
+			linker = LINKER_GOLD;
+		else if (!strcmp(*word, MOLD_CHOICE))
+			linker = LINKER_OTHER;
+	}
+	return call->uses_lld ? LINKER_LLD : linker;
+}
+
 enum linker linker__identify(const struct call *call, const char *program, const char *work)
 {
 	struct path answer = path__format("%s/linker-%d", work, getpid());
@@ -65,6 +95,8 @@ enum linker linker__identify(const struct call *call, const char *program, const
 	struct texts argv = {};
 	char *version;
 
+	if (!program)
+		return linker__guess(call);
 	words__add(&argv, WORDS(program, "-Wl,--version"));
 	for (size_t i = 0; i < call->nr_before_dashes; i++) {
 		const char *word = call->words.v[i], *value = NULL;

@@ -16,8 +16,15 @@ enum linker {
 /* The part of a function that a compiler splits off has this after its name. */
 #define COLD_SUFFIX ".cold"
 
-/* Ask the linker that the compiler @program would run for @call. @work is a scratch folder. */
+struct elf_file;
+
+/*
+ * Ask the linker that the compiler @program would run for @call. @work is a scratch folder. Without
+ * a @program, go by the call's options, and take GNU ld for the default.
+ */
 enum linker linker__identify(const struct call *call, const char *program, const char *work);
+/* The option that selects the linker which made @file, or NULL for GNU ld. */
+const char *linker__choice_for(struct elf_file *file);
 
 /* Whether the function @name can stand in an ordering file, which has no way to escape anything. */
 bool linker__can_name(const char *name);

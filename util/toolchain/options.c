@@ -2,6 +2,7 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 #include "util/base/words.h"
+#include "util/toolchain/flags.h"
 #include "util/toolchain/options.h"
 
 /* The first row that matches counts. */
@@ -40,6 +41,9 @@ static const struct driver_option options[] = {
 	{ WORDS("-ftree-*vectorize"), .sets = OPTION_VECTORIZES },
 	{ WORDS("-fno-tree-vectorize"), .clears = OPTION_VECTORIZES },
 	{ WORDS("-Werror*"), .sets = OPTION_WARNINGS_FAIL },
+	{ WORDS(FLAG_UNIQUE_NAMES), OPTION_UNIQUE_NAMES, OPTION_PLAIN_NAMES },
+	{ WORDS(FLAG_PLAIN_NAMES), OPTION_PLAIN_NAMES, OPTION_UNIQUE_NAMES },
+	{ WORDS("-ffile-prefix-map=*", "-fmacro-prefix-map=*"), .sets = OPTION_MAPS_FILE_NAMES },
 	{ WORDS("-fpreprocessed"), .sets = OPTION_PREPROCESSED },
 	{ WORDS("-fno-preprocessed"), .clears = OPTION_PREPROCESSED },
 	{ WORDS("-fprofile-use", "-fprofile-use=*", "-fprofile-instr-use*"),

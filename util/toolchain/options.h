@@ -20,12 +20,16 @@ enum option_property {
 	OPTION_VECTORIZES = 1 << 8,
 	OPTION_WARNINGS_FAIL = 1 << 9,
 	OPTION_PREPROCESSED = 1 << 10,
+	OPTION_UNIQUE_NAMES = 1 << 11,
+	OPTION_PLAIN_NAMES = 1 << 12, /* It turns unique names off. */
+	OPTION_MAPS_FILE_NAMES =
+		1 << 13, /* It changes __FILE__, and the path that unique names hash. */
 
 	/* The project has its own plans for profiles. Each kind is negated separately. */
-	OPTION_USES_PROFILE = 1 << 11,
-	OPTION_INSTRUMENTS = 1 << 12,
-	OPTION_COUNTS_ARCS = 1 << 13,
-	OPTION_DECIDES_SAMPLES = 1 << 14, /* It names a sample profile, or forbids one. */
+	OPTION_USES_PROFILE = 1 << 14,
+	OPTION_INSTRUMENTS = 1 << 15,
+	OPTION_COUNTS_ARCS = 1 << 16,
+	OPTION_DECIDES_SAMPLES = 1 << 17, /* It names a sample profile, or forbids one. */
 };
 
 #define OPTION_OWN_PROFILE \

@@ -16,23 +16,29 @@ static const char *after(const char *text, const char *part)
 	return found ? found + strlen(part) : NULL;
 }
 
-/* GCC lists its options, unless told not to: "GNU C17 12.2.0 -mtune=generic -g -O2". */
-static unsigned int gcc_traits(const char *text)
+/* GCC lists its options, and Clang does when asked: "GNU C17 12.2.0 -mtune=generic -g -O2". */
+static char parse_level(const char *text)
 {
-	const char *level = NULL;
+	char level = 0;
+
+	while ((text = after(text, " -O")))
+		level = *text && *text != ' ' ? *text : '1';
+	return level;
+}
+
+static unsigned int gcc_traits(const char *text, char level)
+{
 	unsigned int traits = 0;
 
-	for (const char *next = text; (next = after(next, " -O"));)
-		level = next;
-	if (level ? *level == '0' : !!strstr(text, " -g"))
+	if (level ? level == '0' : !!strstr(text, " -g"))
 		traits |= TRAIT_UNOPTIMIZED;
 	if (strstarts(text, "GNU GIMPLE "))
 		traits |= TRAIT_LTO;
 	if (strstarts(text, "GNU C++") && !strstr(text, FLAG_NO_LATE_INLINING))
 		traits |= TRAIT_LATE_INLINING;
-	if (!level || *level != '2')
+	if (level != '2')
 		traits |= TRAIT_NOT_O2;
-	if (!level || *level == '3' || *level == 'f' || strstr(text, " -funroll") ||
+	if (!level || level == '3' || level == 'f' || strstr(text, " -funroll") ||
 	    strstr(text, "vectorize"))
 		traits |= TRAIT_LOOP_OPTIONS;
 	return traits;
@@ -42,12 +48,14 @@ struct producer producer__parse(const char *text)
 {
 	const char *clang = after(text, "clang version ") ?: after(text, "flang version ");
 	const char *rustc = after(text, "rustc version ");
-	struct producer build = {};
+	struct producer build = { .level = parse_level(text) };
 
 	if (rustc) {
 		build.toolchain = toolchain__from_version(COMPILER_RUSTC, rustc);
 	} else if (clang) {
 		build.toolchain = toolchain__from_version(COMPILER_CLANG, clang);
+		if (strstr(text, " -flto") && !strstr(text, " -fno-lto"))
+			build.traits = TRAIT_LTO;
 	} else if (strstarts(text, "Go cmd/compile")) {
 		build.toolchain = toolchain__from_version(COMPILER_GO, after(text, " go") ?: "");
 	} else if (strstarts(text, "GNU ") && !strstarts(text, "GNU AS ")) {
@@ -56,7 +64,7 @@ struct producer producer__parse(const char *text)
 		while (space && !isdigit((unsigned char)space[1]))
 			space = strchr(space + 1, ' ');
 		build.toolchain = toolchain__from_version(COMPILER_GCC, space ? space + 1 : "");
-		build.traits = gcc_traits(text);
+		build.traits = gcc_traits(text, build.level);
 	}
 	return build;
 }
@@ -100,6 +108,17 @@ void producer__add_flags(const struct producer *build, enum profile_format forma
 		traits |= TRAIT_TEXT_PROFILE;
 	flags__add_profile(flags, &reader, path);
 	flags__add(flags, &reader, BUILD_PROFILED, traits);
+}
+
+void producer__add_options(const struct producer *build, struct texts *options)
+{
+	if (!build->level || producer__has(build, TRAIT_UNOPTIMIZED))
+		return;
+	texts__add(options, "-O%c", strchr("12sz", build->level) ? build->level : '3');
+	if (producer__has(build, TRAIT_LOOP_OPTIONS) && strchr("12sz", build->level))
+		texts__add(options, "-funroll-loops");
+	if (producer__has(build, TRAIT_LTO))
+		texts__add(options, "-flto");
 }
 
 /* The flags that give a recorded build @trait, each after a space. The caller frees them. */

@@ -11,6 +11,7 @@ struct binary;
 struct producer {
 	struct toolchain toolchain; /* Its release is 0 if that is unknown. */
 	unsigned int traits;
+	char level; /* as in struct call, or 0 if the compiler did not list its options */
 };
 
 /* What the DW_AT_producer @text says. */
@@ -26,6 +27,8 @@ const char *producer__debug_options(const struct producer *build);
  */
 void producer__add_flags(const struct producer *build, enum profile_format format, unsigned int gcc,
 			 const char *path, struct texts *flags);
+/* Append those of the build's own options on which our flags depend: -O, loops and LTO. */
+void producer__add_options(const struct producer *build, struct texts *options);
 /*
  * Append a sentence for each change to the recorded build that would give a better profile. The
  * compiler cannot find the share @unfindable of the counts by the names of their functions.

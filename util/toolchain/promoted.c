@@ -93,6 +93,20 @@ static const char *add_module(module_list *modules, const char *at, const char *
 	return at;
 }
 
+/* The objects of distributed back ends have the promoted names in their tables of strings. */
+static void add_symbols(module_list *modules, const char *data, size_t size)
+{
+	for (const char *at = data; (at = memmem(at, data + size - at, INFIX, strlen(INFIX)));
+	     at++) {
+		const char *name = (const char *)memrchr(data, 0, at - data) ?: data;
+		u64 hash = strtoull(at + strlen(INFIX), NULL, 10);
+
+		if (hash)
+			vec__push(modules,
+				  { hash, xmemdup(name, at - name, at - name), at - name });
+	}
+}
+
 static void add_file(module_list *modules, const char *path, bool is_member);
 
 /* A thin archive holds only the paths of its members, one a line, in the member "//". */
@@ -123,6 +137,7 @@ static void add_file(module_list *modules, const char *path, bool is_member)
 		return;
 	for (const char *at = data; (at = memmem(at, data + size - at, BITCODE_MAGIC, 4));)
 		at = add_module(modules, at + 4, data + size);
+	add_symbols(modules, data, size);
 	if (!is_member && strstarts(data, THIN_ARCHIVE_MAGIC))
 		add_thin_members(modules, path, data, size);
 	free(data);
@@ -138,17 +153,18 @@ static void add_names(struct strbuf *out, const char *word, size_t length, const
 		      char separator, const module_list *modules)
 {
 	const char *rest = infix + strlen(INFIX) + strspn(infix + strlen(INFIX), "0123456789");
-	bool found = false;
+	u64 last = 0;
 
 	vec__for_each(modules, module) {
-		if (!memmem(module->names, module->size, word, infix - word))
+		if (module->hash == last ||
+		    !memmem(module->names, module->size, word, infix - word))
 			continue;
-		strbuf__addf(out, "%.*s%.*s" INFIX "%" PRIu64 "%.*s", found, &separator,
+		strbuf__addf(out, "%.*s%.*s" INFIX "%" PRIu64 "%.*s", !!last, &separator,
 			     (int)(infix - word), word, module->hash, (int)(word + length - rest),
 			     rest);
-		found = true;
+		last = module->hash;
 	}
-	if (!found)
+	if (!last)
 		strbuf__addf(out, "%.*s", (int)length, word);
 }
 

@@ -123,7 +123,7 @@ void rewrite__for_recording(struct rewrite *rewrite, unsigned int traits)
 	}
 	rewrite->keeps_debug_info = true;
 	if (call__compiles(call) || lto)
-		texts__add(&rewrite->after, "-g");
+		words__add(&rewrite->after, WORDS("-g", "-grecord-gcc-switches"));
 	if (lto && !(traits & TRAIT_LTO) &&
 	    toolchain__release(rewrite->toolchain)->loses_lto_inlining) {
 		/* A link keeps its LTO, as some of its objects may have been compiled only for that. */

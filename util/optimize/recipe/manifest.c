@@ -5,7 +5,7 @@
 #include "util/base/words.h"
 #include "util/optimize/recipe/result.h"
 
-/* Version 1 has no "file" lines. */
+/* Version 1 has no "file" and "built" lines. */
 #define FORMAT_VERSION "2"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define CHECKSUM_DIGITS 8
@@ -79,6 +79,25 @@ static int result__parse_names(const struct result *result, const struct texts *
 			return error__set(err, -EBADMSG, "no earlier line has the profile '%.200s'",
 					  words->v[i]);
 		*profiles |= 1ULL << index;
+	}
+	return 0;
+}
+
+static int result__parse_options(struct result *result, const struct texts *words,
+				 struct error *err)
+{
+	int index = words->nr > 1 ? result__find_profile(result, words->v[1]) : -1;
+
+	if (index < 0)
+		return error__set(err, -EBADMSG, "no earlier line has that profile");
+	for (size_t i = 2; i < words->nr; i++) {
+		if (!word__matches(words->v[i],
+				   WORDS("-O[123sz]", "-funroll-loops", "-flto", "-fuse-ld=gold",
+					 "-fuse-ld=lld", "-fuse-ld=mold")))
+			return error__set(err, -EBADMSG,
+					  "'%.200s' is not an option that a result lists",
+					  words->v[i]);
+		texts__add_once(&result->profiles.v[index].options, "%s", words->v[i]);
 	}
 	return 0;
 }
@@ -168,6 +187,8 @@ static int result__parse_line(struct result *result, const struct texts *words,
 		}
 		if (!strcmp(first, "profile") && result->variant)
 			return result__parse_profile(result, words, err);
+		if (!strcmp(first, "built"))
+			return result__parse_options(result, words, err);
 		if (!strcmp(first, "file"))
 			return result__parse_file(result, words, err);
 		if (!strcmp(first, "layout") && result->variant && !result->layout)
@@ -249,6 +270,10 @@ void result__print(struct result *result, FILE *fp)
 			profile->toolchain.version);
 		vec__for_each(&profile->flags, flag)
 			print_word(fp, *flag);
+		if (profile->options.nr)
+			fprintf(fp, "\nbuilt %s", profile->name);
+		vec__for_each(&profile->options, option)
+			print_word(fp, *option);
 		fputc('\n', fp);
 	}
 	if (result->layout) {
@@ -294,6 +319,7 @@ void result__exit(struct result *result)
 	vec__for_each(&result->profiles, profile) {
 		free(profile->name);
 		texts__exit(&profile->flags);
+		texts__exit(&profile->options);
 	}
 	vec__for_each(&result->entries, entry)
 		free(entry->key);

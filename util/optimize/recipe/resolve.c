@@ -9,6 +9,7 @@
 #include "util/toolchain/linker.h"
 #include "util/toolchain/promoted.h"
 #include "util/toolchain/sum.h"
+#include "util/toolchain/unique-names.h"
 
 #define LAYOUT_MAX_BYTES (256 << 20)
 
@@ -29,6 +30,7 @@ const char *resolved__name(enum resolved outcome)
 		[RESOLVED_NOT_SAMPLED] = "not-sampled",
 		[RESOLVED_PROFILED] = "profiled",
 		[RESOLVED_OTHER_RELEASE] = "other-release",
+		[RESOLVED_MOVED] = "moved",
 		[RESOLVED_OTHER_COMPILER] = "other-compiler",
 		[RESOLVED_UNLISTED] = "unlisted",
 		[RESOLVED_UNOPTIMIZED] = "unoptimized",
@@ -63,6 +65,8 @@ static u64 job__find_profiles(struct job *job)
 	bool is_listed = false;
 	u64 profiles = 0;
 
+	if (job->resolver->profiles)
+		return job->resolver->profiles;
 	/* Rust's names are unique, and a crate's generic code is compiled in the crates that use it. */
 	if (job->toolchain->compiler == COMPILER_RUSTC)
 		return job__readable_profiles(job, false);
@@ -77,7 +81,13 @@ static u64 job__find_profiles(struct job *job)
 		if (job->result->layout)
 			job->has_new_text |= !entry || result_entry__has_drifted(entry, real.str);
 	}
-	if (call->links || (call->has_intermediates && call->output))
+	for (size_t i = 0; call->has_intermediates && i < call->objects.nr; i++) {
+		const struct result_entry *entry = result__find_link(job->result,
+								     call->objects.v[i]);
+
+		profiles |= entry ? entry->profiles : 0;
+	}
+	if (call->links)
 		output = result__find_link(job->result, call->output ?: "a.out");
 	if (output)
 		return output->profiles;
@@ -125,6 +135,36 @@ static int job__sum_profiles(const struct job *job, u64 profiles, const char *pa
 	return ret;
 }
 
+/*
+ * Whether the static functions in the profile at @path are named after none of the paths that the
+ * project's sources have now. Only absolute paths change when a project moves.
+ */
+static bool job__has_moved(const struct job *job, const struct result_profile *profile,
+			   const char *path)
+{
+	const struct call *call = job->call;
+	const char *source = call->sources.nr ? call->sources.v[0] : "";
+	const struct result_entry *own = NULL;
+	struct texts paths = {};
+	struct path real;
+	bool has_moved;
+
+	if (*source == '/' && unique_names__hash_paths(call, &profile->flags) &&
+	    realpath(source, real.str))
+		own = result__find_source(job->result, real.str, job->resolver->root);
+	if (!own || strlen(own->key) > strlen(source))
+		return false;
+	vec__for_each(&job->result->entries, entry) {
+		if (entry->kind != ENTRY_SOURCE)
+			continue;
+		texts__add(&paths, "%.*s%s", (int)(strlen(source) - strlen(own->key)), source,
+			   entry->key);
+	}
+	has_moved = unique_names__match_none(path, &paths);
+	texts__exit(&paths);
+	return has_moved;
+}
+
 static int job__use_profiles(struct job *job, u64 profiles, struct error *err)
 {
 	const struct result_profile *first = &job->result->profiles.v[__builtin_ctzll(profiles)];
@@ -145,6 +185,8 @@ static int job__use_profiles(struct job *job, u64 profiles, struct error *err)
 		ret = job__name_file(job, path.str, &name, err);
 	if (ret)
 		return ret;
+	if (job__has_moved(job, first, path.str))
+		job->out->outcome = RESOLVED_MOVED;
 	/* Another release gets its own flags for the same purposes. */
 	if (!is_same)
 		flags__add(&flags, job->toolchain, BUILD_PROFILED,
@@ -210,12 +252,11 @@ static bool job__reads_bitcode(const struct job *job)
  */
 static bool job__has_same_blocks(const struct job *job, size_t profile)
 {
-	bool reads_bitcode = job__reads_bitcode(job);
+	bool any_source = job__reads_bitcode(job) || job->resolver->profiles;
 
 	vec__for_each(&job->result->entries, entry) {
 		if ((entry->profiles >> profile & 1) &&
-		    (entry->kind == ENTRY_INCLUDE ||
-		     (entry->kind == ENTRY_SOURCE && reads_bitcode)) &&
+		    (entry->kind == ENTRY_INCLUDE || (entry->kind == ENTRY_SOURCE && any_source)) &&
 		    result_entry__has_drifted(
 			    entry, path__format("%s/%s", job->resolver->root, entry->key).str))
 			return false;
@@ -295,7 +336,7 @@ int resolver__resolve(const struct resolver *resolver, const char *program,
 	int ret = 0;
 
 	*rewrite = (struct rewrite){ .call = call, .toolchain = toolchain };
-	if (target__is_foreign(call->target ?: basename(program))) {
+	if (target__is_foreign(call->target ?: basename(program ?: ""))) {
 		resolution->outcome = RESOLVED_OTHER_TARGET;
 		return 0;
 	}

@@ -12,6 +12,7 @@ enum resolved {
 	RESOLVED_NOT_SAMPLED, /* There is no result, or the training did not run this code. */
 	RESOLVED_PROFILED,
 	RESOLVED_OTHER_RELEASE, /* It got a profile that was made with another release. */
+	RESOLVED_MOVED, /* It got its profile, whose static functions are named after other paths. */
 	RESOLVED_OTHER_COMPILER, /* Its profile is for another compiler. */
 	RESOLVED_UNLISTED, /* The manifest does not have its sources. */
 	RESOLVED_UNOPTIMIZED,
@@ -27,6 +28,7 @@ const char *resolved__name(enum resolved outcome);
 struct resolver {
 	const struct result *result; /* has passed result__stamp(); zero-initialized for none */
 	const char *folder; /* of that result */
+	u64 profiles; /* Unless 0, every call gets these profiles, whatever its files are. */
 	const struct variant *recorded; /* what the build will be recorded for, or NULL */
 	const char *root; /* the project's folder */
 	const char *work; /* a scratch folder, which all calls of one build may share */
@@ -44,7 +46,8 @@ struct resolution {
 
 /*
  * Fill the zeroed @resolution for @call, which makes code and is no check. It runs @program, which
- * is @toolchain, in the current folder. @resolution borrows @call and @toolchain.
+ * is @toolchain, in the current folder. With no @program, the linker is taken from
+ * the options alone. @resolution borrows @call and @toolchain.
  */
 int resolver__resolve(const struct resolver *resolver, const char *program,
 		      const struct toolchain *toolchain, const struct call *call,

@@ -126,6 +126,19 @@ const char *result__find_changed(const struct result *result, const char *folder
 	return NULL;
 }
 
+bool result__warn_of_changes(const struct result *result, const char *folder,
+			     struct messages *messages)
+{
+	const char *changed = result__find_changed(result, folder);
+
+	if (changed)
+		messages__warn(
+			messages,
+			"%s/%s is not the file that was measured, so the gain is unknown; %s",
+			folder, changed, RESTORE_RESULT);
+	return changed;
+}
+
 /* Some compilers crash on a damaged profile, and others ignore it. */
 static int check_profile(const struct result_profile *listed, const char *path, struct error *err)
 {

@@ -2,6 +2,7 @@
 #ifndef AUTOFDO_UTIL_OPTIMIZE_RECIPE_RESULT_H
 #define AUTOFDO_UTIL_OPTIMIZE_RECIPE_RESULT_H
 
+#include "util/base/messages.h"
 #include "util/base/path.h"
 #include "util/optimize/recipe/variant.h"
 
@@ -27,12 +28,14 @@ struct result_profile {
 	char *name; /* of its file, in the folder */
 	struct toolchain toolchain; /* that built the recorded code */
 	struct texts flags; /* of flags.h, for the rebuild; none names the profile */
+	/* Some of the project's own options, as recorded. They tell `export` which flags suit it. */
+	struct texts options;
 };
 
 enum entry_kind {
 	ENTRY_SOURCE, /* a file that was compiled */
 	ENTRY_INCLUDE, /* another file with code in a profiled binary */
-	ENTRY_LINK, /* the base name of the output of a link, or of a compile of bitcode */
+	ENTRY_LINK, /* the base name of a link's output, or of bitcode that a later call compiles */
 };
 
 struct result_entry {
@@ -75,6 +78,9 @@ void result__list_files(const struct result *result, struct texts *names);
 struct path result__path(const char *folder, const char *name);
 /* The name of a file in @folder that is not the one that was measured, or NULL. */
 const char *result__find_changed(const struct result *result, const char *folder);
+/* Warn if there is such a file, and return whether there is. */
+bool result__warn_of_changes(const struct result *result, const char *folder,
+			     struct messages *messages);
 
 /*
  * Check that the files in @folder are regular ones and that the profiles can be read; do that before

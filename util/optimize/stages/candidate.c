@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "util/base/words.h"
 #include "util/convert/emit.h"
 #include "util/optimize/stages/candidate.h"
 #include "util/optimize/recipe/result.h"
+#include "util/toolchain/linker.h"
 
 struct candidate {
 	struct training *training;
@@ -38,6 +40,9 @@ static void candidate__list_profile(struct candidate *candidate, const struct tr
 	profile->toolchain = *toolchain;
 	profile->name = xstrdup(basename(converted->path));
 	variant__add_flags(result->variant, toolchain, converted->build.traits, &profile->flags);
+	producer__add_options(&converted->build, &profile->options);
+	if (profile->options.nr)
+		words__add(&profile->options, WORDS(linker__choice_for(trained->binary->file)));
 }
 
 static int candidate__add_profile(struct candidate *candidate, const struct trained *trained,
@@ -141,10 +146,9 @@ static void candidate__add_file(struct candidate *candidate, const struct journa
 	candidate__add_entry(candidate, entry, key);
 }
 
-static void candidate__add_output(struct candidate *candidate, const struct journal_entry *call,
-				  u64 profiles)
+static void candidate__add_output(struct candidate *candidate, const char *path, u64 profiles)
 {
-	const char *name = basename(call->output.v[0]);
+	const char *name = basename(path);
 
 	vec__for_each(&candidate->result.entries, known) {
 		if (known->kind == ENTRY_LINK && !strcmp(known->key, name)) {
@@ -166,35 +170,44 @@ static void candidate__add_link(struct candidate *candidate, const struct journa
 	for (size_t i = 0; i < candidate->result.profiles.nr; i++)
 		if (!strcmp(build_id__text(&candidate->binaries[i]->id, text), call->build_id.v[0]))
 			profiles |= 1ULL << i;
-	candidate__add_output(candidate, call, profiles);
+	candidate__add_output(candidate, call->output.v[0], profiles);
+}
+
+/* Whether @call compiled its @source to @object. Without -o, that is named after the source. */
+static bool call_made(const struct journal_entry *call, const char *source, const char *object)
+{
+	const char *name = basename(object), *dot = strrchr(name, '.');
+
+	if (call->output.nr)
+		return !strcmp(call->output.v[0], object);
+	return dot && !strncmp(basename(source), name, dot + 1 - name);
 }
 
 /*
  * Bitcode and precompiled modules are made by one call and turned into code by another. Both get the
- * same profiles, though DWARF names only the input of one of them.
+ * same profiles, though DWARF names either the source or the intermediate file @path.
  */
-static void candidate__add_back_end(struct candidate *candidate, const struct journal_entry *call)
+static void candidate__add_intermediate(struct candidate *candidate, const char *path)
 {
 	const struct training *training = candidate->training;
 	u64 profiles = 0;
 
-	vec__for_each(&call->objects, object) {
-		strtab__intern(&candidate->listed, *object);
-		for (size_t i = 0; i < candidate->result.profiles.nr; i++)
-			if (strtab__find(&candidate->binaries[i]->sources.units, *object))
-				profiles |= 1ULL << i;
-	}
-	vec__for_each(&training->build->journal, front_end) {
-		if (!front_end->sources.nr || !front_end->output.nr ||
-		    !texts__has(&call->objects, front_end->output.v[0]))
-			continue;
-		vec__for_each(&candidate->result.entries, entry) {
-			if (!strcmp(entry->key, result__key(front_end->sources.v[0],
-							    training->builder->scratch.root.str)))
-				profiles = entry->profiles |= profiles;
+	strtab__intern(&candidate->listed, path);
+	for (size_t i = 0; i < candidate->result.profiles.nr; i++)
+		if (strtab__find(&candidate->binaries[i]->sources.units, path))
+			profiles |= 1ULL << i;
+	vec__for_each(&training->build->journal, call) {
+		vec__for_each(&call->sources, source) {
+			if (!call_made(call, *source, path))
+				continue;
+			vec__for_each(&candidate->result.entries, entry)
+				if (!strcmp(entry->key,
+					    result__key(*source,
+							training->builder->scratch.root.str)))
+					profiles = entry->profiles |= profiles;
 		}
 	}
-	candidate__add_output(candidate, call, profiles);
+	candidate__add_output(candidate, path, profiles);
 }
 
 static void candidate__list_files(struct candidate *candidate, const struct journal *plain)
@@ -208,8 +221,8 @@ static void candidate__list_files(struct candidate *candidate, const struct jour
 			candidate__add_link(candidate, call);
 	}
 	vec__for_each(&training->build->journal, call)
-		if (!call->links && !call->sources.nr && call->output.nr)
-			candidate__add_back_end(candidate, call);
+		for (size_t i = 0; !call->links && !call->sources.nr && i < call->objects.nr; i++)
+			candidate__add_intermediate(candidate, call->objects.v[i]);
 	vec__for_each(plain, call)
 		vec__for_each(&call->sources, source)
 			candidate__add_file(candidate, call, *source);
