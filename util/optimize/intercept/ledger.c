@@ -67,6 +67,7 @@ static void product__read_field(struct product *product, char letter, const char
 		product->digest = strtoull(rest, &rest, 16);
 		product->stamp = strtoul(rest, &rest, 16);
 		product->outcome = strtoul(rest, &rest, 16) % NR_RESOLVED;
+		product->is_foreign = strtoul(rest, &rest, 16);
 	} else if (letter == 's') {
 		vec__push(&product->sources, xstrdup(text));
 	} else if (letter == 'i') {
@@ -113,8 +114,8 @@ void ledger__save(struct ledger *ledger, const char *cache)
 		if (!product->key)
 			continue;
 		print_field(out.fp, 'p', product->path);
-		fprintf(out.fp, "k%" PRIx64 " %" PRIx64 " %" PRIx32 " %x%c", product->key,
-			product->digest, product->stamp, product->outcome, '\0');
+		fprintf(out.fp, "k%" PRIx64 " %" PRIx64 " %" PRIx32 " %x %x%c", product->key,
+			product->digest, product->stamp, product->outcome, product->is_foreign, '\0');
 		vec__for_each(&product->sources, source)
 			print_field(out.fp, 's', *source);
 		vec__for_each(&product->inputs, input)
@@ -208,16 +209,15 @@ static u64 ledger__check(struct ledger *ledger, struct product *product, u32 sta
 {
 	struct stat st = {};
 	u64 key = product->key && !stat(product->path, &st) ? file_key(&st) : 0;
-	bool is_compiled = product->sources.nr || product->inputs.nr;
 
 	/* Nothing says how such a file is rebuilt, so the preloaded library must find that out. */
-	if (!is_compiled &&
-	    (key != product->key || (product->stamp != stamp && product->stamp != STAMP_UNKNOWN)))
+	if (!product->sources.nr && !product->inputs.nr && !product->is_foreign &&
+	    (key != product->key || product->stamp != stamp))
 		key = 0;
 	if (key == product->key)
 		return date_of(st.st_mtim);
 	/* A cache of CI's restores a file with its contents, but not with its inode. */
-	if (key && digest__of_file(product->path) != product->digest) {
+	if (key && (!product->digest || digest__of_file(product->path) != product->digest)) {
 		product->stamp = STAMP_UNKNOWN;
 		product->digest = 0;
 	}

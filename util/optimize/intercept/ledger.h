@@ -21,6 +21,7 @@ struct product {
 	u64 key; /* See file_key(). It is 0 if the file is gone. */
 	u64 digest;
 	u32 stamp;
+	bool is_foreign; /* A build has used it, but was not seen to make it from its sources. */
 	enum resolved outcome; /* What the recipe gave the call that wrote it. */
 	/* An edit of any of these rebuilds it. A file that no compiler call wrote has none. */
 	struct texts sources;

@@ -29,8 +29,8 @@ static bool verifier__is_stale(const struct verifier *verifier, const struct pro
 {
 	if (product->stamp == verifier->header->stamp)
 		return false;
-	/* It has another recipe's flags, or an earlier check has found it stale. */
-	if (product->stamp > STAMP_UNKNOWN || (!product->sources.nr && !product->inputs.nr))
+	/* It has another recipe's flags. */
+	if (product->stamp > STAMP_UNKNOWN)
 		return true;
 	vec__for_each(&product->sources, source)
 		if (verifier__changes(verifier, *source, product->path))
@@ -88,18 +88,18 @@ static bool verifier__examine(struct verifier *verifier, const char *path)
 
 	if (stat(path, &st))
 		return false;
-	if (known && known->key == file_key(&st))
+	if (known && known->key == file_key(&st) && (!known->is_foreign || known->stamp == verifier->header->stamp))
 		return verifier__is_stale(verifier, known);
 	fd = file__open_regular(path, NULL);
 	if (fd < 0)
 		return false;
 	kind = product__identify(fd, 0, path, source);
 	if (kind != PRODUCT_NONE) {
-		is_stale =
-			verifier__is_stale_file(verifier, fd, path, kind,
-						session__saw_written(verifier->job->session, &st));
-		ledger__add(verifier->ledger, path,
-			    is_stale ? STAMP_UNKNOWN : verifier->header->stamp);
+		bool is_new = session__saw_written(verifier->job->session, &st);
+		u32 stamp = verifier->header->stamp;
+
+		is_stale = verifier__is_stale_file(verifier, fd, path, kind, is_new);
+		ledger__add(verifier->ledger, path, is_stale ? STAMP_UNKNOWN : stamp)->is_foreign = !is_new || is_stale;
 	}
 	close(fd);
 	return is_stale;
