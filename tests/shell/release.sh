@@ -48,8 +48,8 @@ build_result() {
 	cp -r "$1/." .
 	run 0 perf-autofdo build -- sh build
 	lacks err 'none of|drifted|not the file'
-	{ "$compiler" --version || "$compiler" version; } 2>/dev/null | sed -n 1p >version
-	if [ "$(uname -m)" != x86_64 ] || ! cmp -s version compiler-version; then
+	{ "$compiler" --version || "$compiler" version; } 2>/dev/null | sed -n 1p >present
+	if [ "$(uname -m)" != x86_64 ] || ! cmp -s present compiler-version; then
 		skip "needs the compiler that made this result"
 	fi
 	objcopy -O binary -j '.text*' app code

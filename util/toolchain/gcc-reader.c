@@ -84,7 +84,7 @@ static void copy_lines(struct adapter *adapter, struct profile_func *to,
 			loc.discriminator = 0;
 		line = profile__line(&adapter->out, to, loc);
 		copy_targets(adapter, line, *each);
-		if (line != last)
+		if (!last || line != last)
 			added = 0;
 		if ((*each)->count > added) {
 			line->count = count__add(line->count, (*each)->count - added);

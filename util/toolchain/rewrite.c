@@ -211,7 +211,9 @@ static void rewrite__add_options(const struct rewrite *rewrite, struct texts *wo
 
 		if (!rewrite->keeps_debug_info) {
 			texts__add(words, "%s", word);
-		} else if ((properties & OPTION_TAKES_VALUE) && i + 1 < call->nr_before_dashes) {
+			continue;
+		}
+		if ((properties & OPTION_TAKES_VALUE) && i + 1 < call->nr_before_dashes) {
 			const char *value = call->words.v[++i];
 
 			if (strcmp(word, "-Xlinker") || !linker_option__strips(value))

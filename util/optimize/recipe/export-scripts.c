@@ -238,6 +238,9 @@ void export__print_bazelrc(const struct export_plan *plan, FILE *fp)
 	if (!plan->c.first)
 		return;
 	fprintf(fp, "build --fdo_optimize=//%s:%s\n", package, plan->c.file);
+	/* Bazel adds GCC's -fprofile-correction, which would fail Clang's -Werror. */
+	if (!export_flags__for_gcc(&plan->c))
+		fputs("build --copt=-Wno-ignored-optimization-argument\n", fp);
 	vec__for_each(&plan->c.compile, flag)
 		if (!strchr(*flag, EXPORT_FOLDER))
 			fprintf(fp, "build --copt=%s\n", *flag);
