@@ -37,6 +37,8 @@ int convert__parse_percent(const struct option *opt, const char *arg, int unset)
 		OPT_VALUE(0, "min-mapped", &(opts)->min_mapped, "percent",                                                                     \
 			  "fail if a smaller share of the samples lies in a mapping",                                                          \
 			  convert__parse_percent),                                                                                             \
+		OPT_STRING(0, "symbols", &(opts)->symbols, "folder",                                                                           \
+			   "debug information by build id, as 'build --symbols' writes it"),                                                   \
 		OPT_STRING(0, "symfs", &(opts)->symfs, "folder",                                                                               \
 			   "the root of the recorded machine's files")
 

@@ -49,6 +49,8 @@ int cmd_report(int argc, const char **argv)
 		OPT_BOOLEAN(0, "json", &json, "print one JSON object"),
 		OPT_STRING(0, "html", &html, "file", "write a page with a chart and the source"),
 		OPT_STRING(0, "source-dir", &opts.source_dir, "dir", "where the sources are now"),
+		OPT_STRING(0, "symbols", &opts.symbols, "dir",
+			   "debug information by build id, as 'build --symbols' writes it"),
 		OPT_STRING(0, "symfs", &opts.symfs, "dir", "look for debug files under this root"),
 		OPTS_VERBOSITY(),
 		OPT_END(),
@@ -78,6 +80,7 @@ int cmd_report(int argc, const char **argv)
 	kept.outputs[0] = html;
 	privileges__allow_reading(&kept, argv[0]);
 	privileges__allow_reading(&kept, opts.symfs);
+	privileges__allow_reading(&kept, opts.symbols);
 	privileges__allow_reading(&kept, opts.source_dir);
 	vec__for_each(&opts.binaries, path)
 		privileges__allow_reading(&kept, *path);

@@ -4,6 +4,7 @@
 #include "util/base/debug.h"
 #include "util/convert/emit.h"
 #include "util/convert/match.h"
+#include "util/symbol/locate.h"
 
 /* The least share of the samples for a profile. Few people rebuild the system's binaries. */
 #define OWN_PERCENT 2
@@ -71,7 +72,7 @@ static int convert_found(struct conversion *conversion, const struct sampled_bin
 {
 	const struct image *image = &sampled->image;
 	struct binary_query query = { image->kind == IMAGE_KERNEL ? "vmlinux" : image->path,
-				      &image->id, opts->symfs };
+				      &image->id, opts->symfs, opts->symbols };
 	struct binary *binary;
 	int ret = binary__find(&query, &binary, err);
 
@@ -103,6 +104,16 @@ static bool is_in(const struct image *image, const char *pattern)
 static bool is_system_program(const struct image *image)
 {
 	return is_in(image, "/bin/*") || is_in(image, "/sbin/*") || is_in(image, "/libexec/*");
+}
+
+/* What is in the folder of symbols is the user's own, wherever it was installed. */
+static bool is_in_symbols(const struct image *image, const struct convert_options *opts)
+{
+	struct elf_file *file = locate__in_symbols(opts->symbols, &image->id);
+	bool found = file;
+
+	elf_file__close(file);
+	return found;
 }
 
 static bool is_system(const struct image *image)
@@ -173,12 +184,15 @@ static int convert_group(struct conversion *conversion, const struct convert_opt
 	vec__for_each(&totals->binaries, sampled) {
 		double share = totals__share(totals, sampled_binary__samples(sampled));
 		struct error failure;
+		bool built_here;
 		int ret;
 
-		if (!share || share < percent || sampled->image.kind == IMAGE_MEMORY ||
-		    is_system(&sampled->image) != system)
+		if (!share || share < percent || sampled->image.kind == IMAGE_MEMORY)
 			continue;
-		if (is_unwanted_library(&sampled->image, has_own_profile)) {
+		built_here = is_in_symbols(&sampled->image, opts);
+		if ((!built_here && is_system(&sampled->image)) != system)
+			continue;
+		if (!built_here && is_unwanted_library(&sampled->image, has_own_profile)) {
 			/* With a @percent of 0 this is the second visit. */
 			if (share > MENTIONED_PERCENT && percent)
 				messages__note(
@@ -276,6 +290,7 @@ static int open_named(binary_list *binaries, const struct convert_options *opts,
 
 		if (ret)
 			return ret;
+		binary__use_symbols(binary, opts->symbols);
 		vec__for_each(binaries, known)
 			repeated |= binary->id.size ?
 					    build_id__matches(&binary->id, &(*known)->id) :
@@ -296,7 +311,7 @@ int convert__run(struct conversion *conversion, const struct convert_options *op
 
 	forget_profiles(conversion);
 	/* A mistyped name should not wait for a long recording to be read. */
-	ret = open_named(&binaries, opts, err);
+	ret = locate__check_symbols(opts->symbols, err) ?: open_named(&binaries, opts, err);
 	if (!ret && (opts->inputs.nr || !conversion->totals.inputs.nr))
 		ret = convert__read(conversion, opts, err);
 	ret = ret ?: check_samples(&conversion->totals, opts, err);

@@ -24,6 +24,7 @@ struct convert_options {
 	const char *output;
 	const char *event; /* If this is NULL, the best event is chosen. */
 	const char *symfs;
+	const char *symbols; /* a folder of symbols, as util/symbol/locate.h describes it, or NULL */
 	/* Without a build id, the binary is found in the recording by this name. */
 	const char *recorded_name;
 	bool ignore_build_id; /* match the binary by name alone */

@@ -46,6 +46,7 @@ struct privileges privileges__for_conversion(const struct convert_options *opts)
 				   .default_outputs = !opts->output };
 
 	privileges__allow_reading(&kept, opts->symfs);
+	privileges__allow_reading(&kept, opts->symbols);
 	vec__for_each(&opts->binaries, path)
 		privileges__allow_reading(&kept, *path);
 	vec__for_each(&opts->inputs, path)

@@ -41,14 +41,17 @@ static void list_symbols(struct strtab *names, const struct binary *binary)
 }
 
 int report_build__init(struct report_build *build, const char *path, const char *symfs,
-		       enum profile_format format, struct error *err)
+		       const char *symbols, enum profile_format format, struct error *err)
 {
 	struct stat st;
 	int ret;
 
 	*build = (struct report_build){ .target.format = format };
-	ret = binary__open(path, symfs, &build->binary, err) ?:
-		      annotate__choose(&build->target, build->binary, NULL, err);
+	ret = binary__open(path, symfs, &build->binary, err);
+	if (ret)
+		return ret;
+	binary__use_symbols(build->binary, symbols);
+	ret = annotate__choose(&build->target, build->binary, NULL, err);
 	if (ret)
 		return ret;
 	report_build__check_reader(build, format);

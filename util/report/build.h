@@ -38,7 +38,7 @@ struct report_build {
 
 /* Open @path, to judge a profile in @format. Call report_build__exit() also after a failure. */
 int report_build__init(struct report_build *build, const char *path, const char *symfs,
-		       enum profile_format format, struct error *err);
+		       const char *symbols, enum profile_format format, struct error *err);
 void report_build__exit(struct report_build *build);
 
 /* Replace the MD5 hashes of @profile by the names that the binary has. */

@@ -3,6 +3,7 @@
 #include "util/profile/merge.h"
 #include "util/report/demangle.h"
 #include "util/report/report.h"
+#include "util/symbol/locate.h"
 
 static int compare_funcs(const void *left, const void *right)
 {
@@ -37,7 +38,7 @@ static int report__open_builds(struct report *report, const struct report_option
 		struct report_build *build = vec__add(&report->builds);
 
 		ret = report_build__init(build, options->binaries.v[i], options->symfs,
-					 report->format, err);
+					 options->symbols, report->format, err);
 		ret = ret ?: report_build__unhash(build, &report->profile, err);
 	}
 	return ret;
@@ -150,7 +151,9 @@ int report__init(struct report *report, const char *path, const struct report_op
 	*report = (struct report){ .path = path, .sources.dir = options->source_dir };
 	if (options->source_dir && access(options->source_dir, X_OK))
 		return error__errno(err, "--source-dir %s: %m", options->source_dir);
-	ret = profile__read_counted(&report->profile, path, &report->format, err);
+	ret = locate__check_symbols(options->symbols, err);
+	if (!ret)
+		ret = profile__read_counted(&report->profile, path, &report->format, err);
 	if (!ret)
 		ret = profile__drop_stand_ins(&report->profile, err);
 	if (!ret)

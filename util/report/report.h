@@ -45,6 +45,7 @@ struct report {
 struct report_options {
 	VEC(const char *) binaries;
 	const char *symfs; /* This may be NULL. */
+	const char *symbols; /* a folder of symbols, as util/symbol/locate.h describes it, or NULL */
 	const char *source_dir; /* another place to look for sources, or NULL */
 	const char *pattern; /* keep only the functions whose name contains this, or NULL */
 	size_t top; /* how many functions and lines to list */

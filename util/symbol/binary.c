@@ -108,14 +108,22 @@ int binary__open(const char *path, const char *symfs, struct binary **out, struc
 	return 0;
 }
 
+void binary__use_symbols(struct binary *binary, const char *symbols)
+{
+	free(binary->symbols_dir);
+	binary->symbols_dir = symbols ? xstrdup(symbols) : NULL;
+}
+
 int binary__find(const struct binary_query *query, struct binary **out, struct error *err)
 {
 	struct elf_file *file;
 	int ret = locate__binary(query, &file, err);
 
-	if (!ret)
-		binary__new(file, query->path, query->symfs, out);
-	return ret;
+	if (ret)
+		return ret;
+	binary__new(file, query->path, query->symfs, out);
+	binary__use_symbols(*out, query->symbols);
+	return 0;
 }
 
 void binary__close(struct binary *binary)
@@ -131,6 +139,7 @@ void binary__close(struct binary *binary)
 	elf_file__close(binary->file);
 	free(binary->origin);
 	free(binary->symfs);
+	free(binary->symbols_dir);
 	free(binary);
 }
 
@@ -240,7 +249,7 @@ void binary__load(struct binary *binary)
 {
 	if (binary->loaded)
 		return;
-	if (!binary->debug_file && !elf_file__has_dwarf(binary->file)) {
+	if (!binary->debug_file) {
 		binary->debug_file = locate__debug_file(binary);
 		if (binary->debug_file)
 			pr_debug("%s: debug information is in %s", binary->path,
@@ -257,12 +266,27 @@ bool binary__has_debuginfo(const struct binary *binary, struct error *err)
 
 	if (binary->debug_file || elf_file__has_dwarf(binary->file))
 		return true;
+	if (binary->symbols_dir) {
+		locate__not_in_symbols(binary->origin, &binary->id, binary->symbols_dir, err);
+		if (err)
+			err->code = -ENODATA;
+		return false;
+	}
 	error__format(
 		err, -ENODATA, "%s has no debug information; %s", binary->path,
 		stripped ?
-			"install its debug file or give the unstripped file with --binary, or else add -g to the build and record again" :
+			"install its debug file, give its folder of symbols with --symbols or the unstripped file with --binary, or else add -g to the build and record again" :
 			"add -g to the build, which does not slow the program, and record again");
 	return false;
+}
+
+struct elf_file *binary__file_with(const struct binary *binary, const char *name)
+{
+	if (elf_file__has_section(binary->file, name))
+		return binary->file;
+	if (binary->debug_file && elf_file__has_section(binary->debug_file, name))
+		return binary->debug_file;
+	return NULL;
 }
 
 bool binary__offset_to_address(const struct binary *binary, u64 offset, u64 *address)

@@ -33,7 +33,7 @@ struct binary {
 	struct lost_units *lost_units;
 
 	/* The rest is for util/symbol. */
-	char *symfs, *origin;
+	char *symfs, *symbols_dir, *origin;
 	struct elf_file *file, *debug_file;
 	bool loaded;
 	VEC(struct binary_segment) segments;
@@ -59,14 +59,17 @@ struct binary_query {
 	const char *path; /* as recorded; may be NULL if @id is given */
 	const struct build_id *id; /* as recorded; may be NULL or empty */
 	const char *symfs; /* the root of the recorded machine's files, or NULL */
+	const char *symbols; /* a folder of symbols, as locate.h describes it, or NULL */
 };
 
 /* Open the file that the user named. @symfs, which may be NULL, is searched for its debug file. */
 int binary__open(const char *path, const char *symfs, struct binary **out, struct error *err);
+/* Before binary__load(), name a folder of symbols to look in first. @symbols may be NULL. */
+void binary__use_symbols(struct binary *binary, const char *symbols);
 
 /*
- * Find a recorded binary: at its path, in the current folder, in perf's build-id cache,
- * among installed debug files, and by debuginfod where the user has set that up. With
+ * Find a recorded binary: at its path, in the current folder, in the folder of symbols, in perf's
+ * build-id cache, among installed debug files, and by debuginfod where the user has set that up. With
  * an id, only a file with that id will do: -ESTALE means that the file at the path has
  * been rebuilt, -ENOENT that there is none. Without one, the caller warns.
  */
@@ -84,6 +87,11 @@ void binary__load(struct binary *binary);
  * -g.
  */
 bool binary__has_debuginfo(const struct binary *binary, struct error *err);
+/*
+ * After binary__load(), return the file that has the section @name, or NULL. Some tools leave
+ * a section such as the pseudo probes in the binary, and others move it to the debug file.
+ */
+struct elf_file *binary__file_with(const struct binary *binary, const char *name);
 
 /* The address of the code at @offset in the file; false if no executable segment maps it. */
 bool binary__offset_to_address(const struct binary *binary, u64 offset, u64 *address);

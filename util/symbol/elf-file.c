@@ -118,6 +118,16 @@ bool elf_file__has_dwarf(const struct elf_file *file)
 	return elf_file__has_section(file, ".debug_info");
 }
 
+bool elf_file__has_code(const struct elf_file *file)
+{
+	GElf_Shdr shdr;
+
+	elf__for_each_section(file->elf, scn, &shdr)
+		if (shdr.sh_flags & SHF_EXECINSTR && shdr.sh_type != SHT_NOBITS)
+			return true;
+	return false;
+}
+
 /* libelf decompresses one section at a time, and zstd only in recent releases. */
 struct inflation {
 	const unsigned char *from;

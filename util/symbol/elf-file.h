@@ -35,6 +35,8 @@ void elf_file__close(struct elf_file *file);
 const char *elf__section_name(Elf *elf, const GElf_Shdr *shdr);
 bool elf_file__has_section(const struct elf_file *file, const char *name);
 bool elf_file__has_dwarf(const struct elf_file *file);
+/* A separate debug file lists the code sections, but lacks their contents. */
+bool elf_file__has_code(const struct elf_file *file);
 
 /*
  * Point @out at the contents of the @nr sections in @names, decompressed, which last as long

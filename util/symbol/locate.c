@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 #include "util/base/debug.h"
@@ -17,6 +18,7 @@ struct search {
 	const struct build_id *id; /* Unless this is NULL, the file must have this build id. */
 	const u32 *crc; /* Unless this is NULL, the file must have this CRC. */
 	bool dwarf; /* It must have debug information. */
+	bool code; /* It must have the code, which a separate debug file lacks. */
 	struct elf_file *found;
 	/* This is the build id of the last candidate that had the wrong one. */
 	struct build_id other;
@@ -38,7 +40,8 @@ static bool search__fits(struct search *search, const struct elf_file *file)
 		search->saw_other = true;
 		return false;
 	}
-	if (search->dwarf && !elf_file__has_dwarf(file))
+	if ((search->dwarf && !elf_file__has_dwarf(file)) ||
+	    (search->code && !elf_file__has_code(file)))
 		return false;
 	return !search->crc || crc32_z(0, (const Bytef *)bytes, size) == *search->crc;
 }
@@ -76,27 +79,39 @@ static void search__try_beside(struct search *search, const char *neighbour, con
 	free(real);
 }
 
-/* @entry is "elf" or "debug" in perf's cache; @suffix is "" or ".debug" among installed files. */
-static void search__try_stores(struct search *search, const char *entry, const char *suffix)
+/* Try @root@folder/.build-id/xx/yyyy@suffix. */
+static void search__try_by_id(struct search *search, const char *root, const char *folder,
+			      const char *suffix)
 {
-	char hex[BUILD_ID_TEXT_SIZE], folder[PATH_MAX];
+	char hex[BUILD_ID_TEXT_SIZE];
 
-	if (!search->id)
+	if (!search->id || !folder)
 		return;
 	build_id__text(search->id, hex);
-	build_id__cache_folder(folder);
 	/* Older recordings pad a short id with zeros, which file names lack. */
 	for (size_t len = strlen(hex); len > 2; len -= 8) {
 		hex[len] = '\0';
-		search__try(search, "%s" DEBUG_ROOT "/.build-id/%.2s/%s%s", search->root, hex,
-			    hex + 2, suffix);
-		if (*search->root)
-			search__try(search, DEBUG_ROOT "/.build-id/%.2s/%s%s", hex, hex + 2,
-				    suffix);
-		search__try(search, "%s/.build-id/%.2s/%s/%s", folder, hex, hex + 2, entry);
+		search__try(search, "%s%s/.build-id/%.2s/%s%s", root, folder, hex, hex + 2, suffix);
 		if (len <= 8 || strcmp(hex + len - 8, "00000000"))
 			break;
 	}
+}
+
+/* @entry is "/elf" or "/debug" in perf's cache; @suffix is "" or ".debug" among installed files. */
+static void search__try_stores(struct search *search, const char *entry, const char *suffix)
+{
+	char cache[PATH_MAX];
+
+	build_id__cache_folder(cache);
+	search__try_by_id(search, search->root, DEBUG_ROOT, suffix);
+	if (*search->root)
+		search__try_by_id(search, "", DEBUG_ROOT, suffix);
+	search__try_by_id(search, "", cache, entry);
+}
+
+static void search__try_symbols(struct search *search, const char *symbols)
+{
+	search__try_by_id(search, "", symbols, ".debug");
 }
 
 /* libdebuginfod brings in libcurl, so it is loaded only for those who have set it up. */
@@ -151,9 +166,48 @@ static void search__try_debuginfod(struct search *search, bool debug_file)
 
 static void search__try_debug_stores(struct search *search)
 {
-	search__try_stores(search, "debug", ".debug");
-	search__try_stores(search, "elf", "");
+	search__try_stores(search, "/debug", ".debug");
+	search__try_stores(search, "/elf", "");
 	search__try_debuginfod(search, true);
+}
+
+int locate__not_in_symbols(const char *path, const struct build_id *id, const char *symbols,
+			   struct error *err)
+{
+	char hex[BUILD_ID_TEXT_SIZE];
+
+	if (!id || !id->size)
+		return error__set(
+			err, -ENOENT,
+			"%s has no build id to find it by in %s; ship what 'perf autofdo build --symbols' makes, or give the unstripped file with --binary",
+			path, symbols);
+	return error__set(
+		err, -ENOENT,
+		"%s has no debug information for %s (build id %s); give --symbols the folder that was written when this release was built",
+		symbols, path, build_id__text(id, hex));
+}
+
+int locate__check_symbols(const char *symbols, struct error *err)
+{
+	struct stat st;
+
+	if (!symbols)
+		return 0;
+	if (stat(symbols, &st))
+		return error__errno(err, "--symbols %s: %m", symbols);
+	if (!S_ISDIR(st.st_mode))
+		return error__set(err, -ENOTDIR,
+				  "--symbols %s is not a folder; name a single file with --binary",
+				  symbols);
+	return 0;
+}
+
+struct elf_file *locate__in_symbols(const char *symbols, const struct build_id *id)
+{
+	struct search search = search__for(NULL, id);
+
+	search__try_symbols(&search, symbols);
+	return search.found;
 }
 
 int locate__binary(const struct binary_query *query, struct elf_file **out, struct error *err)
@@ -175,13 +229,19 @@ int locate__binary(const struct binary_query *query, struct elf_file **out, stru
 			search__try(&search, "%s", path);
 		search__try(&search, "%s", basename(path));
 	}
-	search__try_stores(&search, "elf", "");
+	search.code = true;
+	search__try_symbols(&search, query->symbols);
+	search.code = false;
+	search__try_stores(&search, "/elf", "");
 	search__try_debuginfod(&search, false);
 	/* A debug file has no code to check ranges against, but is enough for a profile. */
+	search__try_symbols(&search, query->symbols);
 	search__try_debug_stores(&search);
 	*out = search.found;
 	if (search.found)
 		return 0;
+	if (query->symbols)
+		return locate__not_in_symbols(path ?: "the binary", query->id, query->symbols, err);
 	if (rebuilt)
 		return error__set(
 			err, -ESTALE,
@@ -190,7 +250,7 @@ int locate__binary(const struct binary_query *query, struct elf_file **out, stru
 			build_id__text(search.id, want));
 	return error__set(
 		err, -ENOENT,
-		"cannot find %s%s%s%s; give the file with --binary, or the root of its file system with --symfs",
+		"cannot find %s%s%s%s; give the file with --binary, its folder of symbols with --symbols, or the root of its file system with --symfs",
 		path ?: "the binary", search.id ? " (build id " : "",
 		search.id ? build_id__text(search.id, want) : "", search.id ? ")" : "");
 }
@@ -203,6 +263,9 @@ struct elf_file *locate__debug_file(const struct binary *binary)
 	GElf_Word crc;
 
 	search.dwarf = true;
+	search__try_symbols(&search, binary->symbols_dir);
+	if (search.found || elf_file__has_dwarf(binary->file))
+		return search.found;
 	link = dwelf_elf_gnu_debuglink(binary->file->elf, &crc);
 	if (link) {
 		search.crc = search.id ? NULL : &crc;
@@ -230,6 +293,7 @@ struct elf_file *locate__shared_dwarf(const struct binary *binary, const struct 
 	}
 	search__try_beside(&search, debug->path, "", name);
 	search__try_beside(&search, debug->path, "", basename(name));
+	search__try_symbols(&search, binary->symbols_dir);
 	search__try_debug_stores(&search);
 	return search.found;
 }

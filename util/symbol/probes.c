@@ -191,14 +191,9 @@ int pseudo_probes__parse(struct pseudo_probes *probes, struct cursor *descriptio
 	return ret;
 }
 
-/* strip leaves the sections in the binary; other tools move them to the debug file. */
 static struct elf_file *probe_file(const struct binary *binary)
 {
-	if (elf_file__has_section(binary->file, ".pseudo_probe"))
-		return binary->file;
-	if (binary->debug_file && elf_file__has_section(binary->debug_file, ".pseudo_probe"))
-		return binary->debug_file;
-	return NULL;
+	return binary__file_with(binary, ".pseudo_probe");
 }
 
 bool binary__has_probes(const struct binary *binary)

@@ -73,7 +73,7 @@ static int child__check(struct converter *converter, struct background *bg, stru
 
 	if (converter__reads_binaries(converter)) {
 		bg->opts = opts;
-		if (opts->binaries.nr)
+		if (opts->binaries.nr || opts->symbols)
 			ret = preflight__check_binaries(opts, err);
 		else if (preflight__lacks_debuginfo(&converter->recorder->target, opts, err))
 			messages__warn(opts->messages, "%s", err->msg);

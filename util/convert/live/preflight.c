@@ -7,7 +7,7 @@
 #include "util/convert/match.h"
 #include "util/record/session/vma.h"
 #include "util/convert/live/preflight.h"
-#include "util/symbol/elf-file.h"
+#include "util/symbol/locate.h"
 #include "util/symbol/probes.h"
 
 #define LIBRARY_FOLDERS "/usr/local/lib:/usr/local/lib64"
@@ -43,12 +43,15 @@ static bool needs_debuginfo(const struct convert_options *opts)
 
 int preflight__check_binaries(const struct convert_options *opts, struct error *err)
 {
+	if (locate__check_symbols(opts->symbols, err))
+		return err->code;
 	vec__for_each(&opts->binaries, path) {
 		struct binary *binary;
 		int ret = binary__open(*path, opts->symfs, &binary, err);
 
 		if (ret)
 			return ret;
+		binary__use_symbols(binary, opts->symbols);
 		if (needs_debuginfo(opts) && is_bare(binary, err))
 			ret = err->code;
 		binary__close(binary);

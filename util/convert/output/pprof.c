@@ -162,7 +162,7 @@ static void pprof__mapping(struct pprof *pprof, const struct binary *binary)
 	struct bytes mapping = {};
 
 	put_number(&mapping, MAPPING_ID, 1);
-	put_number(&mapping, MAPPING_FILE, pprof__string(pprof, basename(binary->path)));
+	put_number(&mapping, MAPPING_FILE, pprof__string(pprof, basename(binary->origin)));
 	put_number(&mapping, MAPPING_BUILD_ID,
 		   pprof__string(pprof, build_id__text(&binary->id, id)));
 	put_number(&mapping, MAPPING_HAS_FUNCTIONS, true);

@@ -30,12 +30,12 @@ struct propeller {
 
 int propeller__choose(struct output_job *job, struct error *err)
 {
-	const struct elf_file *file = job->binary->file;
+	const struct elf_file *file = binary__file_with(job->binary, BLOCK_MAP_SECTION);
 
 	job->name = "propeller";
 	job->description = "Propeller's order of basic blocks";
 	job->suffix = ".propeller";
-	if (!elf_file__has_section(file, BLOCK_MAP_SECTION))
+	if (!file)
 		return error__set(
 			err, -ENODATA,
 			"%s has no map of its basic blocks; build it with Clang 19 or later and %s (with -flto, also %s), and record again",
@@ -175,7 +175,7 @@ int propeller__write(struct output_job *job, const char *path, struct error *err
 	/* Nothing is written beside standard output or a device. */
 	if (!order_path && strcmp(path, "-") && !strstarts(path, "/dev/"))
 		order_path = beside = xasprintf("%s" ORDER_SUFFIX, path);
-	ret = elf_file__read(job->binary->file, &name, &section, 1, err);
+	ret = elf_file__read(binary__file_with(job->binary, name), &name, &section, 1, err);
 	if (!ret)
 		ret = block_map__parse(&propeller.map, section, err);
 	if (!ret)
