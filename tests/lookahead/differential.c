@@ -251,6 +251,14 @@ static u8 *lane_at(struct xstate *xstate, unsigned int nr, unsigned int lane, si
 	return (u8 *)xstate + 16 * nr + offsets[lane];
 }
 
+/* A quarter of the bits are set. */
+static u64 random_quarter(struct bench *b)
+{
+	u64 half = random64(b);
+
+	return half & random64(b);
+}
+
 /* Mark some registers as unknown, and give the model wrong values for them. */
 static void forget_some(struct bench *b)
 {
@@ -260,9 +268,9 @@ static void forget_some(struct bench *b)
 
 	if (!below(b, 3))
 		return;
-	unknown->vectors[0] = random64(b) & random64(b);
+	unknown->vectors[0] = random_quarter(b);
 	/* Half of these runs start in the fast translation, and half in the tracking one. */
-	unknown->others = random64(b) & random64(b) & (REGS_X87 | below(b, 2) * REGS_SAMPLED);
+	unknown->others = random_quarter(b) & (REGS_X87 | below(b, 2) * REGS_SAMPLED);
 	for (unsigned int i = 0; i < 64; i++) {
 		u8 *lane = lane_at(&start->xstate, i / 4, i % 4, &size);
 
