@@ -29,7 +29,7 @@ struct address_sample {
 
 struct backlog {
 	struct recording *rec; /* set it before the first sample */
-	struct throttle *throttle; /* is told of each run, unless it is NULL */
+	struct throttle *throttle; /* it is told of each run; NULL if the user chose the rate */
 	/*
 	 * Numbers of branches: those that other threads cannot have misled, those that they may have
 	 * but that earlier runs confirm, and those that were left out.

@@ -10,11 +10,11 @@
  */
 struct pacer {
 	const struct target *target;
-	const struct sandbox *sandbox; /* our child too, but no part of the workload */
+	const struct sandbox *sandbox; /* it is our child, but must not be sampled */
 	struct sampler *samplers;
 	size_t nr_samplers;
 	u64 period; /* ns of a thread's CPU time */
-	int end_fd;
+	int end_fd; /* readable once sampling is to end */
 
 	pthread_t thread;
 	bool started;
@@ -26,7 +26,7 @@ struct pacer {
 
 /* Set the members up to ->end_fd, and zero the others, first. */
 int pacer__start(struct pacer *pacer, struct error *err);
-/* Wait for its end, once ->end_fd is readable. Also if it has not been started. */
+/* Wait for the thread's end, once ->end_fd is readable. It need not have been started. */
 void pacer__join(struct pacer *pacer);
 
 #endif

@@ -64,8 +64,6 @@ void tracer__exit(struct tracer *tracer)
 
 int tracer__request(struct tracer *tracer, const struct tick *tick)
 {
-	/* Running out of memory must not end us while a thread is stopped. */
-	vec__reserve(&tracer->pending, 2);
 	if (ptrace(PTRACE_SEIZE, tick->tid, 0, PTRACE_O_TRACESYSGOOD))
 		return error__last();
 	/* This fails only if the thread is dying, and then its exit is reported. */
@@ -155,7 +153,6 @@ static bool tracer__finish_transfer(struct tracer *tracer, struct pending_stop *
 	if (tracer->ending)
 		ptrace(PTRACE_INTERRUPT, tid, 0, 0);
 	ptrace(PTRACE_SYSCALL, tid, 0, 0);
-	/* It has just been taken from there, so there is room. */
 	vec__push(&tracer->pending, *pending);
 	return true;
 }

@@ -14,7 +14,7 @@ struct stop {
 
 struct pending_stop {
 	struct tick tick;
-	bool finishing; /* the stop has come and cut a transfer short, whose rest is under way */
+	bool finishing; /* the stop cut a transfer short, and the thread is moving the rest */
 	struct transfer transfer;
 };
 
@@ -27,7 +27,7 @@ struct tracer {
 	const struct arch_model_ops *ops;
 	VEC(struct pending_stop) pending;
 	bool ending; /* the recording is ending, so no more transfers are finished */
-	timer_t alarm;
+	timer_t alarm; /* ends a wait for a stop */
 	bool has_alarm;
 };
 
