@@ -11,11 +11,16 @@
 
 /* The files and folders in which Autoconf, CMake, Meson and waf try the compiler out. */
 static const char *const checks[] = {
-	"*/go-build[0-9]*/*", /* cgo's objects would stay in Go's cache, for plain builds too. */
 	"*/conftest",	      "*/conftest[._0-9]*", "*/CMakeTmp/*",
 	"*/CMakeScratch/*",   "*/CompilerId*/*",    "*/_CMakeLTOTest-*",
 	"*/meson-private/*",  "*/.conf_check_*",    NULL,
 };
+
+/* The go command compiles C in such a folder. These are the sources of its own among that code. */
+#define GO_WORK "*/go-build[0-9]*/*"
+static const char *const go_sources[] = { GO_WORK, "*/src/runtime/*", "*/src/net/cgo_*",
+					  "*/src/os/user/*", "*/src/plugin/*", NULL };
+#define CGO_MAX_BYTES (64 << 20)
 
 static int call__add(struct call *call, enum compiler compiler, const char *word, int depth,
 		     struct error *err)
@@ -92,6 +97,23 @@ static const char *call__find_original(struct call *call, const char *path)
 	return path;
 }
 
+/* cgo moves the C code in the comments of a Go file into the file @path, with #line directives. */
+static const char *call__find_go_file(struct call *call, const char *path)
+{
+	char *text, *end, *start = NULL;
+	size_t size;
+
+	if (file__read(path, CGO_MAX_BYTES, &text, &size, NULL))
+		return path;
+	end = strstr(text, ".go\"\n");
+	if (end)
+		start = memrchr(text, '"', end - text);
+	if (start)
+		path = call__keep(call, xstrndup(start + 1, end + strlen(".go") - start - 1));
+	free(text);
+	return path;
+}
+
 static void call__add_input(struct call *call, const char *path, const char *language)
 {
 	enum input_kind kind = input__kind(path, language);
@@ -101,6 +123,8 @@ static void call__add_input(struct call *call, const char *path, const char *lan
 	call->has_intermediates |= kind == INPUT_INTERMEDIATE;
 	if (kind == INPUT_OBJECT || kind == INPUT_INTERMEDIATE)
 		vec__push(&call->objects, path);
+	else if (word__matches(path, WORDS("*.cgo2.c")))
+		vec__push(&call->sources, call__find_go_file(call, path));
 	else
 		vec__push(&call->sources,
 			  kind == INPUT_PREPROCESSED ? call__find_original(call, path) : path);
@@ -278,6 +302,16 @@ static void call__classify_rust(struct call *call)
 	call->dependency_file = call__rust_dependency_file(call);
 }
 
+/* Whether the go command makes @call for its own ends, and not to compile a package's C code. */
+static bool call__is_gos_own(const struct call *call, const char *cwd)
+{
+	const char *source = call->sources.nr ? call->sources.v[0] : "";
+
+	if (!call->output || !word__matches(path__format("%s/%s", cwd, call->output).str, WORDS(GO_WORK)))
+		return false;
+	return call->links || word__matches(*source == '/' ? source : path__format("%s/%s", cwd, source).str, go_sources);
+}
+
 void call__classify(struct call *call, enum compiler compiler, const char *cwd)
 {
 	call->level = '0';
@@ -287,6 +321,7 @@ void call__classify(struct call *call, enum compiler compiler, const char *cwd)
 	else
 		call__classify_c(call);
 	call->makes_code &= call__compiles(call) || (call->links && call->objects.nr);
+	call->is_check |= call__is_gos_own(call, cwd);
 	vec__for_each(&call->sources, source)
 		call->is_check |= word__matches(path__format("%s/%s", cwd, *source).str, checks);
 	if (call->output)

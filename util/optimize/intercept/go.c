@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
 #include <unistd.h>
 #include <linux/string.h>
 #include "util/base/file.h"
@@ -11,11 +12,11 @@
 #define FIRST_RELEASE 21
 #define LIST_MAX_BYTES (256 << 20)
 
-/* For each package that is named: P, its name, import path and folder. For each source: F, its path. */
+/* For each package that is named: P, its name, import path and folder. For each source: F, or C if it uses cgo, and its path. */
 static const char list_template[] =
 	"{{if not .DepOnly}}P{{.Name}}\t{{.ImportPath}}\t{{.Dir}}\n{{end}}"
 	"{{if not .Standard}}{{$d := .Dir}}{{range .GoFiles}}F{{$d}}/{{.}}\n{{end}}"
-	"{{range .CgoFiles}}F{{$d}}/{{.}}\n{{end}}{{end}}";
+	"{{range .CgoFiles}}C{{$d}}/{{.}}\n{{end}}{{end}}";
 
 /* The flags of "go build", "install", "run" and "test" whose value may be the next word. */
 static const char *const valued_flags[] = {
@@ -43,7 +44,7 @@ struct go {
 	struct texts flags, packages, rest; /* ->rest is for the program that it runs. */
 	struct texts list_flags; /* Those of ->flags that decide which files are compiled. */
 	const char *output;
-	bool has_pgo, has_ldflags;
+	bool has_pgo, has_ldflags, has_cgo;
 	VEC(struct group) groups;
 	struct texts sources;
 };
@@ -213,7 +214,8 @@ static void go__list(struct go *go)
 		char *line = strsep(&rest, "\n");
 		const char *name = strsep(&line, "\t"), *import_path = strsep(&line, "\t");
 
-		if (*name == 'F')
+		go->has_cgo |= *name == 'C';
+		if (*name == 'F' || *name == 'C')
 			texts__add(&go->sources, "%s", name + 1);
 		else if (line && !strcmp(name, "Pmain"))
 			go__add_package(go, import_path, line);
@@ -226,6 +228,26 @@ static void go__list(struct go *go)
 	texts__exit(&libraries);
 	texts__exit(&words);
 	free(text);
+}
+
+/*
+ * Go's cache cannot see what the launcher adds to cgo's compiler calls, so a macro keeps their
+ * objects apart from plain ones. A build for profiling must make those calls, and gets a new value.
+ */
+static void go__mark_cgo(const struct go *go)
+{
+	const struct session_header *header = go->header;
+	char *flags, *marked;
+
+	if (!go->has_cgo || !header->stamp)
+		return;
+	flags = go__ask(go, WORDS("env", "CGO_CPPFLAGS"));
+	marked = xasprintf("%.*s -DAUTOFDO_BUILD=0x%" PRIx64, (int)strcspn(flags ?: "", "\n"),
+				 flags ?: "", *header->recorded ? digest__of_bytes(header->work, strlen(header->work)) : header->stamp);
+
+	setenv("CGO_CPPFLAGS", marked, true);
+	free(marked);
+	free(flags);
 }
 
 static int go__run_group(struct go *go, const struct group *group, struct error *err)
@@ -279,6 +301,7 @@ int go__launch(const struct session *session, enum position position, const char
 		ret = result__read(&go.result, go.header->result, err);
 	if (go.toolchain.release && !ret)
 		go__list(&go);
+	go__mark_cgo(&go);
 	session__export(session, position);
 	if (!go.toolchain.release)
 		ret = become(program, argv, err);

@@ -60,15 +60,6 @@ static int candidate__add_profile(struct candidate *candidate, const struct trai
 			trained->ran_as, compiler__name(built->compiler));
 		return 0;
 	}
-	vec__for_each(&candidate->result.profiles, earlier) {
-		if (toolchain->compiler == COMPILER_GO &&
-		    earlier->toolchain.compiler == COMPILER_GO) {
-			messages__note(training->messages,
-				       "Go takes one profile for a build, so %s gets %s.",
-				       trained->ran_as, earlier->name);
-			return 0;
-		}
-	}
 	candidate__list_profile(candidate, trained, toolchain, &trained->profile);
 	return path__copy(trained->profile.path,
 			  path__format("%s/%s", folder, basename(trained->profile.path)).str, err);
@@ -97,12 +88,18 @@ static int candidate__add_minor_profile(struct candidate *candidate, const struc
 	opts.target.format = toolchain__release(toolchain)->format;
 	path = path__format("%s/%.*s@%s%s", folder, (int)(strrchr(name, '.') - name), name,
 			    toolchain__key(toolchain), annotate__suffix(&opts.target));
+	/* The go command finds a program's profile by this name. */
+	if (compiler == COMPILER_GO) {
+		opts = (struct convert_options){ .format = output_format__find("pprof") };
+		path = path__format("%s/%.*s.pprof", folder, (int)(strrchr(name, '.') - name), name);
+	}
 	opts.output = path.str;
 	ret = training__convert(candidate->training, trained, opts, &converted, err);
 	if (ret)
 		return ret == -ENODATA ? 0 : ret;
-	toolchain = trained__toolchain(trained, &converted.build.toolchain,
-				       &candidate->training->build->journal);
+	if (compiler != COMPILER_GO)
+		toolchain = trained__toolchain(trained, &converted.build.toolchain,
+					       &candidate->training->build->journal);
 	candidate__list_profile(candidate, trained, toolchain, &converted);
 	messages__note(candidate->training->messages,
 		       "%s also has code from %s, which gets the profile %s.",
@@ -138,7 +135,7 @@ static void candidate__add_file(struct candidate *candidate, const struct journa
 		    call->toolchain.compiler != candidate->result.profiles.v[i].toolchain.compiler)
 			continue;
 		if (strtab__find(&sources->units, path) ||
-		    ((kind == ENTRY_INCLUDE || sources->has_rust) &&
+		    ((kind == ENTRY_INCLUDE || sources->has_rust || sources->has_go) &&
 		     strtab__find(&sources->files, path)))
 			entry.profiles |= 1ULL << i;
 	}
@@ -248,7 +245,7 @@ int candidate__write(struct training *training, const struct journal *plain,
 		if (!ret && trained->profile.path)
 			ret = candidate__add_profile(&candidate, trained, folder, err);
 	vec__for_each(&training->binaries, trained)
-		for (int compiler = COMPILER_GCC; compiler <= COMPILER_RUSTC; compiler++)
+		for (int compiler = COMPILER_GCC; compiler <= COMPILER_GO; compiler++)
 			if (!ret && trained->profile.path)
 				ret = candidate__add_minor_profile(&candidate, trained, compiler,
 								   folder, err);

@@ -69,8 +69,9 @@ bool sources__has_call(const struct sources *sources, const struct journal_entry
 		return sources->has_rust;
 	if (call->toolchain.compiler == COMPILER_GO)
 		return sources->has_go;
+	/* The unit of the C code in a Go file has the name of a file that is gone. */
 	vec__for_each(&call->sources, source)
-		if (strtab__find(&sources->units, *source))
+		if (strtab__find(sources->has_go ? &sources->files : &sources->units, *source))
 			return true;
 	/* The unit of a precompiled module has that file's name. */
 	vec__for_each(&call->objects, object)
