@@ -107,7 +107,7 @@ cached() {
 	before=$("$1_hits")
 	run 0 perf-autofdo build "${make[@]}"
 	same "$("$1_hits")" "$before"
-	[ "$1" != sccache ] || sccache --stop-server
+	[ "$1" != sccache ] || sccache --stop-server >/dev/null
 }
 
 ccache_by_its_links() {

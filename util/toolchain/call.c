@@ -9,17 +9,25 @@
 
 #define MAX_NESTING 100
 
-/* The files and folders in which Autoconf, CMake, Meson and waf try the compiler out. */
+/* The files and folders in which Go, Autoconf, CMake, Meson and waf try the compiler out. */
 static const char *const checks[] = {
-	"*/conftest",	      "*/conftest[._0-9]*", "*/CMakeTmp/*",
-	"*/CMakeScratch/*",   "*/CompilerId*/*",    "*/_CMakeLTOTest-*",
-	"*/meson-private/*",  "*/.conf_check_*",    NULL,
+	"*/cgo-gcc-input-*",
+	"*/go-link-[0-9]*/*",
+	"*/conftest",
+	"*/conftest[._0-9]*",
+	"*/CMakeTmp/*",
+	"*/CMakeScratch/*",
+	"*/CompilerId*/*",
+	"*/_CMakeLTOTest-*",
+	"*/meson-private/*",
+	"*/.conf_check_*",
+	NULL,
 };
 
 /* The go command compiles C in such a folder. These are the sources of its own among that code. */
 #define GO_WORK "*/go-build[0-9]*/*"
-static const char *const go_sources[] = { GO_WORK, "*/src/runtime/*", "*/src/net/cgo_*",
-					  "*/src/os/user/*", "*/src/plugin/*", NULL };
+static const char *const go_sources[] = { GO_WORK,	     "*/src/runtime/*", "*/src/net/cgo_*",
+					  "*/src/os/user/*", "*/src/plugin/*",	NULL };
 #define CGO_MAX_BYTES (64 << 20)
 
 static int call__add(struct call *call, enum compiler compiler, const char *word, int depth,
@@ -307,9 +315,12 @@ static bool call__is_gos_own(const struct call *call, const char *cwd)
 {
 	const char *source = call->sources.nr ? call->sources.v[0] : "";
 
-	if (!call->output || !word__matches(path__format("%s/%s", cwd, call->output).str, WORDS(GO_WORK)))
+	if (!call->output ||
+	    !word__matches(path__format("%s/%s", cwd, call->output).str, WORDS(GO_WORK)))
 		return false;
-	return call->links || word__matches(*source == '/' ? source : path__format("%s/%s", cwd, source).str, go_sources);
+	return call->links ||
+	       word__matches(*source == '/' ? source : path__format("%s/%s", cwd, source).str,
+			     go_sources);
 }
 
 void call__classify(struct call *call, enum compiler compiler, const char *cwd)

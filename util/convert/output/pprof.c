@@ -188,9 +188,10 @@ static void pprof__encode(struct pprof *pprof, const struct binary *binary)
 
 		pprof__sample(pprof, frames, ARRAY_SIZE(frames), edge->count, 0);
 	}
+	/* Go refuses a profile in which no sample has a call, so the first then gets one. */
 	vec__for_each(&graph->costs, cost)
-		pprof__sample(pprof, graph->frames.v + cost->first, cost->nr, 0,
-			      cost->instructions);
+		pprof__sample(pprof, graph->frames.v + cost->first, cost->nr,
+			      !graph->edges.nr && cost == graph->costs.v, cost->instructions);
 	vec__for_each(&pprof->strings.strings, text)
 		put_bytes(&pprof->out, PROFILE_STRING, *text, strlen(*text));
 }

@@ -243,7 +243,10 @@ static void go__mark_cgo(const struct go *go)
 		return;
 	flags = go__ask(go, WORDS("env", "CGO_CPPFLAGS"));
 	marked = xasprintf("%.*s -DAUTOFDO_BUILD=0x%" PRIx64, (int)strcspn(flags ?: "", "\n"),
-				 flags ?: "", *header->recorded ? digest__of_bytes(header->work, strlen(header->work)) : header->stamp);
+			   flags ?: "",
+			   *header->recorded ?
+				   digest__of_bytes(header->work, strlen(header->work)) :
+				   header->stamp);
 
 	setenv("CGO_CPPFLAGS", marked, true);
 	free(marked);

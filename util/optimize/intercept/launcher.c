@@ -74,27 +74,33 @@ static void add_real_path(struct texts *paths, const char *path)
 /* Add the archives that the link's -l options find in the folders of its -L options. */
 static void launcher__list_libraries(struct launcher *launcher)
 {
-	const struct texts *words = &launcher->call.words;
+	vec__for_each(&launcher->call.libraries, name) {
+		vec__for_each(&launcher->call.library_folders, folder) {
+			struct path archive = path__format("%s/lib%s.a", *folder, *name);
 
-	for (size_t l = 0; l < words->nr; l++) {
-		for (size_t i = 0; strstarts(words->v[l], "-l") && i < words->nr; i++) {
-			const char *folder = words->v[i] + 2;
-			struct path stem;
-
-			if (!strstarts(words->v[i], "-L"))
-				continue;
-			if (!*folder && i + 1 < words->nr)
-				folder = words->v[i + 1];
-			stem = path__format("%s/lib%s", folder, words->v[l] + 2);
-			if (path__exists(path__format("%s.so", stem.str).str))
+			if (path__exists(path__format("%s/lib%s.so", *folder, *name).str))
 				break;
-			if (path__exists(path__format("%s.a", stem.str).str)) {
-				add_real_path(&launcher->entry.objects,
-					      path__format("%s.a", stem.str).str);
+			if (path__exists(archive.str)) {
+				add_real_path(&launcher->entry.objects, archive.str);
 				break;
 			}
 		}
 	}
+}
+
+/* Cargo lets rustc name its output, which is then called after its list of dependencies. */
+static struct path call__rust_output(const struct call *call)
+{
+	const char *list = call->dependency_file ?: "", *name = basename(list);
+	int folder = name - list, stem = strcspn(name, ".");
+
+	if (!*list)
+		return (struct path){};
+	if (texts__has(&call->words, "lib") || texts__has(&call->words, "rlib"))
+		return path__format("%.*slib%.*s.rlib", folder, list, stem, name);
+	if (texts__has(&call->words, "cdylib") || texts__has(&call->words, "dylib"))
+		return path__format("%.*slib%.*s.so", folder, list, stem, name);
+	return path__format("%.*s", folder + stem, list);
 }
 
 static void launcher__describe(struct launcher *launcher)
@@ -112,7 +118,9 @@ static void launcher__describe(struct launcher *launcher)
 			add_real_path(&entry->objects, *object);
 	if (call->links)
 		launcher__list_libraries(launcher);
-	if (!*output.str && entry->toolchain.compiler != COMPILER_RUSTC && call->sources.nr == 1) {
+	if (!*output.str && entry->toolchain.compiler == COMPILER_RUSTC) {
+		output = call__rust_output(call);
+	} else if (!*output.str && call->sources.nr == 1) {
 		const char *name = basename(call->sources.v[0]);
 
 		output = path__format("%.*s.%c", (int)((strrchr(name, '.') ?: name) - name), name,
@@ -170,7 +178,7 @@ static bool launcher__is_cacheable(const struct launcher *launcher)
 	const struct call *call = &launcher->call;
 
 	if (launcher->entry.toolchain.compiler == COMPILER_RUSTC)
-		return texts__has(&call->words, "lib") || texts__has(&call->words, "rlib");
+		return word__matches(call__rust_output(call).str, WORDS("*.rlib"));
 	return !call->links;
 }
 

@@ -91,7 +91,8 @@ static int candidate__add_minor_profile(struct candidate *candidate, const struc
 	/* The go command finds a program's profile by this name. */
 	if (compiler == COMPILER_GO) {
 		opts = (struct convert_options){ .format = output_format__find("pprof") };
-		path = path__format("%s/%.*s.pprof", folder, (int)(strrchr(name, '.') - name), name);
+		path = path__format("%s/%.*s.pprof", folder, (int)(strrchr(name, '.') - name),
+				    name);
 	}
 	opts.output = path.str;
 	ret = training__convert(candidate->training, trained, opts, &converted, err);
