@@ -137,5 +137,14 @@ places_kernel() {
 			forge >perf.data
 		same "$(counts --binary my-module.ko)" "$(turned 3)"
 	done
+
+	# Since Linux 6.4 the sizes include data that lies elsewhere, so they reach over later modules.
+	local mine='mmap 0 -1 0xffffffffc0a00000 0x40000 0 [my_module]'
+	local below='mmap 0 -1 0xffffffffc09ff000 0x20000 0 [below]'
+	local lowest='mmap 0 -1 0xffffffffc09fe000 0x80000 0 [lowest]'
+	for maps in "$mine;$below;$lowest" "$lowest;$below;$mine" "$lowest;$mine;$below"; do
+		printf '%s\n' "$event" "${maps//;/$'\n'}" "$(sample 2 0 3)" | forge >perf.data
+		same "$(counts --binary my-module.ko)" "$(turned 3)"
+	done
 }
 test_case 'the kernel, wherever it was loaded, and a module' places_kernel

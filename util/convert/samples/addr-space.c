@@ -226,6 +226,21 @@ static void addr_spaces__insert(struct addr_spaces *spaces, struct addr_space *s
 	addr_space__insert(space, map);
 }
 
+/*
+ * Since Linux 6.4 a module's size counts its data too, which lies elsewhere. Its code, from @start,
+ * ends no later than where the next binary starts.
+ */
+static u64 module_end(const struct addr_space *kernel, u64 start, u64 end)
+{
+	for (size_t i = addr_space__from(kernel, start); i < kernel->maps.nr; i++) {
+		const struct map *next = &kernel->maps.v[i];
+
+		if (next->start > start && !place__offset(next->start + next->shift))
+			return min(end, next->start);
+	}
+	return end;
+}
+
 void addr_spaces__map(struct addr_spaces *spaces, const struct mapping *mapping)
 {
 	struct addr_space *space = mapping->kernel ? &spaces->kernel :
@@ -241,6 +256,8 @@ void addr_spaces__map(struct addr_spaces *spaces, const struct mapping *mapping)
 	/* The kernel's "offset" is where its anchor was, which undoes address randomisation. */
 	if (kind == IMAGE_KERNEL)
 		start = max(start, offset);
+	if (kind == IMAGE_MODULE)
+		end = module_end(space, start, end);
 	if (kind == IMAGE_FILE)
 		image__note_inode(&spaces->images.v[binary - 1], mapping->inode);
 	else

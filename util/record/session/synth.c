@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#include <linux/kernel.h>
 #include <linux/string.h>
 #include "util/base/file.h"
 #include "util/record/plan/target.h"
@@ -196,25 +197,46 @@ static void synth__kernel_mapping(struct recording *rec, const char *name, u64 s
 	synthesize(rec, PERF_RECORD_MMAP, PERF_RECORD_MISC_KERNEL, map, filename, -1, 0, 0);
 }
 
+struct loaded_module {
+	char name[128];
+	u64 start, size;
+};
+
+static int by_start(const void *left, const void *right)
+{
+	const struct loaded_module *a = left, *b = right;
+
+	return compare(a->start, b->start);
+}
+
 static void synth__modules(struct recording *rec)
 {
-	char *modules = file__read_text("%s/modules", procfs__root());
+	char *text = file__read_text("%s/modules", procfs__root());
+	VEC(struct loaded_module) modules = {};
 
-	for (char *rest = modules; rest;) {
-		char module[128], name[sizeof(module) + 2], notes[PATH_MAX];
-		u64 size, start;
+	for (char *rest = text; rest;) {
+		struct loaded_module module;
 
-		if (sscanf(strsep(&rest, "\n"), "%127s %" SCNu64 " %*s %*s %*s %" SCNx64, module,
-			   &size, &start) != 3 ||
-		    !start)
-			continue;
-		snprintf(name, sizeof(name), "[%s]", module);
+		if (sscanf(strsep(&rest, "\n"), "%127s %" SCNu64 " %*s %*s %*s %" SCNx64,
+			   module.name, &module.size, &module.start) == 3 &&
+		    module.start)
+			vec__push(&modules, module);
+	}
+	vec__sort(&modules, by_start);
+	vec__for_each(&modules, module) {
+		char name[sizeof(module->name) + 2], notes[PATH_MAX];
+
+		/* The size counts the module's data too, which lies elsewhere since Linux 6.4. */
+		if (module + 1 < modules.v + modules.nr)
+			module->size = min(module->size, module[1].start - module->start);
+		snprintf(name, sizeof(name), "[%s]", module->name);
 		snprintf(notes, sizeof(notes), "%s/module/%s/notes/.note.gnu.build-id",
-			 sysfs__root(), module);
-		synth__kernel_mapping(rec, name, start, size, 0);
+			 sysfs__root(), module->name);
+		synth__kernel_mapping(rec, name, module->start, module->size, 0);
 		binaries__add_kernel(&rec->binaries, name, notes);
 	}
-	free(modules);
+	vec__exit(&modules);
+	free(text);
 }
 
 static u64 kernel_symbol(const char *kallsyms, const char *name)
