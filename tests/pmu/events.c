@@ -217,7 +217,31 @@ static int test__perf_output(void)
 	return TEST_OK;
 }
 
+static int test__pmu_names(void)
+{
+	static const char *const files[][2] = {
+		{ "uncore_imc_0", "20" }, { "uncore_imc_1", "21" }, { "uncore_imc_free_0", "22" },
+		{ "smmu_100020", "23" },  { "cpum_cf", "24" },
+	};
+	struct error err;
+	char path[128];
+
+	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
+		snprintf(path, sizeof(path), "bus/event_source/devices/%s/type", files[i][0]);
+		test__write_file(path, files[i][1], strlen(files[i][1]));
+	}
+	set_up();
+	TEST_ASSERT_EQUAL(parse("uncore_imc/config=1/", 2)[0].attr.type, 20);
+	TEST_ASSERT_EQUAL(parse("imc/config=1/", 2)[1].attr.type, 21);
+	TEST_ASSERT_EQUAL(strcmp(list.v[1].name, "uncore_imc_1/config=1/"), 0);
+	TEST_ASSERT_EQUAL(parse("imc_1/config=1/", 1)->attr.type, 21);
+	TEST_ASSERT_EQUAL(parse("smmu/config=1/", 1)->attr.type, 23);
+	TEST_ASSERT_EQUAL(event_list__parse(&list, &machine, "cpum/config=1/", &err), -EINVAL);
+	return TEST_OK;
+}
+
 DEFINE_SUITE(pmu_events, "event syntax", TEST_CASE("encodings", encodings),
+	     TEST_CASE("a PMU's name may lack its number", pmu_names),
 	     TEST_CASE("groups and modifiers", groups),
 	     TEST_CASE("errors point at their place", errors), TEST_CASE("limits", limits),
 	     TEST_CASE("random encodings are read from perf's output", perf_output));

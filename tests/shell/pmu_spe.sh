@@ -23,6 +23,10 @@ plans() {
 	has out '^arm_spe_0/.*config: 0x100010001, sample_period: 32000, .*exclude_kernel: 1'
 	run 0 on neoverse-spe perf-autofdo record --dry-run -e arm_spe_0/branch_filter=1/ -c 100
 	has out '^note: arm_spe_0 takes only a period, .* using 1024$'
+	run 0 on neoverse-spe perf-autofdo record --dry-run --strict -e arm_spe/branch_filter=1/
+	has out '^arm_spe_0/branch_filter=1/.*config: 0x100000001,'
+	run 1 on neoverse-spe perf-autofdo record --dry-run --strict -e arm_sp/branch_filter=1/
+	has err "unknown PMU 'arm_sp'"
 	run 0 on neoverse-spe perf-autofdo record --dry-run -g
 	has out '^method: timer'
 	run 0 on neoverse-brbe perf-autofdo record --dry-run

@@ -12,6 +12,7 @@
 #include <ctype.h>
 #include <fnmatch.h>
 #include <stdarg.h>
+#include <linux/string.h>
 #include "util/record/events/parse.h"
 #include "util/record/events/tracepoint.h"
 #include "util/record/events/vendor-events.h"
@@ -403,6 +404,41 @@ static int parser__unknown_name(struct parser *p, const struct word *name, bool 
 	return parser__point(p, name->at, -EINVAL);
 }
 
+/* As in perf, a PMU's name may lack its number and the prefix uncore_. */
+static bool pmu_is_called(const struct pmu *pmu, const char *name)
+{
+	const char *rest = pmu->name;
+
+	if (strstarts(rest, "uncore_") && !strstarts(name, "uncore_"))
+		rest += strlen("uncore_");
+	if (!strstarts(rest, name))
+		return false;
+	rest += strlen(name);
+	if (!*rest)
+		return true;
+	rest += *rest == '_';
+	/* The number may be a device's address, but a letter or two are part of the name. */
+	return *rest && !rest[strspn(rest, strlen(rest) > 2 ? "0123456789abcdef" : "0123456789")];
+}
+
+/* Return the PMU that @name means. If it means several, each reading of the event gets the next. */
+static const struct pmu *parser__find_pmu(struct parser *p, const char *name)
+{
+	const struct pmu *found = machine__find_pmu(p->machine, name), *from = p->next_owner;
+
+	if (found)
+		return found;
+	vec__for_each(&p->machine->pmus, pmu) {
+		if ((from && pmu < from) || !pmu_is_called(pmu, name))
+			continue;
+		p->next_owner = found ? pmu : NULL;
+		if (found)
+			break;
+		found = pmu;
+	}
+	return found;
+}
+
 /* Fill in @event from its first word, and set *@pmu to the PMU whose terms may follow. */
 static int parser__resolve(struct parser *p, struct event *event, const struct word *name,
 			   bool has_terms, const struct pmu **pmu)
@@ -410,7 +446,7 @@ static int parser__resolve(struct parser *p, struct event *event, const struct w
 	u64 config;
 
 	event->attr.type = PERF_TYPE_RAW;
-	*pmu = has_terms ? machine__find_pmu(p->machine, name->str) : NULL;
+	*pmu = has_terms ? parser__find_pmu(p, name->str) : NULL;
 	if (*pmu) {
 		if ((*pmu)->core)
 			p->named_core = *pmu;
@@ -465,6 +501,10 @@ static int parser__counter(struct parser *p, const struct word *name)
 	if (pmu && !has_terms && (pmu->core ? machine__is_hybrid(p->machine) : p->repeats)) {
 		rest += *rest == ':';
 		snprintf(event.name, sizeof(event.name), "%.60s/%s/%.*s", pmu->name, name->str,
+			 (int)(p->pos - rest), rest);
+	} else if (pmu && has_terms && pmu_is_called(pmu, name->str)) {
+		rest = name->at + strlen(name->str);
+		snprintf(event.name, sizeof(event.name), "%.60s%.*s", pmu->name,
 			 (int)(p->pos - rest), rest);
 	} else {
 		snprintf(event.name, sizeof(event.name), "%.*s", (int)(p->pos - name->at),
