@@ -187,6 +187,8 @@ int cmd_create_llvm_prof(int argc, const char **argv)
 		     "keep the order of the blocks that ran"),
 		FLAG("propeller_layout_only", BOOL, &propeller->layout_only,
 		     "keep cold blocks in their function"),
+		FLAG("propeller_output_module_name", BOOL, &propeller->module_names,
+		     "name each function's source file, which tells statics apart"),
 		FLAG("propeller_cluster_encoding_version", NUMBER, &cluster_version,
 		     "0, or 1 (default)"),
 		FLAG("propeller_call_chain_clustering", BOOL, NULL,
@@ -197,7 +199,6 @@ int cmd_create_llvm_prof(int argc, const char **argv)
 		FLAG_ONLY("propeller_backward_jump_distance", NUMBER, "680"),
 		FLAG_ONLY("propeller_cfg_dump_dir", STRING, ""),
 		FLAG_ONLY("propeller_inter_function_ordering", BOOL, "false"),
-		FLAG_ONLY("propeller_output_module_name", BOOL, "false"),
 		FLAG_ONLY("propeller_verbose_cluster_output", BOOL, "false"),
 		{},
 	};

@@ -86,3 +86,30 @@ drop_in() {
 	same "$(called_in choose split)" 'seldom often'
 }
 test_case "Propeller, with create_llvm_prof's flags" drop_in
+
+# The command is that of the kernel's documentation. Two files have a static choose() each.
+module_names() {
+	need_long
+	need clang-19
+	local version build=(clang-19 -O2 -g -Werror ./sub/one.c two.c)
+	mkdir sub
+	cp "$program" sub/one.c
+	cp "$PROGRAMS/layout/namesake.c" two.c
+	sed -i -E 's/^NOINLINE void choose/static &/' sub/one.c
+	"${build[@]}" -fbasic-block-address-map -o twins
+	same "$(nm twins | grep -c ' t choose$')" 2
+	record twins --format propeller --method lookahead -F 2000
+	for version in 0 1; do
+		run 0 create_llvm_prof --binary=twins --profile=twins.data --format=propeller \
+			--propeller_output_module_name --out=k_cc_profile.txt \
+			--propeller_symorder=k_ld_profile.txt --propeller_cluster_encoding_version=$version
+		lacks err 'same name'
+		"${build[@]}" -fbasic-block-sections=list=k_cc_profile.txt -c
+		clang-19 -o one one.o
+		has <(called_in choose one) '^often( seldom)?$'
+		has <(nm one.o) choose.cold
+		lacks <(nm two.o) choose.cold
+	done
+	has k_cc_profile.txt '^m sub/one.c$'
+}
+test_case "Propeller tells statics apart by their source files" module_names

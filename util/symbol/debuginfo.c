@@ -310,6 +310,7 @@ static int unit__read_further(struct unit *unit, struct debuginfo *info, struct 
 	if (unit->split)
 		top = &unit->split->die;
 	unit->producer = die__string(top, DW_AT_producer) ?: "";
+	unit->name = die__string(top, DW_AT_name);
 	unit->folder = die__string(&unit->top, DW_AT_comp_dir);
 	list_functions(info, unit, top, false, 0);
 	extents__sort(&unit->code);
@@ -355,6 +356,14 @@ const char *debuginfo__folder_at(const struct debuginfo *info, u64 address)
 	const struct unit *unit = extents__find(&info->code, address, &end);
 
 	return unit ? unit->folder : NULL;
+}
+
+const char *debuginfo__unit_name_at(const struct debuginfo *info, u64 address)
+{
+	u64 end = UINT64_MAX;
+	const struct unit *unit = extents__find(&info->code, address, &end);
+
+	return unit ? unit->name : NULL;
 }
 
 const char *debuginfo__producer_at(const struct debuginfo *info, u64 address)

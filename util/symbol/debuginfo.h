@@ -71,6 +71,8 @@ int debuginfo__function_at(struct debuginfo *info, u64 address, struct source_fu
 const char *debuginfo__producer_at(const struct debuginfo *info, u64 address);
 /* Return the folder in which the compiler of that unit ran, or NULL. */
 const char *debuginfo__folder_at(const struct debuginfo *info, u64 address);
+/* Return the name by which that compiler was given the source file, or NULL. */
+const char *debuginfo__unit_name_at(const struct debuginfo *info, u64 address);
 /* Read the scopes and rows of @function, unless it has them. */
 int debuginfo__read(struct debuginfo *info, struct source_function *function, struct error *err);
 /* Give back the memory of the scopes and rows. */

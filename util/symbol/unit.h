@@ -25,7 +25,7 @@ struct unit {
 	/* This is the unit's DIE in the binary, which is a skeleton if the unit is split. */
 	Dwarf_Die top;
 	struct split_unit *split;
-	const char *producer, *folder;
+	const char *producer, *folder, *name;
 	enum {
 		UNIT_UNREAD,
 		UNIT_OUTLINED,

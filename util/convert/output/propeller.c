@@ -5,6 +5,7 @@
 #include "util/convert/layout/block-order.h"
 #include "util/convert/output/linker-order.h"
 #include "util/convert/output/propeller.h"
+#include "util/symbol/debuginfo.h"
 #include "util/symbol/elf-file.h"
 #include "util/toolchain/promoted.h"
 
@@ -24,7 +25,9 @@ struct propeller {
 	function_order order;
 	function_order split; /* the functions that have blocks left over, for NAME.cold */
 	struct strtab names;
-	struct hashmap namesakes; /* a name in @names -> how many symbols have it */
+	/* This maps a name and a source file or NULL, both in @names, to the number of symbols. */
+	struct hashmap namesakes;
+	struct debuginfo *info; /* This is NULL unless source files are to be named. */
 	size_t nr_listed, nr_ambiguous;
 };
 
@@ -59,14 +62,61 @@ static void propeller__count_names(struct propeller *propeller)
 			     (uintptr_t)propeller__intern(propeller, symbol->name), 0, 1);
 }
 
-/* Clang would give the order to each function of the name, and say nothing of unknown blocks. */
-static bool propeller__can_name(struct propeller *propeller, const struct elf_symbol *symbol)
+/* Return the source file of @symbol as Clang's reader of the list spells it, interned, or NULL. */
+static const char *propeller__module(struct propeller *propeller, const struct elf_symbol *symbol)
+{
+	struct source_function *function;
+	const char *name;
+	u64 end;
+
+	if (!propeller->info ||
+	    debuginfo__function_at(propeller->info, symbol->address, &function, &end, NULL) ||
+	    !function)
+		return NULL;
+	name = debuginfo__unit_name_at(propeller->info, symbol->address);
+	while (name && strstarts(name, "./"))
+		name += 1 + strspn(name + 1, "/");
+	/* The list has no way to quote a name. */
+	return name && *name && !strpbrk(name, " \t\r\n") ?
+		       strtab__intern(&propeller->names, name) :
+		       NULL;
+}
+
+static u64 propeller__namesakes(struct propeller *propeller, const char *name, const char *module)
+{
+	const struct hashmap_entry *entry =
+		hashmap__find(&propeller->namesakes, (uintptr_t)propeller__intern(propeller, name),
+			      (uintptr_t)module);
+
+	return entry ? entry->val : 0;
+}
+
+/* One source file may have been compiled twice, and two in different folders may have one name. */
+static void propeller__count_modules(struct propeller *propeller)
+{
+	vec__for_each(&propeller->job->binary->symbols, symbol) {
+		const char *module;
+
+		if (propeller__namesakes(propeller, symbol->name, NULL) == 1)
+			continue;
+		module = propeller__module(propeller, symbol);
+		if (module)
+			hashmap__add(&propeller->namesakes,
+				     (uintptr_t)propeller__intern(propeller, symbol->name),
+				     (uintptr_t)module, 1);
+	}
+}
+
+/*
+ * Whether only @symbol has its names in @module, or anywhere if that is NULL. Clang would give the
+ * order to each function of the name, and say nothing of unknown blocks.
+ */
+static bool propeller__can_name(struct propeller *propeller, const struct elf_symbol *symbol,
+				const char *module)
 {
 	elf_symbol__for_each_alias(propeller->job->binary, symbol, alias) {
-		const char *name = propeller__intern(propeller, alias->name);
-
 		if (!linker__can_name(alias->name) ||
-		    hashmap__find(&propeller->namesakes, (uintptr_t)name, 0)->val > 1)
+		    propeller__namesakes(propeller, alias->name, module) > 1)
 			return false;
 	}
 	return true;
@@ -78,19 +128,25 @@ static void propeller__print_function(struct propeller *propeller, const struct 
 	const struct mapped_function *function = block_map__find(&propeller->map, symbol->address);
 	const struct propeller_options *options = &propeller->job->propeller;
 	const struct syntax *syntax = &syntaxes[!options->version_0];
+	const char *module;
 	block_order blocks = {};
 
 	if (!function)
 		return;
-	if (!propeller__can_name(propeller, symbol)) {
+	module = propeller__module(propeller, symbol);
+	if (!propeller__can_name(propeller, symbol, module)) {
 		propeller->nr_ambiguous++;
 		return;
 	}
 	block_order__build(&blocks, &propeller->map, function, propeller->job->counts,
 			   !options->split_only, options->layout_only);
+	if (module && !options->version_0)
+		fprintf(fp, "m %s\n", module);
 	elf_symbol__for_each_alias(propeller->job->binary, symbol, alias)
 		fprintf(fp, "%s%s", alias == symbol ? syntax->function : syntax->alias,
 			alias->name);
+	if (module && options->version_0)
+		fprintf(fp, " M=%s", module);
 	vec__for_each(&blocks, id)
 		fprintf(fp, "%s%u", id == blocks.v ? syntax->cluster : " ", *id);
 	fputc('\n', fp);
@@ -104,7 +160,14 @@ static int propeller__print_blocks(struct propeller *propeller, FILE *fp, struct
 {
 	const struct output_job *job = propeller->job;
 
+	if (job->propeller.module_names) {
+		int ret = binary__debuginfo(job->binary, &propeller->info, err);
+
+		if (ret)
+			return ret;
+	}
 	propeller__count_names(propeller);
+	propeller__count_modules(propeller);
 	fputs(syntaxes[!job->propeller.version_0].header, fp);
 	vec__for_each(&propeller->order, symbol)
 		propeller__print_function(propeller, *symbol, fp);

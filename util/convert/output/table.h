@@ -14,6 +14,7 @@ struct propeller_options {
 	const char *order_path;
 	bool split_only; /* The blocks that ran keep their order. */
 	bool layout_only; /* Those that did not run stay in their function, at its end. */
+	bool module_names; /* Name each function's source file, which tells statics apart. */
 	bool version_0; /* Use version 0 of the file's syntax, for Clang 17 and older. */
 };
 
