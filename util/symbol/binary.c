@@ -132,6 +132,7 @@ void binary__close(struct binary *binary)
 		return;
 	debuginfo__delete(binary->debuginfo);
 	vec__exit(&binary->symbols);
+	vec__exit(&binary->patch_sites);
 	vec__exit(&binary->sections);
 	vec__exit(&binary->data);
 	vec__exit(&binary->segments);
@@ -256,6 +257,7 @@ void binary__load(struct binary *binary)
 				 binary->debug_file->path);
 	}
 	read_symbols(binary);
+	binary__read_patch_sites(binary);
 	binary->loaded = true;
 }
 

@@ -5,6 +5,7 @@
 #include <gelf.h>
 #include "util/base/vec.h"
 #include "util/symbol/build-id.h"
+#include "util/symbol/patch-sites.h"
 
 /*
  * This counts the units that were skipped because their .dwo files are missing. Zero-initialize it.
@@ -42,6 +43,7 @@ struct binary {
 		size_t nr, cap;
 	} sections, data; /* These are the code sections, and the other loaded ones. */
 	VEC(struct elf_symbol) symbols;
+	patch_site_list patch_sites;
 	struct debuginfo *debuginfo;
 };
 

@@ -20,6 +20,7 @@ struct resolver {
 	u64 anchor;
 	extent_list extents;
 	single_branch_list singles;
+	struct branches retpoline_exits[RETPOLINE_MAX_EXITS];
 };
 
 /* COUNTS_FOREIGN for a place that is not in the binary's code. */
@@ -67,8 +68,9 @@ static void resolver__take(struct resolver *res, const struct run *run, struct c
 	u64 from = is_address ? start : resolver__address(res, run->from);
 	u64 to = resolver__address(res, run->to);
 
-	if (run->start == RUN_RETPOLINE) {
-		vec__push(&counts->retpolines, { from, to, count, 0 });
+	if (run->start - RUN_RETPOLINE < RETPOLINE_MAX_EXITS) {
+		vec__push(&res->retpoline_exits[run->start - RUN_RETPOLINE],
+			  { from, to, count, 0 });
 		return;
 	}
 	if (!is_address && (from != COUNTS_FOREIGN || to != COUNTS_FOREIGN))
@@ -238,7 +240,7 @@ static void resolver__run(struct resolver *res, const struct runs *runs, struct 
 			resolver__take(res, run, counts);
 	}
 	counts__sort_branches(counts);
-	counts__settle_retpolines(counts, res->binary);
+	counts__settle_retpolines(counts, res->retpoline_exits, res->binary);
 	resolver__sort(res);
 
 	if (counts->kind == COUNTS_TRACED)

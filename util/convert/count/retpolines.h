@@ -14,9 +14,11 @@
 /* Whether @branch is a direct jump or call to something other than a retpoline thunk. */
 bool branch__is_direct(const struct branch *branch, const struct binary *binary);
 /*
- * Drop the entries of ->retpolines that went through no thunk, and scale the rest to the counts of
+ * Fill ->retpolines from @exits, a list for each of the RETPOLINE_MAX_EXITS branches, which this
+ * frees. Entries that went through no thunk are dropped, and the rest are scaled to the counts of
  * their call sites in ->branches, which must be sorted.
  */
-void counts__settle_retpolines(struct counts *counts, const struct binary *binary);
+void counts__settle_retpolines(struct counts *counts, struct branches *exits,
+			       const struct binary *binary);
 
 #endif

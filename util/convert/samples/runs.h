@@ -36,6 +36,11 @@ static inline u64 place__offset(u64 place)
 #define RUN_NOT_TAKEN 2
 /* This one means that the call at run.from seems to have reached run.to through a retpoline. */
 #define RUN_RETPOLINE 3
+/*
+ * A retpoline may leave through a return thunk, which takes more branches. The values from
+ * RUN_RETPOLINE on give the target of each of this many in turn.
+ */
+#define RETPOLINE_MAX_EXITS 3
 /* These bound, in bytes, the distance of a retpoline's inner call and the store that follows it. */
 #define RETPOLINE_MAX_CALL 32
 #define RETPOLINE_MAX_STORE 5
