@@ -107,8 +107,8 @@ module_names() {
 		"${build[@]}" -fbasic-block-sections=list=k_cc_profile.txt -c
 		clang-19 -o one one.o
 		has <(called_in choose one) '^often( seldom)?$'
-		has <(nm one.o) choose.cold
-		lacks <(nm two.o) choose.cold
+		lacks <(readelf -SW two.o) 'text\.(hot|split)'
+		has <(readelf -SW one.o) 'text\.hot\.'
 	done
 	has k_cc_profile.txt '^m sub/one.c$'
 }
