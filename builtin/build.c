@@ -25,6 +25,12 @@ static bool is_in_session(void)
 
 static void tell_applied(const struct application *applied)
 {
+	if (applied->kept.nr)
+		pr_info("The folder %s has the symbols of %s%s. Keep it for as long as this release runs.",
+			applied->symbols, applied->kept.v[0],
+			applied->kept.nr > 1 ? " and the other binaries" : "");
+	if (!applied->build.result)
+		return;
 	if (!applied->result.variant)
 		pr_info("The folder %s holds no profile, as the plain build was the fastest.",
 			applied->build.result);
@@ -57,6 +63,8 @@ int cmd_build(int argc, const char **argv)
 	const struct option options[] = {
 		OPT_STRING('i', "input", &applied.build.result, "folder",
 			   "the result of 'perf autofdo optimize' (default: " DEFAULT_RESULT ")"),
+		OPT_STRING(0, "symbols", &applied.symbols, "folder",
+			   "make the binaries recordable, and keep their debug information here"),
 		OPT_BOOLEAN(0, "strict", &is_strict, "exit with 3 where the result did not apply"),
 		OPT_BOOLEAN(0, "json", &as_json, "print the summary as JSON"),
 		OPTS_VERBOSITY(),

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "util/optimize/apply.h"
+#include "util/optimize/intercept/symbols.h"
 
 static bool is_profiled(enum resolved outcome)
 {
@@ -49,15 +50,49 @@ static void application__judge(struct application *applied, const struct builder
 				       "");
 }
 
+/* A first release has no result yet, and is built only for its symbols. */
+static int application__read_result(struct application *applied, struct error *err)
+{
+	struct build *build = &applied->build;
+
+	if (applied->symbols && !path__exists(build->result)) {
+		messages__note(applied->messages,
+			       "There is no result in %s yet, so this build gets no profile.",
+			       build->result);
+		texts__add(&applied->faults, "no-profile");
+		build->result = NULL;
+		return 0;
+	}
+	return result__read(&applied->result, build->result, err) ?:
+		       result__stamp(&applied->result, build->result, &build->result_stamp, err);
+}
+
+static int application__publish_symbols(struct application *applied, const struct builder *builder,
+					struct error *err)
+{
+	int ret = symbols__publish(builder->scratch.cache.str, applied->symbols, &applied->kept,
+				   err);
+
+	if (!ret && !applied->kept.nr) {
+		messages__warn(
+			applied->messages,
+			"the build linked no program or shared library through a compiler, so %s got nothing",
+			applied->symbols);
+		texts__add(&applied->faults, "no-symbols");
+	}
+	return ret;
+}
+
 int application__run(struct application *applied, const char *const *argv, struct error *err)
 {
 	struct job job = { JOB_BUILD, .command.argv = argv };
 	struct build *build = &applied->build;
 	struct builder builder;
-	int ret = result__read(&applied->result, build->result, err);
+	int ret = application__read_result(applied, err);
 
-	if (!ret)
-		ret = result__stamp(&applied->result, build->result, &build->result_stamp, err);
+	build->keeps_symbols = applied->symbols;
+	if (!ret && applied->symbols)
+		ret = path__make_folder(applied->symbols, err);
 	if (ret)
 		return ret;
 	ret = builder__init(&builder, err);
@@ -66,6 +101,8 @@ int application__run(struct application *applied, const char *const *argv, struc
 	applied->status = job.command.status;
 	if (!ret && !applied->status)
 		application__judge(applied, &builder);
+	if (!ret && !applied->status && applied->symbols)
+		ret = application__publish_symbols(applied, &builder, err);
 	job__exit(&job);
 	builder__exit(&builder);
 	return ret;
@@ -109,6 +146,7 @@ void application__json(const struct application *applied, struct json *json)
 			journal_entry__json(call, applied->root.str, json);
 	json__end_array(json);
 	json__texts(json, "stale", &applied->build.stale);
+	json__texts(json, "symbols", &applied->kept);
 	drift__json(&applied->drift, json);
 	messages__json(applied->messages, json);
 	json__end_object(json);
@@ -120,4 +158,5 @@ void application__exit(struct application *applied)
 	result__exit(&applied->result);
 	drift__exit(&applied->drift);
 	texts__exit(&applied->faults);
+	texts__exit(&applied->kept);
 }

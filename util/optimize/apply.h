@@ -6,9 +6,10 @@
 
 /* This is `build`: it runs one command with a result, and finds out how well that applied. */
 
-/* The caller sets ->build.result and ->messages, and zeroes the rest. */
+/* The caller sets ->build.result, ->symbols and ->messages, and zeroes the rest. */
 struct application {
 	struct build build;
+	const char *symbols; /* The folder for the debug information, or NULL. */
 	struct messages *messages;
 
 	struct result result;
@@ -16,6 +17,7 @@ struct application {
 	struct path root;
 	size_t nr_calls, nr_profiled; /* The compiles of this run. */
 	bool has_profile; /* Some product has one, from this run or an earlier one. */
+	struct texts kept; /* The names of the binaries that are in ->symbols. */
 	struct drift drift;
 	struct texts faults; /* A keyword for each way in which the result did not apply. */
 };

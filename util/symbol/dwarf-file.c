@@ -118,3 +118,26 @@ const char *die__string(Dwarf_Die *die, unsigned int attribute)
 
 	return dwarf_formstring(dwarf_attr(die, attribute, &attr));
 }
+
+int dwarf_file__for_each_unit(const char *path, void (*visit)(Dwarf_Die *unit, void *ctx),
+			      void *ctx, struct error *err)
+{
+	struct dwarf_file dwarf = {};
+	struct elf_file *file;
+	Dwarf_CU *unit = NULL;
+	Dwarf_Die top;
+	int ret = elf_file__open(path, &file, err);
+
+	if (ret)
+		return ret;
+	if (elf_file__has_dwarf(file))
+		ret = dwarf_file__read_sections(dwarf.sections, file, false, err) ?:
+			      dwarf_file__begin(&dwarf, file, err);
+	while (!ret && dwarf.dwarf &&
+	       !dwarf_get_units(dwarf.dwarf, unit, &unit, NULL, NULL, &top, NULL))
+		if (top.addr)
+			visit(&top, ctx);
+	dwarf_file__exit(&dwarf);
+	elf_file__close(file);
+	return ret;
+}

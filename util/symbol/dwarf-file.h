@@ -39,6 +39,10 @@ int dwarf_file__read_sections(struct cursor sections[DWARF_SECTIONS], struct elf
 int dwarf_file__begin(struct dwarf_file *dwarf, const struct elf_file *file, struct error *err);
 void dwarf_file__exit(struct dwarf_file *dwarf);
 
+/* Call @visit with the top entry of each unit in the ELF file @path, which may have no DWARF. */
+int dwarf_file__for_each_unit(const char *path, void (*visit)(Dwarf_Die *unit, void *ctx),
+			      void *ctx, struct error *err);
+
 /* These return an attribute of @die itself, or 0 or NULL if it has none. */
 u64 die__number(Dwarf_Die *die, unsigned int attribute);
 const char *die__string(Dwarf_Die *die, unsigned int attribute);

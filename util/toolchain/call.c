@@ -148,6 +148,9 @@ static void call__read_linker_argument(struct call *call, const char *argument,
 		call->dependency_file = strchr(argument, '=') + 1;
 	else if (word__matches(argument, WORDS("--fatal-warnings", "-fatal-warnings")))
 		call->linker_warnings_fail = true;
+	else if (word__matches(argument, WORDS("--build-id", "--build-id=*")))
+		call->has_build_id = strcmp(argument, "--build-id=none") != 0;
+	call->strips |= linker_option__strips(argument);
 	*previous = argument;
 }
 
@@ -167,6 +170,8 @@ static void call__read_option(struct call *call, const char *word, const char *v
 		call->level = *value ?: '1';
 		if (call->level > '3' && call->level <= '9')
 			call->level = '3';
+	} else if (!strcmp(word, "-s")) {
+		call->strips |= STRIP_ALL;
 	} else if (!strcmp(word, "-target")) {
 		call->target = value;
 	} else if (strstarts(word, "--target=")) {
@@ -339,6 +344,24 @@ void call__classify(struct call *call, enum compiler compiler, const char *cwd)
 		call->is_check |= !strcmp(call->output, "/dev/null") ||
 				  word__matches(path__format("%s/%s", cwd, call->output).str,
 						checks);
+}
+
+void call__list_prefix_maps(const struct call *call, struct texts *maps)
+{
+	struct path cwd = {};
+
+	for (size_t i = 0; i < call->words.nr; i++) {
+		const char *map = call__rust_value(call, i, "--remap-path-prefix");
+		const char *word = call->words.v[i];
+
+		if (word__matches(word, WORDS("-ffile-prefix-map=*", "-fdebug-prefix-map=*")))
+			map = strchr(word, '=') + 1;
+		if (map && strchr(map, '='))
+			texts__add(maps, "%s", map);
+		else if (word__matches(word, WORDS("-f*-compilation-dir=*")) &&
+			 getcwd(cwd.str, sizeof(cwd.str)))
+			texts__add(maps, "%s%s", cwd.str, strchr(word, '='));
+	}
 }
 
 void call__exit(struct call *call)

@@ -33,6 +33,8 @@ struct call {
 	bool has_intermediates; /* Some of ->objects are INPUT_INTERMEDIATE. */
 	bool uses_lld;
 	bool linker_warnings_fail;
+	bool has_build_id; /* It asks the linker for one. */
+	unsigned int strips; /* enum strip */
 	bool is_check; /* It is a configure-time check. */
 	struct texts strings;
 };
@@ -42,6 +44,8 @@ int call__expand(struct call *call, enum compiler compiler, const char *const *a
 		 struct error *err);
 /* Fill in the rest from ->words, for a call in the current folder, whose path is @cwd. */
 void call__classify(struct call *call, enum compiler compiler, const char *cwd);
+/* Append, as OLD=NEW, each change that it makes to the paths in debug information. */
+void call__list_prefix_maps(const struct call *call, struct texts *maps);
 void call__exit(struct call *call);
 
 static inline bool call__has(const struct call *call, unsigned int properties)

@@ -50,6 +50,8 @@ enum trait {
 #define FLAG_NO_LATE_INLINING "-fno-inline-functions-called-once"
 #define FLAG_V0_MANGLING "-Csymbol-mangling-version=v0"
 #define FLAG_RUST_DEBUGINFO "-Cdebuginfo=1"
+/* This changes nothing. Among a unit's recorded options, it shows that the -g was ours. */
+#define FLAG_ADDED_DEBUG_INFO "-gno-pubnames"
 #define FLAG_FUNCTION_SECTIONS "-ffunction-sections"
 #define FLAG_BLOCK_MAP "-fbasic-block-address-map"
 #define FLAG_BLOCK_LIST "-fbasic-block-sections=list="

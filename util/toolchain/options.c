@@ -34,6 +34,10 @@ static const struct driver_option options[] = {
 	{ WORDS("-s", "-gtoggle", "-gsplit-dwarf*", "-gz", "-gz=*", "-fdebug-prefix-map=*",
 		"-f*-compilation-dir=*"),
 	  .sets = OPTION_HIDES_DEBUG_INFO },
+	{ WORDS("-g0", "-ggdb0"), .clears = OPTION_DEBUG_INFO },
+	{ WORDS("-g", "-g[1-3]", "-ggdb", "-ggdb[1-3]", "-gdwarf", "-gdwarf-[2-5]", "-glldb",
+		"-gmlt", "-gline-tables-only", "-gfull", "--debug"),
+	  .sets = OPTION_DEBUG_INFO },
 	{ WORDS("-flto", "-flto=*"), .sets = OPTION_LTO },
 	{ WORDS("-fno-lto"), .clears = OPTION_LTO },
 	{ WORDS("-funroll*"), .sets = OPTION_UNROLLS },
@@ -114,8 +118,13 @@ bool target__is_foreign(const char *target)
 					   "*-windows*", "*-apple-*", "*.json"));
 }
 
-bool linker_option__strips(const char *option)
+unsigned int linker_option__strips(const char *option)
 {
-	return word__matches(option, WORDS("-[sSx]", "-strip-*", "--strip-*", "--discard-all",
-					   "--compress-debug-sections=*"));
+	if (word__matches(option, WORDS("-s", "-strip-all", "--strip-all")))
+		return STRIP_ALL;
+	if (word__matches(option, WORDS("-S", "-strip-debug*", "--strip-debug*")))
+		return STRIP_DEBUG;
+	if (word__matches(option, WORDS("-x", "--discard-all")))
+		return STRIP_LOCALS;
+	return word__matches(option, WORDS("--compress-debug-sections=*")) ? STRIP_COMPRESSES : 0;
 }

@@ -30,6 +30,7 @@ enum option_property {
 	OPTION_INSTRUMENTS = 1 << 15,
 	OPTION_COUNTS_ARCS = 1 << 16,
 	OPTION_DECIDES_SAMPLES = 1 << 17, /* It names a sample profile, or forbids one. */
+	OPTION_DEBUG_INFO = 1 << 18,
 };
 
 #define OPTION_OWN_PROFILE \
@@ -57,7 +58,14 @@ enum input_kind input__kind(const char *path, const char *language);
 bool input__is_cxx(const char *path);
 /* Whether code for @target, a triple or the name of a cross compiler, cannot be a Linux program. */
 bool target__is_foreign(const char *target);
-/* Whether the linker's @option removes or compresses symbols or debug information. */
-bool linker_option__strips(const char *option);
+enum strip {
+	STRIP_ALL = 1 << 0,
+	STRIP_DEBUG = 1 << 1,
+	STRIP_LOCALS = 1 << 2,
+	STRIP_COMPRESSES = 1 << 3, /* The debug information stays, but is compressed. */
+};
+
+/* What the linker's @option does to symbols and debug information, as an enum strip; or 0. */
+unsigned int linker_option__strips(const char *option);
 
 #endif

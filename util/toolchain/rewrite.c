@@ -6,6 +6,7 @@
 #include "util/base/path.h"
 #include "util/base/strbuf.h"
 #include "util/base/words.h"
+#include "util/symbol/elf-file.h"
 #include "util/toolchain/rewrite.h"
 
 /*
@@ -69,6 +70,17 @@ static bool call__has_rust_debuginfo(const struct call *call)
 	return has;
 }
 
+/* Whether the project asks rustc for any debug information, even if too little for a profile. */
+static bool call__has_rust_lines(const struct call *call)
+{
+	bool has = false;
+
+	vec__for_each(&call->words, word)
+		if (word__matches(*word, WORDS("-g", "debuginfo=*", "-Cdebuginfo=*")))
+			has = !word__matches(*word, WORDS("*=0", "*=none"));
+	return has;
+}
+
 static void rewrite__spare_warnings(struct rewrite *rewrite)
 {
 	const struct toolchain *toolchain = rewrite->toolchain;
@@ -105,18 +117,23 @@ static void rewrite__add_flags(struct rewrite *rewrite, const struct texts *flag
 		texts__add(&rewrite->after, FLAG_RUST_DEBUGINFO);
 }
 
+static void rewrite__label(struct rewrite *rewrite, unsigned int traits)
+{
+	struct texts flags = {};
+
+	if (rewrite->has_profile)
+		return;
+	flags__add(&flags, rewrite->toolchain, BUILD_RECORDED, traits);
+	rewrite__add_flags(rewrite, &flags);
+	texts__exit(&flags);
+}
+
 void rewrite__for_recording(struct rewrite *rewrite, unsigned int traits)
 {
 	const struct call *call = rewrite->call;
 	bool lto = call__has(call, OPTION_LTO);
 
-	if (!rewrite->has_profile) {
-		struct texts flags = {};
-
-		flags__add(&flags, rewrite->toolchain, BUILD_RECORDED, traits);
-		rewrite__add_flags(rewrite, &flags);
-		texts__exit(&flags);
-	}
+	rewrite__label(rewrite, traits);
 	if (rewrite__is(rewrite, COMPILER_RUSTC)) {
 		words__add(&rewrite->after, WORDS("-Cstrip=none", "-Csplit-debuginfo=off"));
 		return;
@@ -133,6 +150,47 @@ void rewrite__for_recording(struct rewrite *rewrite, unsigned int traits)
 	}
 	if (call->links)
 		texts__add(&rewrite->after, "-Wl,--build-id=sha1");
+}
+
+void rewrite__for_symbols(struct rewrite *rewrite, unsigned int traits)
+{
+	const struct call *call = rewrite->call;
+
+	rewrite->is_for_symbols = true;
+	if (rewrite__is(rewrite, COMPILER_RUSTC)) {
+		rewrite__label(rewrite, traits);
+		/* rustc strips through the linker's options, which reach the launcher in turn. */
+		if (!call__has_rust_lines(call))
+			texts__add(&rewrite->after, "-Clink-arg=-Wl,--strip-debug");
+		return;
+	}
+	if (!call__has(call, OPTION_OWN_PROFILE) && (call->links || call__optimizes(call)))
+		rewrite__label(rewrite, traits);
+	if (!call__has(call, OPTION_DEBUG_INFO) && call__compiles(call))
+		words__add(&rewrite->after,
+			   WORDS("-g", FLAG_ADDED_DEBUG_INFO, "-grecord-gcc-switches"));
+	else if (call__has(call, OPTION_LTO) && !call__has(call, OPTION_DEBUG_INFO))
+		texts__add(&rewrite->after, "-g");
+	if (call->links && !call->has_build_id)
+		texts__add(&rewrite->after, "-Wl,--build-id=sha1");
+}
+
+void rewrite__add_strip_options(const struct rewrite *rewrite, const struct elf_file *output,
+				bool has_only_our_debug_info, struct texts *options)
+{
+	static const char *const labels[] = { ".pseudo_probe", ".pseudo_probe_desc",
+					      ".llvm_bb_addr_map" };
+	unsigned int strips = rewrite->call->strips;
+
+	if (strips & STRIP_ALL)
+		texts__add(options, "--strip-all");
+	else if ((strips & STRIP_DEBUG) || has_only_our_debug_info)
+		words__add(options, WORDS("--strip-debug", "--keep-file-symbols"));
+	if (strips & STRIP_LOCALS)
+		texts__add(options, "--discard-all");
+	for (size_t i = 0; i < ARRAY_SIZE(labels); i++)
+		if (elf_file__has_section(output, labels[i]))
+			texts__add(options, "--remove-section=%s", labels[i]);
 }
 
 bool rewrite__takes_profile(const struct rewrite *rewrite)
@@ -182,8 +240,20 @@ void rewrite__for_blocks(struct rewrite *rewrite, const char *path)
 	texts__add(&rewrite->after, "-Wl,--thinlto-cache-dir=");
 }
 
+static bool rewrite__drops_options(const struct rewrite *rewrite)
+{
+	return rewrite->keeps_debug_info || (rewrite->is_for_symbols && rewrite->call->strips);
+}
+
+static bool rewrite__drops_linker_option(const struct rewrite *rewrite, const char *option)
+{
+	return linker_option__strips(option) &
+	       (rewrite->keeps_debug_info ? ~0u : STRIP_ALL | STRIP_DEBUG | STRIP_LOCALS);
+}
+
 /* Append what is left of @word, "-Wl,A,B", without the options that strip. */
-static void add_unstripped(struct texts *words, const char *word)
+static void rewrite__add_unstripped(const struct rewrite *rewrite, struct texts *words,
+				    const char *word)
 {
 	char *copy = xstrdup(word + strlen("-Wl,"));
 	struct strbuf kept = {};
@@ -191,7 +261,7 @@ static void add_unstripped(struct texts *words, const char *word)
 	for (char *rest = copy; rest;) {
 		const char *option = strsep(&rest, ",");
 
-		if (!linker_option__strips(option))
+		if (!rewrite__drops_linker_option(rewrite, option))
 			strbuf__addf(&kept, ",%s", option);
 	}
 	if (kept.nr)
@@ -209,17 +279,20 @@ static void rewrite__add_options(const struct rewrite *rewrite, struct texts *wo
 		const char *word = call->words.v[i];
 		unsigned int properties = driver_option__find(word)->sets;
 
-		if (!rewrite->keeps_debug_info) {
+		if (!rewrite__drops_options(rewrite)) {
 			texts__add(words, "%s", word);
 			continue;
 		}
 		if ((properties & OPTION_TAKES_VALUE) && i + 1 < call->nr_before_dashes) {
 			const char *value = call->words.v[++i];
 
-			if (strcmp(word, "-Xlinker") || !linker_option__strips(value))
+			if (strcmp(word, "-Xlinker") ||
+			    !rewrite__drops_linker_option(rewrite, value))
 				words__add(words, WORDS(word, value));
 		} else if (strstarts(word, "-Wl,")) {
-			add_unstripped(words, word);
+			rewrite__add_unstripped(rewrite, words, word);
+		} else if (!rewrite->keeps_debug_info) {
+			words__add(words, WORDS(strcmp(word, "-s") ? word : NULL));
 		} else if (strstarts(word, "-ffile-prefix-map=")) {
 			texts__add(words, "-fmacro%s", word + strlen("-ffile"));
 		} else if (!(properties & OPTION_HIDES_DEBUG_INFO)) {
@@ -251,7 +324,7 @@ int rewrite__arguments(const struct rewrite *rewrite, const char *const *argv, c
 	int ret = 0;
 
 	words__append(arguments, &rewrite->before);
-	if (!rewrite->keeps_debug_info &&
+	if (!rewrite__drops_options(rewrite) &&
 	    (!rewrite->after.nr || call->nr_before_dashes == call->words.nr)) {
 		words__add(arguments, argv);
 		words__append(arguments, &rewrite->after);

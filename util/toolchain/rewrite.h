@@ -7,6 +7,8 @@
 
 /* This changes one compiler call so that its code can be recorded, or uses a profile or a layout. */
 
+struct elf_file;
+
 /* Set the first two members, and zero the rest. */
 struct rewrite {
 	const struct call *call;
@@ -16,6 +18,7 @@ struct rewrite {
 	struct texts environment; /* NAME=VALUE */
 	bool has_profile;
 	bool keeps_debug_info; /* The options that would hide it are left out. */
+	bool is_for_symbols; /* The options that would strip the output are left out. */
 };
 
 /*
@@ -24,6 +27,16 @@ struct rewrite {
  * LTO is turned off where the compiler could not use the counts.
  */
 void rewrite__for_recording(struct rewrite *rewrite, unsigned int traits);
+/*
+ * Make the code of a release recordable, and leave its optimization and its own debug options alone.
+ * Unless it has a profile, label it as @traits say. The output of a link must then go through
+ * objcopy, with the options that the second call appends: there are none if it is as it should be.
+ * @has_only_our_debug_info says that no call of the project's asked for the DWARF in @output.
+ */
+void rewrite__for_symbols(struct rewrite *rewrite, unsigned int traits);
+void rewrite__add_strip_options(const struct rewrite *rewrite, const struct elf_file *output,
+				bool has_only_our_debug_info, struct texts *options);
+
 /* Whether the call may generate code, and so has use for a profile. */
 bool rewrite__takes_profile(const struct rewrite *rewrite);
 /* Use the profile at @path, with those of @flags that suit this call. */

@@ -34,7 +34,8 @@ void builder__exit(struct builder *builder)
 
 static u32 build__stamp(const struct build *build)
 {
-	const char *recorded = build->recorded ? build->recorded->name : "";
+	const char *purpose = build->keeps_symbols ? "symbols" : "";
+	const char *recorded = build->recorded ? build->recorded->name : purpose;
 	u32 stamp = crc32(build->result_stamp, (const u8 *)recorded, strlen(recorded));
 
 	return stamp == STAMP_UNKNOWN ? ~stamp : stamp;
@@ -80,6 +81,7 @@ static int builder__open_session(struct builder *builder, struct build *build, s
 	header->stamp = build__stamp(build);
 	/* A build may use a compiler that it has made. A benchmark that runs one is measuring it. */
 	header->own_since = job__builds(job) ? UINT64_MAX : builder->start;
+	header->keeps_symbols = build->keeps_symbols;
 	stpcpy(header->work, build->work.str);
 	stpcpy(header->recorded, build->recorded ? build->recorded->name : "");
 	if (build->result && !realpath(build->result, header->result))
@@ -148,7 +150,7 @@ static void builder__verify(struct builder *builder, struct build *build, const 
 	struct verification verification = {
 		.ledger = &builder->ledger,
 		.session = &job->session,
-		.changed = build->recorded ? NULL : &profiled,
+		.changed = build->recorded || build->keeps_symbols ? NULL : &profiled,
 		.stale = job__builds(job) ? &build->stale : &stale,
 		.up_to_date = job__builds(job) ? build->up_to_date : up_to_date,
 	};

@@ -29,6 +29,7 @@ struct build {
 	const char *result; /* The folder to apply, or NULL. */
 	u32 result_stamp; /* See result__stamp(). */
 	const struct variant *recorded; /* What the build will be recorded for, or NULL. */
+	bool keeps_symbols; /* See symbols.h. */
 
 	struct path work; /* Its scratch folder. */
 	u64 start, end; /* When its build command last ran. */

@@ -6,15 +6,20 @@
 #include "util/base/words.h"
 #include "util/optimize/intercept/go.h"
 #include "util/optimize/intercept/journal.h"
+#include "util/optimize/intercept/symbols.h"
 #include "util/optimize/intercept/tool.h"
+#include "util/symbol/elf-file.h"
 
 /* The first release that reads our profiles, and takes -pgo for more than one program. */
 #define FIRST_RELEASE 21
 #define LIST_MAX_BYTES (256 << 20)
 
-/* For each package that is named: P, its name, import path and folder. For each source: F, or C if it uses cgo, and its path. */
+/*
+ * For each package that is named: P, its name, import path, installed path and folder. For each
+ * source: F, or C if it uses cgo, and its path.
+ */
 static const char list_template[] =
-	"{{if not .DepOnly}}P{{.Name}}\t{{.ImportPath}}\t{{.Dir}}\n{{end}}"
+	"{{if not .DepOnly}}P{{.Name}}\t{{.ImportPath}}\t{{.Target}}\t{{.Dir}}\n{{end}}"
 	"{{if not .Standard}}{{$d := .Dir}}{{range .GoFiles}}F{{$d}}/{{.}}\n{{end}}"
 	"{{range .CgoFiles}}C{{$d}}/{{.}}\n{{end}}{{end}}";
 
@@ -35,6 +40,12 @@ struct group {
 	struct texts packages;
 };
 
+/* A main package, and the file that the command writes for it. */
+struct go_program {
+	char *import_path, *output;
+	const struct result_profile *profile;
+};
+
 struct go {
 	const struct session_header *header;
 	const char *program;
@@ -44,7 +55,9 @@ struct go {
 	struct texts flags, packages, rest; /* ->rest is for the program that it runs. */
 	struct texts list_flags; /* Those of ->flags that decide which files are compiled. */
 	const char *output;
-	bool has_pgo, has_ldflags, has_cgo;
+	bool has_pgo, has_cgo;
+	char *ldflags; /* The last ones of the project, or NULL. */
+	VEC(struct go_program) programs; /* These are listed only if their symbols are kept. */
 	VEC(struct group) groups;
 	struct texts sources;
 };
@@ -73,7 +86,8 @@ static void go__add_ldflags(struct go *go, const char *value)
 {
 	texts__add(&go->flags, "-ldflags=%s%s", value,
 		   *go->header->recorded ? " -s=false -w=false" : "");
-	go->has_ldflags = true;
+	free(go->ldflags);
+	go->ldflags = xstrdup(value);
 }
 
 /* Take the flag at @argv, and return how many words it has. */
@@ -141,7 +155,8 @@ static void go__read_settings(struct go *go)
 	vec__for_each(&words, word) {
 		go->has_pgo |= word__matches(*word, WORDS("-pgo=*")) &&
 			       strcmp(*word, "-pgo=auto") != 0;
-		if (!go->has_ldflags && *go->header->recorded && strstarts(*word, "-ldflags="))
+		if (!go->ldflags && (*go->header->recorded || go->header->keeps_symbols) &&
+		    strstarts(*word, "-ldflags="))
 			go__add_ldflags(go, strchr(*word, '=') + 1);
 	}
 	texts__exit(&words);
@@ -177,7 +192,35 @@ static struct path go__program_name(const struct go *go, const char *import_path
 	return path__format("%s", basename(path.str));
 }
 
-static void go__add_package(struct go *go, const char *import_path, const char *folder)
+/* Note where the command writes the program @import_path, which "go install" puts at @target. */
+static void go__add_program(struct go *go, const char *import_path, const char *target,
+			    const struct result_profile *profile)
+{
+	struct path name = go__program_name(go, import_path), folder = path__format(".");
+	const char *output = go->output ?: name.str;
+	struct stat st;
+
+	if (!strcmp(import_path, "command-line-arguments") && !strcmp(name.str, import_path))
+		name = path__format("%.*s",
+				    (int)(strlen(basename(go->packages.v[0])) - strlen(".go")),
+				    basename(go->packages.v[0]));
+	for (size_t i = 1; i + 1 < go->command.nr; i++)
+		if (strcmp(go->command.v[i], "-C") != 0)
+			folder = path__format("%s", go->command.v[i] +
+							    3 * strstarts(go->command.v[i], "-C="));
+	if (!strcmp(go__subcommand(go), "install"))
+		output = target;
+	else if (strcmp(go__subcommand(go), "build") != 0)
+		return;
+	folder = *output == '/' ? path__format("%s", output) :
+				  path__format("%s/%s", folder.str, output);
+	if (go->output && (!*basename(output) || (!stat(folder.str, &st) && S_ISDIR(st.st_mode))))
+		folder = path__format("%s/%s", folder.str, name.str);
+	vec__push(&go->programs, { xstrdup(import_path), xstrdup(folder.str), profile });
+}
+
+static void go__add_package(struct go *go, const char *import_path, const char *target,
+			    const char *folder)
 {
 	struct group group = { .profile = go__find_profile(go,
 							   go__program_name(go, import_path).str) };
@@ -190,6 +233,8 @@ static void go__add_package(struct go *go, const char *import_path, const char *
 		group.outcome = RESOLVED_PROFILED;
 	else if (group.profile)
 		group.outcome = RESOLVED_OTHER_RELEASE;
+	if (go->header->keeps_symbols && *import_path)
+		go__add_program(go, import_path, target, group.profile);
 	vec__for_each(&go->groups, known) {
 		if (known->profile == group.profile && known->outcome == group.outcome) {
 			texts__add(&known->packages, "%s", import_path);
@@ -213,17 +258,18 @@ static void go__list(struct go *go)
 	for (char *rest = text; rest;) {
 		char *line = strsep(&rest, "\n");
 		const char *name = strsep(&line, "\t"), *import_path = strsep(&line, "\t");
+		const char *target = strsep(&line, "\t");
 
 		go->has_cgo |= *name == 'C';
 		if (*name == 'F' || *name == 'C')
 			texts__add(&go->sources, "%s", name + 1);
 		else if (line && !strcmp(name, "Pmain"))
-			go__add_package(go, import_path, line);
+			go__add_package(go, import_path, target, line);
 		else if (line)
 			texts__add(&libraries, "%s", import_path);
 	}
 	if (!go->groups.nr)
-		go__add_package(go, "", "/dev/null");
+		go__add_package(go, "", "", "/dev/null");
 	words__append(&go->groups.v[0].packages, &libraries);
 	texts__exit(&libraries);
 	texts__exit(&words);
@@ -273,9 +319,61 @@ static int go__run_group(struct go *go, const struct group *group, struct error 
 	ret = journal_entry__append(&entry, path__format("%s/" JOURNAL_NAME, go->header->work).str,
 				    err);
 	if (!ret)
-		ret = (is_part ? run_to_end : become)(go->program,
-						      (const char **)words__argv(&argv), err);
+		ret = (is_part || go->programs.nr ? run_to_end : become)(
+			go->program, (const char **)words__argv(&argv), err);
 	texts__exit(&argv);
+	return ret;
+}
+
+/* Link @program again into @path, with its symbols and with the build id that it has. */
+static int go__link_unstripped(const struct go *go, const struct go_program *program,
+			       const struct build_id *id, const char *path, struct error *err)
+{
+	bool has_files = !strcmp(program->import_path, "command-line-arguments");
+	char hex[BUILD_ID_TEXT_SIZE];
+	struct texts argv = {};
+	int ret;
+
+	for (size_t i = 0; i + 1 < go->command.nr; i++)
+		texts__add(&argv, "%s", go->command.v[i]);
+	texts__add(&argv, "build");
+	words__append(&argv, &go->flags);
+	if (program->profile)
+		texts__add(&argv, "-pgo=%s",
+			   result__path(go->header->result, program->profile->name).str);
+	texts__add(&argv, "-ldflags=%s -s=false -w=false -B 0x%s", go->ldflags ?: "",
+		   build_id__text(id, hex));
+	texts__add(&argv, "-o=%s", path);
+	words__append(&argv, has_files ? &go->packages :
+					 &(struct texts){ (char **)&program->import_path, 1, 1 });
+	ret = run_to_end(go->program, (const char **)words__argv(&argv), err);
+	texts__exit(&argv);
+	return ret;
+}
+
+/* The program that is shipped comes from the project's own command, whether or not that strips. */
+static int go__keep_symbols(const struct go *go, const struct go_program *program,
+			    struct error *err)
+{
+	struct path output, twin = path__format("%s/unstripped-%d", go->header->work, getpid());
+	struct elf_file *file;
+	int ret = 0;
+
+	/* Given several packages, "go build" writes nothing. */
+	if (!realpath(program->output, output.str) || elf_file__open(output.str, &file, NULL))
+		return 0;
+	if (!file->id.size)
+		ret = error__set(
+			err, -EINVAL,
+			"%s has no build id for --symbols to file it under; use Go 1.24 or later, or add '-B gobuildid' to -ldflags",
+			output.str);
+	else if (elf_file__has_dwarf(file))
+		ret = symbols__keep(go->header, output.str, output.str, err);
+	else
+		ret = go__link_unstripped(go, program, &file->id, twin.str, err) ?:
+			      symbols__keep(go->header, output.str, twin.str, err);
+	elf_file__close(file);
+	unlink(twin.str);
 	return ret;
 }
 
@@ -289,6 +387,12 @@ static void go__exit(struct go *go)
 	vec__for_each(&go->groups, group)
 		texts__exit(&group->packages);
 	vec__exit(&go->groups);
+	vec__for_each(&go->programs, program) {
+		free(program->import_path);
+		free(program->output);
+	}
+	vec__exit(&go->programs);
+	free(go->ldflags);
 	result__exit(&go->result);
 }
 
@@ -310,6 +414,8 @@ int go__launch(const struct session *session, enum position position, const char
 		ret = become(program, argv, err);
 	vec__for_each(&go.groups, group)
 		ret = ret ?: go__run_group(&go, group, err);
+	vec__for_each(&go.programs, each)
+		ret = ret ?: go__keep_symbols(&go, each, err);
 	go__exit(&go);
 	return ret;
 }

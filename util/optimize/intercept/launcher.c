@@ -8,6 +8,7 @@
 #include "util/optimize/intercept/bundled.h"
 #include "util/optimize/intercept/go.h"
 #include "util/optimize/intercept/launcher.h"
+#include "util/optimize/intercept/symbols.h"
 #include "util/optimize/intercept/tool.h"
 #include "util/symbol/build-id.h"
 
@@ -189,6 +190,7 @@ static int launcher__compile(struct launcher *launcher, struct error *err)
 		.result = &launcher->result,
 		.folder = header->result,
 		.recorded = variant__find(header->recorded),
+		.for_symbols = header->keeps_symbols,
 		.root = header->root,
 		.work = header->work,
 		.name_file = name_file,
@@ -219,6 +221,9 @@ static int launcher__compile(struct launcher *launcher, struct error *err)
 	texts__exit(&argv);
 	if (!ret)
 		ret = resolution__finish(&launcher->resolution, err);
+	if (!ret)
+		ret = symbols__finish_call(header, &launcher->resolution.rewrite,
+					   launcher->tool.compiler.str, err);
 	if (!ret && resolver.recorded && launcher->call.links)
 		ret = launcher__keep_binary(launcher, err);
 	if (ret)

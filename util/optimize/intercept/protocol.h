@@ -81,6 +81,7 @@ struct session_header {
 	uint32_t stamp; /* It sums up the result and the settings that follow. */
 	char root[PATH_MAX], cache[PATH_MAX], result[PATH_MAX];
 	char recorded[64]; /* The name of the variant that the build will be recorded for. */
+	uint32_t keeps_symbols; /* See symbols.h. */
 
 	uint64_t logged[SESSION_LOGGED_SLOTS]; /* A hash set of events, so that few are repeated. */
 };

@@ -326,6 +326,17 @@ static int job__use_result(struct job *job, struct error *err)
 	return job__use_layout(job, __builtin_ctzll(profiles), err);
 }
 
+/* Code that gets no profile is labelled like the result's, or as the usual variant would have it. */
+static void job__make_recordable(struct job *job)
+{
+	const struct variant *variant = job->result->variant;
+
+	/* The C code of a Rust program shares its binary with rustc's. */
+	if (!variant)
+		variant = variant__usual(job->toolchain, getenv("CARGO_MANIFEST_DIR"));
+	rewrite__for_symbols(&job->out->rewrite, variant__traits(variant) & ~TRAIT_EARLY_INLINING);
+}
+
 int resolver__resolve(const struct resolver *resolver, const char *program,
 		      const struct toolchain *toolchain, const struct call *call,
 		      struct resolution *resolution, struct error *err)
@@ -352,6 +363,8 @@ int resolver__resolve(const struct resolver *resolver, const char *program,
 		takes_no_profile = false;
 	if (!takes_no_profile && resolver->result->variant)
 		ret = job__use_result(&job, err);
+	if (!ret && resolver->for_symbols)
+		job__make_recordable(&job);
 	/* A link may hold optimized code, whatever its own sources are. */
 	if (ret || !resolver->recorded || (takes_no_profile && !call->links))
 		return ret;

@@ -59,6 +59,16 @@ bool variant__suits(const struct variant *variant, const struct toolchain *toolc
 	return found;
 }
 
+const struct variant *variant__usual(const struct toolchain *toolchain, bool has_rust)
+{
+	const struct toolchain toolchains[] = { *toolchain, { .compiler = COMPILER_RUSTC } };
+	const struct variant *variant = variants;
+
+	while (variant->for_cxx || !variant__suits(variant, toolchains, 1 + has_rust))
+		variant++;
+	return variant;
+}
+
 bool variant__shares_recording(const struct variant *a, const struct variant *b)
 {
 	return !((a->traits ^ b->traits) & ~TRAIT_LOOP_OPTIONS) && !a->second_round &&

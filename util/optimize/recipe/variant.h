@@ -36,6 +36,8 @@ extern const struct variant variants[];
 const struct variant *variant__find(const char *name);
 /* Whether to try @variant on a project that is built by these compilers. */
 bool variant__suits(const struct variant *variant, const struct toolchain *toolchains, size_t nr);
+/* The first variant that suits a project with just this compiler, and perhaps rustc. */
+const struct variant *variant__usual(const struct toolchain *toolchain, bool has_rust);
 /* Whether a profile that was recorded for @a serves @b too. */
 bool variant__shares_recording(const struct variant *a, const struct variant *b);
 

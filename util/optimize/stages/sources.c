@@ -19,8 +19,9 @@ static void add_file(struct strtab *files, struct strtab *seen, const char *fold
 		strtab__intern(files, real.str);
 }
 
-static void sources__add_unit(struct sources *sources, struct strtab *seen, Dwarf_Die *unit)
+static void sources__add_unit(Dwarf_Die *unit, void *ctx)
 {
+	struct sources *sources = ctx;
 	const char *folder = die__string(unit, DW_AT_comp_dir) ?: ".";
 	const char *name = die__string(unit, DW_AT_name);
 	Dwarf_Files *files;
@@ -35,31 +36,15 @@ static void sources__add_unit(struct sources *sources, struct strtab *seen, Dwar
 	for (size_t i = 0; i < nr; i++) {
 		name = dwarf_filesrc(files, i, NULL, NULL);
 		if (name)
-			add_file(&sources->files, seen, folder, name);
+			add_file(&sources->files, &sources->seen, folder, name);
 	}
 }
 
 int sources__read(struct sources *sources, const char *binary, struct error *err)
 {
-	struct dwarf_file dwarf = {};
-	struct strtab seen = {};
-	struct elf_file *file;
-	Dwarf_CU *unit = NULL;
-	Dwarf_Die top;
-	int ret = elf_file__open(binary, &file, err);
+	int ret = dwarf_file__for_each_unit(binary, sources__add_unit, sources, err);
 
-	if (ret)
-		return ret;
-	if (elf_file__has_dwarf(file))
-		ret = dwarf_file__read_sections(dwarf.sections, file, false, err) ?:
-			      dwarf_file__begin(&dwarf, file, err);
-	while (!ret && dwarf.dwarf &&
-	       !dwarf_get_units(dwarf.dwarf, unit, &unit, NULL, NULL, &top, NULL))
-		if (top.addr)
-			sources__add_unit(sources, &seen, &top);
-	strtab__exit(&seen);
-	dwarf_file__exit(&dwarf);
-	elf_file__close(file);
+	strtab__exit(&sources->seen);
 	return ret;
 }
 

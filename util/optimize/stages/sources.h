@@ -12,6 +12,7 @@ struct sources {
 	struct strtab units; /* the file that each compilation unit was made from */
 	struct strtab files; /* the files of ->units, and all that they include */
 	bool has_rust, has_go;
+	struct strtab seen; /* private */
 };
 
 /* Fill the zeroed @sources. A binary without debug information has none. */
