@@ -14,7 +14,7 @@ static int read_both(struct profile profiles[2], const char **paths, bool by_lin
 	int ret;
 
 	for (int i = 0; i < 2; i++) {
-		ret = profile__read_counted(&profiles[i], paths[i], &format, err);
+		ret = profile__read_to_show(&profiles[i], paths[i], &format, err);
 		ret = ret ?: profile__drop_stand_ins(&profiles[i], err);
 		if (ret)
 			return ret;

@@ -60,7 +60,7 @@ int cmd_merge(int argc, const char **argv)
 		OPT_VALUE('w', "weighted-input", &merge, "weight,profile",
 			  "add a profile with its counts multiplied", parse_weighted),
 		OPT_STRING(0, "format", &format_name, "format",
-			   "gcov, llvm, llvm-text or bolt (default: that of the inputs)"),
+			   "gcov, llvm, llvm-text, pprof or bolt (default: that of the inputs)"),
 		OPT_VALUE(0, "gcc", &merge.sum.gcc, "N", "write gcov for this release of GCC",
 			  parse_gcc),
 		OPT_BOOLEAN('z', "compress", &compress, "compress an LLVM profile"),

@@ -66,9 +66,9 @@ int cmd_report(int argc, const char **argv)
 	if (html && opts.pattern)
 		usage_with_options_msg(usage, options,
 				       "the page has a filter of its own; drop --function");
-	if (!opts.binaries.nr && (opts.source_dir || opts.symfs))
+	if (!opts.binaries.nr && !opts.symbols && opts.symfs)
 		usage_with_options_msg(usage, options,
-				       "only a binary says where its sources are; add --binary");
+				       "--symfs is for a binary's debug file; add --binary");
 	if (json && html && !strcmp(html, "-"))
 		usage_with_options_msg(usage, options,
 				       "--json and '--html -' both need standard output");

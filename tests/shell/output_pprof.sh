@@ -59,3 +59,25 @@ go_program() {
 }
 test_case 'a Go program, by look-ahead' go_program lookahead
 test_case 'a Go program, by the timer' go_program timer
+
+# Go's own tools say what the sums and the report should be.
+with_gos_own() {
+	need_perf_events
+	need_zydis
+	cp "$PROGRAMS/go/self-profile.go" .
+	go build -o profiled shapes.go self-profile.go
+	./profiled >/dev/null
+	go tool pprof -proto -output theirs.pprof own.pprof own.pprof shapes.pprof
+	run 0 perf-autofdo merge -o ours.pprof -w 2,own.pprof shapes.pprof
+	edges theirs.pprof | sort >theirs
+	has theirs '^main.work '
+	same "$(edges ours.pprof | sort)" "$(cat theirs)"
+
+	perf-autofdo merge -q -o again.pprof own.pprof
+	same "$(go tool pprof -traces again.pprof)" "$(go tool pprof -traces own.pprof)"
+	same "$(perf-autofdo report --json own.pprof |
+		jq -r '.functions[] | select(.own > 0) | "\(.symbol) \(.own)"' | sort)" \
+		"$(go tool pprof -top -nodefraction=0 -sample_index=samples own.pprof |
+			awk '$2 ~ /%$/ && $1 + 0 { print $6, $1 }' | sort)"
+}
+test_case "merged with Go's own profile" with_gos_own

@@ -52,7 +52,7 @@ same "$(json '[.fit, has("misfit")]')" '[0,true]'
 
 run 0 perf-autofdo report -a branchy.afdo
 has out 'add --binary to see the source'
-run 129 perf-autofdo report --source-dir src branchy.afdo
+run 1 perf-autofdo report --source-dir . branchy.afdo
 run 1 perf-autofdo report --source-dir mistyped --binary lib.so branchy.afdo
 has err 'mistyped: No such file'
 for precious in branchy.afdo:profile lib.so:program; do

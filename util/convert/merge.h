@@ -2,11 +2,12 @@
 #ifndef AUTOFDO_UTIL_CONVERT_MERGE_H
 #define AUTOFDO_UTIL_CONVERT_MERGE_H
 
+#include "util/profile/pprof.h"
 #include "util/toolchain/sum.h"
 #include "util/convert/bolt/bolt-sum.h"
 #include "util/convert/output/table.h"
 
-/* This adds up files for `merge`: either compilers' profiles or BOLT's input files. */
+/* This adds up files for `merge`: gcov and LLVM profiles, pprof files, or BOLT's input files. */
 
 struct merge_input {
 	const char *path;
@@ -22,6 +23,8 @@ struct merge {
 	struct messages messages;
 
 	struct profile_sum sum;
+	struct pprof pprof;
+	double calls, ticks; /* the weight in ->pprof of our files, and of Go's own */
 	struct bolt_sum bolt;
 
 	/* merge__run() sets these. */

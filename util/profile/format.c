@@ -8,6 +8,7 @@
 #include "util/profile/codec.h"
 #include "util/profile/hashes.h"
 #include "util/profile/merge.h"
+#include "util/profile/pprof.h"
 
 #define GCOV_DISCRIMINATOR_MASK 0xffffU
 #define FLOW_SENSITIVE_BASE_MASK 0xffU
@@ -25,6 +26,7 @@ static const struct {
 	[PROFILE_LLVM_ZLIB] = { "llvm", "LLVM extensible binary, compressed", llvm_binary__encode,
 				true },
 	[PROFILE_LLVM_RAW] = { "llvm", "LLVM raw binary", llvm_binary__encode, false },
+	[PROFILE_PPROF] = { "pprof", "pprof", NULL, false },
 };
 
 static const char is_recording[] = "is a recording; 'perf autofdo convert' makes a profile of it";
@@ -42,8 +44,7 @@ static const struct {
 	{ "PERFILE2*", is_recording },
 	{ "2ELIFREP*", is_recording },
 	{ "\177ELF*", is_program },
-	{ "\x1f\x8b*",
-	  "is compressed; gunzip it first or, if it is a pprof file, use 'go tool pprof'" },
+	{ "\x1f\x8b*", "is compressed; gunzip it first" },
 	{ "\xff\xfe*", is_utf16 },
 	{ "\xfe\xff*", is_utf16 },
 	{ "\xfflprof*", is_instrumented },
@@ -123,6 +124,10 @@ int profile__parse(struct profile *profile, const char *path, const void *data, 
 		gcov__decode(&dec);
 	else if (!is_text && llvm_binary__matches(&dec.cur))
 		llvm_binary__decode(&dec);
+	else if (!is_text && pprof__matches(data, size))
+		decoder__refuse(
+			&dec,
+			"seems to be a pprof file, which is for Go and adds up only with its own kind, by merge --format pprof");
 	else
 		decode_text(&dec);
 	decoder__nest_contexts(&dec);
@@ -135,16 +140,23 @@ int profile__parse(struct profile *profile, const char *path, const void *data, 
 	return dec.ret;
 }
 
+int profile__load(const char *path, char **data, size_t *size, struct error *err)
+{
+	int ret = file__read(strcmp(path, "-") ? path : "/dev/stdin", PROFILE_MAX_SIZE, data, size,
+			     err);
+
+	if (ret == -EISDIR)
+		error__append(err, "; name a profile in it, not the folder");
+	return ret;
+}
+
 int profile__read(struct profile *profile, const char *path, enum profile_format *format,
 		  struct error *err)
 {
 	size_t size;
 	char *data;
-	int ret = file__read(strcmp(path, "-") ? path : "/dev/stdin", PROFILE_MAX_SIZE, &data,
-			     &size, err);
+	int ret = profile__load(path, &data, &size, err);
 
-	if (ret == -EISDIR)
-		error__append(err, "; name a profile in it, not the folder");
 	if (ret)
 		return ret;
 	ret = profile__parse(profile, path, data, size, format, err);
@@ -192,12 +204,11 @@ static void imply_line_counts(struct profile *profile)
 	}
 }
 
-int profile__read_counted(struct profile *profile, const char *path, enum profile_format *format,
-			  struct error *err)
+static int profile__settle_counts(struct profile *profile, const char *path, struct error *err)
 {
-	int ret = profile__read(profile, path, format, err);
+	int ret = 0;
 
-	if (!ret && !profile__has_counts(profile))
+	if (!profile__has_counts(profile))
 		ret = error__set(err, -ENODATA, "%s: holds no counts; record and convert it again",
 				 path);
 	if (!ret && !has_line_counts(profile))
@@ -206,6 +217,35 @@ int profile__read_counted(struct profile *profile, const char *path, enum profil
 	if (ret)
 		profile__exit(profile);
 	return ret;
+}
+
+int profile__read_counted(struct profile *profile, const char *path, enum profile_format *format,
+			  struct error *err)
+{
+	return profile__read(profile, path, format, err) ?:
+							   profile__settle_counts(profile, path, err);
+}
+
+int profile__read_to_show(struct profile *profile, const char *path, enum profile_format *format,
+			  struct error *err)
+{
+	struct pprof pprof = {};
+	size_t size;
+	char *data;
+	int ret = profile__load(path, &data, &size, err);
+
+	if (ret)
+		return ret;
+	ret = profile__parse(profile, path, data, size, format, err);
+	if (ret && pprof__matches(data, size)) {
+		*format = PROFILE_PPROF;
+		ret = pprof__parse(&pprof, path, data, size, err);
+		if (!ret)
+			pprof__to_profile(&pprof, profile);
+		pprof__exit(&pprof);
+	}
+	free(data);
+	return ret ?: profile__settle_counts(profile, path, err);
 }
 
 static int encode(struct profile *profile, FILE *fp, enum profile_format format, struct error *err)
@@ -258,12 +298,31 @@ int profile__print(struct profile *profile, FILE *fp, enum profile_format format
 	return ret;
 }
 
+static enum file_kind read_kind(const char *path)
+{
+	enum file_kind kind = FILE_OTHER;
+	struct profile profile = {};
+	enum profile_format format;
+	struct pprof pprof = {};
+	struct error ignored;
+	size_t size;
+	char *data;
+
+	if (profile__load(path, &data, &size, &ignored))
+		return FILE_OTHER;
+	if (!profile__parse(&profile, path, data, size, &format, &ignored))
+		kind = FILE_PROFILE;
+	else if (!pprof__parse(&pprof, path, data, size, &ignored))
+		kind = FILE_PPROF;
+	profile__exit(&profile);
+	pprof__exit(&pprof);
+	free(data);
+	return kind;
+}
+
 enum file_kind file__kind(const char *path, bool thorough)
 {
 	int fd = strcmp(path, "-") ? file__open_regular(path, NULL) : -1;
-	struct profile profile = {};
-	enum profile_format format;
-	struct error ignored;
 	char start[1024];
 	const char *what;
 	ssize_t size;
@@ -277,10 +336,7 @@ enum file_kind file__kind(const char *path, bool thorough)
 		return what == is_program ? FILE_PROGRAM : FILE_RECORDING;
 	if (what == is_bolt)
 		return FILE_FOR_BOLT;
-	if (what || !thorough || profile__read(&profile, path, &format, &ignored))
-		return FILE_OTHER;
-	profile__exit(&profile);
-	return FILE_PROFILE;
+	return thorough ? read_kind(path) : FILE_OTHER;
 }
 
 int file__check_output(const char *path, enum file_kind kind, struct error *err)
@@ -289,6 +345,7 @@ int file__check_output(const char *path, enum file_kind kind, struct error *err)
 		[FILE_PROGRAM] = "program",
 		[FILE_RECORDING] = "recording",
 		[FILE_PROFILE] = "profile",
+		[FILE_PPROF] = "profile",
 	};
 	enum file_kind old = file__kind(path, kind != FILE_PROFILE);
 

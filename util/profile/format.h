@@ -18,6 +18,7 @@ enum profile_format {
 	PROFILE_LLVM_TEXT,
 	PROFILE_LLVM_ZLIB, /* extensible binary, compressed */
 	PROFILE_LLVM_RAW, /* the older binary form, with no flags, probes or symbol list */
+	PROFILE_PPROF, /* Only profile__read_to_show() gives this; see pprof.h for all else. */
 };
 
 static inline bool profile_format__is_gcov(enum profile_format format)
@@ -25,7 +26,7 @@ static inline bool profile_format__is_gcov(enum profile_format format)
 	return format <= PROFILE_GCOV3;
 }
 
-/* Return the name that --format uses: "gcov", "llvm" or "llvm-text". */
+/* Return the name that --format uses: "gcov", "llvm", "llvm-text" or "pprof". */
 const char *profile_format__name(enum profile_format format);
 /* Return a description for messages, such as "gcov 2, for GCC 12 to 15". */
 const char *profile_format__describe(enum profile_format format);
@@ -36,8 +37,10 @@ const char *profile_format__describe(enum profile_format format);
  */
 enum profile_format profile_format__common(unsigned int set);
 
+/* Read the bytes of a profile of any format, for the caller to free. "-" is standard input. */
+int profile__load(const char *path, char **data, size_t *size, struct error *err);
 /*
- * Read a profile of any format into the empty @profile, and say which in *@format.
+ * Read a gcov or LLVM profile into the empty @profile, and say which in *@format.
  * "-" is standard input. A failure leaves @profile empty.
  */
 int profile__read(struct profile *profile, const char *path, enum profile_format *format,
@@ -50,6 +53,9 @@ bool profile__has_counts(const struct profile *profile);
  */
 int profile__read_counted(struct profile *profile, const char *path, enum profile_format *format,
 			  struct error *err);
+/* The same, but take a pprof file too. Its counts would mean nothing to GCC or Clang. */
+int profile__read_to_show(struct profile *profile, const char *path, enum profile_format *format,
+			  struct error *err);
 /* Read from memory; @path names it in errors. */
 int profile__parse(struct profile *profile, const char *path, const void *data, size_t size,
 		   enum profile_format *format, struct error *err);
@@ -59,12 +65,13 @@ enum file_kind {
 	FILE_PROGRAM,
 	FILE_RECORDING,
 	FILE_PROFILE,
+	FILE_PPROF,
 	FILE_FOR_BOLT,
 };
 
 /*
- * Identify the regular file at @path. Recognizing a FILE_PROFILE takes reading all of it, which is
- * done only if @thorough is set.
+ * Identify the regular file at @path. Recognizing a FILE_PROFILE or a FILE_PPROF takes reading all
+ * of it, which is done only if @thorough is set.
  */
 enum file_kind file__kind(const char *path, bool thorough);
 

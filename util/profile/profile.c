@@ -148,6 +148,17 @@ static struct profile_func *profile__get_func(struct profile *profile, struct pr
 	return func;
 }
 
+void profile__set_source(struct profile *profile, const struct profile_name *name,
+			 const char *source, u32 first_line)
+{
+	struct profile_name *own = profile->names.v[name->id];
+
+	if (own->source || !*source || !first_line)
+		return;
+	own->source = strtab__intern(&profile->strings, source);
+	own->first_line = first_line;
+}
+
 struct profile_func *profile__func(struct profile *profile, const struct profile_name *name)
 {
 	return profile__get_func(profile, NULL, (struct profile_loc){}, name);

@@ -39,6 +39,9 @@ struct profile_name {
 	const char *file;
 	u32 id; /* position in profile->names */
 	u32 length; /* This is the length of ->text and ->file together. */
+	/* Only pprof says where a function starts. These are NULL and 0 otherwise. */
+	const char *source;
+	u32 first_line;
 
 	/* private */
 	struct profile_func *outermost;
@@ -119,6 +122,10 @@ static inline const struct profile_name *profile__copy_name(struct profile *prof
 {
 	return profile__name(profile, name->text, name->file);
 }
+
+/* Say where the function @name of @profile starts, unless that is known. @source is copied. */
+void profile__set_source(struct profile *profile, const struct profile_name *name,
+			 const char *source, u32 first_line);
 
 struct profile_func *profile__func(struct profile *profile, const struct profile_name *name);
 struct profile_func *profile__inlined(struct profile *profile, struct profile_func *caller,

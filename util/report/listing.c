@@ -65,6 +65,10 @@ static const char *find_caveat(const struct report *report, const struct report_
 {
 	if (report->profile.probes)
 		return NULL;
+	if (report->format == PROFILE_PPROF)
+		return source && source->lines.nr ?
+			       NULL :
+			       "the source file cannot be read; try --source-dir";
 	if (!report->builds.nr)
 		return "add --binary to see the source";
 	if (!func_fit__is_present(&func->fit))

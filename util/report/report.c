@@ -34,6 +34,17 @@ static int report__open_builds(struct report *report, const struct report_option
 {
 	int ret = 0;
 
+	if (report->format == PROFILE_PPROF && options->binaries.nr)
+		return error__set(
+			err, -EINVAL,
+			"%s is a pprof file, which names its own source lines; drop --binary",
+			report->path);
+	if (report->format != PROFILE_PPROF && options->source_dir && !options->binaries.nr &&
+	    !options->symbols)
+		return error__set(
+			err, -EINVAL,
+			"only a binary says where the sources of %s are; add --binary or --symbols",
+			report->path);
 	for (size_t i = 0; !ret && i < options->binaries.nr; i++) {
 		struct report_build *build = vec__add(&report->builds);
 
@@ -64,6 +75,9 @@ static int report__judge_builds(struct report *report, struct error *err)
 /* Of the builds that have @func, take the one that it fits best. */
 static void report__place_func(const struct report *report, struct report_func *func)
 {
+	const struct profile_name *name = profile__find_name(&report->profile,
+							     func->flat->name->text, NULL);
+
 	vec__for_each(&report->builds, build) {
 		struct func_fit fit = report_build__fit(build, func->flat);
 
@@ -73,6 +87,10 @@ static void report__place_func(const struct report *report, struct report_func *
 			continue;
 		func->build = build;
 		func->fit = fit;
+	}
+	if (name && name->source) {
+		func->path = name->source;
+		func->first_line = name->first_line;
 	}
 	if (func->build)
 		annotate__source(func->build->binary, func->flat->name, &func->path,
@@ -153,7 +171,7 @@ int report__init(struct report *report, const char *path, const struct report_op
 		return error__errno(err, "--source-dir %s: %m", options->source_dir);
 	ret = locate__check_symbols(options->symbols, err);
 	if (!ret)
-		ret = profile__read_counted(&report->profile, path, &report->format, err);
+		ret = profile__read_to_show(&report->profile, path, &report->format, err);
 	if (!ret)
 		ret = profile__drop_stand_ins(&report->profile, err);
 	if (!ret)

@@ -10,7 +10,7 @@
  * See struct output_format.
  */
 
-int pprof__choose(struct output_job *job, struct error *err);
-int pprof__write(struct output_job *job, const char *path, struct error *err);
+int pprof_output__choose(struct output_job *job, struct error *err);
+int pprof_output__write(struct output_job *job, const char *path, struct error *err);
 
 #endif

@@ -72,7 +72,7 @@ static inline bool output_format__needs_debuginfo(const struct output_format *fo
 /* Return whether `merge` can add such files up. */
 static inline bool output_format__is_summable(const struct output_format *format)
 {
-	return format->stage == OUTPUT_FROM_PROFILE || format->stage == OUTPUT_FROM_COUNTS;
+	return format->stage != OUTPUT_FROM_FLOW;
 }
 
 /* Return the row that --format calls @name, or NULL. */
