@@ -4,7 +4,7 @@
 #include "builtin/builtin.h"
 #include "util/base/output.h"
 #include "util/convert/privileges.h"
-#include "util/report/report.h"
+#include "util/report/folder.h"
 
 #define DEFAULT_TOP 15
 
@@ -30,10 +30,46 @@ static int write_html(struct report *report, const char *path, struct error *err
 	return ret;
 }
 
+static int report_profile(const char *path, const struct report_options *opts, const char *html,
+			  bool as_json, struct error *err)
+{
+	struct report report;
+	int ret = report__init(&report, path, opts, err);
+
+	if (!ret && html)
+		ret = write_html(&report, html, err);
+	if (!ret && as_json)
+		report__json(&report, opts, &(struct json){ .fp = stdout });
+	else if (!ret && !html)
+		report__print_text(&report, opts, stdout);
+	report__exit(&report);
+	return ret;
+}
+
+static int report_folder(const char *path, const struct report_options *opts, const char *html,
+			 bool as_json, struct error *err)
+{
+	struct result_folder folder;
+	int ret = result_folder__init(&folder, path, opts->messages, err);
+
+	if (!ret && html && folder.profiles.nr != 1)
+		ret = error__set(err, -EINVAL,
+				 "a page shows one profile, and %s has %zu; name one in it", path,
+				 folder.profiles.nr);
+	if (!ret && html)
+		ret = report_profile(folder.profiles.v[0], opts, html, false, err);
+	if (!ret && (as_json || !html))
+		ret = result_folder__report(&folder, opts, as_json, stdout, err);
+	result_folder__exit(&folder);
+	return ret;
+}
+
 int cmd_report(int argc, const char **argv)
 {
-	static const char *const usage[] = { "perf autofdo report [<options>] PROFILE", NULL };
-	struct report_options opts = {};
+	static const char *const usage[] = { "perf autofdo report [<options>] PROFILE|FOLDER",
+					     NULL };
+	struct messages messages = { .show = builtin__show };
+	struct report_options opts = { .messages = &messages };
 	bool json = false;
 	unsigned int top = UINT_MAX;
 	const char *html = NULL;
@@ -56,13 +92,12 @@ int cmd_report(int argc, const char **argv)
 		OPT_END(),
 	};
 	struct privileges kept = {};
-	struct report report;
 	struct error err;
 	int ret;
 
 	argc = parse_options(argc, argv, options, usage, 0);
 	if (argc != 1)
-		usage_with_options_msg(usage, options, "name one profile");
+		usage_with_options_msg(usage, options, "name one profile or result folder");
 	if (html && opts.pattern)
 		usage_with_options_msg(usage, options,
 				       "the page has a filter of its own; drop --function");
@@ -87,14 +122,11 @@ int cmd_report(int argc, const char **argv)
 	if (privileges__drop(&kept, &err))
 		return builtin__fail(&err);
 
-	ret = report__init(&report, argv[0], &opts, &err);
-	if (!ret && html)
-		ret = write_html(&report, html, &err);
-	if (!ret && json)
-		report__print_json(&report, &opts, stdout);
-	else if (!ret && !html)
-		report__print_text(&report, &opts, stdout);
-	report__exit(&report);
+	if (path__is_folder(argv[0]))
+		ret = report_folder(argv[0], &opts, html, json, &err);
+	else
+		ret = report_profile(argv[0], &opts, html, json, &err);
+	messages__exit(&messages);
 	vec__exit(&opts.binaries);
 	return ret ? builtin__fail(&err) : 0;
 }

@@ -57,8 +57,7 @@ static int test__short_names(void)
 
 static void assert_place(unsigned int first_line, u32 offset, const char *label)
 {
-	struct report_func func = { .first_line = first_line };
-	struct source_place place = report__place(&(struct report){}, &func, offset);
+	struct source_place place = source_place__at(offset, first_line);
 
 	TEST_ASSERT_STR(place.label, label);
 }
@@ -68,6 +67,7 @@ static int test__places(void)
 	assert_place(0, 3, "+3");
 	assert_place(0, 65526, "no line");
 	assert_place(10, 3, "13");
+	assert_place(10, PROBE_OFFSET(3), "probe 3");
 	assert_place(10, 65526, "no line");
 	assert_place(10, 65530, "4");
 	/* In a long file, line 0 can look like a small offset. */

@@ -51,7 +51,7 @@ run 0 perf-autofdo report --json --binary lib.so for-clang.prof
 same "$(json '[.fit, has("misfit")]')" '[0,true]'
 
 run 0 perf-autofdo report -a branchy.afdo
-has out 'add --binary to see the source'
+has out 'add --binary or --symbols to see the source'
 run 1 perf-autofdo report --source-dir . branchy.afdo
 run 1 perf-autofdo report --source-dir mistyped --binary lib.so branchy.afdo
 has err 'mistyped: No such file'

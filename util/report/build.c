@@ -9,7 +9,6 @@
 #include "util/report/build.h"
 #include "util/report/local-names.h"
 #include "util/symbol/elf-file.h"
-#include "util/symbol/names.h"
 
 /* A folder with more programs than this is the system's, and not the result of one build. */
 #define MAX_NEIGHBOURS 200
@@ -34,12 +33,6 @@ static void report_build__check_reader(struct report_build *build, enum profile_
 			compiler__name(producer->toolchain.compiler));
 }
 
-static void list_symbols(struct strtab *names, const struct binary *binary)
-{
-	vec__for_each(&binary->symbols, symbol)
-		strtab__intern_len(names, symbol->name, name__source_length(symbol->name));
-}
-
 int report_build__init(struct report_build *build, const char *path, const char *symfs,
 		       const char *symbols, enum profile_format format, struct error *err)
 {
@@ -57,7 +50,7 @@ int report_build__init(struct report_build *build, const char *path, const char 
 	report_build__check_reader(build, format);
 	if (!stat(path, &st))
 		build->built = st.st_mtim;
-	list_symbols(&build->symbols, build->binary);
+	binary__list_names(build->binary, &build->symbols);
 	return 0;
 }
 
@@ -134,7 +127,7 @@ static void report_build__ask_neighbour(struct report_build *build, const char *
 	/* Without DWARF of its own, loading it would start a search for its debug file. */
 	if (binary->type != ET_REL && elf_file__has_dwarf(binary->file))
 		binary__load(binary);
-	list_symbols(&symbols, binary);
+	binary__list_names(binary, &symbols);
 	binary__close(binary);
 	vec__for_each(&profile->funcs, func) {
 		u64 total = report_build__has(build, *func) ? (*func)->total : 0;

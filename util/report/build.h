@@ -29,10 +29,11 @@ struct report_build {
 	struct texts neighbours;
 	struct profile_use use;
 
+	/* report_build__outline() sets this flat profile of the binary's own lines and inlined calls. */
+	struct profile outline;
+
 	/* private */
 	struct strtab symbols;
-	/* This is a flat profile of the binary's own lines and inlined calls. */
-	struct profile outline;
 	struct func_fit *fits; /* by the id of a function of @part */
 };
 

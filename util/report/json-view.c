@@ -133,26 +133,25 @@ static void json_summary(const struct report *report, struct json *json)
 	json__end_array(json);
 }
 
-void report__print_json(struct report *report, const struct report_options *options, FILE *fp)
+void report__json(struct report *report, const struct report_options *options, struct json *json)
 {
-	struct json json = { .fp = fp };
-
-	json__begin_object(&json, NULL);
-	json_summary(report, &json);
-	json_funcs(report, options->top, options->annotate, NULL, &json);
-	json__begin_array(&json, "lines");
+	json__begin_object(json, NULL);
+	json_summary(report, json);
+	json_funcs(report, options->top, options->annotate, NULL, json);
+	json__begin_array(json, "lines");
 	for (size_t i = 0; i < min(options->top, report->lines.nr); i++) {
 		const struct report_line *hot = &report->lines.v[i];
-		struct source_place place = report__place(report, hot->func, hot->line->loc.offset);
+		struct source_place place = source_place__at(hot->line->loc.offset,
+							     hot->func->first_line);
 
-		json__begin_object(&json, NULL);
-		profile_name__json(hot->func->flat->name, &json);
-		json_place(&place, &json);
-		json__u64(&json, "count", hot->line->count);
-		json__end_object(&json);
+		json__begin_object(json, NULL);
+		profile_name__json(hot->func->flat->name, json);
+		json_place(&place, json);
+		json__u64(json, "count", hot->line->count);
+		json__end_object(json);
 	}
-	json__end_array(&json);
-	json__end_object(&json);
+	json__end_array(json);
+	json__end_object(json);
 }
 
 static size_t report__nr_page_funcs(const struct report *report)

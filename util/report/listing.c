@@ -3,7 +3,7 @@
 
 #define CONTEXT_LINES 2
 
-struct source_place source_place__at(u32 offset, unsigned int first_line, bool probes)
+struct source_place source_place__at(u32 offset, unsigned int first_line)
 {
 	struct source_place place = { .offset = offset };
 	long line = (long)first_line + (s16)offset;
@@ -12,8 +12,9 @@ struct source_place source_place__at(u32 offset, unsigned int first_line, bool p
 	/* Only the first line tells line 0 from a line above the function, such as a macro's. */
 	if (first_line)
 		near = (u16)line && line > 0 && abs((s16)offset) < FAR_OFFSET;
-	if (probes) {
-		snprintf(place.label, sizeof(place.label), "probe %u", offset);
+	if (offset >= PROBE_OFFSET(0)) {
+		place.offset -= PROBE_OFFSET(0);
+		snprintf(place.label, sizeof(place.label), "probe %u", place.offset);
 	} else if (!near) {
 		snprintf(place.label, sizeof(place.label), "no line");
 	} else if (first_line) {
@@ -63,16 +64,18 @@ static int compare_rows(const void *left, const void *right)
 static const char *find_caveat(const struct report *report, const struct report_func *func,
 			       const struct source_file *source)
 {
-	if (report->profile.probes)
-		return NULL;
 	if (report->format == PROFILE_PPROF)
 		return source && source->lines.nr ?
 			       NULL :
 			       "the source file cannot be read; try --source-dir";
 	if (!report->builds.nr)
-		return "add --binary to see the source";
+		return "add --binary or --symbols to see the source";
 	if (!func_fit__is_present(&func->fit))
 		return "the binary has no such function";
+	if (report->profile.probes && func->fit.state != FIT_GOOD)
+		return "the function has changed, so the lines of its probes are unknown";
+	if (!binary__has_debuginfo(func->build->binary, NULL))
+		return "the binary has no debug information";
 	if (!source)
 		return "no one source: several functions may have this name, and these are their sums";
 	if (!source->lines.nr)
@@ -91,13 +94,13 @@ void listing__init(struct listing *listing, struct report *report, const struct 
 	struct hashmap offsets = {};
 
 	*listing = (struct listing){};
-	if (func->path && !report->profile.probes)
+	if (func->path)
 		source = source_files__get(&report->sources, func->path);
 	listing->caveat = find_caveat(report, func, source);
 	choose_offsets(&offsets, flat, source && source->lines.nr ? CONTEXT_LINES : 0);
 	hashmap__for_each(&offsets, entry) {
 		struct profile_loc loc = { .offset = entry->a };
-		struct listing_row row = { .place = report__place(report, func, loc.offset),
+		struct listing_row row = { .place = source_place__at(loc.offset, func->first_line),
 					   .line = profile__find_line(&report->flat, flat, loc) };
 
 		row.text = source_file__line(source, row.place.line);

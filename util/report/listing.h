@@ -12,21 +12,18 @@
  */
 #define FAR_OFFSET 0x4000
 
+/* A pseudo probe whose line is not known gets this offset, which no line has. */
+#define PROBE_OFFSET(id) (PROFILE_MAX_OFFSET + 1 + (id))
+
 /* Where an offset in a function is. */
 struct source_place {
-	u32 offset;
+	u32 offset; /* For a probe with no line, this is its id. */
 	unsigned int line; /* This is the source line, or 0 if it is unknown or there is none. */
 	char label[24]; /* "123", or else "+3", "probe 3" or "no line" */
 };
 
-/* @first_line is the function's, or 0 if unknown. With @probes, offsets are the ids of probes. */
-struct source_place source_place__at(u32 offset, unsigned int first_line, bool probes);
-
-static inline struct source_place report__place(const struct report *report,
-						const struct report_func *func, u32 offset)
-{
-	return source_place__at(offset, func->first_line, report->profile.probes);
-}
+/* @first_line is the function's, or 0 if unknown. */
+struct source_place source_place__at(u32 offset, unsigned int first_line);
 
 struct listing_row {
 	struct source_place place;

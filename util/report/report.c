@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <unistd.h>
 #include "util/profile/merge.h"
+#include "util/report/candidates.h"
 #include "util/report/demangle.h"
-#include "util/report/report.h"
+#include "util/report/listing.h"
+#include "util/report/probe-lines.h"
 #include "util/symbol/locate.h"
+#include "util/symbol/probes.h"
 
 static int compare_funcs(const void *left, const void *right)
 {
@@ -29,29 +32,60 @@ static void report__flatten(struct report *report)
 	profile__flatten(&report->flat, &report->profile, !report->builds.nr);
 }
 
+static int report__open_build(struct report *report, const char *path,
+			      const struct report_options *options, struct error *err)
+{
+	struct report_build *build = vec__add(&report->builds);
+	int ret = report_build__init(build, path, options->symfs, options->symbols, report->format,
+				     err);
+
+	return ret ?: report_build__unhash(build, &report->profile, err);
+}
+
+static int report__open_best_build(struct report *report, const struct report_options *options,
+				   struct error *err)
+{
+	char *path;
+	int ret;
+
+	profile__sum_totals(&report->profile);
+	path = candidates__choose(report, options);
+	if (path) {
+		ret = report__open_build(report, path, options, err);
+		free(path);
+		return ret;
+	}
+	ret = error__set(err, -ENOENT,
+			 "no binary %s%s has the functions of %s; name its own with --binary",
+			 options->binaries.nr ? "that was named" : "in ",
+			 options->binaries.nr ? "" : options->symbols, report->path);
+	if (!options->one_of_several)
+		return ret;
+	messages__warn(options->messages, "%s", err->msg);
+	return 0;
+}
+
 static int report__open_builds(struct report *report, const struct report_options *options,
 			       struct error *err)
 {
 	int ret = 0;
 
-	if (report->format == PROFILE_PPROF && options->binaries.nr)
+	if (report->format == PROFILE_PPROF && options->binaries.nr && !options->one_of_several)
 		return error__set(
 			err, -EINVAL,
 			"%s is a pprof file, which names its own source lines; drop --binary",
 			report->path);
-	if (report->format != PROFILE_PPROF && options->source_dir && !options->binaries.nr &&
-	    !options->symbols)
+	if (report->format == PROFILE_PPROF)
+		return 0;
+	if (options->binaries.nr ? options->one_of_several : !!options->symbols)
+		return report__open_best_build(report, options, err);
+	if (options->source_dir && !options->binaries.nr && !options->one_of_several)
 		return error__set(
 			err, -EINVAL,
 			"only a binary says where the sources of %s are; add --binary or --symbols",
 			report->path);
-	for (size_t i = 0; !ret && i < options->binaries.nr; i++) {
-		struct report_build *build = vec__add(&report->builds);
-
-		ret = report_build__init(build, options->binaries.v[i], options->symfs,
-					 options->symbols, report->format, err);
-		ret = ret ?: report_build__unhash(build, &report->profile, err);
-	}
+	for (size_t i = 0; !ret && i < options->binaries.nr; i++)
+		ret = report__open_build(report, options->binaries.v[i], options, err);
 	return ret;
 }
 
@@ -106,7 +140,7 @@ static bool matches(const struct profile_name *name, const char *pattern)
 	       strstr(demangle_short(name->text, &buf), pattern);
 }
 
-static void report__list_funcs(struct report *report, const char *pattern)
+static void report__list_funcs(struct report *report)
 {
 	vec__for_each(&report->flat.funcs, flat) {
 		struct report_func func = { .flat = *flat,
@@ -115,10 +149,84 @@ static void report__list_funcs(struct report *report, const char *pattern)
 
 		report__place_func(report, &func);
 		report->total = count__add(report->total, func.own);
-		if (matches((*flat)->name, pattern))
-			vec__push(&report->funcs, func);
+		vec__push(&report->funcs, func);
 	}
 	vec__sort(&report->funcs, compare_funcs);
+}
+
+static void report__keep_matches(struct report *report, const char *pattern)
+{
+	size_t kept = 0;
+
+	vec__for_each(&report->funcs, func)
+		if (matches(func->flat->name, pattern))
+			report->funcs.v[kept++] = *func;
+	report->funcs.nr = kept;
+}
+
+/* Return the place of @func's probe @id as a line. @lines is as probe_lines__read() gives it. */
+static struct profile_loc place_probe(const struct report_func *func, const struct hashmap *lines,
+				      u32 id)
+{
+	const struct hashmap_entry *line = lines ? hashmap__find(lines, func->flat->id, id) : NULL;
+
+	if (lines && id == ENTRY_PROBE)
+		return (struct profile_loc){};
+	if (!line)
+		return (struct profile_loc){ .offset = PROBE_OFFSET(id) };
+	return (struct profile_loc){ .offset = (line->val - func->first_line) & PROFILE_MAX_OFFSET };
+}
+
+/* Add @func to @by_line, with its probes at their @lines, which may be NULL. */
+static void add_by_line(struct profile *by_line, struct report_func *func,
+			const struct hashmap *lines)
+{
+	const struct profile_func *from = func->flat;
+	struct profile_func *into = profile__func(by_line, profile__copy_name(by_line, from->name));
+
+	into->head = from->head;
+	into->total = from->total;
+	vec__for_each(&from->lines, probe) {
+		struct profile_line *line = profile__line(
+			by_line, into, place_probe(func, lines, (*probe)->loc.offset));
+
+		line->count = count__add(line->count, (*probe)->count);
+		vec__for_each(&(*probe)->targets, target)
+			profile__add_calls(by_line, line,
+					   profile__copy_name(by_line, (*target)->name),
+					   (*target)->count);
+	}
+	vec__for_each(&from->inlined, callee) {
+		struct profile_func *call = profile__inlined(
+			by_line, into, place_probe(func, lines, (*callee)->loc.offset),
+			profile__copy_name(by_line, (*callee)->name));
+
+		call->total = count__add(call->total, (*callee)->total);
+	}
+	func->flat = into;
+}
+
+/* Once the fit is judged, add up the probes of each line. */
+static int report__fold_probes(struct report *report, struct error *err)
+{
+	struct hashmap *lines = xcalloc(report->builds.nr + 1, sizeof(*lines));
+	struct profile by_line = {};
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < report->builds.nr; i++)
+		ret = probe_lines__read(&lines[i], report->builds.v[i].binary, &report->flat, err);
+	vec__for_each(&report->funcs, func)
+		add_by_line(&by_line, func,
+			    func->first_line && func->fit.state == FIT_GOOD ?
+				    &lines[func->build - report->builds.v] :
+				    NULL);
+	profile__sort(&by_line);
+	profile__exit(&report->flat);
+	report->flat = by_line;
+	for (size_t i = 0; i < report->builds.nr; i++)
+		hashmap__exit(&lines[i]);
+	free(lines);
+	return ret;
 }
 
 /* Once the fit is judged, add up the discriminators of each line. */
@@ -182,10 +290,16 @@ int report__init(struct report *report, const char *path, const struct report_op
 		ret = report__judge_builds(report, err);
 	if (ret)
 		return ret;
-	report__list_funcs(report, options->pattern);
-	report__fold_lines(report);
+	report__list_funcs(report);
+	if (report->profile.probes)
+		ret = report__fold_probes(report, err);
+	else
+		report__fold_lines(report);
+	if (ret)
+		return ret;
+	report__keep_matches(report, options->pattern);
 	report__list_lines(report, options->top);
-	if (!report->funcs.nr)
+	if (!report->funcs.nr && !options->one_of_several)
 		return error__set(err, -ENOENT, "%s: no function's name contains '%s'", path,
 				  options->pattern);
 	return 0;

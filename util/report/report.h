@@ -32,7 +32,7 @@ struct report {
 	const char *path;
 	enum profile_format format;
 	struct profile profile; /* This is sorted, and its totals are sums of line counts. */
-	struct profile flat;
+	struct profile flat; /* Its probes have become lines, or else PROBE_OFFSET(). */
 	u64 total;
 	VEC(struct report_func) funcs; /* most own counts first */
 	VEC(struct report_line) lines; /* as many as were asked for, largest count first */
@@ -50,6 +50,12 @@ struct report_options {
 	const char *pattern; /* keep only the functions whose name contains this, or NULL */
 	size_t top; /* how many functions and lines to list */
 	bool annotate;
+	/*
+	 * The options are for several profiles. So only the binary that fits is taken, and it is no
+	 * error if none does, or if no function matches.
+	 */
+	bool one_of_several;
+	struct messages *messages; /* takes the warnings; may be NULL */
 };
 
 /* Borrows its arguments. Call report__exit() also after a failure. */
@@ -64,7 +70,8 @@ static inline double report__share(const struct report *report, u64 count)
 
 /* The caller of these checks @fp for errors. */
 void report__print_text(struct report *report, const struct report_options *options, FILE *fp);
-void report__print_json(struct report *report, const struct report_options *options, FILE *fp);
+/* Write one object, at the top or in an array. */
+void report__json(struct report *report, const struct report_options *options, struct json *json);
 /* Print one self-contained page with the hottest functions. */
 void report__print_html(struct report *report, FILE *fp);
 

@@ -45,7 +45,8 @@ static void print_lines(const struct report *report, size_t top, FILE *fp)
 	fprintf(fp, "\n%8s %20s  %s\n", "Share", "Count", "Line");
 	for (size_t i = 0; i < min(top, report->lines.nr); i++) {
 		const struct report_line *hot = &report->lines.v[i];
-		struct source_place place = report__place(report, hot->func, hot->line->loc.offset);
+		struct source_place place = source_place__at(hot->line->loc.offset,
+							     hot->func->first_line);
 		struct profile_name name = *hot->func->flat->name;
 
 		print_share(report, hot->line->count, fp);

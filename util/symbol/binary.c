@@ -4,6 +4,7 @@
 #include "util/symbol/debuginfo.h"
 #include "util/symbol/locate.h"
 #include "util/symbol/module.h"
+#include "util/symbol/names.h"
 
 static int compare_sections(const void *a, const void *b)
 {
@@ -355,6 +356,12 @@ const struct elf_symbol *binary__symbol_at(const struct binary *binary, u64 addr
 	while (symbol > binary->symbols.v && symbol[-1].address == symbol->address)
 		symbol--;
 	return address - symbol->address < symbol->size ? symbol : NULL;
+}
+
+void binary__list_names(const struct binary *binary, struct strtab *names)
+{
+	vec__for_each(&binary->symbols, symbol)
+		strtab__intern_len(names, symbol->name, name__source_length(symbol->name));
 }
 
 bool binary__lookup(const struct binary *binary, const char *name, u64 *address)

@@ -3,7 +3,7 @@
 #define AUTOFDO_UTIL_SYMBOL_BINARY_H
 
 #include <gelf.h>
-#include "util/base/vec.h"
+#include "util/base/strtab.h"
 #include "util/symbol/build-id.h"
 #include "util/symbol/patch-sites.h"
 
@@ -108,6 +108,8 @@ const u8 *binary__data(const struct binary *binary, u64 address, size_t *size);
 
 /* Return the function that holds @address, or NULL. ->symbols lists them all, by address. */
 const struct elf_symbol *binary__symbol_at(const struct binary *binary, u64 address);
+/* Add the names of the functions to @names, without the suffixes of clones. */
+void binary__list_names(const struct binary *binary, struct strtab *names);
 /* The address of any symbol, such as "_text", by a linear search. */
 bool binary__lookup(const struct binary *binary, const char *name, u64 *address);
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <dirent.h>
 #include <dlfcn.h>
 #include <elfutils/libdwelf.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -208,6 +210,21 @@ struct elf_file *locate__in_symbols(const char *symbols, const struct build_id *
 
 	search__try_symbols(&search, symbols);
 	return search.found;
+}
+
+void locate__list_symbols(const char *symbols, struct texts *paths)
+{
+	for (unsigned int first_byte = 0; first_byte <= UINT8_MAX; first_byte++) {
+		char *folder = xasprintf("%s/.build-id/%02x", symbols, first_byte);
+		DIR *dir = opendir(folder);
+
+		for (struct dirent *entry; dir && (entry = readdir(dir));)
+			if (!fnmatch("*.debug", entry->d_name, FNM_PERIOD))
+				texts__add(paths, "%s/%s", folder, entry->d_name);
+		if (dir)
+			closedir(dir);
+		free(folder);
+	}
 }
 
 int locate__binary(const struct binary_query *query, struct elf_file **out, struct error *err)

@@ -2,6 +2,7 @@
 #ifndef AUTOFDO_UTIL_SYMBOL_LOCATE_H
 #define AUTOFDO_UTIL_SYMBOL_LOCATE_H
 
+#include "util/base/texts.h"
 #include "util/symbol/binary.h"
 #include "util/symbol/elf-file.h"
 
@@ -30,6 +31,8 @@ struct elf_file *locate__split_dwarf(const struct binary *binary, const char *fo
 /* Fail unless @symbols is a folder. */
 int locate__check_symbols(const char *symbols, struct error *err);
 struct elf_file *locate__in_symbols(const char *symbols, const struct build_id *id);
+/* Append the paths of all its files. */
+void locate__list_symbols(const char *symbols, struct texts *paths);
 /* Say in @err that @symbols lacks the binary @path, whose @id may be NULL. Returns -ENOENT. */
 int locate__not_in_symbols(const char *path, const struct build_id *id, const char *symbols,
 			   struct error *err);
