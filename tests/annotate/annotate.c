@@ -145,7 +145,7 @@ static void assert_flags(enum compiler compiler, unsigned int release, bool prob
 	struct annotate_target target = {
 		.format = compiler_release__find(compiler, release)->format,
 		.gcc = compiler == COMPILER_GCC ? release : 0,
-		.build = { { compiler, .release = release }, probes ? TRAIT_PROBES : 0 }
+		.build = { { compiler, .release = release }, .traits = probes ? TRAIT_PROBES : 0 }
 	};
 
 	assert_flags_from(1, &target, want);
@@ -184,7 +184,7 @@ static void assert_rustc_flags(unsigned int release, bool legacy, const char *wa
 	struct annotate_target target = {
 		.format = PROFILE_LLVM,
 		.build = { { COMPILER_RUSTC, .release = release },
-			   TRAIT_DISCRIMINATORS | (legacy ? TRAIT_LEGACY_MANGLING : 0) }
+			   .traits = TRAIT_DISCRIMINATORS | (legacy ? TRAIT_LEGACY_MANGLING : 0) }
 	};
 
 	assert_flags_from(0, &target, want);
