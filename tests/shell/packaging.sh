@@ -24,6 +24,7 @@ main_job() {
 root="$TMP/the root"
 build install-compat DESTDIR="$root" prefix=/opt/x
 main_job "$root/opt/x/bin"
+has "$root/opt/x/lib/systemd/system/perf-autofdo@.service" '"/opt/x/bin/perf-autofdo"'
 installed=(env -u PERF_AUTOFDO_BUILD PATH="$root/opt/x/bin:/usr/bin:/bin" MANPATH="$root/opt/x/share/man")
 run 0 "${installed[@]}" perf autofdo --help
 has out 'Sampled profiles for GCC and Clang'
@@ -60,6 +61,7 @@ build deb dist
 mv "$BUILD"/perf-autofdo_*.deb "$BUILD"/perf-autofdo-*.tar.gz .
 has <(dpkg-deb -f ./*.deb Depends) 'libdw1'
 dpkg-deb -x ./*.deb package
+has package/usr/lib/systemd/system/perf-autofdo@.service '"/usr/bin/perf-autofdo"'
 main_job "$TMP/package/usr/bin"
 
 tar -xf ./*.tar.gz

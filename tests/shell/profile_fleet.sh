@@ -11,13 +11,14 @@ need gcc parallel rsync
 need_perf_events
 use_recipes
 
-gcc -O2 -g -o app "$SRC/Documentation/examples/app.c"
+perf-autofdo build -q --symbols symbols -- gcc -O2 -s -o app "$SRC/Documentation/examples/app.c"
 mkdir recordings
 for run in 1 2 3 4; do
 	perf-autofdo record -q --method timer --no-profile -o recordings/$run.data -- ./app $((run * 500000)) >out
-	perf-autofdo convert -q -i recordings/$run.data -o local$run.afdo
+	perf-autofdo convert -q -i recordings/$run.data --symbols symbols -o local$run.afdo
 done
 merge --fit -o local.afdo local?.afdo
+rm app
 
 # Each machine is a folder, which this stand-in for ssh runs commands in. As with sshd, they get
 # none of the caller's environment, and $SHELL, through which GNU parallel starts its jobs.
