@@ -279,7 +279,7 @@ int cmd_optimize(int argc, const char **argv)
 	int status = 0;
 
 	optimize__parse(&optimize, argc, argv);
-	if (result__check_folder(request->folder, &err) ||
+	if (optimize__check_folder(request->folder, &err) ||
 	    (!request->build && project__detect(project, request->train, &err)))
 		return builtin__fail(&err);
 	request->build = request->build ?: project->build;

@@ -42,12 +42,14 @@ autotools_project() {
 
 # Each of these sets the $job, the $binary that has its hot code, and a $source of that code.
 package_byacc() {
-	system=Autoconf setup=./configure test='make check' binary=yacc source=lalr.c job="./yacc -o /dev/null $GRAMMAR"
+	# Its tests expect to be refused a file, so they fail for root.
+	[ "$(id -u)" = 0 ] || test='make check'
+	system=Autoconf setup=./configure binary=yacc source=lalr.c job="./yacc -o /dev/null $GRAMMAR"
 }
 package_cjson() {
 	cmake_project
-	binary=build/libcjson.so source=cJSON.c
-	job='cd build/tests && for i in $(seq 30); do ./parse_examples && ./misc_tests; done'
+	binary=build/fuzzing/fuzz_main source=cJSON.c
+	job="build/fuzzing/fuzz_main $JSON"
 }
 package_cmark() {
 	cmake_project -DCMAKE_C_COMPILER=clang-19 -G Ninja

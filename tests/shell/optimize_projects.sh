@@ -179,6 +179,7 @@ bundled_library_is_rebuilt() {
 	kept profile
 	has <(readelf --debug-dump=info app | grep DW_AT_name.*library.c -B2) fauto-profile
 	is_plain libwork.a library_work
+	lacks err warning:
 	# Only the first build compiled this file, which is no reason to call it new later.
 	has autofdo/manifest '^source plugin.cc '
 	rm -r app "$XDG_CACHE_HOME"

@@ -96,6 +96,26 @@ stale_product_is_named() {
 	same "$(jq -c .faults out)" '["stale-products"]'
 }
 
+# make never looks at the program, and so does not rebuild one that we have not seen it make.
+product_behind_a_stamp() {
+	copy stamp
+	printf 'all: main.o .built\n.built: main.c library.c\n\t$(CC) -O2 -g -o app $^ -ldl; sleep 0.01; touch $@\n' >Makefile
+	make -s CFLAGS=-O2
+	build 0 make CFLAGS=-O2
+	has err 'warning: the build uses app without rebuilding it'
+	rm -r .built autofdo
+	optimize 0 app './app 400'
+	has app fauto-profile
+}
+
+renamed_products_stay_current() {
+	copy renamed
+	printf '%%.o: %%.c\n\t$(CC) -O2 -c -o $@.tmp $< && mv $@.tmp $@\n' >>Makefile
+	build 0 make
+	run 0 as_user perf-autofdo build --strict make
+	has err 'Nothing had to be compiled again'
+}
+
 command_runs_once() {
 	copy once
 	printf 'deploy: app\n\techo >>deployed\n' >>Makefile
@@ -164,6 +184,8 @@ test_case 'objects with other names, which are changed afterwards' rebuilds_with
 	"app: a.o b.o$link"'a.o: main.c\nb.o: library.c\na.o b.o:\n\t$(CC) -O2 -c -o $@.new $<\n\tobjcopy -R .comment $@.new $@\n'
 test_case 'a precompiled header' precompiled_header_is_rebuilt
 test_case 'a product that is not rebuilt is named' stale_product_is_named
+test_case 'a product behind a stamp file' product_behind_a_stamp
+test_case 'products that are renamed stay current' renamed_products_stay_current
 test_case 'the command runs once' command_runs_once
 test_case 'nothing of ours stays in a package or a daemon' nothing_of_ours_stays
 test_case 'a build that clears its environment' reaches env -i "PATH=$PATH" make

@@ -61,8 +61,15 @@ each_run_gets_its_build() {
 	cp "$PROGRAMS"/optimize/{main.c,library.c,work.h} .
 	cat >report.c <<-'EOF'
 		#include <stdio.h>
+		#include <string.h>
+		#include <unistd.h>
 		extern const char kind[];
-		int main(void) { return puts(kind) < 0; }
+		int main(void)
+		{
+		    char path[4096] = "";
+		    readlink("/proc/self/exe", path, sizeof(path));
+		    return access(path, X_OK) || (!IS_STATIC && strstr(path, "mirror")) || puts(kind) < 0;
+		}
 	EOF
 	cat >build.sh <<-'EOF'
 		gcc -O2 -fPIC -c library.c
@@ -70,12 +77,13 @@ each_run_gets_its_build() {
 		echo "const char kind[] = \"$kind\";" >kind.c
 		gcc -shared -o libwork.so.1 library.o kind.c && ln -sf libwork.so.1 libwork.so
 		gcc -O2 -o app main.c -L. -lwork -Wl,-rpath,'$ORIGIN' -ldl
-		gcc -O2 -o report report.c -L. -lwork -Wl,-rpath,"$PWD"
-		gcc -O2 -static -o static report.c kind.c
+		gcc -w -O2 -DIS_STATIC=0 -o report report.c -L. -lwork -Wl,-rpath,"$PWD"
+		gcc -w -O2 -DIS_STATIC=1 -static -o static report.c kind.c
 		install -D static ../prefix/static && ln -f ../prefix/static ../prefix/alias
 	EOF
 	optimize 0 app "$TRAIN" --build 'sh -e build.sh' --bench "$1"
 	same "$(jq -c '[.kept, .speedup]' out)" '["profile",1.25]'
+	holds "$(jq '.code_size / .plain_code_size' out) > 0.8"
 	same "$(stat -c %h ../prefix/alias)" 2
 	rm -r "$TMP/library" "$TMP/prefix"
 }
@@ -154,6 +162,15 @@ broken_result_is_not_deleted() {
 	has err 'the result in autofdo no longer works'
 	diff -r autofdo "$TMP/undecided/autofdo"
 	is_plain main.o main_work
+
+	sed -i '3i <<<<<<< HEAD' autofdo/manifest
+	optimize 1 app "$TRAIN" --metric lower
+	has err 'a merge conflict'
+	has autofdo/manifest '^variant profile'
+
+	rm autofdo/manifest
+	optimize 1 app "$TRAIN"
+	has err 'is no part of a result'
 }
 
 kernel_time_is_named() {
@@ -181,6 +198,10 @@ test_case 'a benchmark that calls make' benchmark_may_build
 test_case 'a shared library is raced' each_run_gets_its_build ./report
 test_case 'a static program that is installed elsewhere is raced' each_run_gets_its_build 'env -i ../prefix/alias'
 test_case 'a program that the benchmark copies is raced' each_run_gets_its_build 'cp static copy && ./copy'
+test_case 'a library that the benchmark stages is raced' each_run_gets_its_build \
+	'mkdir -p run; cp -u libwork.so run; LD_LIBRARY_PATH=run ./report'
+test_case 'a figure in changing units' refuses "in 'ms' in one run and in 's'" \
+	--bench "$TMP/score app 900ms 1.2s" --metric lower
 test_case 'an edit of a source' refuses 'library.c has changed' --train "$TRAIN; echo >>library.c"
 test_case 'an edit of a header' refuses 'work.h has changed' --train "$TRAIN; sed -i s/2000/200/ work.h"
 test_case 'an edit of the Makefile' refuses 'Makefile has changed' --train "$TRAIN; sed -i s/O2/O3/ Makefile"
@@ -189,6 +210,6 @@ test_case 'an undecided run goes on' undecided_run_goes_on
 test_case 'an existing result stays, against an equal' with_existing '100 125 125' '["no gain","profile","kept"]' 'autofdo is unchanged'
 test_case 'a faster build replaces it' with_existing '100 125 150' '["faster","early","beaten"]' 'has been replaced'
 test_case 'so does the plain build' with_existing '100 80 70' '["no gain","plain","slower"]' 'has been replaced'
-test_case 'a result that fails the test is not deleted' broken_result_is_not_deleted
+test_case 'a result that fails or is damaged is not deleted' broken_result_is_not_deleted
 test_case "the kernel's share is named" kernel_time_is_named
 test_case 'CPU time decides on a real difference' cpu_time_decides

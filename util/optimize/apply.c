@@ -15,7 +15,7 @@ static void application__count(struct application *applied)
 		applied->nr_calls += nr;
 		applied->nr_profiled += is_profiled(outcome) ? nr : 0;
 		applied->has_profile |= is_profiled(outcome) &&
-					(nr || applied->build.up_to_date[outcome]);
+					(nr || applied->build.compiles[outcome]);
 	}
 }
 
@@ -34,8 +34,8 @@ static void application__judge(struct application *applied, const struct builder
 		texts__add(&applied->faults, "unmeasured-file");
 	drift__measure(&applied->drift, &applied->result, build, builder->scratch.root.str);
 	drift__tell(&applied->drift, applied->messages);
-	if (applied->drift.present.compiler || build->up_to_date[RESOLVED_OTHER_RELEASE] ||
-	    build->up_to_date[RESOLVED_OTHER_COMPILER])
+	if (applied->drift.present.compiler || build->compiles[RESOLVED_OTHER_RELEASE] ||
+	    build->compiles[RESOLVED_OTHER_COMPILER])
 		texts__add(&applied->faults, "other-compiler");
 	if (drift__matters(&applied->drift))
 		texts__add(&applied->faults, "drift");

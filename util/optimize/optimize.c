@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <dirent.h>
 #include <signal.h>
 #include "util/base/clock.h"
+#include "util/base/words.h"
 #include "util/optimize/optimize.h"
 #include "util/optimize/recipe/result.h"
 #include "util/optimize/stages/selection.h"
@@ -19,6 +21,7 @@ struct optimization {
 	/* A layout builds on the best variant without one, even if that is behind the leader. */
 	struct judged *base;
 	unsigned int nr_tried;
+	bool is_damaged; /* The folder has a result that cannot be read. */
 };
 
 static int optimization__list_toolchains(struct optimization *run, struct error *err)
@@ -62,9 +65,10 @@ static int optimization__add_existing(struct optimization *run, struct error *er
 	if (!ret)
 		ret = result__stamp(&result, folder, &stamp, err);
 	result__exit(&result);
-	if (ret && path__exists(path__format("%s/" MANIFEST, folder).str))
-		messages__warn(run->request->messages,
-			       "the result in %s is damaged, and will be replaced", folder);
+	run->is_damaged = ret && path__exists(path__format("%s/" MANIFEST, folder).str);
+	if (run->is_damaged)
+		messages__warn(run->request->messages, "the existing result cannot race: %s",
+			       err->msg);
 	if (ret || !variant)
 		return 0;
 	existing = workspace__add(&run->space, variant,
@@ -89,7 +93,7 @@ static int optimization__add_existing(struct optimization *run, struct error *er
 static bool build__has_profile(const struct build *build)
 {
 	return journal__count(&build->journal, RESOLVED_PROFILED) ||
-	       build->up_to_date[RESOLVED_PROFILED];
+	       build->compiles[RESOLVED_PROFILED];
 }
 
 /* Returns with *@is_own_fault set if the failure says nothing about the other variants. */
@@ -231,7 +235,10 @@ static void optimization__sum_up(struct optimization *run, struct outcome *outco
 	vec__for_each(&run->space.builds, each) {
 		struct judged *judged = *each;
 
-		judged->attempt.code_size = snapshot__code_size(&judged->subject.snapshot);
+		judged->attempt.code_size =
+			snapshot__code_size(&judged->subject.snapshot,
+					    judged->variant ? &run->space.plain->subject.snapshot :
+							      &winner->subject.snapshot);
 		if (judged->is_existing)
 			outcome->existing = judged->attempt;
 		else if (judged->variant)
@@ -260,7 +267,7 @@ static int optimization__finish(struct optimization *run, struct outcome *outcom
 	optimization__sum_up(run, outcome);
 	if (winner->is_existing)
 		return 0;
-	if (!winner->variant && outcome->existing.verdict == VERDICT_FAILED)
+	if (!winner->variant && (run->is_damaged || outcome->existing.verdict == VERDICT_FAILED))
 		return error__set(
 			err, -EINVAL,
 			"the result in %s no longer works, and no build has won its place; the tree has the plain build. Remove that folder, or mend what the warning names",
@@ -289,6 +296,23 @@ static void optimization__restore_plain(struct optimization *run)
 		messages__warn(
 			run->request->messages,
 			"the tree holds a build of ours that has not been judged; clean it, or run 'perf autofdo optimize' or 'build'");
+}
+
+int optimize__check_folder(const char *folder, struct error *err)
+{
+	bool is_ours = path__exists(result__path(folder, MANIFEST).str);
+	DIR *listing = is_ours ? NULL : opendir(folder);
+	int ret = result__check_folder(folder, err);
+
+	for (struct dirent *entry; !ret && listing && (entry = readdir(listing));)
+		if (word__matches(entry->d_name, WORDS("*.afdo", "*.prof", "*.pprof", MEASUREMENT)))
+			ret = error__set(
+				err, -EEXIST,
+				"%s/%s is no part of a result, and could be overwritten; move it, or name another folder with -o",
+				folder, entry->d_name);
+	if (listing)
+		closedir(listing);
+	return ret;
 }
 
 int optimize__run(const struct optimize_request *request, struct outcome *outcome,

@@ -10,6 +10,8 @@
  * winner built there.
  */
 
+/* Fail unless @folder can take a result without the loss of a file that is not ours. */
+int optimize__check_folder(const char *folder, struct error *err);
 /*
  * After a failure the result's folder is as it was. Unless a signal other than SIGINT was the cause,
  * the plain build has then been made again. Call outcome__exit() whatever the result.

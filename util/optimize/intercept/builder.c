@@ -144,7 +144,6 @@ static void list_profiled(struct strtab *stems, const char *folder)
 
 static void builder__verify(struct builder *builder, struct build *build, const struct job *job)
 {
-	size_t up_to_date[NR_RESOLVED] = {};
 	struct strtab profiled = {};
 	struct texts stale = {};
 	struct verification verification = {
@@ -152,11 +151,12 @@ static void builder__verify(struct builder *builder, struct build *build, const 
 		.session = &job->session,
 		.changed = build->recorded || build->keeps_symbols ? NULL : &profiled,
 		.stale = job__builds(job) ? &build->stale : &stale,
-		.up_to_date = job__builds(job) ? build->up_to_date : up_to_date,
+		.earlier_run = build->recorded ? builder->first_end : 0,
 	};
 
 	list_profiled(&profiled, build->result);
 	verification__run(&verification, &job->calls);
+	ledger__count(&builder->ledger, build__stamp(build), build->compiles);
 	strtab__exit(&profiled);
 	texts__exit(&stale);
 }
@@ -181,7 +181,7 @@ static int builder__take_stock(struct builder *builder, struct build *build, str
 		builder->in_tree = NULL;
 	if (job->kind != JOB_TIMED) {
 		vec__for_each(&job->calls, call)
-			ledger__add_call(&builder->ledger, call, build__stamp(build));
+			ledger__add_call(&builder->ledger, call, build__stamp(build), job->end);
 		if (succeeded)
 			builder__verify(builder, build, job);
 		ledger__save(&builder->ledger, builder->scratch.cache.str);
@@ -222,9 +222,11 @@ int builder__run(struct builder *builder, struct build *build, struct job *job, 
 	was_built = job->kind != JOB_FULL_BUILD &&
 		    ledger__has_stamp(&builder->ledger, build__stamp(build));
 	ret = builder__execute(builder, job, err);
+	job->end = file_clock__now();
 	if (job__builds(job)) {
+		builder->first_end = builder->first_end ?: job->end;
 		build->start = job->session.header->start;
-		build->end = clock__read(CLOCK_REALTIME);
+		build->end = job->end;
 	}
 	failed = builder__take_stock(builder, build, job, !ret && !job->command.status, &later);
 	/* An edit may well be the reason why the command failed. */

@@ -17,7 +17,7 @@ struct builder {
 	struct ledger ledger;
 	bool watches_inputs; /* The caller sets this if it is going to compare builds. */
 	struct inputs inputs;
-	u64 start;
+	u64 start, first_end; /* When we started, and when the first build ended. */
 	unsigned int nr_builds;
 	const struct build
 		*in_tree; /* The last build that was made, unless a race has disturbed it. */
@@ -34,7 +34,7 @@ struct build {
 	struct path work; /* Its scratch folder. */
 	u64 start, end; /* When its build command last ran. */
 	struct journal journal; /* The calls of that run, and of the commands after it. */
-	size_t up_to_date[NR_RESOLVED]; /* The compiles of earlier runs that it still uses. */
+	size_t compiles[NR_RESOLVED]; /* Those of all runs so far with this recipe, by their outcome. */
 	struct texts stale; /* The products that it left, but would not make in a clean tree. */
 };
 
@@ -60,6 +60,7 @@ struct job {
 	const char *mirror;
 	bool redirects_libraries;
 
+	u64 end;
 	struct session session;
 	struct collected_list collected;
 	struct journal calls; /* It borrows the entries, which lie in the build's journal. */

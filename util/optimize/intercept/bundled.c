@@ -26,6 +26,18 @@ static struct path bundled_folder(const char *cache, u32 stamp)
 	return path__format("%s/" FOLDER_PREFIX "%08x", cache, stamp);
 }
 
+/* This file marks the copy of @product as whole. The copy lies beside it. */
+static struct path done_mark(const struct session_header *header, const struct product *product)
+{
+	return path__format("%s/%" PRIx64 "/done", bundled_folder(header->cache, header->stamp).str,
+			    product->digest);
+}
+
+bool bundled__has_copy(const struct session_header *header, const struct product *product)
+{
+	return path__exists(done_mark(header, product).str);
+}
+
 static bool succeeds(struct texts *argv, const struct texts *env)
 {
 	struct command command = { (const char **)words__argv(argv), env, .log = "/dev/null" };
@@ -71,7 +83,7 @@ static struct path rebuilder__compile(const struct rebuilder *rebuilder,
 	const struct session *session = rebuilder->session;
 	struct path folder = path__format("%s/%" PRIx64, rebuilder->folder.str, product->digest);
 	struct path copy = path__format("%s/%s", folder.str, name);
-	struct path done = path__format("%s/done", folder.str);
+	struct path done = done_mark(session->header, product);
 	struct texts words = {}, argv = {}, env = {};
 	bool is_made = path__exists(done.str) && path__exists(copy.str);
 

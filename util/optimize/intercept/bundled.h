@@ -13,6 +13,8 @@
 
 /* Put such copies in place of the stale inputs among the link's @argv, and in its list of @inputs. */
 void bundled__substitute(const struct session *session, struct texts *argv, struct texts *inputs);
+/* Whether links in the session of @header get a copy in place of the object @product. */
+bool bundled__has_copy(const struct session_header *header, const struct product *product);
 /* Remove the copies in @cache that were made for another stamp than @stamp. */
 void bundled__prune(const char *cache, u32 stamp);
 

@@ -159,6 +159,10 @@ static void go__read_settings(struct go *go)
 		    strstarts(*word, "-ldflags="))
 			go__add_ldflags(go, strchr(*word, '=') + 1);
 	}
+	/* These two leave out debug information unasked. */
+	if (!go->ldflags && *go->header->recorded &&
+	    word__matches(go__subcommand(go), WORDS("run", "test")))
+		go__add_ldflags(go, "");
 	texts__exit(&words);
 	free(text);
 }

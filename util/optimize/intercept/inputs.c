@@ -74,7 +74,7 @@ static int inputs__add_read(struct inputs *inputs, const struct session *session
 		bool is_compiled = logged->event.position == IN_COMPILER ||
 				   logged->event.position == IN_RUSTC;
 
-		if (!ret && logged->event.kind == EVENT_READ)
+		if (!ret && (logged->event.kind == EVENT_READ || logged->event.kind == EVENT_RUN))
 			ret = inputs__add(inputs, session, logged->path, logged->event.key,
 					  is_compiled, err);
 	}

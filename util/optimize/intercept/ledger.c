@@ -9,7 +9,7 @@
 #include "util/base/words.h"
 #include "util/optimize/intercept/ledger.h"
 
-#define LEDGER_NAME "ledger-1"
+#define LEDGER_NAME "ledger-2"
 #define LEDGER_MAX_BYTES (1 << 30)
 
 static void product__clear(struct product *product)
@@ -65,6 +65,7 @@ static void product__read_field(struct product *product, char letter, const char
 	if (letter == 'k') {
 		product->key = strtoull(text, &rest, 16);
 		product->digest = strtoull(rest, &rest, 16);
+		product->built = strtoull(rest, &rest, 16);
 		product->stamp = strtoul(rest, &rest, 16);
 		product->outcome = strtoul(rest, &rest, 16) % NR_RESOLVED;
 		product->is_foreign = strtoul(rest, &rest, 16);
@@ -111,11 +112,13 @@ void ledger__save(struct ledger *ledger, const char *cache)
 	if (!ledger->is_changed || output__open(&out, path.str, NULL))
 		return;
 	vec__for_each(&ledger->products, product) {
-		if (!product->key)
+		/* The call of a file that was renamed or deleted still tells what the build has done. */
+		if (!product->key && !product->built)
 			continue;
 		print_field(out.fp, 'p', product->path);
-		fprintf(out.fp, "k%" PRIx64 " %" PRIx64 " %" PRIx32 " %x %x%c", product->key,
-			product->digest, product->stamp, product->outcome, product->is_foreign, '\0');
+		fprintf(out.fp, "k%" PRIx64 " %" PRIx64 " %" PRIx64 " %" PRIx32 " %x %x%c",
+			product->key, product->digest, product->built, product->stamp,
+			product->outcome, product->is_foreign, '\0');
 		vec__for_each(&product->sources, source)
 			print_field(out.fp, 's', *source);
 		vec__for_each(&product->inputs, input)
@@ -163,7 +166,7 @@ static char *join_words(const struct texts *words)
 	return text;
 }
 
-void ledger__add_call(struct ledger *ledger, const struct journal_entry *call, u32 stamp)
+void ledger__add_call(struct ledger *ledger, const struct journal_entry *call, u32 stamp, u64 built)
 {
 	struct product *product;
 
@@ -171,6 +174,7 @@ void ledger__add_call(struct ledger *ledger, const struct journal_entry *call, u
 		return;
 	product = ledger__add(ledger, call->output.v[0], stamp);
 	product->digest = digest__of_file(product->path);
+	product->built = built;
 	product->outcome = call->outcome;
 	hashmap__clear(&ledger->by_digest);
 	words__append(&product->sources, &call->sources);
@@ -187,10 +191,18 @@ void ledger__add_call(struct ledger *ledger, const struct journal_entry *call, u
 	}
 }
 
+void ledger__count(const struct ledger *ledger, u32 stamp, size_t counts[NR_RESOLVED])
+{
+	memset(counts, 0, NR_RESOLVED * sizeof(*counts));
+	vec__for_each(&ledger->products, product)
+		counts[product->outcome] += product->stamp == stamp && product->built &&
+					    product->sources.nr;
+}
+
 bool ledger__has_stamp(const struct ledger *ledger, u32 stamp)
 {
 	vec__for_each(&ledger->products, product)
-		if (product->key && product->stamp == stamp)
+		if ((product->key || product->built) && product->stamp == stamp)
 			return true;
 	return false;
 }
@@ -204,26 +216,32 @@ size_t ledger__nr_files(const struct ledger *ledger)
 	return nr;
 }
 
-/* Compare @product with its file, and return that file's date. */
+/*
+ * Compare @product with its file, and return the date that its sources must pass. For a file that is
+ * as it was, that is the end of its build, since a rule may go by a stamp file that it wrote later.
+ */
 static u64 ledger__check(struct ledger *ledger, struct product *product, u32 stamp)
 {
 	struct stat st = {};
-	u64 key = product->key && !stat(product->path, &st) ? file_key(&st) : 0;
+	u64 key = stat(product->path, &st) ? 0 : file_key(&st), date = date_of(st.st_mtim);
+	bool is_compiled = product->sources.nr || product->inputs.nr;
 
 	/* Nothing says how such a file is rebuilt, so the preloaded library must find that out. */
-	if (!product->sources.nr && !product->inputs.nr && !product->is_foreign &&
+	if (!is_compiled && !product->is_foreign &&
 	    (key != product->key || product->stamp != stamp))
 		key = 0;
+	if (!key && (product->stamp != stamp || (product->key && !is_compiled)))
+		product->built = 0;
 	if (key == product->key)
-		return date_of(st.st_mtim);
+		return date > product->built ? date : product->built;
 	/* A cache of CI's restores a file with its contents, but not with its inode. */
 	if (key && (!product->digest || digest__of_file(product->path) != product->digest)) {
 		product->stamp = STAMP_UNKNOWN;
-		product->digest = 0;
+		product->digest = product->built = 0;
 	}
 	product->key = key;
 	ledger->is_changed = true;
-	return date_of(st.st_mtim);
+	return date;
 }
 
 static void make_edited(struct session *session, const char *source, u64 product_date)

@@ -20,6 +20,7 @@ struct product {
 	const char *path;
 	u64 key; /* See file_key(). It is 0 if the file is gone. */
 	u64 digest;
+	u64 built; /* When the command that wrote it ended, or 0 if no compiler call was seen to. */
 	u32 stamp;
 	bool is_foreign; /* A build has used it, but was not seen to make it from its sources. */
 	enum resolved outcome; /* What the recipe gave the call that wrote it. */
@@ -48,8 +49,11 @@ struct product *ledger__find(const struct ledger *ledger, const char *path);
 const struct product *ledger__find_digest(struct ledger *ledger, u64 digest, u32 stamp);
 /* Put the file that is now at @path in the ledger, in place of all that was known of that path. */
 struct product *ledger__add(struct ledger *ledger, const char *path, u32 stamp);
-void ledger__add_call(struct ledger *ledger, const struct journal_entry *call, u32 stamp);
+void ledger__add_call(struct ledger *ledger, const struct journal_entry *call, u32 stamp,
+		      u64 built);
 
+/* Count the compiles that were made with @stamp, by their outcome. */
+void ledger__count(const struct ledger *ledger, u32 stamp, size_t counts[NR_RESOLVED]);
 bool ledger__has_stamp(const struct ledger *ledger, u32 stamp);
 
 /* The most entries that ledger__fill_session() makes. */

@@ -38,7 +38,7 @@ enum position {
 
 enum session_flag {
 	SESSION_REBUILDS = 1 << 0, /* Build tools are made to rebuild stale products. */
-	SESSION_LOGS_READS = 1 << 1, /* Log EVENT_READ. */
+	SESSION_LOGS_READS = 1 << 1, /* Log EVENT_READ and EVENT_RUN. */
 	SESSION_LOGS_USES = 1 << 2, /* The same, but not for the files that build tools read. */
 	SESSION_LOGS_WRITES = 1 << 3, /* Log EVENT_WRITE, except from processes IN_COMMAND. */
 	SESSION_LOGS_PROCESSES = 1 << 4, /* Log EVENT_START and EVENT_EXIT. */
@@ -89,6 +89,7 @@ struct session_header {
 enum event_kind {
 	EVENT_LOOKED, /* A build tool asked for the date of an unknown product or a missing file. */
 	EVENT_READ,
+	EVENT_RUN, /* The file is read to be run, or loaded as a library. */
 	EVENT_WRITE,
 	EVENT_REDIRECT, /* A redirected file was run, loaded or read. */
 	EVENT_START, /* The process ->pid, a child of ->parent, runs the program at the path. */

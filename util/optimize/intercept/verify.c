@@ -1,15 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <fts.h>
 #include <unistd.h>
 #include "util/base/file.h"
+#include "util/base/words.h"
 #include "util/optimize/intercept/archive.h"
+#include "util/optimize/intercept/bundled.h"
 #include "util/optimize/intercept/product.h"
 #include "util/optimize/intercept/verify.h"
+
+/* These are in rising order: an archive is as bad as its worst member. */
+enum freshness {
+	FRESH,
+	REPLACED, /* It is stale, but links get a rebuilt copy. See bundled.h. */
+	STALE,
+};
 
 struct verifier {
 	struct verification *job;
 	struct ledger *ledger;
 	const struct session_header *header;
-	struct strtab compiled; /* The stems of the sources that the build has compiled. */
+	struct strtab made; /* The stems of the sources and products of the calls with this stamp. */
 };
 
 struct path path__stem(const char *path)
@@ -25,22 +35,23 @@ static bool verifier__changes(const struct verifier *verifier, const char *name,
 	return strtab__find(verifier->job->changed, path__stem(name).str);
 }
 
-static bool verifier__is_stale(const struct verifier *verifier, const struct product *product)
+static enum freshness verifier__judge_known(const struct verifier *verifier,
+					    const struct product *product)
 {
-	if (product->stamp == verifier->header->stamp)
-		return false;
-	/* It has another recipe's flags. */
-	if (product->stamp > STAMP_UNKNOWN)
-		return true;
+	/* With another recipe's flags, it differs from a clean build whatever this recipe does. */
+	bool differs = product->stamp > STAMP_UNKNOWN;
+
 	vec__for_each(&product->sources, source)
-		if (verifier__changes(verifier, *source, product->path))
-			return true;
-	return product->inputs.nr && verifier__changes(verifier, product->path, product->path);
+		differs |= verifier__changes(verifier, *source, product->path);
+	differs |= product->inputs.nr && verifier__changes(verifier, product->path, product->path);
+	if (!differs || product->stamp == verifier->header->stamp)
+		return FRESH;
+	return bundled__has_copy(verifier->header, product) ? REPLACED : STALE;
 }
 
 /* Judge the object @member, which lies in the file @fd at @path. */
-static bool verifier__is_stale_object(struct verifier *verifier, int fd, const char *path,
-				      const struct archive_member *member, bool is_new)
+static enum freshness verifier__judge_object(struct verifier *verifier, int fd, const char *path,
+					     const struct archive_member *member, bool is_new)
 {
 	const struct product *twin = ledger__find_digest(verifier->ledger, member->digest,
 							 verifier->header->stamp);
@@ -48,61 +59,76 @@ static bool verifier__is_stale_object(struct verifier *verifier, int fd, const c
 	const char *name = source;
 
 	if (twin)
-		return verifier__is_stale(verifier, twin);
+		return verifier__judge_known(verifier, twin);
 	if (product__identify(fd, member->offset, member->name, source) == PRODUCT_OPAQUE_OBJECT)
 		name = member->name;
 	if (!*name || !verifier__changes(verifier, name, path))
-		return false;
+		return FRESH;
 	/* The build may have made it from a current object, as objcopy does. */
-	return !is_new ||
-	       (name == source && !strtab__find(&verifier->compiled, path__stem(name).str));
+	if (is_new && (name != source || strtab__find(&verifier->made, path__stem(name).str)))
+		return FRESH;
+	return STALE;
 }
 
-static bool verifier__is_stale_file(struct verifier *verifier, int fd, const char *path,
-				    enum product_kind kind, bool is_new)
+static enum freshness verifier__judge_unknown(struct verifier *verifier, int fd, const char *path,
+					      enum product_kind kind, bool is_new)
 {
+	enum freshness worst = FRESH;
 	struct archive archive = {};
-	bool is_stale = false;
 
 	if (kind == PRODUCT_PROGRAM)
-		return !is_new && verifier->job->changed && verifier__changes(verifier, path, path);
+		return !is_new && verifier->job->changed &&
+				       verifier__changes(verifier, path, path) ?
+			       STALE :
+			       FRESH;
 	if (kind == PRODUCT_ARCHIVE)
 		archive__read(&archive, fd);
 	else
 		vec__push(&archive, { xstrdup(path), 0, digest__of_file(path) });
-	vec__for_each(&archive, member)
-		is_stale |= verifier__is_stale_object(verifier, fd, path, member, is_new);
+	vec__for_each(&archive, member) {
+		enum freshness freshness = verifier__judge_object(verifier, fd, path, member,
+								  is_new);
+
+		worst = freshness > worst ? freshness : worst;
+	}
 	archive__exit(&archive);
-	return is_stale;
+	return worst;
 }
 
-/* Whether the file at @path is stale. One that no seen call wrote is added to the ledger. */
-static bool verifier__examine(struct verifier *verifier, const char *path)
+/* Judge the file at @path. One that no seen call wrote is added to the ledger. */
+static enum freshness verifier__examine(struct verifier *verifier, const char *path)
 {
 	const struct product *known = ledger__find(verifier->ledger, path);
+	u32 stamp = verifier->header->stamp;
+	enum freshness freshness = FRESH;
 	char source[NAME_MAX + 1];
 	enum product_kind kind;
-	bool is_stale = false;
 	struct stat st;
 	int fd;
 
 	if (stat(path, &st))
-		return false;
-	if (known && known->key == file_key(&st) && (!known->is_foreign || known->stamp == verifier->header->stamp))
-		return verifier__is_stale(verifier, known);
+		return FRESH;
+	if (known && known->key == file_key(&st) && (!known->is_foreign || known->stamp == stamp))
+		return verifier__judge_known(verifier, known);
 	fd = file__open_regular(path, NULL);
 	if (fd < 0)
-		return false;
+		return FRESH;
 	kind = product__identify(fd, 0, path, source);
 	if (kind != PRODUCT_NONE) {
 		bool is_new = session__saw_written(verifier->job->session, &st);
-		u32 stamp = verifier->header->stamp;
 
-		is_stale = verifier__is_stale_file(verifier, fd, path, kind, is_new);
-		ledger__add(verifier->ledger, path, is_stale ? STAMP_UNKNOWN : stamp)->is_foreign = !is_new || is_stale;
+		freshness = verifier__judge_unknown(verifier, fd, path, kind, is_new);
+		ledger__add(verifier->ledger, path, freshness ? STAMP_UNKNOWN : stamp)->is_foreign =
+			!is_new || freshness;
 	}
 	close(fd);
-	return is_stale;
+	return freshness;
+}
+
+static void verifier__check(struct verifier *verifier, const char *path)
+{
+	if (verifier__examine(verifier, path) == STALE)
+		texts__add_once(verifier->job->stale, "%s", path);
 }
 
 static void verifier__check_link(struct verifier *verifier, const struct journal_entry *link)
@@ -112,7 +138,7 @@ static void verifier__check_link(struct verifier *verifier, const struct journal
 
 		/* No build of the project's makes the system's libraries, or those of rustc. */
 		if (path__below(*input, "/usr/lib") || has_suffix(*input, ":rlib:") ||
-		    !verifier__examine(verifier, *input))
+		    verifier__examine(verifier, *input) == FRESH)
 			continue;
 		texts__add_once(verifier->job->stale, "%s", *input);
 		output = link->output.nr ? ledger__find(verifier->ledger, link->output.v[0]) : NULL;
@@ -122,25 +148,58 @@ static void verifier__check_link(struct verifier *verifier, const struct journal
 }
 
 /* Without a build tool that could be seen, any product in the ledger may be one of this build's. */
+static bool verifier__is_of_this_build(const struct verifier *verifier,
+				       const struct product *product)
+{
+	const struct session_file *file = session_header__find(verifier->header, product->key);
+
+	if (!file->key)
+		return false;
+	return file->was_used || !verifier->header->saw_build_tool ||
+	       (verifier->job->earlier_run && product->built == verifier->job->earlier_run);
+}
+
 static void verifier__check_known(struct verifier *verifier)
 {
 	for (size_t i = 0; i < verifier->ledger->products.nr; i++) {
 		const struct product *product = &verifier->ledger->products.v[i];
-		const struct session_file *file = session_header__find(verifier->header,
-								       product->key);
-		const char *path = product->path;
 
-		if (!file->key || (verifier->header->saw_build_tool && !file->was_used))
+		if (!verifier__is_of_this_build(verifier, product))
 			continue;
-		if (product->stamp == verifier->header->stamp) {
-			verifier->job->up_to_date[product->outcome] += product->sources.nr &&
-								       file->state == FILE_CURRENT;
-			if (product->stale_input)
-				texts__add_once(verifier->job->stale, "%s", product->stale_input);
-		} else if (verifier__examine(verifier, path)) {
-			texts__add_once(verifier->job->stale, "%s", path);
-		}
+		if (product->stamp != verifier->header->stamp)
+			verifier__check(verifier, product->path);
+		else if (product->stale_input)
+			texts__add_once(verifier->job->stale, "%s", product->stale_input);
 	}
+}
+
+/*
+ * A rule may hide its product behind a stamp file, as CMake's ExternalProject does. So if no build
+ * has made something that the recipe changes, the tree is searched for products of that name.
+ */
+static void verifier__search_tree(struct verifier *verifier)
+{
+	char *roots[] = { (char *)verifier->header->root, NULL };
+	bool lacks_any = false;
+	FTSENT *entry;
+	FTS *tree;
+
+	vec__for_each(&verifier->job->changed->strings, stem)
+		lacks_any |= !strtab__find(&verifier->made, *stem);
+	tree = lacks_any ? fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, NULL) : NULL;
+	while (tree && (entry = fts_read(tree))) {
+		const char *name = entry->fts_name;
+
+		if (entry->fts_info == FTS_D && *name == '.' && entry->fts_level)
+			fts_set(tree, entry, FTS_SKIP);
+		if ((entry->fts_info == FTS_NSOK || entry->fts_info == FTS_F) &&
+		    (!strchr(name, '.') || word__matches(name, WORDS("*.o", "*.so", "*.so.*"))) &&
+		    strtab__find(verifier->job->changed, path__stem(name).str) &&
+		    !strtab__find(&verifier->made, path__stem(name).str))
+			verifier__check(verifier, entry->fts_path);
+	}
+	if (tree)
+		fts_close(tree);
 }
 
 void verification__run(struct verification *verification, const struct journal *calls)
@@ -152,14 +211,22 @@ void verification__run(struct verification *verification, const struct journal *
 
 	vec__for_each(calls, call)
 		vec__for_each(&call->sources, source)
-			strtab__intern(&verifier.compiled, path__stem(*source).str);
+			strtab__intern(&verifier.made, path__stem(*source).str);
+	vec__for_each(&verifier.ledger->products, product) {
+		if (product->stamp != verifier.header->stamp || !product->built)
+			continue;
+		strtab__intern(&verifier.made, path__stem(product->path).str);
+		vec__for_each(&product->sources, source)
+			strtab__intern(&verifier.made, path__stem(*source).str);
+	}
 	verifier__check_known(&verifier);
 	vec__for_each(calls, call)
 		if (call->links)
 			verifier__check_link(&verifier, call);
 	vec__for_each(&verification->session->events, logged)
-		if (logged->event.kind == EVENT_LOOKED && realpath(logged->path, real.str) &&
-		    verifier__examine(&verifier, real.str))
-			texts__add_once(verification->stale, "%s", real.str);
-	strtab__exit(&verifier.compiled);
+		if (logged->event.kind == EVENT_LOOKED && realpath(logged->path, real.str))
+			verifier__check(&verifier, real.str);
+	if (verification->changed)
+		verifier__search_tree(&verifier);
+	strtab__exit(&verifier.made);
 }

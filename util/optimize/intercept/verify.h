@@ -17,8 +17,9 @@ struct verification {
 	 * below the project's folder.
 	 */
 	const struct strtab *changed;
-	struct texts *stale; /* The paths of such files are added here. */
-	size_t *up_to_date; /* The compiles of earlier runs that still hold are counted here, by outcome. */
+	/* Unless 0, this is when an earlier run of the same command ended. Its products count too. */
+	u64 earlier_run;
+	struct texts *stale; /* The paths of the files that are found are added here. */
 };
 
 /* The name of a file up to its first dot, which main.c, main.o and main.c.o have in common. */

@@ -58,10 +58,30 @@ const char *race__parse_figure(const char *output, double *figure, struct error 
 	return NULL;
 }
 
-/* Read the figure from the output at @path, and cut its line off, as that is expected to differ. */
-static int take_figure(const char *path, double *figure, struct error *err)
+/* A benchmark may print 900ms for one build and 1.2s for another, as Go's durations do. */
+static int race__check_unit(struct race *race, const char *line, struct error *err)
 {
-	int ret = 0, fd = open(path, O_RDWR | O_CLOEXEC);
+	const char *end = line + strlen(line);
+	char unit[sizeof(race->unit)] = "?";
+
+	/* The figure is the last number on its line, unless a name such as p99 follows it. */
+	while (end > line && !isdigit((unsigned char)end[-1]))
+		end--;
+	sscanf(end, "%15s", unit);
+	if (!*race->unit)
+		memcpy(race->unit, unit, sizeof(unit));
+	if (!strcmp(race->unit, unit))
+		return 0;
+	return error__set(
+		err, -EDOM,
+		"the benchmark's figure is in '%s' in one run and in '%s' in another; have it print one unit",
+		race->unit, unit);
+}
+
+/* Read the figure from the output at @path, and cut its line off, as that is expected to differ. */
+static int race__take_figure(struct race *race, const char *path, double *figure, struct error *err)
+{
+	int ret, fd = open(path, O_RDWR | O_CLOEXEC);
 	char tail[LAST_LINE_BYTES + 1] = "";
 	const char *line;
 	off_t start;
@@ -75,9 +95,8 @@ static int take_figure(const char *path, double *figure, struct error *err)
 	for (ssize_t i = 0; i < got; i++)
 		tail[i] = tail[i] ?: '?';
 	line = race__parse_figure(tail, figure, err);
-	if (!line)
-		ret = -EINVAL;
-	else if (ftruncate(fd, start + (line - tail)))
+	ret = line ? race__check_unit(race, line, err) : -EINVAL;
+	if (!ret && ftruncate(fd, start + (line - tail)))
 		ret = error__errno(err, "%s: %m", path);
 	close(fd);
 	return ret;
@@ -99,7 +118,7 @@ static int race__run(struct race *race, struct benchmarked *subject, struct job 
 	*figure = fmax(race->metric == METRIC_WALL ? job->command.wall : job->command.cpu, 1e-6);
 	if (!ret) {
 		if (race->metric == METRIC_HIGHER || race->metric == METRIC_LOWER)
-			ret = take_figure(out.str, figure, err);
+			ret = race__take_figure(race, out.str, figure, err);
 		behaviour__add(&subject->behaviour, job, &subject->build);
 		/* A crash explains a missing figure. */
 		ret = behaviour__check_crashes(&subject->behaviour, job->what, err) ?: ret;

@@ -39,6 +39,7 @@ struct race {
 	double limit; /* The seconds for one race, which still takes the fewest pairs that can decide. */
 
 	double pair_seconds; /* The mean of the last race. */
+	char unit[16]; /* What follows the number in the first figure, or "?" if nothing does. */
 	bool left_running; /* As in struct command, for any run. */
 	const struct benchmarked *failed; /* The build whose run ended a race with -ECHILD. */
 };

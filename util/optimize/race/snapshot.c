@@ -29,7 +29,7 @@ static size_t count_writers(const struct journal *calls, const char *path)
 	return nr;
 }
 
-/* An installer may skip a file that has the right contents already, as "install -C" does. */
+/* Such a copy may be older than the build, as "install -C" skips one that has the right contents. */
 static bool is_copy_of_link(const struct builder *builder, const struct build *build,
 			    const char *path, const struct stat *st)
 {
@@ -47,8 +47,9 @@ static bool is_copy_of_link(const struct builder *builder, const struct build *b
 }
 
 static bool is_built(const struct builder *builder, const struct build *build,
-		     const struct job *warm_up, const char *path)
+		     const struct job *warm_up, const struct logged_event *use)
 {
+	const char *path = use->path;
 	struct stat st;
 	u64 date;
 
@@ -57,11 +58,12 @@ static bool is_built(const struct builder *builder, const struct build *build,
 	    path__below(path, builder->scratch.cache.str) || stat(path, &st))
 		return false;
 	date = date_of(st.st_ctim);
-	/* What the benchmark writes is its own, unless it has the build system link that once. */
-	if (session__saw_written(&warm_up->session, &st) && warm_up->calls.nr)
+	/* What the benchmark writes is its own, unless it links that once or stages a program to run. */
+	if (session__saw_written(&warm_up->session, &st) && count_writers(&warm_up->calls, path))
 		return is_program(path) && count_writers(&warm_up->calls, path) == 1;
 	if (session__saw_written(&warm_up->session, &st))
-		return is_program(path) && ledger__find(&builder->ledger, path);
+		return use->event.kind == EVENT_RUN && use->event.key == file_key(&st) &&
+		       is_copy_of_link(builder, build, path, &st);
 	if (date >= build->start && (date <= build->end || is_program(path)))
 		return true;
 	return count_writers(&build->journal, path) || is_copy_of_link(builder, build, path, &st);
@@ -99,14 +101,14 @@ int snapshot__take(struct snapshot *snapshot, const char *folder, const struct b
 		const char *path = logged->path;
 
 		/* A compiler reads objects and its own parts, which the benchmark does not measure. */
-		if (ret || logged->event.kind != EVENT_READ ||
+		if (ret || (logged->event.kind != EVENT_READ && logged->event.kind != EVENT_RUN) ||
 		    logged->event.position == IN_COMPILER || snapshot__find(snapshot, path) >= 0)
 			continue;
-		if (is_built(builder, build, warm_up, path)) {
+		if (is_built(builder, build, warm_up, logged)) {
 			ret = path__clone(path, snapshot__copy(snapshot, snapshot->paths.nr).str,
 					  err);
 			snapshot__add(snapshot, path);
-		} else if (is_program(path)) {
+		} else if (logged->event.kind == EVENT_RUN) {
 			texts__add_once(&snapshot->others, "%s", path);
 		}
 	}
@@ -150,14 +152,15 @@ bool snapshot__equals(const struct snapshot *a, const struct snapshot *b)
 	return a->paths.nr && a->paths.nr == b->paths.nr;
 }
 
-u64 snapshot__code_size(const struct snapshot *snapshot)
+u64 snapshot__code_size(const struct snapshot *snapshot, const struct snapshot *other)
 {
 	struct elf_file *file;
 	GElf_Shdr section;
 	u64 size = 0;
 
 	for (size_t i = 0; i < snapshot->paths.nr; i++) {
-		if (elf_file__open(snapshot__copy(snapshot, i).str, &file, NULL))
+		if (snapshot__find(other, snapshot->paths.v[i]) < 0 ||
+		    elf_file__open(snapshot__copy(snapshot, i).str, &file, NULL))
 			continue;
 		elf__for_each_section(file->elf, scn, &section)
 			size += section.sh_flags & SHF_EXECINSTR ? section.sh_size : 0;

@@ -11,7 +11,7 @@ struct snapshot {
 	struct path folder;
 	struct texts paths; /* Where the files lie in the tree. */
 	VEC(u64) digests; /* One for each path. */
-	struct texts others; /* The other programs and libraries that the benchmark uses. */
+	struct texts others; /* The other programs and libraries that the benchmark runs. */
 	bool compiles; /* The benchmark compiles the project's code by itself, as "go run" does. */
 };
 
@@ -27,7 +27,7 @@ int snapshot__find(const struct snapshot *snapshot, const char *path);
 struct path snapshot__copy(const struct snapshot *snapshot, size_t index);
 /* Whether both have the same files, byte for byte. */
 bool snapshot__equals(const struct snapshot *a, const struct snapshot *b);
-/* The bytes of code in its programs and libraries. */
-u64 snapshot__code_size(const struct snapshot *snapshot);
+/* The bytes of code in those of its programs and libraries that @other has too. */
+u64 snapshot__code_size(const struct snapshot *snapshot, const struct snapshot *other);
 
 #endif

@@ -55,6 +55,9 @@ static int stages__record(struct stages *stages, const struct variant *variant,
 			      request->train_limit, request->train);
 		ret = training__run(training, err);
 	}
+	if (ret == -ENODATA && stages->recorded.stale.nr)
+		error__append(
+			err, ". If the build makes it only once, give a --build that cleans first");
 	if (ret)
 		stages__forget_recording(stages);
 	else

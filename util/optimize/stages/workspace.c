@@ -132,8 +132,15 @@ int workspace__check(struct workspace *space, enum step step, struct judged *jud
 	if (ret)
 		return ret;
 	space->request->tell(step, "Running the benchmark once: %s", space->request->bench);
-	return race__warm_up(&space->race, &judged->subject, judged__snapshot_folder(judged).str,
-			     err);
+	ret = race__warm_up(&space->race, &judged->subject, judged__snapshot_folder(judged).str,
+			    err);
+	vec__for_each(&judged->subject.snapshot.others, path)
+		if (snapshot__find(&space->plain->subject.snapshot, *path) >= 0)
+			messages__warn(
+				space->request->messages,
+				"the benchmark runs %s, which stays a copy of the plain build's, so any gain in that is not measured",
+				*path);
+	return ret;
 }
 
 void workspace__drop(struct workspace *space, struct judged *judged, const struct error *why)

@@ -131,13 +131,15 @@ bool resolve_path(const char *path, int fd, char *real)
 
 void log_read(const struct stat *st, const char *path, int fd)
 {
+	struct event event = { .kind = path ? EVENT_RUN : EVENT_READ, .key = file_key(st) };
 	char real[PATH_MAX];
 
 	if (!session_has(SESSION_LOGS_READS) &&
 	    !(session_has(SESSION_LOGS_USES) && (process.role < ROLE_MAKE || path)))
 		return;
-	if (session_is_first(file_key(st) + process.position) && resolve_path(path, fd, real))
-		log_event((struct event){ .kind = EVENT_READ, .key = file_key(st) }, real);
+	if (session_is_first(event.key + process.position + 256 * event.kind) &&
+	    resolve_path(path, fd, real))
+		log_event(event, real);
 }
 
 void log_redirection(void)

@@ -219,14 +219,16 @@ EXPORT int statx(int folder, const char *path, int flags, unsigned int mask, str
 /* A redirected program that asks /proc for its own path gets the one in the tree. */
 EXPORT ssize_t readlink(const char *path, char *text, size_t size)
 {
-	ssize_t length = syscall(SYS_readlinkat, AT_FDCWD, path, text, size);
-	ssize_t prefix = process.session ? strlen(process.session->mirror) : 0;
+	size_t prefix = process.session ? strlen(process.session->mirror) : 0;
+	char whole[PATH_MAX];
+	ssize_t length = prefix ? syscall(SYS_readlinkat, AT_FDCWD, path, whole, sizeof(whole)) : 0;
 
-	if (!prefix || length <= prefix || (size_t)length == size ||
-	    memcmp(text, process.session->mirror, prefix) != 0)
-		return length;
-	memmove(text, text + prefix, length - prefix);
-	return length - prefix;
+	if (length <= (ssize_t)prefix || !size ||
+	    memcmp(whole, process.session->mirror, prefix) != 0)
+		return syscall(SYS_readlinkat, AT_FDCWD, path, text, size);
+	size = length - prefix < size ? length - prefix : size;
+	memcpy(text, whole + prefix, size);
+	return size;
 }
 
 /* Programs that were built against glibc 2.32 or older call these. */

@@ -62,7 +62,7 @@ bool session_is_first(uint64_t key);
 void session_mark_used(struct session_file *file);
 /* Append @event to the log. A relative @path is taken from the current folder. */
 void log_event(struct event event, const char *path);
-/* Log that the file which @path, or with NULL @fd, leads to is read. */
+/* Log that the file at @path is run or loaded or, with NULL, that @fd is read. */
 void log_read(const struct stat *st, const char *path, int fd);
 /* If that file is redirected, put the path of its copy in @copy, which has PATH_MAX bytes. */
 bool find_redirection(const struct stat *st, const char *path, int fd, char *copy);
