@@ -42,14 +42,12 @@ autotools_project() {
 
 # Each of these sets the $job, the $binary that has its hot code, and a $source of that code.
 package_byacc() {
-	# Its tests expect to be refused a file, so they fail for root.
-	[ "$(id -u)" = 0 ] || test='make check'
-	system=Autoconf setup=./configure binary=yacc source=lalr.c job="./yacc -o /dev/null $GRAMMAR"
+	system=Autoconf setup=./configure test='make check' binary=yacc source=lalr.c job="./yacc -o /dev/null $GRAMMAR"
 }
 package_cjson() {
 	cmake_project
-	binary=build/fuzzing/fuzz_main source=cJSON.c
-	job="build/fuzzing/fuzz_main $JSON"
+	binary=build/libcjson.so source=cJSON.c
+	job="{ printf 0010; cat $JSON; printf '\\0'; } >input; build/fuzzing/fuzz_main input"
 }
 package_cmark() {
 	cmake_project -DCMAKE_C_COMPILER=clang-19 -G Ninja
@@ -152,9 +150,16 @@ prove() {
 	debian-source "$1" "$WORKLOAD_CACHE/$1"
 	mkdir "$TMP/$1"
 	enter "$first" "$1"
-	run 0 perf-autofdo optimize --json --build "$build" --train "$job" ${test:+--test "$test"} \
+	local status=0
+	perf-autofdo optimize --json --build "$build" --train "$job" ${test:+--test "$test"} \
 		--train-time 2 --race-time 0.1 --metric higher --bench "($job) || exit; sum=\$(cksum <$binary)
-			grep -qsx \"\$sum\" ../seen || echo \"\$sum\" >>../seen; echo; grep -nx \"\$sum\" ../seen | cut -d: -f1"
+			grep -qsx \"\$sum\" ../seen || echo \"\$sum\" >>../seen; echo; grep -nx \"\$sum\" ../seen | cut -d: -f1" >out 2>err || status=$?
+	# Where a package fails its tests without us, we must say just that.
+	if grep -q 'the test of the plain build failed' err && ! sh -c "$test" >/dev/null 2>&1; then
+		echo "| $1 | $system | | | fail in the plain build too, as optimize says"
+		return
+	fi
+	[ $status = 0 ] || fail "$(tail -n 20 err)"
 	grep warning: err >&2 || true
 	[ "$(jq -r .verdict out)" = faster ] || fail "no result: $(tail -n 20 err)"
 	echo '/* An edit. */' >>"$source"

@@ -163,7 +163,7 @@ broken_result_is_not_deleted() {
 	diff -r autofdo "$TMP/undecided/autofdo"
 	is_plain main.o main_work
 
-	sed -i '3i <<<<<<< HEAD' autofdo/manifest
+	sed -i '4i <<<<<<< HEAD' autofdo/manifest
 	optimize 1 app "$TRAIN" --metric lower
 	has err 'a merge conflict'
 	has autofdo/manifest '^variant profile'

@@ -37,6 +37,12 @@ static void application__judge(struct application *applied, const struct builder
 	if (applied->drift.present.compiler || build->compiles[RESOLVED_OTHER_RELEASE] ||
 	    build->compiles[RESOLVED_OTHER_COMPILER])
 		texts__add(&applied->faults, "other-compiler");
+	if (build->compiles[RESOLVED_MOVED]) {
+		messages__warn(
+			applied->messages,
+			"static functions get no profile here, as it names them after another folder; run 'perf autofdo optimize' again");
+		texts__add(&applied->faults, "moved");
+	}
 	if (drift__matters(&applied->drift))
 		texts__add(&applied->faults, "drift");
 	if (!applied->has_profile)

@@ -218,9 +218,10 @@ static void optimization__explain(const struct optimization *run)
 			100 * timed->system / timed->cpu);
 	if (run->request->metric != METRIC_CPU && timed->wall &&
 	    1 - timed->cpu / timed->wall >= TELLING_SHARE)
-		messages__note(messages,
-			       "The benchmark waited, and used no CPU, for %.0f%% of its time.",
-			       100 - 100 * timed->cpu / timed->wall);
+		messages__note(
+			messages,
+			"The benchmark spent %.0f%% of its time waiting, for input or for a free CPU.",
+			100 - 100 * timed->cpu / timed->wall);
 	if (run->stages.foreign_share >= TELLING_SHARE)
 		messages__note(
 			messages,

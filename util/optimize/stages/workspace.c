@@ -247,7 +247,8 @@ int workspace__init(struct workspace *space, const struct optimize_request *requ
 
 	*space = (struct workspace){
 		.request = request,
-		.race = { &space->builder, request->bench, request->metric, request->race_limit },
+		.race = { &space->builder, request->bench, request->metric,
+			  .limit = request->race_limit },
 	};
 	ret = builder__init(&space->builder, err);
 	if (ret)

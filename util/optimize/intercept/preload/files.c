@@ -232,25 +232,25 @@ EXPORT ssize_t readlink(const char *path, char *text, size_t size)
 }
 
 /* Programs that were built against glibc 2.32 or older call these. */
-static int xstat(int version, const char *path, struct stat *st)
+static __attribute__((used)) int xstat(int version, const char *path, struct stat *st)
 {
 	(void)version;
 	return stat(path, st);
 }
 
-static int lxstat(int version, const char *path, struct stat *st)
+static __attribute__((used)) int lxstat(int version, const char *path, struct stat *st)
 {
 	(void)version;
 	return lstat(path, st);
 }
 
 /* _FORTIFY_SOURCE calls these where the flags are no constant. */
-static int open_checked(const char *path, int flags)
+static __attribute__((used)) int open_checked(const char *path, int flags)
 {
 	return open_file(AT_FDCWD, path, flags, 0);
 }
 
-static int openat_checked(int folder, const char *path, int flags)
+static __attribute__((used)) int openat_checked(int folder, const char *path, int flags)
 {
 	return open_file(folder, path, flags, 0);
 }

@@ -14,9 +14,7 @@
 
 #define EXPORT __attribute__((visibility("default")))
 /* Export @function under @name too, as glibc does with open() and open64(). */
-#define ALIAS(function, name)                                          \
-	EXPORT extern __typeof__(function) alias_##name __asm__(#name) \
-		__attribute__((alias(#function)))
+#define ALIAS(function, name) __asm__(".globl " #name "\n.set " #name ", " #function)
 
 /* The C library's function of this name. */
 #define NEXT(name)                                      \
