@@ -312,7 +312,7 @@ int pprof__add(struct pprof *sum, const struct pprof *src, const char *path, dou
 	if (!sum->mappings.nr && src->mappings.nr)
 		adder__mapping(&adder, 1);
 	for (size_t i = 0; i < src->samples.nr; i++) {
-		u64 values[PPROF_MAX_COLUMNS], any = 0;
+		u64 values[PPROF_MAX_COLUMNS] = {}, any = 0;
 
 		for (size_t column = 0; column < sum->columns.nr; column++) {
 			values[column] = weighted(from[column]->values.v[i], weight);
@@ -422,7 +422,7 @@ void pprof__to_profile(const struct pprof *pprof, struct profile *profile)
 	struct viewer viewer = { pprof, profile,
 				 .names = xcalloc(pprof->functions.nr + 1, sizeof(void *)) };
 
-	for (size_t i = 0; i < pprof->samples.nr; i++) {
+	for (size_t i = 0; calls && i < pprof->samples.nr; i++) {
 		const struct pprof_sample *sample = &pprof->samples.v[i];
 		struct profile_func *callee;
 		size_t inlined;

@@ -15,15 +15,16 @@ bool path__is_folder(const char *path)
 
 static void result_folder__list_settings(struct result_folder *folder)
 {
-	const char *const *others = WORDS("", MANIFEST_MAGIC " *", "#*", "file *", "source *",
-					  "include *", "link *", "end");
+	const char *const *others = WORDS("", "#*", "file *", "source *", "include *", "link *",
+					  "end");
 	char *text;
 	size_t size;
 	FILE *fp = xnonnull(open_memstream(&text, &size));
 
 	result__print(&folder->result, fp);
 	fclose(fp);
-	for (char *rest = text; rest;) {
+	/* The first line only names the format. */
+	for (char *rest = strchr(text, '\n'); rest;) {
 		const char *line = strsep(&rest, "\n");
 
 		if (!word__matches(line, others))

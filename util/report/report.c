@@ -174,7 +174,8 @@ static struct profile_loc place_probe(const struct report_func *func, const stru
 		return (struct profile_loc){};
 	if (!line)
 		return (struct profile_loc){ .offset = PROBE_OFFSET(id) };
-	return (struct profile_loc){ .offset = (line->val - func->first_line) & PROFILE_MAX_OFFSET };
+	return (struct profile_loc){ .offset = (line->val - func->first_line) &
+					       PROFILE_MAX_OFFSET };
 }
 
 /* Add @func to @by_line, with its probes at their @lines, which may be NULL. */
