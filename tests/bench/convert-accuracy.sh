@@ -3,7 +3,9 @@
 #
 # usage: convert-accuracy.sh [WORKLOAD]...
 # The overlap of our line counts with exact ones from callgrind, for each method, with and without
-# weighting or inference. Where a program counts its own commands, each one's share of the calls
+# weighting or inference. "Shares" is the range, over the functions with 1% of the exact counts, of
+# their share of the profile over their true share.
+# Where a program counts its own commands, each one's share of the calls
 # follows, beside its share of the profile's function entries. A server is attached to while it is
 # under load. Needs `make test-build`. From the environment, besides the settings of cache.sh:
 #
@@ -26,7 +28,7 @@
 : "${METHODS:=lookahead timer}" "${TRAIN_RUNS:=6}" "${RECORD_SECONDS:=20}"
 read -ra options <<<"${RECORD_OPTIONS:-}"
 need valgrind objcopy jq
-[ $# != 0 ] || set -- lua duktape sqlite locks redis postgresql
+[ $# != 0 ] || set -- lua duktape sqlite locks memcached redis postgresql
 
 # count_exactly OUT
 count_exactly() {
@@ -78,6 +80,16 @@ convert() {
 	fi
 }
 
+# shares PROFILE
+shares() {
+	local profile
+	for profile in "$CACHE/$name.exact" "$1"; do
+		perf-autofdo report --json "$profile" |
+			jq '(.functions | map(.total) | add) as $all | .functions | map({ (.symbol): (.total / $all) }) | add'
+	done | jq -rs '.[1] as $ours | [.[0] | to_entries[] | select(.value >= 0.01) |
+		($ours[.key] // 0) / .value] | "\(min) \(max)"' | xargs printf %.2f-%.2f
+}
+
 compare_entries() {
 	perf-autofdo report --json "$result.profile" |
 		jq -r '.functions[] | "\(.symbol) \(.entries)"' >entries
@@ -101,7 +113,7 @@ compare_entries() {
 }
 
 row() {
-	printf '%-10s %-10s %8s %8s %8s %8s %7s\n' "$@"
+	printf '%-10s %-10s %8s %10s %8s %8s %8s %7s\n' "$@"
 }
 
 measure() {
@@ -110,7 +122,7 @@ measure() {
 	raw=$(convert "$result.raw" --raw)
 	weighted=$(convert "$result.profile")
 	# shellcheck disable=SC2046 # three columns
-	row "$name" "$method" "$weighted" "$raw" $(jq -r '.samples, .used, .profiles[0].enough' \
+	row "$name" "$method" "$weighted" "$(shares "$result.profile")" "$raw" $(jq -r '.samples, .used, .profiles[0].enough' \
 		"$result.profile.json")
 	[[ ! -s $result.calls || ! -e $result.profile ]] || compare_entries
 }
@@ -121,7 +133,7 @@ control() {
 	row "$name" "$method" "$(overlap "$result.profile")"
 }
 
-row workload method overlap raw samples used enough
+row workload method overlap shares raw samples used enough
 for name; do
 	plain_build "$name"
 	binary=$CACHE/$name
