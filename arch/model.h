@@ -37,6 +37,18 @@ enum model_end {
 	MODEL_END_MAX
 };
 
+#define MODEL_MODULES 64
+
+/*
+ * A module is code that is the same wherever it is mapped, so that one translation of it serves
+ * many processes. Module 0 has all the rest of a program's code, and its ->base and ->size are 0.
+ */
+struct model_module {
+	u64 key; /* Modules with the same key have the same code, and the same number. */
+	u64 base, size; /* Its code starts a page after ->base, so that no offset in it is 0. */
+	unsigned int number; /* This is below MODEL_MODULES, and unique within a program. */
+};
+
 /* The copy of the thread's memory. A call that returns NULL has set ->failure. */
 struct model_memory {
 	/*
@@ -51,6 +63,8 @@ struct model_memory {
 	void (*lock)(struct model_memory *memory, u64 addr);
 	/* The code in the page that starts at @page. */
 	const u8 *(*code)(struct model_memory *memory, u64 page);
+	/* The module that holds @addr. The answer changes only with the run's ->code_version. */
+	struct model_module (*module)(struct model_memory *memory, u64 addr);
 	enum model_end failure;
 	u64 deadline; /* for the run, by clock__now(); ->data() may bring it forward */
 	/* Each byte of the copy has a mark this far from it, which is not 0 if the byte is unknown. */

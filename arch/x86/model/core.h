@@ -79,6 +79,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <linux/types.h>
+#include "arch/model.h"
 
 enum gpr {
 	RAX,
@@ -126,10 +127,10 @@ struct flow {
 	u8 access; /* FLOW_LOADS and FLOW_STORES; a load counts among ->reads */
 };
 
-/* Registers that must be known for the instruction at @addr. */
+/* Registers that must be known for the instruction at @offset in a module. */
 struct requirement {
 	struct regmask regs;
-	u64 addr;
+	u64 offset : 58, module : 6;
 };
 
 /* The argument of HELPER_REQUIRE. */
@@ -205,6 +206,7 @@ struct core {
 	struct {
 		u64 edge, target;
 	} trace[TRACE_SIZE + 1];
+	u64 bases[MODEL_MODULES]; /* of the modules that runs of this code version have entered */
 };
 
 /* The top of the core's stack during a request. */

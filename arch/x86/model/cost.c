@@ -50,6 +50,26 @@ static void copy_pages(void)
 	asm volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");
 }
 
+static noinline u64 callee(u64 value)
+{
+	asm volatile("");
+	return value * 3 + 1;
+}
+
+/* This file's estimate for one turn of the loop below. */
+#define CYCLES_PER_CALL 8
+#define CALLS 64
+
+static void call_in_loop(void)
+{
+	u64 value = 0;
+
+	for (int i = 0; i < CALLS; i++) {
+		value = callee(value);
+		asm volatile("" : "+r"(value), "+r"(i));
+	}
+}
+
 /* Like TIME(), for a load from memory. Each waits for the last, in an order that is not prefetched. */
 static u64 time_flushed_loads(void)
 {
@@ -75,8 +95,11 @@ static u64 time_flushed_loads(void)
 void costs__init(struct costs *costs)
 {
 	u64 value = 1, high = 1, word = 0;
-	/* Each multiplication waits three cycles for the one before. */
-	double cycle = TIME(asm volatile(".rept 32; imul %0, %0; .endr" : "+r"(value))) / 96.0;
+	/*
+	 * A recent CPU runs ordinary code faster than this file reckons. The slow instructions are
+	 * therefore timed against such code, rather than against the clock's cycles.
+	 */
+	double cycle = (double)TIME(call_in_loop()) / CALLS / CYCLES_PER_CALL;
 
 	costs->divide = TIME(asm volatile("or $-256, %0; xor %k1, %k1; div %2"
 					  : "+a"(value), "=&d"(high)
@@ -229,11 +252,18 @@ static u32 follow_dependencies(const struct block_cost *block, u32 *ready)
 	return last;
 }
 
-/* A block is as slow as its instructions in all, or as the chain that each turn adds to. */
+/* What is kept of a block. It fits a hash map's value, and the times are in thirds of a cycle. */
+struct block_summary {
+	u64 size : 16;
+	u64 throughput : 24; /* the time of all its instructions */
+	u64 turn : 24; /* in a loop, the greater of that and the chain that each turn adds to */
+};
+
 int costs__add_block(struct costs *costs, u64 version, u64 addr, const struct block_cost *block)
 {
 	struct hashmap_entry *entry = hashmap__get(&costs->blocks, version, addr);
 	u32 ready[NR_GPRS + 32] = {}, throughput = 0, first, chain;
+	struct block_summary summary;
 
 	if (!entry)
 		return -ENOMEM;
@@ -241,20 +271,28 @@ int costs__add_block(struct costs *costs, u64 version, u64 addr, const struct bl
 		throughput += block->insns[i].throughput;
 	first = follow_dependencies(block, ready);
 	chain = follow_dependencies(block, ready) - first;
-	entry->val = (u64)block->size << 32 | max(throughput, chain);
+	summary = (struct block_summary){ block->size, throughput, max(throughput, chain) };
+	memcpy(&entry->val, &summary, sizeof(summary));
 	return 0;
 }
 
-u32 costs__range(const struct costs *costs, u64 version, u64 start, u64 from)
+u32 costs__range(const struct costs *costs, u64 version, u64 start, u64 from, bool loops)
 {
-	const struct hashmap_entry *block;
-	u32 thirds = 0;
+	const struct hashmap_entry *entry;
+	u32 throughput = 0, turn = 0;
 
-	while (start <= from && (block = hashmap__find(&costs->blocks, version, start))) {
-		thirds += (u32)block->val;
-		start += block->val >> 32;
+	while (start <= from && (entry = hashmap__find(&costs->blocks, version, start))) {
+		struct block_summary block;
+
+		memcpy(&block, &entry->val, sizeof(block));
+		throughput += block.throughput;
+		turn += block.turn;
+		start += block.size;
 	}
-	return TAKEN_BRANCH + (thirds + THIRDS / 2) / THIRDS;
+	/* Elsewhere, what looks like a chain is mostly a register that is used again. */
+	if (!loops)
+		turn = min(turn, throughput + throughput / 8);
+	return TAKEN_BRANCH + (turn + THIRDS / 2) / THIRDS;
 }
 
 /* Whether @addr seems to come from what the last miss loaded, as a pointer or as an index. */

@@ -51,8 +51,11 @@ void costs__forget(struct costs *costs);
 void block_cost__add(struct block_cost *block, const struct costs *costs, const struct insn *insn);
 /* 0 or -ENOMEM. */
 int costs__add_block(struct costs *costs, u64 version, u64 addr, const struct block_cost *block);
-/* For the straight code from @start, through known blocks, to the taken branch at @from. */
-u32 costs__range(const struct costs *costs, u64 version, u64 start, u64 from);
+/*
+ * Return the cycles of the straight code from @start, through known blocks, to the taken branch at
+ * @from. Set @loops if that branch goes back to @start.
+ */
+u32 costs__range(const struct costs *costs, u64 version, u64 start, u64 from, bool loops);
 
 /* For a run's first access to a page, @cold if not used lately. @copy is our copy of @addr. */
 u32 costs__miss(struct costs *costs, const struct frame *frame, u64 addr, const u8 *copy,

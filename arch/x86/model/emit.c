@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/kernel.h>
 #include "arch/x86/model/emit.h"
 
 void emit__bytes(struct block *b, const void *bytes, size_t size)
@@ -28,6 +29,22 @@ void emit__constant(struct block *b, int reg, u64 value)
 		EMIT(b, 0x48);
 	EMIT(b, 0xb8 + reg);
 	emit__bytes(b, &value, value >> 32 ? 8 : 4);
+}
+
+void emit__address(struct block *b, int reg, u64 addr, int pushed)
+{
+	if (!b->module.number) {
+		emit__constant(b, reg, addr);
+		return;
+	}
+	EMIT(b, 0x48, OP_LOAD, modrm(2, reg, RSP), 0x24);
+	emit__u32(b, offsetof(struct core, bases) + 8 * (b->module.number + pushed));
+	/* LEA leaves the flags alone. A distant address takes several. */
+	for (s64 rest = addr - b->module.base, part; rest; rest -= part) {
+		part = max_t(s64, min_t(s64, rest, INT32_MAX), INT32_MIN);
+		EMIT(b, 0x48, OP_LEA, modrm(2, reg, reg));
+		emit__u32(b, part);
+	}
 }
 
 void emit__core(struct block *b, u8 op, int reg, int member, int pushed)
@@ -83,7 +100,8 @@ void emit__requirement(struct block *b, int kind, struct regmask regs)
 	if (regmask__contains(b->known, regs))
 		return;
 	emit__call_with(b, HELPER_REQUIRE, kind);
-	put_call_data(b, &(struct requirement){ regs, b->addr }, sizeof(struct requirement));
+	put_call_data(b, &(struct requirement){ regs, b->addr - b->module.base, b->module.number },
+		      sizeof(struct requirement));
 	if (kind == REQUIRE_STRICTLY)
 		b->known = regmask__or(b->known, regs);
 }

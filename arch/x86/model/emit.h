@@ -16,6 +16,7 @@ enum {
 
 struct block {
 	struct model *model;
+	struct model_module module;
 	/* Built apart and copied: each store near running code would flush the CPU's pipeline. */
 	u8 bytes[BLOCK_BYTES];
 	size_t size;
@@ -42,6 +43,8 @@ void emit__u32(struct block *b, u32 value);
 void emit__borrow(struct block *b, int reg);
 void emit__give_back(struct block *b, int reg);
 void emit__constant(struct block *b, int reg, u64 value);
+/* Load @addr, which moves with the block's module, with @pushed words on our stack. */
+void emit__address(struct block *b, int reg, u64 addr, int pushed);
 /* Load or store @reg at @member of the core, with @pushed words on our stack. */
 void emit__core(struct block *b, u8 op, int reg, int member, int pushed);
 /* Load or store @reg where @pointer points. */

@@ -141,26 +141,38 @@ static void set_tracking(struct model *model, bool tracking)
 	model->run->memory->has_marks |= tracking;
 }
 
-static u64 block_key(const struct model *model)
+/* Return the module that holds @addr, and let its translations know where the thread has it. */
+static struct model_module enter_module(struct model *model, u64 addr)
 {
-	return 2 * model->code_version + model->tracking;
+	struct model_module module = model->run->memory->module(model->run->memory, addr);
+
+	model->core->bases[module.number] = module.base;
+	model->module_keys[module.number] = module.key;
+	return module;
 }
 
-static u8 *find_block(const struct model *model, u64 addr)
+static u64 block_key(const struct model *model, struct model_module module)
 {
-	return model->cache->find(model->cache, block_key(model), addr);
+	return 2 * module.key + model->tracking;
+}
+
+static u8 *find_block(const struct model *model, struct model_module module, u64 addr)
+{
+	return model->cache->find(model->cache, block_key(model, module), addr - module.base);
 }
 
 /* On NULL the run's ->end is set. */
 static u8 *get_block(struct model *model, u64 addr)
 {
-	u8 *block = find_block(model, addr);
+	struct model_module module = enter_module(model, addr);
+	u8 *block = find_block(model, module, addr);
 
 	if (block)
 		return block;
-	block = x86_model__translate(model, addr);
+	block = x86_model__translate(model, module, addr);
 	if (block)
-		model->cache->add(model->cache, block_key(model), addr, block);
+		model->cache->add(model->cache, block_key(model, module), addr - module.base,
+				  block);
 	return block;
 }
 
@@ -176,17 +188,19 @@ static u64 collect_trace(struct model *model)
 
 	for (size_t i = trace_room(run), left = core->left; i > left; i--) {
 		struct edge *edge = &edges[core->trace[i].edge];
+		u64 base = core->bases[edge->module], start = at - base;
 
-		if (edge->start != at) {
-			edge->start = at;
-			edge->cycles = costs__range(&model->costs, model->code_version, at,
-						    edge->from);
+		if (edge->start != start) {
+			edge->start = start;
+			edge->cycles = costs__range(&model->costs, model->module_keys[edge->module],
+						    start, edge->from, edge->to == start);
 		}
 		add_cycles(cycles++, edge->cycles);
-		bytes += edge->from - at;
+		bytes += edge->from - start;
 		/* With no branch of our own, which the CPU could not predict. */
-		at = edge->to | (core->trace[i].target & -(u64)!edge->to);
-		*branch++ = (struct model_branch){ edge->from, at };
+		at = ((base + edge->to) & -(u64) !!edge->to) |
+		     (core->trace[i].target & -(u64)!edge->to);
+		*branch++ = (struct model_branch){ base + edge->from, at };
 	}
 	run->nr = branch - run->branches;
 	core->left = trace_room(run);
@@ -223,18 +237,22 @@ static bool serve_jump(struct model *model)
 
 static bool serve_link(struct model *model, struct frame *frame)
 {
-	u64 addr = model->edges.v[frame->argument].to;
+	const struct edge *edge = &model->edges.v[frame->argument];
+	u64 addr = model->core->bases[edge->module] + edge->to;
+	struct model_module module = enter_module(model, addr);
+	/* In another process, another module may lie elsewhere. */
+	bool may_link = module.number == edge->module;
 	u8 *end = model->cache->next, *site = frame->caller - LINK_SIZE, *block;
 
 	/* The newest block can simply grow into its successor. */
-	if (frame->caller == end && !find_block(model, addr))
+	if (may_link && frame->caller == end && !find_block(model, module, addr))
 		model->cache->next = site;
 	block = get_block(model, addr);
 	if (!block) {
 		model->cache->next = end;
 		return false;
 	}
-	if (block != site && !x86_model__link(model, site, block))
+	if (may_link && block != site && !x86_model__link(model, site, block))
 		return end_run(model, MODEL_LIMIT);
 	frame->caller = block;
 	return true;
@@ -272,7 +290,7 @@ static bool serve_requirement(struct model *model, struct frame *frame)
 	if (model->tracking)
 		return end_run(model, MODEL_UNKNOWN);
 	set_tracking(model, true);
-	frame->caller = get_block(model, required.addr);
+	frame->caller = get_block(model, model->core->bases[required.module] + required.offset);
 	return frame->caller;
 }
 

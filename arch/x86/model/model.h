@@ -22,10 +22,12 @@ struct start {
 
 /* A branch in translated code. */
 struct edge {
-	u64 from, to; /* ->to is 0 for an indirect branch */
+	u64 from,
+		to; /* These are offsets from the base of ->module. ->to is 0 if it is indirect. */
 	/* Where the straight code before it began when it was last taken, and that code's cost. */
 	u64 start;
 	u32 cycles;
+	u32 module;
 };
 
 /* A gather or a scatter, which C carries out lane by lane. */
@@ -49,6 +51,7 @@ struct model {
 	VEC(struct gather) gathers;
 	struct costs costs;
 	u64 code_version; /* that of core->jumps */
+	u64 module_keys[MODEL_MODULES]; /* These go with core->bases. */
 
 	struct model_run *run;
 	/*
@@ -126,7 +129,7 @@ struct masking x86_insn__masking(const struct insn *insn, const ZydisDecodedOper
 /* A call of HELPER_LINK, with its argument. */
 #define LINK_SIZE 10
 /* Translate the block at @addr into the cache, and return it; NULL if there is no room. */
-u8 *x86_model__translate(struct model *model, u64 addr);
+u8 *x86_model__translate(struct model *model, struct model_module module, u64 addr);
 /* Turn the call of HELPER_LINK at @site into a jump to @block. */
 bool x86_model__link(struct model *model, u8 *site, const u8 *block);
 

@@ -44,13 +44,15 @@ static u32 add_edge(struct block *b, u64 from, u64 to)
 {
 	struct model *model = b->model;
 
-	vec__push(&model->edges, { .from = from, .to = to });
+	vec__push(&model->edges, { .from = from - b->module.base,
+				   .to = to ? to - b->module.base : 0,
+				   .module = b->module.number });
 	return model->edges.nr - 1;
 }
 
 static bool fall_through(struct block *b, u64 to)
 {
-	emit__call_with(b, HELPER_LINK, add_edge(b, 0, to));
+	emit__call_with(b, HELPER_LINK, add_edge(b, to, to));
 	return false;
 }
 
@@ -64,7 +66,7 @@ static bool take_direct(struct block *b, const struct insn *insn)
 	u64 to = next_addr(insn) + insn->operands[0].imm.value.s;
 	u32 edge;
 
-	if (!to)
+	if (!to || to == b->module.base)
 		return end_run(b, MODEL_FAULT);
 	edge = add_edge(b, insn->addr, to);
 	emit__call_with(b, HELPER_NOTE, edge);
@@ -114,9 +116,9 @@ static void put_address(struct block *b, const struct insn *insn, const ZydisDec
 	int mod = base < 0 ? 0 : disp == (s8)disp ? 1 : 2;
 
 	if (is_ip_relative(op)) {
-		u64 addr = next_addr(insn) + disp;
-
-		emit__constant(b, reg, wide ? addr : (u32)addr);
+		emit__address(b, reg, next_addr(insn) + disp, 1);
+		if (!wide)
+			EMIT(b, OP_STORE, modrm(3, reg, reg));
 		return;
 	}
 	if (base == RSP) {
@@ -371,14 +373,16 @@ static void put_stack(struct block *b, int helper, int reg)
 }
 
 /* Push *@constant or, without one, core.spare. */
-static void put_push_value(struct block *b, const u64 *constant)
+static void put_push_value(struct block *b, const u64 *constant, bool is_address)
 {
 	emit__require(b, REGS_GPR(RSP));
 	emit__borrow(b, RSI);
 	emit__call(b, HELPER_PUSH);
 	emit__word_flow(b, FLOW_STORES, constant ? 0 : REGS_TEMPORARY, RSI);
 	emit__borrow(b, RAX);
-	if (constant)
+	if (is_address)
+		emit__address(b, RAX, *constant, 2);
+	else if (constant)
 		emit__constant(b, RAX, *constant);
 	else
 		emit__core(b, OP_LOAD, RAX, CORE_SPARE, 2);
@@ -403,9 +407,9 @@ static bool translate_stack(struct block *b, const struct insn *insn)
 	} else if (reg >= 0 && reg != RSP) {
 		put_stack(b, pushes ? HELPER_PUSH : HELPER_POP, reg);
 	} else if (pushes && op->type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
-		put_push_value(b, &(u64){ op->imm.value.u });
+		put_push_value(b, &(u64){ op->imm.value.u }, false);
 	} else if (pushes && put_fetch(b, insn, op, CORE_SPARE)) {
-		put_push_value(b, NULL);
+		put_push_value(b, NULL, false);
 	} else {
 		return end_run(b, MODEL_UNMODELLED);
 	}
@@ -427,7 +431,7 @@ static bool translate_jump(struct block *b, const struct insn *insn)
 	if (!direct)
 		emit__require_loaded(b);
 	if (insn->info.mnemonic == ZYDIS_MNEMONIC_CALL) {
-		put_push_value(b, &(u64){ next_addr(insn) });
+		put_push_value(b, &(u64){ next_addr(insn) }, true);
 		put_x87_known(b);
 	}
 	return direct ? take_direct(b, insn) : take_indirect(b, insn);
@@ -574,7 +578,16 @@ static bool translate_insn(struct block *b, const struct insn *insn)
 	}
 }
 
-u8 *x86_model__translate(struct model *model, u64 addr)
+static bool is_in_module(const struct block *b, u64 addr)
+{
+	struct model_memory *memory = b->model->run->memory;
+
+	if (b->module.number)
+		return addr - b->module.base - MODEL_PAGE < b->module.size;
+	return memory->module(memory, addr).key == b->module.key;
+}
+
+u8 *x86_model__translate(struct model *model, struct model_module module, u64 addr)
 {
 	u8 *start = model->cache->next;
 	struct insn insn = { .addr = addr };
@@ -584,13 +597,15 @@ u8 *x86_model__translate(struct model *model, u64 addr)
 	if (model->cache->end - start < BLOCK_BYTES)
 		return NULL;
 	b.model = model;
+	b.module = module;
 	b.size = b.nr_flag_savers = b.cost.nr = b.cost.size = 0;
 	b.known = (struct regmask){ .others = model->tracking ? 0 : REGS_SAMPLED };
 
 	for (size_t nr = 0;; nr++) {
 		enum model_end why = MODEL_LIMIT;
 
-		if (nr == BLOCK_INSNS || !x86_insn__decode(&insn, model, &why)) {
+		if (nr == BLOCK_INSNS || !is_in_module(&b, insn.addr) ||
+		    !x86_insn__decode(&insn, model, &why)) {
 			/* Code may be mapped there later, so the failure is not kept. */
 			model->run->end = why;
 			if (!nr)
@@ -602,12 +617,17 @@ u8 *x86_model__translate(struct model *model, u64 addr)
 		b.loaded = nr ? b.loading : (struct masked_bytes){};
 		b.loading = (struct masked_bytes){};
 		block_cost__add(&b.cost, &model->costs, &insn);
+		/* What follows a module differs between processes. */
+		if (module.number && !is_in_module(&b, next_addr(&insn) - 1)) {
+			end_run(&b, MODEL_UNMODELLED);
+			break;
+		}
 		if (!translate_insn(&b, &insn))
 			break;
 		follow_flags(&b, &insn.info);
 		insn.addr = next_addr(&insn);
 	}
-	costs__add_block(&model->costs, model->code_version, addr, &b.cost);
+	costs__add_block(&model->costs, module.key, addr - module.base, &b.cost);
 	if (!model->cache->write(model->cache, start, b.bytes, b.size))
 		return NULL;
 	model->cache->next += b.size;

@@ -11,6 +11,13 @@ static const u8 *runner__code(struct model_memory *view, u64 page)
 	return bytes;
 }
 
+static struct model_module runner__module(struct model_memory *view, u64 addr)
+{
+	struct runner *runner = container_of(view, struct runner, memory.view);
+
+	return code__module(&runner->code, &runner->memory, addr);
+}
+
 static void runner__delete(struct runner *runner)
 {
 	runner->ops->delete (runner->model);
@@ -30,6 +37,7 @@ int runner__new(struct runner **out, const struct arch_model_ops *ops, size_t de
 
 	runner->ops = ops;
 	runner->memory.view.code = runner__code;
+	runner->memory.view.module = runner__module;
 	runner->run = (struct model_run){ .memory = &runner->memory.view, .depth = depth };
 	runner->run.branches = xcalloc(depth, sizeof(*runner->run.branches));
 	runner->run.cycles = xcalloc(depth + 1, sizeof(*runner->run.cycles));
