@@ -94,7 +94,8 @@ class Forge:
             body += self.pack("Q", len(entries))
             for source, target, flags, *_ in entries:
                 newer = 0xFF if self.extra else 0
-                word = self.bits((0, 1, flags & 1), (24, 2, flags >> 24), (56, 8, newer))
+                known = (0, 1, flags & 1), (3, 17, flags >> 3 & 0x1FFFF), (24, 2, flags >> 24)
+                word = self.bits(*known, (56, 8, newer))
                 body += self.pack("QQQ", source, target, word)
         record = self.record(9, KERNEL if ip >> 63 else USER, body + b"\1" * self.extra)
         self.records += [record] * given.get("times", 1)

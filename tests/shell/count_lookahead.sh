@@ -32,3 +32,27 @@ holds "$(ratio) > 0.8 && $(ratio) < 1.25"
 # The samples all have one time, so they are one tick's, and cannot vouch for each other.
 run 0 perf-autofdo convert --format bolt --json
 same "$(jq -c '.profiles[0] | [.halves_overlap, .enough]' out)" '[0,false]'
+
+# Today's recordings have a third event, and cycles in their entries. Here those say that both loops
+# are equally fast, and then measured rates say that the first one turns four times as often.
+run_of() {
+	local entry
+	entry=$(stack "$1_end:$1_top:$((5 << 4))")
+	for time in {10..49}; do
+		echo "sample $((2 * time + $2)) 7 $(at "$1_top") $(printf "$entry%.0s" {1..64})"
+	done
+}
+recording() {
+	printf '%s\n' 'event lookahead type=1 branches=9' 'event cpu-clock:u type=1 branches=9' \
+		'event rate type=5 period=0 branches=9' "$(mapped 1 7)"
+	{ run_of slow 0 && run_of fast 1 && cat; } | sort -n -k 2
+}
+recording </dev/null | forge >perf.data
+holds "$(ratio) > 0.95 && $(ratio) < 1.05"
+for time in {20..99..4}; do
+	echo "sample $time 7 $(at slow_end) event=2 period=4000"
+	echo "sample $time 7 $(at fast_end) event=2 period=1000"
+done | recording | forge >perf.data
+holds "$(ratio) > 3.3 && $(ratio) < 4.2"
+run 0 perf-autofdo convert --format bolt --json
+same "$(jq .used out)" 120

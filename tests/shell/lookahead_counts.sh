@@ -17,19 +17,20 @@ entries() {
 		jq --arg name "$2" '[.functions[] | select(.symbol == $name).entries] | add + 0'
 }
 
-# is_near KIND FACTOR: its entries are within FACTOR of those of the cheap function.
+# is_near KIND MS: the median of three recordings gives it within three times the entries of the
+# cheap function. Its share of the time is 3 to 100 times as large.
 is_near() {
-	local slow cheap
-	perf-autofdo record -q --method lookahead -F 1000 --depth 1000 --profile equal.prof -- \
-		./equal "$1" "${3:-25}" || return
-	slow=$(entries equal.prof "$1") cheap=$(entries equal.prof cheap)
-	echo "$1: $slow, cheap: $cheap"
-	((slow <= $2 * cheap && cheap <= $2 * slow))
+	for _ in 1 2 3; do
+		perf-autofdo record -q --method lookahead -F 1000 --depth 1000 --profile equal.prof -- \
+			./equal "$1" "$2"
+		echo "$((100 * $(entries equal.prof "$1") / ($(entries equal.prof cheap) + 1)))"
+	done >percents
+	xargs <percents
+	sort -n percents | awk 'NR == 2 { exit $1 < 33 || $1 > 300 }'
 }
-for kind in divides copies fills misses reads_clock reads_tsc; do
-	test_case "a function that $kind is counted as a cheap one is" within 4 is_near $kind 2
+for kind in divides:25 copies:10 fills:10 misses:10 reads_clock:15 reads_tsc:25 calls_system:10; do
+	test_case "a function that ${kind%:*} is counted as a cheap one is" is_near "${kind%:*}" "${kind#*:}"
 done
-test_case 'and one that only calls the system, within 4 times' within 4 is_near calls_system 4 10
 
 # blind KIND OPTION...
 blind() {

@@ -55,7 +55,10 @@ test_case 'each of 200 threads has the same chance' many_tasks threads
 test_case 'and each of 300 children that live 2 ms' many_tasks forks
 
 brief_program() {
-	echo 'int main(void) { for (volatile int i = 0; i < 3000000; i++); }' | gcc -O1 -o brief -x c -
+	gcc -O1 -o brief -x c - <<-'END'
+		#include <time.h>
+		int main(void) { while (clock() < 4000) for (volatile int i = 0; i < 100000; i++); }
+	END
 	local total=0 i
 	for ((i = 0; i < 10; i++)); do
 		run 0 perf-autofdo record -v --no-profile --method lookahead ./brief

@@ -23,7 +23,8 @@ void conversion__fates(const struct conversion *conversion, u64 fates[NR_FATES])
 	memset(fates, 0, NR_FATES * sizeof(*fates));
 	fates[FATE_KERNEL] = totals->discards.kernel;
 	fates[FATE_UNMAPPED] = totals->discards.unmapped;
-	fates[FATE_OTHER_EVENTS] = totals->other_events;
+	fates[FATE_USED] = totals->rates;
+	fates[FATE_OTHER_EVENTS] = totals->other_events - totals->rates;
 	fates[FATE_DAMAGED] = totals->malformed;
 	vec__for_each(&totals->binaries, binary)
 		fates[fate_of(binary->image.kind)] += sampled_binary__samples(binary);

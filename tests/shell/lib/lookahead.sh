@@ -63,12 +63,3 @@ survives() {
 			fail "under $least samples of $*, under $(chrt --pid $$):"$'\n'"$(cat err)"
 	done
 }
-
-# within TRIES CMD...: for a check of statistics, which chance or a busy machine can fail now and then.
-within() {
-	local try
-	for ((try = 1; try < $1; try++)); do
-		! "${@:2}" || return 0
-	done
-	"${@:2}" || fail "not in $1 tries: ${*:2}"
-}

@@ -8,9 +8,12 @@
 
 /* If two halves overlap by this much, their sum overlaps the true profile by about 0.95. */
 #define ENOUGH_AGREEMENT 0.9
+/* The weights of look-ahead have errors of their own, so less is left for chance. */
+#define ENOUGH_LOOKAHEAD_AGREEMENT 0.93
 /* With fewer samples than these, the halves may agree by chance. */
 #define ENOUGH_ADDRESSES 200
 #define ENOUGH_STACKS 20
+#define ENOUGH_RUNS 100
 /* Halves of plain samples are compared in stretches of code about as long as a basic block. */
 #define ADDRESS_GRAIN 32
 
@@ -277,22 +280,30 @@ int counts__resolve(struct counts *counts, enum counts_kind kind,
 			"%s has no symbol %s, by which the recording places the kernel; give an unstripped vmlinux with --binary",
 			binary->path, sampled->image.anchor);
 	counts->kind = kind;
+	stats->lookahead = kind == COUNTS_TRACED && sampled->hits.ticks;
 	resolver__run(&res, &sampled->runs, counts, stats);
 	vec__exit(&res.extents);
 	vec__exit(&res.singles);
 	return 0;
 }
 
+static double resolve_stats__needed_agreement(const struct resolve_stats *stats)
+{
+	return stats->lookahead ? ENOUGH_LOOKAHEAD_AGREEMENT : ENOUGH_AGREEMENT;
+}
+
 double resolve_stats__shortfall(const struct resolve_stats *stats, u64 samples)
 {
 	/* Chance differences between the halves shrink with the square root of the samples. */
-	double excess = (1 - stats->agreement) / (1 - ENOUGH_AGREEMENT);
-	double fewest = stats->ranges && !stats->single_branches ? ENOUGH_STACKS : ENOUGH_ADDRESSES;
+	double excess = (1 - stats->agreement) / (1 - resolve_stats__needed_agreement(stats));
+	double fewest = ENOUGH_ADDRESSES;
 
+	if (stats->ranges && !stats->single_branches)
+		fewest = stats->lookahead ? ENOUGH_RUNS : ENOUGH_STACKS;
 	return fmax(excess * excess, fewest / (samples ?: 1));
 }
 
 bool resolve_stats__halves_agree(const struct resolve_stats *stats)
 {
-	return stats->agreement >= ENOUGH_AGREEMENT;
+	return stats->agreement >= resolve_stats__needed_agreement(stats);
 }

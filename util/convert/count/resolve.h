@@ -15,6 +15,7 @@ struct resolve_stats {
 	u64 ranges; /* straight runs between two branch entries */
 	u64 impossible; /* ranges that the code cannot have run straight through */
 	bool single_branches; /* Some ranges come from branches that were sampled one at a time */
+	bool lookahead; /* The ranges come from look-ahead. */
 	double agreement; /* the overlap, 0 to 1, of the two halves of the samples */
 };
 

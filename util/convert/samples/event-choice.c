@@ -34,6 +34,12 @@ bool event__is_lookahead_timer(const struct datafile *rec, const struct recorded
 	       event__promises(&event->attr) == EVENT_LOOKAHEAD && !event->branches;
 }
 
+bool event__is_lookahead_rates(const struct datafile *rec, const struct recorded_event *event)
+{
+	return event > rec->events.v && event->attr.type == PERF_TYPE_BREAKPOINT &&
+	       event__is_lookahead_timer(rec, event - 1);
+}
+
 static const struct arch_code_ops *code_ops(const struct datafile *rec)
 {
 	return (rec->arch ? arch__by_name(rec->arch) : arch__host())->code;

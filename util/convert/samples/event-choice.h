@@ -26,6 +26,9 @@ bool event__follows_execution(const struct datafile *rec, const struct recorded_
 /* Whether @event has the addresses of the ticks from which the event before it ran ahead. */
 bool event__is_lookahead_timer(const struct datafile *rec, const struct recorded_event *event);
 
+/* Whether @event has the rates that breakpoints measured for the look-ahead event two before it. */
+bool event__is_lookahead_rates(const struct datafile *rec, const struct recorded_event *event);
+
 /*
  * Set @chosen[i] for the events to make a profile of: those that @name matches or, given
  * NULL, the best one with its counterparts on other core types, or with its timer.

@@ -182,7 +182,7 @@ static long add_run(struct event_hist *hist, struct locator *loc, const struct s
 		return 0;
 	*owner = credit_run(hist, positions, sample->nr_branches, added);
 	if (!unweighted)
-		run_weights__add(&hist->weights, &hist->runs, sample, positions, hist->in_half);
+		run_weights__add(hist->weights, &hist->runs, sample, positions, hist->in_half);
 	return added;
 }
 
@@ -255,6 +255,28 @@ static void add_sample(struct event_hist *hist, struct locator *loc, const struc
 	add_address(hist, owner, sample->time, weight);
 }
 
+/* Prepare for the weights of a run, or pass a tick or a rate on to the weights of its runs. */
+static void tell_weights(struct hist *hist, struct locator *loc, const struct sample *sample)
+{
+	const struct datafile *rec = &hist->rec;
+	size_t index = sample->event - rec->events.v;
+	struct event_hist *event = &hist->events.v[index];
+
+	if (content_of(sample) == EVENT_LOOKAHEAD) {
+		bool has_rates = index + 2 < rec->events.nr &&
+				 event__is_lookahead_rates(rec, sample->event + 2);
+
+		if (!event->weights)
+			event->weights = run_weights__new(!has_rates);
+	} else if (event__is_lookahead_timer(rec, sample->event) && event[-1].weights) {
+		run_weights__add_tick(event[-1].weights, locator__place(loc, sample->ip),
+				      sample->period);
+	} else if (event__is_lookahead_rates(rec, sample->event) && event[-2].weights) {
+		run_weights__add_rate(event[-2].weights, locator__place(loc, sample->ip),
+				      sample->time, sample->period);
+	}
+}
+
 static int on_sample(void *ctx, const struct sample *sample, struct error *err __maybe_unused)
 {
 	struct hist *hist = ctx;
@@ -271,6 +293,8 @@ static int on_sample(void *ctx, const struct sample *sample, struct error *err _
 		return 0;
 	}
 	loc.user = addr_spaces__process(&hist->spaces, sample->pid);
+	if (!hist->rules.unweighted && !hist->rules.addresses_only)
+		tell_weights(hist, &loc, sample);
 	add_sample(&hist->events.v[event], &loc, sample, hist->rules);
 	return 0;
 }
@@ -308,7 +332,7 @@ int hist__read(struct hist *hist, const char *path, struct error *err)
 
 	vec__for_each(&hist->events, event)
 		if (!ret && event->weights)
-			run_weights__apply(event->weights, &event->runs, &event->entries.weight);
+			event->entries.weight += run_weights__apply(event->weights, &event->runs);
 	return ret;
 }
 

@@ -4,7 +4,7 @@
 
 #include "util/convert/samples/addr-space.h"
 #include "util/convert/samples/runs.h"
-#include "util/convert/samples/weights.h"
+#include "util/convert/samples/weights/weights.h"
 
 /*
  * This makes the histogram of one recording: how often each address, range and branch was sampled.

@@ -239,8 +239,12 @@ static void totals__add(struct totals *totals, struct hist *hist, const bool *ch
 	}
 	merger.address_scale = addresses.nr ? addresses.nr / addresses.weight : 0;
 	merger.entry_scale = entries.nr ? entries.nr / entries.weight : 0;
-	for (size_t i = 0; i < hist->events.nr; i++)
+	for (size_t i = 0; i < hist->events.nr; i++) {
 		merger__add_event(&merger, i, chosen[i]);
+		if (event__is_lookahead_rates(&hist->rec, &hist->rec.events.v[i]) &&
+		    chosen[i - 2] && hist->events.v[i - 2].weights)
+			totals->rates += hist->events.v[i].samples;
+	}
 	free(merger.positions);
 }
 

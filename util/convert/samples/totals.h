@@ -40,6 +40,7 @@ struct totals {
 	VEC(struct sampled_binary) binaries; /* most sampled first */
 	u64 samples, branches, lost, malformed, unknown; /* as in struct datafile */
 	u64 other_events; /* samples of events that were not chosen */
+	u64 rates; /* those of them that are rates, which corrected the weights of look-ahead */
 	struct discards discards; /* of the chosen events */
 	u64 misattributed; /* unmapped samples that the CPU gave to the wrong task */
 	const char *misattributed_by; /* the mechanism that did so */

@@ -117,6 +117,7 @@ static void lookahead__join(struct lookahead *la)
 {
 	eventfd_write(la->group.end_fd, 1);
 	duty_cycle__join(&la->duty);
+	rates__join(&la->group.backlog.rates);
 	pacer__join(&la->pacer);
 	vec__for_each(&la->samplers, sampler)
 		sampler__join(sampler);
@@ -186,6 +187,7 @@ static int lookahead__open_events(struct lookahead *la, const struct record_requ
 				  struct error *err)
 {
 	struct lookahead_events *events = &la->events;
+	u64 period = la->period;
 	int ret;
 
 	if (!trial__takes((struct perf_event_attr){}) &&
@@ -203,7 +205,10 @@ static int lookahead__open_events(struct lookahead *la, const struct record_requ
 		return error__set(
 			err, -EPERM,
 			"the scheduling policy is SCHED_IDLE (see chrt), under which it cannot preempt the program");
-	ret = lookahead_events__open(events, la->machine, la->period, cpus, request->pages, target,
+	/* Under the throttle, any tick may start a run. A server has few of them in user mode. */
+	if (la->group.backlog.throttle)
+		period /= 2;
+	ret = lookahead_events__open(events, la->machine, period, cpus, request->pages, target,
 				     err);
 	if (ret == -ENOBUFS && !request->pages)
 		return lookahead__do_without_events(
@@ -306,8 +311,8 @@ static int lookahead__init(struct lookahead *la, const struct record_request *re
 	struct cpuset cpus = la->machine->online;
 	int ret;
 
-	backlog__init(&la->group.backlog, la->config.depth);
 	la->group.end_fd = eventfd(0, EFD_CLOEXEC);
+	backlog__init(&la->group.backlog, la->config.depth, la->group.end_fd);
 	if (la->group.end_fd < 0)
 		return error__errno(err, "cannot start look-ahead: %m");
 	/* A user who chooses the rate or the depth gets it, whatever it costs. */

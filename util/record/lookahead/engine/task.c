@@ -192,3 +192,11 @@ int task__check_access(pid_t tid)
 	/* A main thread that has exited has no memory, though its process has. */
 	return ret == -ESRCH ? 0 : ret;
 }
+
+double task_state__kernel_factor(const struct task_state *state)
+{
+	/* The kernel's account means little below a few of its clock ticks. */
+	if (state->user_time + state->system_time < 10)
+		return 1;
+	return 1 + (double)state->system_time / (state->user_time + 1);
+}

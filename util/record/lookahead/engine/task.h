@@ -21,6 +21,9 @@ struct task_state {
 	u64 program; /* a hash of the addresses at which its executable is loaded */
 };
 
+/* Return the thread's CPU time over its time in user mode, or 1 if it is too young to tell. */
+double task_state__kernel_factor(const struct task_state *state);
+
 /* From /proc/TID/schedstat. */
 struct task_usage {
 	u64 runtime; /* in ns; exact only while it is off the CPU */

@@ -13,8 +13,10 @@ struct branch_sample {
 	struct perf_branch_entry entries[RECORD_BRANCHES];
 };
 
-void backlog__init(struct backlog *backlog, size_t depth)
+void backlog__init(struct backlog *backlog, size_t depth, int end_fd)
 {
+	backlog->rates = (struct rates){ backlog, end_fd, .lock = PTHREAD_MUTEX_INITIALIZER,
+					 .wake = PTHREAD_COND_INITIALIZER };
 	pthread_mutex_init(&backlog->lock, NULL);
 	backlog->branches = xcalloc(depth, sizeof(*backlog->branches));
 	backlog->cycles = xcalloc(depth, sizeof(*backlog->cycles));
@@ -42,15 +44,27 @@ static struct sample_head backlog__head(const struct backlog *backlog, int event
 	};
 }
 
-void backlog__add_address(struct backlog *backlog, const struct tick *tick, u64 time, u64 ip)
+static void backlog__queue(struct backlog *backlog, int event, const struct tick *tick, u64 time,
+			   u64 ip)
 {
-	const struct address_sample sample = { backlog__head(backlog, BACKLOG_TICKS, sizeof(sample),
-							     tick, time, ip),
-					       tick->period, 0 };
+	const struct address_sample sample = {
+		backlog__head(backlog, event, sizeof(sample), tick, time, ip), tick->period, 0
+	};
 
 	pthread_mutex_lock(&backlog->lock);
 	vec__push(&backlog->addresses, sample);
 	pthread_mutex_unlock(&backlog->lock);
+}
+
+void backlog__add_address(struct backlog *backlog, const struct tick *tick, u64 time, u64 ip)
+{
+	backlog__queue(backlog, BACKLOG_TICKS, tick, time, ip);
+}
+
+void backlog__add_rate(struct backlog *backlog, pid_t pid, pid_t tid, u64 addr, u64 rate)
+{
+	backlog__queue(backlog, BACKLOG_RATES, &(struct tick){ pid, tid, rate }, clock__now(),
+		       addr);
 }
 
 /* As one sample or, if no record can hold it, as several that share its time and its period. */
@@ -99,7 +113,9 @@ static void backlog__take_run(struct backlog *backlog, struct queued_run *run)
 	backlog->certain += certain;
 	backlog->doubted += run->nr - certain;
 	backlog->cut += whole - run->nr;
-	run->blocked |= run->nr + !certain < whole;
+	run->blocked = run->blocked && run->nr + !certain >= whole;
+	if (run->blocked)
+		rates__add_run(&backlog->rates, run->program, backlog->branches, run->nr);
 	if (backlog->throttle)
 		throttle__add_run(backlog->throttle, run->nr, novelty);
 	deferred__claim(&backlog->deferred, run, backlog->branches, backlog->cycles);

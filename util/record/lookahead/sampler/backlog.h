@@ -10,6 +10,7 @@
 #include <pthread.h>
 #include "util/record/lookahead/sampler/deferred.h"
 #include "util/record/lookahead/sampler/paths.h"
+#include "util/record/lookahead/sampler/rates.h"
 #include "util/record/lookahead/sampler/throttle.h"
 #include "util/record/session/recording.h"
 
@@ -17,9 +18,10 @@
 enum {
 	BACKLOG_RUNS,
 	BACKLOG_TICKS,
+	BACKLOG_RATES,
 };
 
-/* Runs and ticks have the same fields. A tick's stack is empty, as some tools expect one. */
+/* All samples have the same fields. Ticks and rates have an empty stack, as some tools expect one. */
 #define BACKLOG_SAMPLE_TYPE (PLAN_SAMPLE_TYPE | PERF_SAMPLE_PERIOD | PERF_SAMPLE_BRANCH_STACK)
 
 struct address_sample {
@@ -37,6 +39,7 @@ struct backlog {
 	u64 certain, doubted, cut;
 
 	struct paths paths;
+	struct rates rates;
 	struct deferred deferred;
 	struct model_branch *branches; /* room for one run */
 	u16 *cycles;
@@ -44,12 +47,14 @@ struct backlog {
 	VEC(struct address_sample) addresses;
 };
 
-/* @backlog starts zeroed. */
-void backlog__init(struct backlog *backlog, size_t depth);
+/* @backlog starts zeroed. @end_fd becomes readable when sampling is to end. */
+void backlog__init(struct backlog *backlog, size_t depth, int end_fd);
 void backlog__exit(struct backlog *backlog);
 
 /* Queue the address of a tick. Any thread may call this. */
 void backlog__add_address(struct backlog *backlog, const struct tick *tick, u64 time, u64 ip);
+/* Queue a measurement of how often @addr runs in a second of user time. Any thread may call this. */
+void backlog__add_rate(struct backlog *backlog, pid_t pid, pid_t tid, u64 addr, u64 rate);
 /* Write the addresses, and the runs in the @nr @channels, as of no time before @earliest. */
 void backlog__flush(struct backlog *backlog, struct channel *channels, size_t nr, u64 earliest);
 

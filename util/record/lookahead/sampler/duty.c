@@ -6,11 +6,9 @@
 #include "util/record/lookahead/sampler/duty.h"
 #include "util/record/lookahead/sampler/ticks.h"
 
-/* The timer is on for long enough to sample the CPU time that pays for a usual run. */
-#define USUAL_RUN_NS (250 * NSEC_PER_USEC)
 #define MOST_ON_NS (128 * NSEC_PER_MSEC)
 /* With many threads, turning it on and off is dear. It stays on this many times as long as that took. */
-#define ON_PER_SWITCH 100
+#define ON_PER_SWITCH 40
 
 /* False once sampling is to end. */
 static bool duty_cycle__sleep(const struct duty_cycle *duty, u64 ns)
@@ -31,19 +29,29 @@ static u64 duty_cycle__sampled(const struct duty_cycle *duty)
 	       attr->sample_period;
 }
 
+/*
+ * Return the CPU time to sample in each cycle. It pays for just one run, because runs that come close
+ * together tell little more than one of them does.
+ */
+static u64 duty_cycle__wanted(const struct duty_cycle *duty)
+{
+	return max_t(u64, duty->budget->user_gap / DUTY_PARTS, duty->attr->sample_period);
+}
+
 /* How long to stay on next, if being on for @on ns has just sampled @sampled ns of CPU time. */
 static u64 duty_cycle__adapt(const struct duty_cycle *duty, u64 on, u64 sampled)
 {
-	u64 wanted = budget__gap(duty->budget, USUAL_RUN_NS);
+	u64 wanted = duty_cycle__wanted(duty);
 
-	on = on * wanted / max(sampled, wanted / 2);
+	/* A cycle has only a few ticks, so each one moves the length just a little. */
+	on = on * 4 * wanted / (3 * wanted + min(sampled, 5 * wanted));
 	return max(wanted, min(on, (u64)MOST_ON_NS));
 }
 
 static void *duty_cycle__main(void *arg)
 {
 	struct duty_cycle *duty = arg;
-	u64 on = budget__gap(duty->budget, USUAL_RUN_NS), was_on = on;
+	u64 on = duty_cycle__wanted(duty), was_on = on;
 	u64 spent = clock__read(CLOCK_THREAD_CPUTIME_ID);
 	unsigned int seed = clock__now();
 
@@ -51,7 +59,7 @@ static void *duty_cycle__main(void *arg)
 	duty->budget->duty_since = clock__now();
 	/* The pauses are random, so as not to keep step with the program. */
 	while (duty_cycle__sleep(duty, was_on * (DUTY_PARTS - 1) *
-					       (0.5 + (double)rand_r(&seed) / RAND_MAX))) {
+					       (0.75 + 0.5 * rand_r(&seed) / RAND_MAX))) {
 		u64 sampled = duty_cycle__sampled(duty), before = spent, start;
 		bool goes_on;
 

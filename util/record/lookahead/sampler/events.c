@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <unistd.h>
 #include <sys/resource.h>
+#include <linux/hw_breakpoint.h>
 #include <linux/kernel.h>
 #include "arch/arch.h"
 #include "util/base/clock.h"
@@ -18,6 +19,9 @@
 #define RING_NS (300 * NSEC_PER_MSEC)
 /* Under a lower RLIMIT_MEMLOCK, all of a user's recordings share kernel.perf_event_mlock_kb. */
 #define AMPLE_MEMLOCK (1 << 20)
+
+/* The kernel numbers its events from 1, and never gets this far. */
+#define MADE_UP_ID (1ULL << 62)
 
 /* The sizes of a CPU's rings, to be tried in turn until locked memory suffices. */
 static const struct ring_sizes {
@@ -179,6 +183,7 @@ void lookahead_events__describe(const struct lookahead_events *events, struct pl
 	const struct plan_event *timer = events->ticks ? events->tick_plan.events.v : NULL;
 	struct perf_event_attr runs = tracking_attr(PERF_COUNT_SW_CPU_CLOCK, BACKLOG_SAMPLE_TYPE);
 	struct perf_event_attr ticks = software_attr(PERF_COUNT_SW_CPU_CLOCK, BACKLOG_SAMPLE_TYPE);
+	struct perf_event_attr rates = software_attr(0, BACKLOG_SAMPLE_TYPE);
 
 	runs.sample_period = period;
 	runs.branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_ANY |
@@ -186,8 +191,13 @@ void lookahead_events__describe(const struct lookahead_events *events, struct pl
 	ticks.branch_sample_type = runs.branch_sample_type;
 	runs.build_id = tracking && tracking->attr.build_id;
 	ticks.sample_period = timer ? timer->attr.sample_period : period;
-	describe(plan, "lookahead", runs, machine, tracking, 1);
-	describe(plan, "cpu-clock:u", ticks, machine, timer, 2);
+	describe(plan, "lookahead", runs, machine, tracking, MADE_UP_ID + BACKLOG_RUNS);
+	describe(plan, "cpu-clock:u", ticks, machine, timer, MADE_UP_ID + BACKLOG_TICKS);
+	rates.type = PERF_TYPE_BREAKPOINT;
+	rates.bp_type = HW_BREAKPOINT_X;
+	rates.bp_len = sizeof(long);
+	rates.branch_sample_type = runs.branch_sample_type;
+	describe(plan, "rate", rates, machine, NULL, MADE_UP_ID + BACKLOG_RATES);
 }
 
 static void drain_timer(struct evlist *timer, const struct budget *budget, struct backlog *backlog)

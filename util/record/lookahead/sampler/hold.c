@@ -13,9 +13,9 @@
 /* Between runs the sampler ignores the timer, but not for so long that its ring could go round. */
 #define MIN_NAP_NS (3 * NSEC_PER_MSEC)
 #define MAX_NAP_NS (100 * NSEC_PER_MSEC)
-#define MAX_KERNEL_FACTOR 4.0
-/* The kernel's account of a thread's time means little below this many of its clock ticks. */
-#define SETTLED_CLOCK_TICKS 10
+#define MAX_KERNEL_FACTOR 8.0
+/* After this many ticks in a row whose threads got away, the run is given up. */
+#define MAX_MISSES 4
 
 struct holds {
 	struct sampler *sampler;
@@ -24,6 +24,7 @@ struct holds {
 	struct ring_view ticks, first_ticks;
 
 	u64 usual_delay; /* from a tick to the sampler's waking */
+	unsigned int misses; /* the ticks in a row whose threads got away */
 	unsigned int odd_ticks; /* the ticks since the last whole period */
 	double kernel_factor; /* the threads' CPU time over their time in user mode */
 };
@@ -60,52 +61,64 @@ static bool has_same_stack(const struct arch_model_ops *ops, const struct task *
 
 /*
  * Send the job if its thread has not run since the tick. That is so if it is queued on this CPU, and
- * we have not left the CPU since we woke, when scheduling__switches() gave @switches.
+ * we have not left the CPU since we woke, when scheduling__switches() gave @switches. Returns false
+ * if the thread got away.
  */
-static void holds__send(struct holds *holds, struct job *job, const u64 *regs, long switches)
+static bool holds__send(struct holds *holds, struct job *job, const u64 *regs, long switches)
 {
 	struct sampler *sampler = holds->sampler;
 	struct task *task = sampler__get_task(sampler, &job->tick);
 	const struct task_state *state;
+	bool sent = false;
 
 	if (!task)
-		return;
+		return errno == EACCES;
 	state = &task->state;
-	if (state->user_time >= SETTLED_CLOCK_TICKS)
-		holds->kernel_factor = min(1 + (double)state->system_time / state->user_time,
-					   MAX_KERNEL_FACTOR);
+	holds->kernel_factor = min(task_state__kernel_factor(state), MAX_KERNEL_FACTOR);
 	memcpy(job->regs.words, regs,
 	       __builtin_popcountll(holds->ops->sample_regs) * sizeof(*regs));
 	job->deadline = channel__deadline(sampler->channel, job->time);
 	if (state->runnable && state->cpu == sampler->channel->cpu &&
 	    task__usage(task, &job->usage) && scheduling__switches() == switches &&
 	    has_same_stack(holds->ops, task, regs))
-		sampler__send(sampler, task, job);
+		sent = sampler__send(sampler, task, job);
 	else
 		sampler->outcomes[OUTCOME_MISSED]++;
+	if (!state->realtime)
+		rates__add_thread(&holds->group->backlog.rates, task);
 	task__put(task);
+	return sent;
 }
 
-/* Sample the thread of the @newest tick, which woke us at @woken. */
-static void holds__sample(struct holds *holds, const struct tick_sample *newest, u64 woken,
+/* Sample the thread of the @newest tick, which woke us at @woken. Returns false to try the next. */
+static bool holds__sample(struct holds *holds, const struct tick_sample *newest, u64 woken,
 			  long switches)
 {
 	struct sampler *sampler = holds->sampler;
+	struct budget *budget = &holds->group->budget;
 	struct job job = { .tick = { newest->head.pid, newest->head.tid, sampler->unsampled },
 			   .time = newest->head.time };
+	bool done = false;
 
-	sampler->unsampled = 0;
+	if (newest->abi != PERF_SAMPLE_REGS_ABI_64) {
+		sampler->outcomes[OUTCOME_32_BIT]++;
+		done = true;
+	} else if (holds__is_prompt(holds, woken - job.time)) {
+		done = holds__send(holds, &job, newest->regs, switches);
+	} else {
+		sampler->outcomes[OUTCOME_MISSED]++;
+	}
+	/* Some code gets away more often than other code, so its time must not be dropped. */
+	if (!done && ++holds->misses < MAX_MISSES)
+		return false;
+	holds->misses = sampler->unsampled = 0;
 	/*
-	 * Nothing tells us when a run ends, so the one before is charged now. About half of the
+	 * Nothing tells us when a run ends, so the one before may be charged now. About half of the
 	 * delay passes before the switch to us.
 	 */
 	sampler__charge(sampler, holds->usual_delay / 2);
-	if (newest->abi != PERF_SAMPLE_REGS_ABI_64)
-		sampler->outcomes[OUTCOME_32_BIT]++;
-	else if (!holds__is_prompt(holds, woken - job.time))
-		sampler->outcomes[OUTCOME_MISSED]++;
-	else
-		holds__send(holds, &job, newest->regs, switches);
+	budget->user_gap = spacing__gap(&sampler->spacing, budget) / holds->kernel_factor;
+	return true;
 }
 
 /* The fast timer serves for the first ticks, and the main one from then on. */
@@ -153,35 +166,39 @@ static bool holds__count_ticks(struct holds *holds, struct ring_view *view,
 	return due && in_user;
 }
 
-/* Of the ticks since the last wake-up, only the newest can be of a thread that is still there. */
-static void holds__read_ring(struct holds *holds, struct ring_view *view)
+/*
+ * Of the ticks since the last wake-up, only the newest can be of a thread that is still there.
+ * Returns whether that one was used for a run.
+ */
+static bool holds__read_ring(struct holds *holds, struct ring_view *view)
 {
 	long switches = scheduling__switches();
 	u64 woken = clock__now();
 	struct tick_sample newest;
 
 	if (!holds__count_ticks(holds, view, &newest))
-		return;
-	if (view == &holds->first_ticks) {
+		return false;
+	if (view == &holds->first_ticks)
 		holds__count_first_tick(holds);
-		holds__sample(holds, &newest, woken, switches);
-	} else if (!spacing__wait(&holds->sampler->spacing, &holds->group->budget)) {
-		holds__sample(holds, &newest, woken, switches);
-	}
+	else if (spacing__wait(&holds->sampler->spacing, &holds->group->budget))
+		return false;
+	return holds__sample(holds, &newest, woken, switches);
 }
 
 /*
  * Sleep through the ticks that are not due a run, as each waking costs the thread. CPU time
- * passes no faster than real time does, so none that is due goes by.
+ * passes no faster than real time does. Runs are also kept half a gap apart.
  */
-static void holds__nap(struct holds *holds)
+static void holds__nap(struct holds *holds, bool has_run)
 {
 	const struct budget *budget = &holds->group->budget;
 	struct pollfd end = { holds->group->end_fd, POLLIN, 0 };
-	u64 wait = spacing__wait(&holds->sampler->spacing, budget) / holds->kernel_factor /
-		   budget__stretch(budget, -1);
+	const struct spacing *spacing = &holds->sampler->spacing;
+	u64 wait = spacing__wait(spacing, budget);
 	struct tick_sample newest;
 
+	if (has_run)
+		wait = max(wait, spacing__gap(spacing, budget) / 2);
 	if (wait < MIN_NAP_NS || !holds__is_in_use(holds, &holds->ticks))
 		return;
 	ppoll(&end, 1, &(struct timespec){ 0, min_t(u64, wait, MAX_NAP_NS) }, NULL);
@@ -208,14 +225,16 @@ void sampler__hold_threads(struct sampler *sampler)
 				{ group->end_fd, POLLIN, 0 } };
 
 	while (!fds[ARRAY_SIZE(views)].revents) {
+		bool has_run = false;
+
 		if (poll(fds, ARRAY_SIZE(fds), -1) <= 0)
 			continue;
 		for (size_t i = 0; i < ARRAY_SIZE(views); i++) {
 			if (fds[i].revents)
-				holds__read_ring(&holds, views[i]);
+				has_run |= holds__read_ring(&holds, views[i]);
 			if (fds[i].revents & ~POLLIN)
 				fds[i].fd = -1;
 		}
-		holds__nap(&holds);
+		holds__nap(&holds, has_run);
 	}
 }

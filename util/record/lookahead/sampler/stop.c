@@ -48,9 +48,12 @@ static bool read_mailbox(struct sampler *sampler, struct tracer *tracer)
 	if (spacing__wait(&sampler->spacing, &sampler->group->budget))
 		return false;
 	tick.period = sampler->unsampled;
-	sampler->unsampled = sampler->spacing.elapsed = 0;
+	sampler->unsampled = 0;
 	outcome = request_stop(tracer, &tick);
-	sampler->outcomes[outcome] += outcome != OUTCOME_STOPPED;
+	if (outcome != OUTCOME_STOPPED) {
+		sampler->outcomes[outcome]++;
+		sampler->spacing.elapsed = 0;
+	}
 	return outcome == OUTCOME_STOPPED;
 }
 

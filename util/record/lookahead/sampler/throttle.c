@@ -5,14 +5,14 @@
 
 #define WHOLE 10000
 /* The timer's interrupts and the writing of the file come on top of these shares. */
-#define DENSE_SHARE 225
+#define DENSE_SHARE 115
 #define STEADY_SHARE 65
 #define SETTLED_SHARE 35
-/* At 24 bytes a branch, the file then grows by at most 5.4 and 1.2 MB for each CPU second. */
+/* At 24 bytes a branch, the file then grows by at most 2.8 and 1.2 MB for each CPU second. */
 #define DENSE_BRANCH_NS 100
 #define STEADY_BRANCH_NS 130
-/* What being dense may take beyond the steady share: enough for 10 s of CPU time. */
-#define MAX_RESERVE_NS ((s64)(160 * NSEC_PER_MSEC))
+/* What being dense may take beyond the steady share: enough for two minutes of CPU time. */
+#define MAX_RESERVE_NS ((s64)(600 * NSEC_PER_MSEC))
 
 /*
  * Counts have settled when this many runs have come since the last new code, and the latest have
@@ -25,28 +25,31 @@
 #define ALL_TICKS_NS (200 * NSEC_PER_MSEC)
 #define LEAST_BRANCHES_PER_MS 1
 /* Averages follow about this many runs. */
-#define COST_RUNS 8
+#define COST_RUNS 16
 #define NOVELTY_RUNS 24
 
-u64 budget__gap(const struct budget *budget, u64 cost)
+u64 spacing__gap(const struct spacing *spacing, const struct budget *budget)
 {
 	unsigned int share = budget->share;
 
-	return share ? cost * WHOLE / share : 0;
+	return share ? spacing->usual_cost * WHOLE / share : 0;
 }
 
+/* A run may come early or late by up to a gap, so that it can take the first tick of a duty cycle. */
 u64 spacing__wait(const struct spacing *spacing, const struct budget *budget)
 {
-	u64 gap = budget__gap(budget, spacing->usual_cost);
+	s64 due = spacing__gap(spacing, budget) / 2;
 
-	return gap > spacing->elapsed ? gap - spacing->elapsed : 0;
+	return due && due > spacing->elapsed ? due - spacing->elapsed : 0;
 }
 
 void spacing__charge(struct spacing *spacing, const struct budget *budget, u64 cost, u64 branches)
 {
+	s64 gap = spacing__gap(spacing, budget);
+
+	spacing->elapsed = min(spacing->elapsed - gap, gap);
 	cost = max(cost, branches * budget->branch_ns);
 	spacing->usual_cost = (spacing->usual_cost * (COST_RUNS - 1) + cost) / COST_RUNS;
-	spacing->elapsed = 0;
 }
 
 void throttle__init(struct throttle *throttle, struct budget *budget)

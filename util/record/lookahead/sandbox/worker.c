@@ -97,7 +97,8 @@ static bool queue_run(struct channel *channel, const struct runner *runner, cons
 		.nr = run->nr,
 		.certain = runner->certain,
 		.stable = runner->stable,
-		.blocked = run->end != MODEL_DEPTH && run->end != MODEL_LIMIT,
+		.blocked = run->end == MODEL_SYSCALL || run->end == MODEL_UNMODELLED ||
+			   run->end == MODEL_SPINS,
 		.unknown = run->end == MODEL_UNKNOWN,
 	};
 

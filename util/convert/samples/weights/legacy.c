@@ -1,11 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
 #include <linux/kernel.h>
-#include "util/convert/samples/weights.h"
-
-/* Of a branch entry's flags. The newest entry is marked as aborted if a barrier ended the run. */
-#define BRANCH_ABORTED(flags) ((flags) >> 3 & 1)
-#define BRANCH_CYCLES(flags) ((flags) >> 4 & 0xffff)
+#include "util/convert/samples/weights/legacy.h"
 
 /* For a branch that the last few did not foretell. */
 #define MISPREDICT_CYCLES 8
@@ -23,22 +19,18 @@
 #define BLOCKED_DEPTH 256
 /* A run that covers less time than this would give a handful of branches a whole period's weight. */
 #define LEAST_CYCLES 1500
-/* A range's mean depth is trusted half when this many runs have seen it. */
+/* When this many runs have seen a range, its mean depth gets half of the weight. */
 #define HALF_TRUST_RUNS 2.0
 
-/* A run too deep for one record comes as several of one time, with at least this many entries. */
-#define LEAST_PART 1360
-#define MAX_DEPTH 65536
-
-/* What the runs have said of one element of struct runs. */
+/* The sums over the runs that went through one range. */
 struct sightings {
-	double count, half; /* by the weights of the runs */
-	/* By their rates, in branches for each period: all, those that were blocked, times depth. */
+	double count, half; /* These add up the weights of the runs. */
+	/* These add up branches per period: of all runs, of the blocked ones, and times the depth. */
 	double rate, blocked_rate, depth_rate;
 	u32 runs, last_run;
 };
 
-struct run_weights {
+struct legacy_weights {
 	u16 predictor[1 << PREDICTOR_BITS]; /* the branch that is expected after each history */
 	VEC(struct sightings) sightings;
 	u32 nr_runs;
@@ -50,7 +42,7 @@ struct run_weights {
 	bool blocked, in_half, may_go_on;
 };
 
-static void run_weights__end_run(struct run_weights *weights)
+static void legacy_weights__end_run(struct legacy_weights *weights)
 {
 	size_t nr = weights->positions.nr;
 	double rate, weight;
@@ -82,7 +74,7 @@ static void run_weights__end_run(struct run_weights *weights)
 	weights->period = weights->cycles = weights->history = 0;
 }
 
-static double run_weights__cycles(struct run_weights *weights, const struct sample *sample)
+static double legacy_weights__cycles(struct legacy_weights *weights, const struct sample *sample)
 {
 	const struct branch_entry *entry = sample->branches + sample->nr_branches;
 	u64 cycles = 0, bytes = 0, mispredicts = 0, history = weights->history, start = 0;
@@ -106,22 +98,26 @@ static double run_weights__cycles(struct run_weights *weights, const struct samp
 	       mispredicts * MISPREDICT_CYCLES_GUESS;
 }
 
-void run_weights__add(struct run_weights **out, const struct runs *runs,
-		      const struct sample *sample, const u32 *positions, bool in_half)
+struct legacy_weights *legacy_weights__new(void)
 {
-	struct run_weights *weights = *out = *out ?: xcalloc(1, sizeof(*weights));
+	return xcalloc(1, sizeof(struct legacy_weights));
+}
 
+void legacy_weights__add(struct legacy_weights *weights, const struct runs *runs,
+			 const struct sample *sample, const u32 *positions, bool in_half)
+{
 	if (!weights->may_go_on || sample->time != weights->time)
-		run_weights__end_run(weights);
+		legacy_weights__end_run(weights);
 	while (weights->sightings.nr < runs->list.nr)
 		vec__add(&weights->sightings);
 	vec__append(&weights->positions, positions, sample->nr_branches);
 	weights->period += sample->period ?: 1;
-	weights->cycles += run_weights__cycles(weights, sample);
+	weights->cycles += legacy_weights__cycles(weights, sample);
 	weights->time = sample->time;
 	weights->in_half = in_half;
 	weights->blocked = BRANCH_ABORTED(sample->branches[0].flags);
-	weights->may_go_on = sample->nr_branches >= LEAST_PART && weights->positions.nr < MAX_DEPTH;
+	weights->may_go_on = sample->nr_branches >= RUN_LEAST_PART &&
+			     weights->positions.nr < RUN_MAX_DEPTH;
 }
 
 /* The more of its runs met a barrier, the more a range's count comes from its mean depth. */
@@ -136,19 +132,18 @@ static double sightings__count(const struct sightings *seen)
 	return seen->count * pow(by_depth / seen->count, trust);
 }
 
-void run_weights__apply(struct run_weights *weights, struct runs *runs, double *total)
+void legacy_weights__apply(struct legacy_weights *weights, struct runs *runs)
 {
-	run_weights__end_run(weights);
+	legacy_weights__end_run(weights);
 	vec__for_each(&weights->sightings, seen) {
 		struct run *run = &runs->list.v[seen - weights->sightings.v];
 
 		run->count = sightings__count(seen);
 		run->half = seen->half * run->count / seen->count;
-		*total += run->count;
 	}
 }
 
-void run_weights__delete(struct run_weights *weights)
+void legacy_weights__delete(struct legacy_weights *weights)
 {
 	if (!weights)
 		return;

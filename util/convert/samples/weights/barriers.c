@@ -1,0 +1,255 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * No run goes through a barrier such as a system call, so the code after one is seen only by the runs
+ * that start in between. A run does not show how long before its start the barrier lay, but longer
+ * runs that went through its start do.
+ */
+#include <linux/kernel.h>
+#include "util/base/hashmap.h"
+#include "util/convert/samples/weights/batch.h"
+
+/* The kernel leaves the caches and predictors cold, so the first instructions after it are slow. */
+#define AFTER_BARRIER_CYCLES 100
+/* A run that covers less time than this would give a handful of branches a whole period's weight. */
+#define LEAST_REACH 1500
+/* A range follows a barrier if it is this unlikely that chance kept it near the start of all runs. */
+#define LOG_SIGNIFICANCE (-9)
+/* Distances to a barrier are compared by this many of their leading bits. */
+#define DISTANCE_BITS 3
+/* A trace stays in a loop if its first range comes this often in its second half. */
+#define LEAST_TURNS 8
+/* The fractional parts of its multiples are spread evenly. */
+#define GOLDEN_RATIO 1.618033988749895
+
+/* Where the runs have seen a range. */
+struct sightings {
+	u32 traces, last_trace; /* how many saw it, and the number of the last one */
+	u32 blocked_traces;
+	u32 max_depth;
+	float depths, elapsed; /* the sums of the branches and of the cycles before it */
+	float max_window; /* an upper bound on the time from a barrier to the range, or 0 for none */
+	/* Their ratio is the mean time from which runs could start and get there. */
+	double periods, weights;
+};
+
+/* The same two sums for one range at one distance from the next barrier. It fits a map's value. */
+struct window {
+	float periods, weights;
+};
+
+struct barrier_search {
+	struct batch *batch;
+	struct sightings *sightings; /* by range */
+	struct hashmap windows; /* (range, distance) -> struct window */
+	struct hashmap starts; /* (range, distance) -> how many blocked traces start so */
+};
+
+static u32 coarse_distance(u32 branches)
+{
+	int shift = max(32 - __builtin_clz(branches | 1) - DISTANCE_BITS, 0);
+
+	return branches >> shift << shift;
+}
+
+/* A trace's first entry has only the end of a range, so its second stands for its start. */
+static u32 trace__opening(const struct trace *trace, const struct batch *batch)
+{
+	return batch->entries.v[trace->first + (trace->nr > 1)];
+}
+
+/* Return the depth that runs were given, or a guess at it if none of them got that far. */
+static u32 batch__depth(const struct batch *batch)
+{
+	u32 full = 0, blocked = 0;
+
+	vec__for_each(&batch->traces, trace) {
+		if (trace->blocked)
+			blocked = max(blocked, trace->nr);
+		else
+			full = max(full, trace->nr);
+	}
+	return full * 1.1 >= blocked ? full : 2 * blocked;
+}
+
+/* Set the cycles and the reach of each trace, and find the ranges that lie soon after a barrier. */
+static void barrier_search__survey(struct barrier_search *search)
+{
+	struct batch *batch = search->batch;
+	u32 depth = batch__depth(batch);
+
+	vec__for_each(&batch->traces, trace) {
+		u32 number = trace - batch->traces.v + 1;
+		float elapsed = 0;
+
+		for (u32 at = 0; at < trace->nr; at++) {
+			u32 range = batch->entries.v[trace->first + at];
+			struct sightings *seen = &search->sightings[range];
+
+			seen->traces += seen->last_trace != number;
+			seen->blocked_traces += seen->last_trace != number && trace->blocked;
+			seen->last_trace = number;
+			seen->max_depth = max(seen->max_depth, at);
+			seen->depths += at;
+			seen->elapsed += elapsed;
+			elapsed += batch->cycles.v[trace->first + at] * (1 + batch->stalls[range]);
+		}
+		trace->cycles = elapsed;
+		trace->reach = fmax(trace->blocked ? elapsed * depth / trace->nr : elapsed,
+				    LEAST_REACH);
+	}
+	for (size_t i = 0; i < batch->nr_ranges; i++) {
+		struct sightings *seen = &search->sightings[i];
+
+		if (seen->depths && seen->max_depth < depth * 0.8 &&
+		    seen->traces * log((seen->max_depth + 1.0) / depth) < LOG_SIGNIFICANCE)
+			seen->max_window = seen->max_depth * seen->elapsed / seen->depths *
+					   (1 + 1.0 / seen->traces);
+	}
+}
+
+/*
+ * If @trace stays in a loop that takes longer than a run does, return the time from the barrier
+ * before that loop to the one after it, and otherwise INFINITY. The longer that time, the smaller
+ * is the share of the loop's runs that end at the barrier.
+ */
+static double barrier_search__loop_time(const struct barrier_search *search,
+					const struct trace *trace)
+{
+	const u32 *entries = search->batch->entries.v + trace->first;
+	u32 opening = trace__opening(trace, search->batch), late_turns = 0;
+	const struct sightings *seen = &search->sightings[opening];
+
+	if (!seen->blocked_traces || seen->blocked_traces == seen->traces)
+		return INFINITY;
+	for (u32 at = trace->nr / 2; at < trace->nr; at++)
+		late_turns += entries[at] == opening;
+	return late_turns < LEAST_TURNS ? INFINITY :
+					  trace->reach * seen->traces / seen->blocked_traces;
+}
+
+/* A trace of full depth began soon after a barrier if it has a range that is only seen early. */
+static double barrier_search__lead_of_full(const struct barrier_search *search,
+					   const struct trace *trace)
+{
+	double lead = INFINITY;
+
+	trace__for_each_entry(search->batch, trace, walk)
+	{
+		float window = search->sightings[walk.range].max_window;
+
+		if (window && window - walk.elapsed < lead)
+			lead = window - walk.elapsed;
+	}
+	if (lead == INFINITY) {
+		/* Traces start all over the part of a loop that leaves room for them. */
+		double part = fmod((trace - search->batch->traces.v + 1) * GOLDEN_RATIO, 1);
+
+		lead = part * (barrier_search__loop_time(search, trace) - trace->cycles);
+	}
+	return fmax(lead, 0) + AFTER_BARRIER_CYCLES;
+}
+
+/*
+ * No other trace went through the start of this one. If many start on its first quarter, it is the
+ * earliest of them, and began close to the barrier. If none does, nothing is known.
+ */
+static double barrier_search__lead_of_longest(const struct barrier_search *search,
+					      const struct trace *trace)
+{
+	u32 quarter = trace->nr / 4, last_range = 0, last_distance = 0;
+	double followers = 0;
+
+	for (u32 at = 1; at <= quarter + 1 && at < trace->nr; at++) {
+		u32 range = search->batch->entries.v[trace->first + at];
+		u32 distance = coarse_distance(trace->nr - at);
+		const struct hashmap_entry *starts = hashmap__find(&search->starts, range,
+								   distance);
+
+		if (starts && (range != last_range || distance != last_distance))
+			followers += starts->val;
+		last_range = range;
+		last_distance = distance;
+	}
+	return AFTER_BARRIER_CYCLES + trace->cycles / fmax(4 * followers - 3, 1);
+}
+
+/* The distance to the barrier ahead tells a loop's turns, and a function's callers, apart. */
+static double barrier_search__lead_of_blocked(const struct barrier_search *search,
+					      const struct trace *trace)
+{
+	u32 opening = trace__opening(trace, search->batch);
+	const struct hashmap_entry *same = hashmap__find(&search->windows, opening,
+							 coarse_distance(trace->nr - 1));
+	const struct sightings *seen = &search->sightings[opening];
+	double first_cycles = search->batch->cycles.v[trace->first], window;
+
+	if (same) {
+		struct window sums;
+
+		memcpy(&sums, &same->val, sizeof(sums));
+		window = sums.periods / sums.weights;
+	} else if (seen->weights) {
+		window = fmin(seen->periods / seen->weights,
+			      barrier_search__loop_time(search, trace) - trace->cycles);
+	} else {
+		return barrier_search__lead_of_longest(search, trace);
+	}
+	return fmax(window - first_cycles, AFTER_BARRIER_CYCLES);
+}
+
+/* Note the windows of @trace, for the shorter traces that start on its path. */
+static void barrier_search__note(struct barrier_search *search, const struct trace *trace)
+{
+	trace__for_each_entry(search->batch, trace, walk)
+	{
+		u32 distance = coarse_distance(trace->nr - walk.at + 1);
+		struct hashmap_entry *entry;
+		struct window sums;
+
+		search->sightings[walk.range].periods += trace->period;
+		search->sightings[walk.range].weights += walk.weight;
+		if (!trace->blocked || !hashmap__find(&search->starts, walk.range, distance))
+			continue;
+		entry = hashmap__get(&search->windows, walk.range, distance);
+		memcpy(&sums, &entry->val, sizeof(sums));
+		sums.periods += trace->period;
+		sums.weights += walk.weight;
+		memcpy(&entry->val, &sums, sizeof(sums));
+	}
+}
+
+static int longest_first(const void *left, const void *right)
+{
+	const struct trace *a = *(struct trace *const *)left, *b = *(struct trace *const *)right;
+
+	return compare(b->nr, a->nr) ?: compare(a, b);
+}
+
+void batch__find_barriers(struct batch *batch)
+{
+	struct barrier_search search = { batch, .sightings = xcalloc(batch->nr_ranges,
+								     sizeof(struct sightings)) };
+	VEC(struct trace *) blocked = {};
+
+	barrier_search__survey(&search);
+	vec__for_each(&batch->traces, trace) {
+		if (trace->blocked) {
+			vec__push(&blocked, trace);
+			hashmap__add(&search.starts, trace__opening(trace, batch),
+				     coarse_distance(trace->nr - 1), 1);
+			continue;
+		}
+		trace->lead = INFINITY;
+		trace->lead = barrier_search__lead_of_full(&search, trace);
+		barrier_search__note(&search, trace);
+	}
+	vec__sort(&blocked, longest_first);
+	vec__for_each(&blocked, trace) {
+		(*trace)->lead = barrier_search__lead_of_blocked(&search, *trace);
+		barrier_search__note(&search, *trace);
+	}
+	vec__exit(&blocked);
+	hashmap__exit(&search.windows);
+	hashmap__exit(&search.starts);
+	free(search.sightings);
+}
