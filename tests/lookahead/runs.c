@@ -422,6 +422,57 @@ static int test__changed_code(void)
 	return TEST_OK;
 }
 
+/* call 1f; 1: lea 2f(%rip), %rax; xchg (%rsp), %rax; add $20, %rax; jmp *%rax; 2: syscall; int3; ret */
+#define FINDS_ITSELF \
+	"\xe8\0\0\0\0\x48\x8d\x05\x0a\0\0\0\x48\x87\x04\x24\x48\x83\xc0\x14\xff\xe0\x0f\x05\xcc\xc3"
+
+static u64 map_code(int fd)
+{
+	u8 *at = mmap(NULL, MODEL_PAGE, RX, MAP_PRIVATE | MAP_POPULATE, fd, 0);
+
+	TEST_ASSERT(at != MAP_FAILED);
+	return (u64)at;
+}
+
+/* Run the file's code at @ip, as if in a process of its own. Returns the bytes that it translated. */
+static size_t run_as_program(u64 program, u64 ip)
+{
+	struct sampled_regs regs = { .ip = ip, .rsp = (u64)map(1, RW) + MODEL_PAGE };
+	const u8 *before = runner->cache.view.next;
+
+	self.state.program = program;
+	EXPECT(run(0, regs), 3, MODEL_SYSCALL);
+	TEST_ASSERT_EQUAL(runner->run.branches[0].from, ip);
+	TEST_ASSERT_EQUAL(runner->run.branches[0].to, ip + 5);
+	TEST_ASSERT_EQUAL(runner->run.branches[1].to, ip + 25);
+	TEST_ASSERT_EQUAL(runner->run.branches[2].to, ip + 22);
+	return runner->cache.view.next - before;
+}
+
+static int test__shared_code(void)
+{
+	int fd = memfd_create("code", 0);
+	u64 first, second, patched;
+
+	TEST_ASSERT(write(fd, FINDS_ITSELF, sizeof(FINDS_ITSELF)) == sizeof(FINDS_ITSELF));
+	first = map_code(fd);
+	second = map_code(fd);
+	patched = PLACE((u8 *)map_code(fd), RX, COUNT_DOWN);
+	run(100, (struct sampled_regs){});
+
+	TEST_ASSERT(run_as_program(1, first) > 0);
+	TEST_ASSERT_EQUAL(run_as_program(2, second), 0);
+	/* One program has the file twice. */
+	run_as_program(2, first);
+	run_as_program(2, second);
+	/* A process that has changed its copy neither gets the others' code nor spoils it. */
+	self.state.program = 3;
+	EXPECT(run(0, (struct sampled_regs){ .ip = patched, .rcx = 6 }), 5, MODEL_SYSCALL);
+	run_as_program(1, first);
+	run_as_program(4, second);
+	return TEST_OK;
+}
+
 /* As kernels before 6.11 make us find them. */
 static int test__maps_text(void)
 {
@@ -462,5 +513,6 @@ DEFINE_SUITE(lookahead_runs, "look-ahead's runs", TEST_CASE("end at the depth", 
 	     TEST_CASE("write only their own copy", private_memory),
 	     TEST_CASE("have bounded memory and work", limits),
 	     TEST_CASE("notice changed code", changed_code),
+	     TEST_CASE("share a file's code between processes", shared_code),
 	     TEST_CASE("find mappings on older kernels", maps_text));
 #endif

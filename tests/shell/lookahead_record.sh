@@ -57,7 +57,7 @@ test_case 'and each of 300 children that live 2 ms' many_tasks forks
 brief_program() {
 	gcc -O1 -o brief -x c - <<-'END'
 		#include <time.h>
-		int main(void) { while (clock() < 4000) for (volatile int i = 0; i < 100000; i++); }
+		int main(void) { while (clock() < 7000) for (volatile int i = 0; i < 100000; i++); }
 	END
 	local total=0 i
 	for ((i = 0; i < 10; i++)); do
