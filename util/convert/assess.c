@@ -101,10 +101,15 @@ static void tell_verdict(const struct converted *profile, struct messages *messa
 		messages__note(
 			messages,
 			"Not a true profile: hot code is missing, and a longer run would not bring it.");
+	else if (longer <= 1 && profile->kind != COUNTS_TRACED)
+		messages__note(
+			messages,
+			"Enough data: two halves of the samples overlap by %.2f. Counts from addresses alone stay approximate, however many there are.",
+			stats->agreement);
 	else if (longer <= 1)
 		messages__note(messages, "Enough data: two halves of the samples overlap by %.2f.",
 			       stats->agreement);
-	else if (!resolve_stats__halves_agree(stats))
+	else if (!resolve_stats__halves_agree(stats, profile->samples))
 		messages__note(
 			messages,
 			"Not enough data yet: two halves of the samples overlap by %.2f. Run about %.0f times %s.",

@@ -8,12 +8,15 @@
 
 /* If two halves overlap by this much, their sum overlaps the true profile by about 0.95. */
 #define ENOUGH_AGREEMENT 0.9
-/* The weights of look-ahead have errors of their own, so less is left for chance. */
-#define ENOUGH_LOOKAHEAD_AGREEMENT 0.93
+/*
+ * The weights of look-ahead have errors of their own, so less is left for chance. The halves of a
+ * few runs can agree by luck, so with FEW_RUNS they may differ by only half as much.
+ */
+#define LOOKAHEAD_DISAGREEMENT 0.07
+#define FEW_RUNS 150.0
 /* With fewer samples than these, the halves may agree by chance. */
 #define ENOUGH_ADDRESSES 200
 #define ENOUGH_STACKS 20
-#define ENOUGH_RUNS 100
 /* Halves of plain samples are compared in stretches of code about as long as a basic block. */
 #define ADDRESS_GRAIN 32
 
@@ -287,23 +290,31 @@ int counts__resolve(struct counts *counts, enum counts_kind kind,
 	return 0;
 }
 
-static double resolve_stats__needed_agreement(const struct resolve_stats *stats)
+static double resolve_stats__allowed_disagreement(const struct resolve_stats *stats, u64 samples)
 {
-	return stats->lookahead ? ENOUGH_LOOKAHEAD_AGREEMENT : ENOUGH_AGREEMENT;
+	if (stats->lookahead)
+		return LOOKAHEAD_DISAGREEMENT * (samples + 1) / (samples + FEW_RUNS);
+	return 1 - ENOUGH_AGREEMENT;
 }
 
 double resolve_stats__shortfall(const struct resolve_stats *stats, u64 samples)
 {
 	/* Chance differences between the halves shrink with the square root of the samples. */
-	double excess = (1 - stats->agreement) / (1 - resolve_stats__needed_agreement(stats));
-	double fewest = ENOUGH_ADDRESSES;
+	double excess = (1 - stats->agreement) /
+			resolve_stats__allowed_disagreement(stats, samples);
+	double fewest = stats->ranges && !stats->single_branches ? ENOUGH_STACKS : ENOUGH_ADDRESSES;
+	double factor = 1;
 
-	if (stats->ranges && !stats->single_branches)
-		fewest = stats->lookahead ? ENOUGH_RUNS : ENOUGH_STACKS;
-	return fmax(excess * excess, fewest / (samples ?: 1));
+	if (!stats->lookahead || excess <= 1)
+		return fmax(excess * excess, fewest / (samples ?: 1));
+	/* More runs also raise the disagreement that is allowed. */
+	while ((1 - stats->agreement) / sqrt(factor) >
+	       resolve_stats__allowed_disagreement(stats, (samples + 1) * factor))
+		factor *= 1.1;
+	return fmax(fmax(factor, 1.1), fewest / (samples ?: 1));
 }
 
-bool resolve_stats__halves_agree(const struct resolve_stats *stats)
+bool resolve_stats__halves_agree(const struct resolve_stats *stats, u64 samples)
 {
-	return stats->agreement >= resolve_stats__needed_agreement(stats);
+	return 1 - stats->agreement <= resolve_stats__allowed_disagreement(stats, samples);
 }

@@ -34,6 +34,6 @@ int counts__resolve(struct counts *counts, enum counts_kind kind,
 /* How many times as many samples would be enough, given @samples; at most 1 if these are. */
 double resolve_stats__shortfall(const struct resolve_stats *stats, u64 samples);
 /* Whether two halves of the samples give much the same counts. */
-bool resolve_stats__halves_agree(const struct resolve_stats *stats);
+bool resolve_stats__halves_agree(const struct resolve_stats *stats, u64 samples);
 
 #endif
