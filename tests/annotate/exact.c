@@ -102,8 +102,8 @@ static int step(char *program, const struct binary *binary, struct hashmap *pair
 
 		if (!binary__code(binary, to, &size))
 			to = COUNTS_FOREIGN;
-		if ((from & to) != COUNTS_FOREIGN && hashmap__add(pairs, from, to, 1))
-			return -ENOMEM;
+		if ((from & to) != COUNTS_FOREIGN)
+			hashmap__add(pairs, from, to, 1);
 		from = to;
 		if (ptrace(PTRACE_SINGLESTEP, pid, 0, 0) || waitpid(pid, &status, 0) != pid)
 			return -errno;
@@ -122,15 +122,13 @@ static int trace(char *program, struct counts *counts, struct error *err)
 	ret = step(program, binary, &pairs);
 	hashmap__for_each(&pairs, pair) {
 		if (!ret && pair->b != pair->a + instruction_size(binary, pair->a))
-			ret = vec__push(&counts->branches, { pair->a, pair->b, pair->val, 0 });
+			vec__push(&counts->branches, { pair->a, pair->b, pair->val, 0 });
 		if (!ret && pair->b != COUNTS_FOREIGN)
-			ret = hashmap__add(&runs, pair->b, 0, pair->val);
+			hashmap__add(&runs, pair->b, 0, pair->val);
 	}
 	hashmap__for_each(&runs, run)
-		ret = ret   ?:
-			      vec__push(&counts->spans,
-					{ run->a, run->a + instruction_size(binary, run->a),
-					  run->val, 0 });
+		vec__push(&counts->spans,
+			  { run->a, run->a + instruction_size(binary, run->a), run->val, 0 });
 	vec__sort(&counts->spans, compare_spans);
 	vec__sort(&counts->branches, compare_branches);
 	hashmap__exit(&pairs);

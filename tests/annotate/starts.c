@@ -19,9 +19,7 @@ static int print_starts(struct debuginfo *info, u64 address, struct hashmap *see
 		const struct source_decl *decl = scope->decl;
 		struct hashmap_entry *entry = hashmap__get(seen, (uintptr_t)decl, 0);
 
-		if (!entry)
-			ret = error__nomem(err);
-		else if (!entry->val++)
+		if (!entry->val++)
 			printf("%s\t%s\t%u\n", decl->name, decl->path ?: "", decl->line);
 	}
 	source_function__forget(function);

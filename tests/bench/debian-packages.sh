@@ -76,12 +76,13 @@ package_jansson() {
 	cmake_project -DJANSSON_BUILD_DOCS=OFF
 	binary=build/bin/json_process source=src/load.c job="build/bin/json_process --env <$JSON"
 }
-package_jq() {
-	autotools_project --disable-maintainer-mode --disable-docs --disable-valgrind --without-oniguruma
-	binary=.libs/libjq.so source=src/execute.c job="./jq -c 'map(.words | map(length) | add)' $JSON"
-}
 package_lzip() {
 	setup=./configure test='make check' binary=lzip source=encoder.cc job="./lzip <$TEXT"
+}
+package_pkgconf() {
+	autotools_project
+	test='' binary=.libs/libpkgconf.so source=libpkgconf/parser.c
+	job='./pkgconf --with-path=/usr/lib/x86_64-linux-gnu/pkgconfig --with-path=. --cflags --libs $(yes libpkgconf libelf libdw | head -n 500)'
 }
 package_minisat2() {
 	build='make r CXXFLAGS=-fpermissive' binary=build/release/bin/minisat source=minisat/core/Solver.cc

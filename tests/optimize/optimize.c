@@ -84,8 +84,8 @@ static int test__journal(void)
 		struct journal_entry *entry = vec__add(&made);
 
 		TEST_ASSERT(toolchain__init(&entry->toolchain, "clang", "19.1.7"));
-		TEST_ASSERT(!vec__push(&entry->sources, random_word()));
-		TEST_ASSERT(!words__add(&entry->command, WORDS("", "two\nlines")));
+		vec__push(&entry->sources, random_word());
+		words__add(&entry->command, WORDS("", "two\nlines"));
 		entry->outcome = i % NR_RESOLVED;
 		TEST_ASSERT_OK(journal_entry__append(entry, "journal", &err), &err);
 	}

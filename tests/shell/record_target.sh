@@ -20,8 +20,10 @@ record=(perf-autofdo record --method timer)
 # The warning comes while the program runs.
 start "${record[@]}" -- ./bare serve
 has job.err "$warning"
-run 1 "${record[@]}" -o attached.data -p "$busy" --duration 0.1
+run 1 "${record[@]}" -o attached.data -p "$busy" --duration 0.1 --profile wanted.afdo
 has <(head -n 1 err) 'warning: /.*/bare has no debug information'
+run 0 "${record[@]}" -o attached.data -p "$busy" --duration 0.1
+has err 'only the recording is written.*--symbols'
 run 0 "${record[@]}" -o attached.data -p "$busy" --duration 0.1 --no-profile
 lacks err 'debug information'
 touch stop

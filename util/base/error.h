@@ -23,7 +23,6 @@ struct error {
 
 /* The same for the C library call that has just failed. */
 #define error__errno(err, ...) error__set(err, error__last(), __VA_ARGS__)
-#define error__nomem(err) error__set(err, -ENOMEM, "out of memory")
 
 void error__format(struct error *err, int code, const char *fmt, ...) __printf(3, 4);
 /* Add context before, or advice after, the message that @err holds. */

@@ -32,7 +32,7 @@ static struct hashmap_entry *hashmap__place(struct hashmap *map, struct hashmap_
 	return &map->entries[i];
 }
 
-static int hashmap__grow(struct hashmap *map)
+static void hashmap__grow(struct hashmap *map)
 {
 	struct hashmap bigger = { .cap = map->cap ? map->cap * 2 : 8 };
 
@@ -42,7 +42,6 @@ static int hashmap__grow(struct hashmap *map)
 		hashmap__place(&bigger, *entry);
 	free(map->entries);
 	*map = bigger;
-	return 0;
 }
 
 struct hashmap_entry *hashmap__find(const struct hashmap *map, u64 a, u64 b)
@@ -61,15 +60,14 @@ struct hashmap_entry *hashmap__get(struct hashmap *map, u64 a, u64 b)
 
 	if (entry)
 		return entry;
-	if ((!map->entries || map->nr >= map->cap / 4 * 3) && hashmap__grow(map))
-		return NULL;
+	if (!map->entries || map->nr >= map->cap / 4 * 3)
+		hashmap__grow(map);
 	return hashmap__place(map, (struct hashmap_entry){ .a = a, .b = b });
 }
 
-int hashmap__add(struct hashmap *map, u64 a, u64 b, u64 count)
+void hashmap__add(struct hashmap *map, u64 a, u64 b, u64 count)
 {
 	hashmap__get(map, a, b)->val += count;
-	return 0;
 }
 
 void hashmap__remove(struct hashmap *map, u64 a, u64 b)

@@ -26,7 +26,7 @@ struct hashmap_entry *hashmap__find(const struct hashmap *map, u64 a, u64 b);
 /* Return the entry for (@a, @b), adding one of value 0 if there is none. */
 struct hashmap_entry *hashmap__get(struct hashmap *map, u64 a, u64 b);
 /* Add @count to the value of (@a, @b). */
-int hashmap__add(struct hashmap *map, u64 a, u64 b, u64 count);
+void hashmap__add(struct hashmap *map, u64 a, u64 b, u64 count);
 void hashmap__remove(struct hashmap *map, u64 a, u64 b);
 /* Remove all entries, keeping the memory. */
 void hashmap__clear(struct hashmap *map);

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include "util/base/texts.h"
 
-static __printf(3, 0) int texts__append(struct texts *texts, bool once, const char *fmt,
-					va_list args)
+static __printf(3, 0) void texts__append(struct texts *texts, bool once, const char *fmt,
+					 va_list args)
 {
 	char *added = xvasprintf(fmt, args);
 
@@ -13,29 +13,24 @@ static __printf(3, 0) int texts__append(struct texts *texts, bool once, const ch
 		free(added);
 	else
 		texts->v[texts->nr++] = added;
-	return 0;
 }
 
-int texts__add(struct texts *texts, const char *fmt, ...)
+void texts__add(struct texts *texts, const char *fmt, ...)
 {
 	va_list args;
-	int ret;
 
 	va_start(args, fmt);
-	ret = texts__append(texts, false, fmt, args);
+	texts__append(texts, false, fmt, args);
 	va_end(args);
-	return ret;
 }
 
-int texts__add_once(struct texts *texts, const char *fmt, ...)
+void texts__add_once(struct texts *texts, const char *fmt, ...)
 {
 	va_list args;
-	int ret;
 
 	va_start(args, fmt);
-	ret = texts__append(texts, true, fmt, args);
+	texts__append(texts, true, fmt, args);
 	va_end(args);
-	return ret;
 }
 
 bool texts__has(const struct texts *texts, const char *text)

@@ -16,8 +16,8 @@ struct texts {
 };
 
 /* Append a formatted string. texts__add_once() skips one that the list has already. */
-int texts__add(struct texts *texts, const char *fmt, ...) __printf(2, 3);
-int texts__add_once(struct texts *texts, const char *fmt, ...) __printf(2, 3);
+void texts__add(struct texts *texts, const char *fmt, ...) __printf(2, 3);
+void texts__add_once(struct texts *texts, const char *fmt, ...) __printf(2, 3);
 bool texts__has(const struct texts *texts, const char *text);
 void texts__exit(struct texts *texts);
 

@@ -19,24 +19,20 @@
 
 /* Make room for @more items. */
 #define vec__reserve(vec, more)                                                                 \
-	({                                                                                      \
+	do {                                                                                    \
 		size_t __more = (more);                                                         \
 		if (!(vec)->v || __more > (vec)->cap - (vec)->nr)                               \
 			(vec)->v = xnonnull(vec__grow((vec)->v, &(vec)->cap, (vec)->nr, __more, \
 						      sizeof(__typeof__(*(vec)->v))));          \
-		(vec)->v &&__more <= (vec)->cap - (vec)->nr ? 0 : -ENOMEM;                      \
-	})
+	} while (0)
 
 /* Append a value. */
-#define vec__push(vec, ...)                                         \
-	({                                                          \
-		int __ret = vec__reserve(vec, 1);                   \
-		if (!__ret) {                                       \
-			__typeof__(*(vec)->v) __item = __VA_ARGS__; \
-			(vec)->v[(vec)->nr++] = __item;             \
-		}                                                   \
-		__ret;                                              \
-	})
+#define vec__push(vec, ...)                                 \
+	do {                                                \
+		__typeof__(*(vec)->v) __item = __VA_ARGS__; \
+		vec__reserve(vec, 1);                       \
+		(vec)->v[(vec)->nr++] = __item;             \
+	} while (0)
 
 /* Append a zeroed item and return its address. */
 #define vec__add(vec)                                                        \
@@ -48,15 +44,13 @@
 
 /* Append @n items from @items. */
 #define vec__append(vec, items, n)                                                                \
-	({                                                                                        \
+	do {                                                                                      \
 		size_t __n = (n);                                                                 \
-		int __ret = vec__reserve(vec, __n);                                               \
-		if (!__ret && __n) {                                                              \
+		vec__reserve(vec, __n);                                                           \
+		if (__n)                                                                          \
 			memcpy((vec)->v + (vec)->nr, items, __n * sizeof(__typeof__(*(vec)->v))); \
-			(vec)->nr += __n;                                                         \
-		}                                                                                 \
-		__ret;                                                                            \
-	})
+		(vec)->nr += __n;                                                                 \
+	} while (0)
 
 #define vec__sort(vec, cmp)                                                             \
 	do {                                                                            \

@@ -4,12 +4,11 @@
 #include "util/base/words.h"
 
 /* Not libiberty's buildargv(), whose rules for a backslash and for empty text vary by release. */
-int words__split(struct texts *words, const char *text)
+void words__split(struct texts *words, const char *text)
 {
 	char *word = xmalloc(strlen(text) + 1);
-	int ret = 0;
 
-	while (!ret) {
+	for (;;) {
 		char quote = 0, *end = word;
 
 		while (isspace((unsigned char)*text))
@@ -30,10 +29,9 @@ int words__split(struct texts *words, const char *text)
 		texts__add(words, "%s", word);
 	}
 	free(word);
-	return 0;
 }
 
-int words__split_lines(struct texts *words, const char *text)
+void words__split_lines(struct texts *words, const char *text)
 {
 	while (*text) {
 		const char *end = strchrnul(text, '\n');
@@ -41,21 +39,18 @@ int words__split_lines(struct texts *words, const char *text)
 		texts__add(words, "%.*s", (int)strcspn(text, "\r\n"), text);
 		text = end + !!*end;
 	}
-	return 0;
 }
 
-int words__add(struct texts *words, const char *const *list)
+void words__add(struct texts *words, const char *const *list)
 {
 	while (list && *list)
 		texts__add(words, "%s", *list++);
-	return 0;
 }
 
-int words__append(struct texts *words, const struct texts *more)
+void words__append(struct texts *words, const struct texts *more)
 {
 	vec__for_each(more, word)
 		texts__add(words, "%s", *word);
-	return 0;
 }
 
 char **words__argv(struct texts *words)

@@ -11,13 +11,13 @@
  */
 
 /* Append the words of @text. */
-int words__split(struct texts *words, const char *text);
+void words__split(struct texts *words, const char *text);
 /* The same for rustc's response files, which have one word a line, and no quoting. */
-int words__split_lines(struct texts *words, const char *text);
+void words__split_lines(struct texts *words, const char *text);
 /* Append each word of @list, which ends with NULL and may be NULL itself. */
-int words__add(struct texts *words, const char *const *list);
+void words__add(struct texts *words, const char *const *list);
 /* Append all the words of @more. */
-int words__append(struct texts *words, const struct texts *more);
+void words__append(struct texts *words, const struct texts *more);
 /* Return @words as execv() wants them, with a final NULL that the list does not count. */
 char **words__argv(struct texts *words);
 

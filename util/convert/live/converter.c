@@ -15,6 +15,8 @@
 #include "util/convert/privileges.h"
 
 #define MAX_TEXT (64 << 20)
+/* As the answer to PACKET_CHECK, this means that nothing is to be converted here. */
+#define CHECK_RECORD_ONLY 1
 
 enum packet_type {
 	/* The recorder sends these. All but PACKET_PART are answered by a PACKET_DONE. */
@@ -66,6 +68,26 @@ static bool converter__reads_binaries(const struct converter *converter)
 	return !converter->no_profile || converter->until_enough;
 }
 
+/* A service runs stripped, and its recording is converted elsewhere, unless a profile is asked for. */
+static int child__tell_of_bare_target(const struct converter *converter, const struct error *why)
+{
+	const struct convert_options *opts = converter->opts;
+
+	if (!target__attaches(&converter->recorder->target) || opts->output || opts->format ||
+	    converter__is_live(converter)) {
+		messages__warn(
+			opts->messages,
+			"%s, so this recording may give no profile; build with -g, which does not slow the program, or install its debug file, or name the unstripped file with --binary",
+			why->msg);
+		return 0;
+	}
+	messages__note(
+		opts->messages,
+		"%s, so only the recording is written. Give it to 'perf autofdo optimize --profile' or 'convert', with --symbols and the folder from 'build --symbols'.",
+		why->msg);
+	return CHECK_RECORD_ONLY;
+}
+
 static int child__check(struct converter *converter, struct background *bg, struct error *err)
 {
 	const struct convert_options *opts = converter->opts;
@@ -76,7 +98,7 @@ static int child__check(struct converter *converter, struct background *bg, stru
 		if (opts->binaries.nr || opts->symbols)
 			ret = preflight__check_binaries(opts, err);
 		else if (preflight__lacks_debuginfo(&converter->recorder->target, opts, err))
-			messages__warn(opts->messages, "%s", err->msg);
+			ret = child__tell_of_bare_target(converter, err);
 	}
 	if ((ret == -ENOENT || ret == -ENODATA) && converter->recorder->workload.argv)
 		error__append(err,
@@ -297,6 +319,10 @@ int converter__prepare(struct converter *converter, struct error *err)
 		return ret;
 	packet__send(converter->socket, PACKET_CHECK, 0, "");
 	ret = converter__await(converter, err);
+	if (ret == CHECK_RECORD_ONLY) {
+		converter->no_profile = true;
+		ret = 0;
+	}
 	if (live) {
 		recorder->hooks = &hooks;
 		recorder->hooks_ctx = converter;

@@ -258,12 +258,8 @@ static bool tasks_lack_debuginfo(const struct target *target, const char *symfs,
 bool preflight__lacks_debuginfo(const struct target *target, const struct convert_options *opts,
 				struct error *why)
 {
-	if (!needs_debuginfo(opts) ||
-	    !(target->workload ? command_lacks_debuginfo(target, opts->symfs, why) :
-				 tasks_lack_debuginfo(target, opts->symfs, why)))
+	if (!needs_debuginfo(opts))
 		return false;
-	error__append(
-		why,
-		", so this recording may give no profile; build with -g, which does not slow the program, or install its debug file, or name the unstripped file with --binary");
-	return true;
+	return target->workload ? command_lacks_debuginfo(target, opts->symfs, why) :
+				  tasks_lack_debuginfo(target, opts->symfs, why);
 }

@@ -58,9 +58,8 @@ static int name_file(void *ctx, const char *path, struct path *name, struct erro
 	*name = path__format("/proc/self/fd/%d", inherited);
 	/* With this, a new profile misses the cache, whether or not ccache knows the option. */
 	if (launcher->tool.cache == CACHE_CCACHE)
-		setenv("CCACHE_EXTRAFILES",
-		       path__format("%s%s%s", hashed ?: "", hashed ? ":" : "", name->str).str,
-		       true);
+		putenv(xasprintf("CCACHE_EXTRAFILES=%s%s%s", hashed ?: "", hashed ? ":" : "",
+				 name->str));
 	return 0;
 }
 
