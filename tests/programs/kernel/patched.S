@@ -113,7 +113,8 @@ end work
 
 	.globl __x86_indirect_thunk_rax
 function __x86_indirect_thunk_rax
-	call thunk_stores
+1:	call thunk_stores
+	alternative 1b, 1b, 0
 	int3
 thunk_stores:
 	mov %rax, (%rsp)

@@ -14,7 +14,8 @@ static bool retpoline__at(const struct binary *binary, u64 address)
 {
 	struct code_insn call, store, ret;
 
-	if (!code__decode(binary, address, &call) || call.flow != INSN_CALL ||
+	/* In Linux the whole thunk is an alternative, which only some CPUs keep. */
+	if (!code__decode_file(binary, address, &call) || call.flow != INSN_CALL ||
 	    call.target <= address + call.size || call.target - address >= RETPOLINE_MAX_CALL ||
 	    !code__decode(binary, call.target, &store) || store.flow != INSN_PLAIN ||
 	    !code__decode(binary, call.target + store.size, &ret))
