@@ -5,12 +5,15 @@
 #include "util/convert/live/converter.h"
 #include "util/record/method/method.h"
 #include "util/record/plan/print.h"
+#include "util/record/qemu/qemu.h"
 
 struct record {
 	struct recorder recorder;
 	struct record_request request;
 	struct convert_options convert;
 	struct converter converter;
+	const char *guest_start;
+	struct source *source; /* With --method qemu, this is opened before the workload is forked. */
 	bool dry_run, json;
 };
 
@@ -28,7 +31,7 @@ static int parse_method(const struct option *opt, const char *arg, int unset __m
 			return 0;
 		}
 	}
-	return option__refuse(opt, arg, "auto, lbr, spe, lookahead, precise or timer");
+	return option__refuse(opt, arg, "auto, lbr, spe, lookahead, precise, timer or qemu");
 }
 
 static int parse_depth(const struct option *opt, const char *arg, int unset __maybe_unused)
@@ -62,6 +65,22 @@ static int parse_event(const struct option *opt, const char *arg, int unset __ma
 	return 0;
 }
 
+/* Return why the options do not suit the method, if that is or should be qemu, or else NULL. */
+static const char *record__check_qemu(const struct record *record)
+{
+	const struct record_request *request = &record->request;
+	const struct target *target = &record->recorder.target;
+
+	if (request->method != METHOD_QEMU)
+		return record->guest_start ? "--guest-start needs --method qemu" : NULL;
+	if (target->system_wide || target->pid_text || target->tid_text || target->cpu_text)
+		return "--method qemu records the guest that a command starts, so not with -a, -p, -t or -C";
+	if (request->events.nr || request->freq || request->branch_filter || request->call_graph ||
+	    request->depth)
+		return "--method qemu samples taken branches at the period of -c, so not with -e, -F, -j, -g or --depth";
+	return NULL;
+}
+
 static void record__parse(struct record *record, int argc, const char **argv)
 {
 	struct record_request *request = &record->request;
@@ -77,6 +96,8 @@ static void record__parse(struct record *record, int argc, const char **argv)
 		OPT_GROUP("When"),
 		OPT_VALUE('D', "delay", &record->recorder.delay, "ms",
 			  "start recording after this time", parse_delay),
+		OPT_STRING(0, "guest-start", &record->guest_start, "function",
+			   "with --method qemu, start when the kernel first calls this"),
 		OPT_BOOLEAN(0, "until-enough", &record->converter.until_enough,
 			    "stop recording once there is enough data"),
 		OPT_CALLBACK_OPTARG(
@@ -88,7 +109,8 @@ static void record__parse(struct record *record, int argc, const char **argv)
 			  "keep only the newest n of those files", parse_count),
 		OPT_GROUP("How"),
 		OPT_VALUE(0, "method", &request->method, "name",
-			  "auto (default), lbr, spe, lookahead, precise or timer", parse_method),
+			  "auto (default), lbr, spe, lookahead, precise, timer or qemu",
+			  parse_method),
 		OPT_VALUE('e', "event", request, "event", "the event to sample, in perf's syntax",
 			  parse_event),
 		OPTS_RATE(&request->freq, &request->period, &request->pages),
@@ -143,6 +165,8 @@ static void record__parse(struct record *record, int argc, const char **argv)
 	else if (record->recorder.switch_output.enabled && record->convert.output &&
 		 !strcmp(record->convert.output, "-"))
 		wrong = "--switch-output rewrites the profile, so --profile must name a file";
+	else
+		wrong = record__check_qemu(record);
 	if (wrong)
 		usage_with_options_msg(record_usage, options, "%s", wrong);
 }
@@ -186,18 +210,37 @@ static int record__conclude(struct record *record, const char *method)
 	return failed ?: status;
 }
 
+/* The source applies --delay, since the guest would stall if nothing read its packets meanwhile. */
+static int record__open_qemu(struct record *record, struct error *err)
+{
+	struct recorder *recorder = &record->recorder;
+	struct qemu_request request = { .trigger = record->guest_start,
+					.period = record->request.period,
+					.delay = recorder->delay };
+
+	if (!record->convert.binaries.nr)
+		vec__push(&record->convert.binaries, "vmlinux");
+	request.binaries = record->convert.binaries.v;
+	request.nr_binaries = record->convert.binaries.nr;
+	if (recorder->duration)
+		recorder->duration += recorder->delay / 1e3;
+	recorder->delay = 0;
+	return qemu__open(&record->source, &request, &recorder->env, err);
+}
+
 static int record__run(struct record *record)
 {
 	struct recorder *recorder = &record->recorder;
-	struct source *source;
+	struct source *source = record->source;
 	const char *method;
 	struct error err;
 	int status, ret;
 
 	if (converter__prepare(&record->converter, &err) ||
-	    method__open(&source, &recorder->machine, &record->request, &recorder->target,
-			 &recorder->messages, &err))
+	    (!source && method__open(&source, &recorder->machine, &record->request,
+				     &recorder->target, &recorder->messages, &err)))
 		return builtin__fail(&err);
+	record->source = NULL;
 	method = method_names[source->plan->method];
 	plan__tell(source->plan, &recorder->messages);
 
@@ -205,7 +248,7 @@ static int record__run(struct record *record)
 	source->ops->delete (source);
 	if (ret)
 		builtin__fail(&err);
-	if (recorder->has_file && !recorder->signals.abandoned)
+	if (recorder->has_file && !recorder->signals.abandoned && (!ret || recorder->rec.samples))
 		status = record__conclude(record, method);
 	else
 		status = recorder__wait(recorder);
@@ -217,11 +260,13 @@ static int record__dry_run(struct record *record)
 	struct recorder *recorder = &record->recorder;
 	struct plan plan = {};
 	struct error err;
-	int ret = method__plan(&plan, &recorder->machine, &record->request, &recorder->target,
-			       &err);
+	int ret = 0;
 
+	if (!record->source)
+		ret = method__plan(&plan, &recorder->machine, &record->request, &recorder->target,
+				   &err);
 	if (!ret)
-		plan__print(&plan, record->json);
+		plan__print(record->source ? record->source->plan : &plan, record->json);
 	plan__exit(&plan);
 	return ret ? builtin__fail(&err) : 0;
 }
@@ -229,6 +274,7 @@ static int record__dry_run(struct record *record)
 int cmd_record(int argc, const char **argv)
 {
 	struct record record = {
+		.recorder.signals.fd = -1,
 		.convert = { .messages = &record.recorder.messages, .response_files = true },
 		.converter = { &record.recorder, &record.convert, .conclude = convert_and_describe }
 	};
@@ -236,11 +282,15 @@ int cmd_record(int argc, const char **argv)
 	int ret, status;
 
 	record__parse(&record, argc, argv);
-	ret = recorder__init(&record.recorder, argv, &status, &err);
+	ret = record.request.method == METHOD_QEMU ? record__open_qemu(&record, &err) : 0;
+	if (!ret)
+		ret = recorder__init(&record.recorder, argv, &status, &err);
 	if (ret < 0)
 		status = builtin__fail(&err);
 	else if (!ret)
 		status = record.dry_run ? record__dry_run(&record) : record__run(&record);
+	if (record.source)
+		record.source->ops->delete (record.source);
 	converter__exit(&record.converter);
 	recorder__exit(&record.recorder);
 	vec__exit(&record.request.events);

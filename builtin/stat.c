@@ -113,7 +113,7 @@ static int stat__run(struct stat_run *run, const char **command, struct error *e
 	int ret = signals__init(&run->signals, err);
 
 	if (!ret && *command) {
-		ret = workload__prepare(&run->workload, command, &run->signals, err);
+		ret = workload__prepare(&run->workload, command, NULL, &run->signals, err);
 		if (!run->target.system_wide && !target__attaches(&run->target))
 			run->target.workload = run->workload.pid;
 	}

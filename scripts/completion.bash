@@ -25,7 +25,7 @@ _perf_autofdo() {
 		fi
 	done
 	case $prev/$cur in
-	--method/*) words='auto lbr spe lookahead precise timer' ;;
+	--method/*) words='auto lbr spe lookahead precise timer qemu' ;;
 	--switch-output/[!-]* | --switch-output/) words='signal 100M 1G 1m 10m 1h' ;;
 	--effort/*) words='quick full' ;;
 	--metric/*) words='cpu wall higher lower' ;;

@@ -5,7 +5,7 @@
 #include "util/base/xalloc.h"
 #include "util/symbol/module.h"
 
-static bool is_resident_code(Elf *elf, const GElf_Shdr *shdr)
+bool module__is_resident_code(Elf *elf, const GElf_Shdr *shdr)
 {
 	return shdr->sh_flags & SHF_EXECINSTR && !strstarts(elf__section_name(elf, shdr), ".init");
 }
@@ -23,7 +23,7 @@ u64 *module__layout(Elf *elf, size_t *nr)
 			u64 align = shdr.sh_addralign ?: 1;
 
 			if (!(shdr.sh_flags & SHF_ALLOC) ||
-			    is_resident_code(elf, &shdr) != resident)
+			    module__is_resident_code(elf, &shdr) != resident)
 				continue;
 			next = (next + align - 1) / align * align;
 			addresses[elf_ndxscn(scn)] = next;

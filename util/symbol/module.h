@@ -6,6 +6,9 @@
 
 /* This gives addresses to the sections of kernel modules, which are relocatable files. */
 
+/* Return whether the section is code that stays loaded after the module has started. */
+bool module__is_resident_code(Elf *elf, const GElf_Shdr *shdr);
+
 /*
  * Return the address of each section of @elf, by index, in an array that the caller frees. The code
  * that stays loaded is laid out from 0, in order, and the rest follows it.

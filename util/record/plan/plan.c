@@ -5,7 +5,7 @@
 #include "util/record/events/trial.h"
 
 const char *const method_names[METHOD_MAX] = { "auto",	"lbr", "lookahead", "precise",
-					       "timer", "spe", "event" };
+					       "timer", "spe", "qemu",	    "event" };
 
 struct plan_event *plan__add(struct plan *plan, const char *name,
 			     const struct perf_event_attr *attr, const struct cpuset *cpus)

@@ -18,6 +18,7 @@ enum method {
 	METHOD_PRECISE,
 	METHOD_TIMER,
 	METHOD_SPE,
+	METHOD_QEMU,
 	/* The user's own event gives imprecise addresses. --method cannot name this. */
 	METHOD_EVENT,
 	METHOD_MAX
@@ -55,6 +56,8 @@ struct plan_event {
 struct plan {
 	enum method method;
 	VEC(struct plan_event) events;
+	const char
+		*guest_arch; /* Unless NULL, the samples are of an emulated machine of this kind. */
 	char *tracing_data; /* the header section for tracepoints, if there are any */
 	size_t tracing_data_size;
 	struct texts warnings; /* These tell of what was asked for and cannot be had. */

@@ -113,17 +113,23 @@ void binaries__identify(struct binaries *binaries, struct perf_record_mmap2 *map
 		seen->val = place;
 }
 
+void binaries__add_kernel_id(struct binaries *binaries, const char *name, const struct build_id *id)
+{
+	if (id->size)
+		vec__push(&binaries->list, { strtab__intern(&binaries->paths, name), *id,
+					     .kernel = true, .fd = -1 });
+}
+
 void binaries__add_kernel(struct binaries *binaries, const char *name, const char *notes)
 {
-	struct mapped_binary binary = { strtab__intern(&binaries->paths, name), .kernel = true,
-					.fd = -1 };
+	struct build_id id;
 	const Elf64_Nhdr *note;
 	const void *owner, *desc;
 	struct cursor cur;
 	size_t size;
 	char *data;
 
-	if (!binary.path || file__read(notes, 1 << 20, &data, &size, NULL))
+	if (file__read(notes, 1 << 20, &data, &size, NULL))
 		return;
 	cur = cursor__over(notes, data, size);
 	while (!cursor__take(&cur, 1, sizeof(*note), (const void **)&note, NULL) &&
@@ -132,9 +138,9 @@ void binaries__add_kernel(struct binaries *binaries, const char *name, const cha
 		if (note->n_type != NT_GNU_BUILD_ID || note->n_namesz != 4 ||
 		    memcmp(owner, "GNU", 4))
 			continue;
-		binary.id.size = min_t(u32, note->n_descsz, BUILD_ID_MAX);
-		memcpy(binary.id.data, desc, binary.id.size);
-		vec__push(&binaries->list, binary);
+		id.size = min_t(u32, note->n_descsz, BUILD_ID_MAX);
+		memcpy(id.data, desc, id.size);
+		binaries__add_kernel_id(binaries, name, &id);
 		break;
 	}
 	free(data);

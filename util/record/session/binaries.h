@@ -24,7 +24,10 @@ struct binaries {
 void binaries__add_mapping(struct binaries *binaries, const struct perf_record_mmap2 *map);
 /* The same for a record of our own making, which gets the build id in place of its inode. */
 void binaries__identify(struct binaries *binaries, struct perf_record_mmap2 *map);
-/* Note the kernel or a module, whose ELF notes are in the sysfs file @notes. */
+/* Note the kernel or a module. */
+void binaries__add_kernel_id(struct binaries *binaries, const char *name,
+			     const struct build_id *id);
+/* The same for one whose ELF notes are in the sysfs file @notes. */
 void binaries__add_kernel(struct binaries *binaries, const char *name, const char *notes);
 
 /* Write the BUILD_ID section of the header. */

@@ -64,7 +64,7 @@ static bool write_hostname(struct section *sec)
 
 static bool write_osrelease(struct section *sec)
 {
-	return put_string(sec, sec->machine->uts.release);
+	return !sec->plan->guest_arch && put_string(sec, sec->machine->uts.release);
 }
 
 static bool write_version(struct section *sec)
@@ -74,7 +74,7 @@ static bool write_version(struct section *sec)
 
 static bool write_arch(struct section *sec)
 {
-	return put_string(sec, sec->machine->uts.machine);
+	return put_string(sec, sec->plan->guest_arch ?: sec->machine->uts.machine);
 }
 
 /* One more than the highest CPU number. */
@@ -96,7 +96,7 @@ static bool write_nrcpus(struct section *sec)
 
 static bool write_cpudesc(struct section *sec)
 {
-	return put_string(sec, sec->machine->model_name);
+	return put_string(sec, sec->plan->guest_arch ? "QEMU" : sec->machine->model_name);
 }
 
 static bool write_cpuid(struct section *sec)
@@ -108,7 +108,8 @@ static bool write_cpuid(struct section *sec)
 		 machine->model, machine->stepping);
 	if (machine->midr)
 		snprintf(text, sizeof(text), "0x%016x", machine->midr);
-	return (machine->family || machine->midr) && put_string(sec, text);
+	return !sec->plan->guest_arch && (machine->family || machine->midr) &&
+	       put_string(sec, text);
 }
 
 /* In KB. */

@@ -27,7 +27,8 @@ int recorder__init(struct recorder *recorder, const char **command, int *status,
 
 	clock__follow_kernel();
 	if (*command) {
-		ret = workload__prepare(&recorder->workload, command, &recorder->signals, err);
+		ret = workload__prepare(&recorder->workload, command, &recorder->env,
+					&recorder->signals, err);
 		if (!target->system_wide && !target__attaches(target)) {
 			target->workload = recorder->workload.pid;
 			target->command = *command;
@@ -48,6 +49,7 @@ void recorder__exit(struct recorder *recorder)
 	machine__exit(&recorder->machine);
 	signals__exit(&recorder->signals);
 	vec__exit(&recorder->cmdline);
+	texts__exit(&recorder->env);
 	free(recorder->last_part);
 	target__exit(&recorder->target);
 }
@@ -267,7 +269,7 @@ int recorder__run(struct recorder *recorder, struct source *source, struct error
 	recorder->rec_ready = !ret;
 	rec->messages = &recorder->messages;
 	rec->in_parts = recorder->switch_output.enabled;
-	if (!ret)
+	if (!ret && !source->plan->guest_arch)
 		ret = recorder__describe_kernel(recorder, err);
 	if (!ret)
 		ret = recorder__sample(recorder, source, err);

@@ -40,6 +40,7 @@ struct recorder {
 	const struct recorder_hooks *hooks; /* may be NULL, unless ->switch_output is enabled */
 	void *hooks_ctx;
 	VEC(const char *) cmdline; /* This goes into the file's header. It ends with NULL. */
+	struct texts env; /* These NAME=VALUE are added to the workload's environment. */
 	struct messages messages; /* These are the whole command's. The caller sets only ->show. */
 	bool needs_kernel; /* Fail if the kernel's addresses are hidden. */
 

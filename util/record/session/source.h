@@ -6,7 +6,7 @@
 
 /*
  * This is the interface between the recorder and what makes its records: the kernel's ring buffers,
- * or look-ahead.
+ * look-ahead, or a plugin in QEMU.
  */
 
 struct recording;

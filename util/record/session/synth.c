@@ -188,8 +188,7 @@ void synth__process(struct recording *rec, pid_t pid, u64 time, char *maps)
 	free(maps);
 }
 
-static void synth__kernel_mapping(struct recording *rec, const char *name, u64 start, u64 len,
-				  u64 pgoff)
+void synth__kernel_mapping(struct recording *rec, const char *name, u64 start, u64 len, u64 pgoff)
 {
 	struct perf_record_mmap map = { .pid = -1, .start = start, .len = len, .pgoff = pgoff };
 

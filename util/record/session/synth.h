@@ -18,6 +18,9 @@
 void synth__process(struct recording *rec, pid_t pid, u64 time, char *maps);
 void synth__comm(struct recording *rec, pid_t pid, pid_t tid, u64 time);
 
+/* Write the mapping of the kernel or a module. */
+void synth__kernel_mapping(struct recording *rec, const char *name, u64 start, u64 len, u64 pgoff);
+
 struct kernel_text {
 	const char *name; /* This is the name of the kernel's mapping. */
 	u64 start, end;

@@ -28,12 +28,14 @@ static void restore_environment(pid_t perf)
 	environ = vars.v;
 }
 
-static __noreturn void workload__exec(struct workload *workload, int link)
+static __noreturn void workload__exec(struct workload *workload, const struct texts *env, int link)
 {
 	int cause;
 	char go;
 
 	restore_environment(workload->signals->perf);
+	for (size_t i = 0; env && i < env->nr; i++)
+		putenv(env->v[i]);
 	if (TEMP_FAILURE_RETRY(read(link, &go, 1)) != 1)
 		_exit(1);
 	signals__restore(workload->signals);
@@ -60,8 +62,8 @@ static pid_t fork_dumpable(void)
 	return pid;
 }
 
-int workload__prepare(struct workload *workload, const char **argv, struct signals *signals,
-		      struct error *err)
+int workload__prepare(struct workload *workload, const char **argv, const struct texts *env,
+		      struct signals *signals, struct error *err)
 {
 	int link[2], ret;
 	pid_t pid;
@@ -75,7 +77,7 @@ int workload__prepare(struct workload *workload, const char **argv, struct signa
 	pid = fork_dumpable();
 	if (!pid) {
 		close(link[0]);
-		workload__exec(workload, link[1]);
+		workload__exec(workload, env, link[1]);
 	}
 	ret = pid < 0 ? error__errno(err, "cannot start %s: %m", argv[0]) : 0;
 	close(link[1]);

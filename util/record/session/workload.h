@@ -2,6 +2,7 @@
 #ifndef AUTOFDO_UTIL_RECORD_SESSION_WORKLOAD_H
 #define AUTOFDO_UTIL_RECORD_SESSION_WORKLOAD_H
 
+#include "util/base/texts.h"
 #include "util/record/session/signals.h"
 
 /*
@@ -16,9 +17,9 @@ struct workload {
 	int link; /* This socket connects us to it until its exec. */
 };
 
-/* Fork the workload, which then waits before its exec. */
-int workload__prepare(struct workload *workload, const char **argv, struct signals *signals,
-		      struct error *err);
+/* Fork the workload, which then waits before its exec. @env, which may be NULL, adds variables. */
+int workload__prepare(struct workload *workload, const char **argv, const struct texts *env,
+		      struct signals *signals, struct error *err);
 /*
  * Let the workload exec. If that fails, it has exited. With @adopt_orphans, those of its
  * descendants that lose their parents, as daemons do, become our children, which they can notice.
