@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/types.h>
 #include <linux/perf_event.h>
 #include <linux/types.h>
 
@@ -46,6 +47,8 @@ struct arch_code_ops {
 	 * something rarer such as misses. @cpu is as above.
 	 */
 	bool (*follows_execution)(u64 config, const char *cpu);
+	/* Make @tid, which is in a ptrace stop, trap before it runs @addr, or nowhere if that is 0. */
+	bool (*set_breakpoint)(pid_t tid, u64 addr);
 };
 
 #endif

@@ -6,6 +6,7 @@
 #include "util/record/method/method.h"
 #include "util/record/plan/print.h"
 #include "util/record/qemu/qemu.h"
+#include "util/record/short-run/short-run.h"
 
 struct record {
 	struct recorder recorder;
@@ -14,7 +15,7 @@ struct record {
 	struct converter converter;
 	const char *guest_start;
 	struct source *source; /* With --method qemu, this is opened before the workload is forked. */
-	bool dry_run, json;
+	bool trace_short, dry_run, json;
 };
 
 static const char *const record_usage[] = {
@@ -124,6 +125,8 @@ static void record__parse(struct record *record, int argc, const char **argv)
 		OPT_VALUE(0, "depth", &request->depth, "n", "branches in a look-ahead sample",
 			  parse_depth),
 		OPT_BOOLEAN(0, "no-stop", &request->no_stop, "never stop a thread with ptrace"),
+		OPT_BOOLEAN(0, "trace-short", &record->trace_short,
+			    "record every branch of a program that is too short to sample"),
 		OPT_BOOLEAN(0, "force", &request->force,
 			    "go on without the events that are refused"),
 		OPT_BOOLEAN(0, "strict", &request->strict, "fail if any event is refused"),
@@ -243,6 +246,9 @@ static int record__run(struct record *record)
 	record->source = NULL;
 	method = method_names[source->plan->method];
 	plan__tell(source->plan, &recorder->messages);
+	if (record->trace_short && !record->request.no_stop && !record->request.kernel &&
+	    !record->request.events.nr && !record->request.method)
+		short_run__add_to(&source, &recorder->target);
 
 	ret = recorder__run(recorder, source, &err);
 	source->ops->delete (source);

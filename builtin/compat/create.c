@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* create_gcov and create_llvm_prof. */
+#include "builtin/compat/bootstrap.h"
 #include "builtin/compat/flags.h"
 #include "builtin/convert.h"
 #include "util/base/file.h"
@@ -72,7 +73,9 @@ static int create__run(struct create *create)
 	opts->edit_ctx = create;
 	convert__drop_privileges(opts);
 	status = convert__and_tell(&conversion, opts);
-	create->unsampled = conversion.unsampled;
+	/* In a bootstrap, the compiler of another stage has the same name. */
+	create->unsampled = conversion.failure == CONVERT_UNSAMPLED ||
+			    (conversion.failure == -ESTALE && bootstrap__is_converting());
 	conversion__exit(&conversion);
 	messages__exit(&messages);
 	texts__exit(&create->inputs);
@@ -80,7 +83,7 @@ static int create__run(struct create *create)
 	return status ? EXIT_NOT_CONVERTED : 0;
 }
 
-/* GCC's test suite needs a profile even of a program that ends before the first sample. */
+/* Some builds need a profile even of a program that has no samples. */
 static int write_empty_if_allowed(const struct convert_options *opts)
 {
 	const char *allowed = getenv(ALLOW_EMPTY);
@@ -90,7 +93,7 @@ static int write_empty_if_allowed(const struct convert_options *opts)
 	struct error err;
 	int ret;
 
-	if (!allowed || strcmp(allowed, "1")) {
+	if (!bootstrap__is_converting() && (!allowed || strcmp(allowed, "1"))) {
 		pr_info("To go on with an empty profile instead, set " ALLOW_EMPTY "=1.");
 		return EXIT_NOT_CONVERTED;
 	}
@@ -103,7 +106,8 @@ static int write_empty_if_allowed(const struct convert_options *opts)
 		builtin__fail(&err);
 		return EXIT_NOT_CONVERTED;
 	}
-	pr_warning("wrote an empty %s, as " ALLOW_EMPTY " asks", opts->output);
+	pr_warning("wrote an empty %s, as %s", opts->output,
+		   bootstrap__is_converting() ? "GCC's bootstrap needs" : ALLOW_EMPTY " asks");
 	return 0;
 }
 
@@ -123,6 +127,11 @@ int cmd_create_gcov(int argc, const char **argv)
 	flags__parse(argc, argv, "", flags, &create.shared);
 	create.opts.target.format = create.shared.gcov_version;
 	create.opts.target.any_gcov = !create.shared.gcov_version;
+	if (bootstrap__is_converting()) {
+		bootstrap__list_recordings(&create.inputs, create.input);
+		/* A build that was killed may have left a recording with no header. */
+		create.opts.skip_bad = create.inputs.nr > 1;
+	}
 	status = create__run(&create);
 	return create.unsampled ? write_empty_if_allowed(&create.opts) : status;
 }

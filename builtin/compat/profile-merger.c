@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
 #include <regex.h>
+#include "builtin/compat/bootstrap.h"
 #include "builtin/compat/flags.h"
 #include "util/profile/hashes.h"
 #include "util/profile/merge.h"
@@ -71,7 +72,7 @@ static int merger__write(struct merger *merger, enum profile_format format, stru
 	ret = ret ?: shared_flags__trim(&merger->shared, sum, err);
 	if (ret)
 		return ret;
-	if (!sum->funcs.nr)
+	if (!sum->funcs.nr && !bootstrap__is_converting())
 		return error__set(err, -ENODATA, "there is no function to write");
 	if (!merger->symbol_list)
 		strtab__exit(&sum->symbols);

@@ -20,7 +20,7 @@ tar xf "${tarballs[0]}" --strip-components=1 --wildcards \
 mkdir -p gcc/config/i386
 ln -s "$BUILD/compat/gcc-auto-profile" gcc/config/i386/
 PATH=$BUILD/compat:$PATH
-# Most cases end within microseconds, before any sampler's first sample, yet need a profile.
+# A case that forks or starts threads, and ends before its first sample, still needs a profile.
 export PERF_AUTOFDO_ALLOW_EMPTY=1
 # Leave out the round with instrumented builds, in which we have no part.
 sed -i '/^ *profopt-execute /d' gcc/testsuite/gcc.dg/tree-prof/tree-prof.exp

@@ -318,7 +318,7 @@ int convert__run(struct conversion *conversion, const struct convert_options *op
 	if (!ret)
 		ret = binaries.nr ? convert_all_named(conversion, &binaries, opts, err) :
 				    convert_sampled(conversion, opts, err);
-	conversion->unsampled = ret == CONVERT_UNSAMPLED;
+	conversion->failure = ret;
 	vec__for_each(&binaries, binary)
 		binary__close(*binary);
 	vec__exit(&binaries);

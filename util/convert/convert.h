@@ -71,7 +71,7 @@ struct converted {
 struct conversion {
 	struct totals totals;
 	VEC(struct converted) profiles;
-	bool unsampled; /* The conversion failed only because there were no samples. */
+	int failure; /* This is what convert__run() last returned. */
 };
 
 /*

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
+#include <sys/ptrace.h>
+#include <sys/user.h>
 #include "arch/x86/code/code.h"
 
 /* What the CPU can store by itself, from LARGE_PEBS_FLAGS and intel_ds_init() in the kernel. */
@@ -48,10 +50,23 @@ static const char *batching(const struct perf_event_attr *attr, const char *cpu)
 	return "large PEBS";
 }
 
+#ifdef __x86_64__
+/* DR0 holds the address, and the lowest bit of DR7 enables it. */
+static bool set_breakpoint(pid_t tid, u64 addr)
+{
+	return (!addr ||
+		!ptrace(PTRACE_POKEUSER, tid, offsetof(struct user, u_debugreg[0]), addr)) &&
+	       !ptrace(PTRACE_POKEUSER, tid, offsetof(struct user, u_debugreg[7]), addr ? 1L : 0L);
+}
+#endif
+
 const struct arch_code_ops x86_code_ops = {
 #ifdef HAVE_ZYDIS_SUPPORT
 	.decode = x86__decode,
 	.names_addresses = true,
+#endif
+#ifdef __x86_64__
+	.set_breakpoint = set_breakpoint,
 #endif
 	.batching = batching,
 	.follows_execution = follows_execution,

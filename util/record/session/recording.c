@@ -147,9 +147,16 @@ void recording__write(struct recording *rec, const struct perf_event_header *rec
 		recording__store_samples(rec);
 	if (record->type != PERF_RECORD_SAMPLE)
 		recording__store(rec, record);
-	else
+	else if (!rec->sole_id || ((const struct sample_head *)record)->id == rec->sole_id)
 		vec__append(&rec->round_samples, (const char *)record, record->size);
 	recording__track(rec, record);
+	pthread_mutex_unlock(&rec->lock);
+}
+
+void recording__keep_only(struct recording *rec, u64 id)
+{
+	pthread_mutex_lock(&rec->lock);
+	rec->sole_id = id;
 	pthread_mutex_unlock(&rec->lock);
 }
 

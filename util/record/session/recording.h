@@ -29,6 +29,7 @@ struct recording {
 	struct hashmap event_of_id;
 	struct error failure; /* This is the first failure. Nothing is written after it. */
 	u64 first_time, last_time;
+	u64 sole_id; /* Unless this is 0, samples with another id are dropped. */
 	bool round_open;
 	VEC(char) round_samples;
 	struct spe_recording spe;
@@ -70,6 +71,8 @@ void recording__identify(struct recording *rec, struct perf_record_mmap2 *map);
  * end. Given the @total that the events have counted, write a record for the unreported rest.
  */
 void recording__note_lost(struct recording *rec, u64 total);
+/* From now on, drop the samples of all events but the one with @id. */
+void recording__keep_only(struct recording *rec, u64 id);
 /* Promise that no later record is older than any written before the previous call. */
 void recording__end_round(struct recording *rec);
 

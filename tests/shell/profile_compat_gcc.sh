@@ -1,0 +1,71 @@
+#!/bin/bash
+# autofdo: the drop-ins serve GCC's bootstrap, and the short programs of its test suite
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck source=lib/common.sh
+. "$(dirname "$(readlink -f "$0")")/lib/common.sh"
+
+need gcc make
+need_perf_events
+PATH=$BUILD/compat:$PATH
+
+entries() {
+	dump_gcov "$1" | sed -n "s/^$2 total:[0-9]* head://p"
+}
+
+# short_program FLAG...
+short_program() {
+	need_zydis
+	gcc -O2 -g "$@" -o short "$PROGRAMS/profile/short.c"
+	run 5 gcc-auto-profile --all -m8 ./short
+	same "$(cat out)" 300
+	run 0 create_gcov --binary short --gcov short.afdo
+	# A branch at which a long trace is split into two samples counts twice.
+	holds "$(entries short.afdo before) == 300 || $(entries short.afdo before) == 301"
+	holds "$(entries short.afdo after) == 7 || $(entries short.afdo after) == 8"
+}
+test_case 'a short program gets its exact counts' short_program
+test_case 'a static one too' short_program -static
+
+let_go() {
+	need_zydis
+	gcc -O2 -g -o short "$PROGRAMS/profile/short.c"
+	for mode in trap:305 fork:300 read:365; do
+		run 5 gcc-auto-profile ./short "${mode%:*}" <<<A
+		same "$(cat out)" "${mode#*:}"
+		run 1 perf-autofdo convert -e short-run --binary short
+		has err 'no samples'
+	done
+}
+test_case 'one that cannot be traced to its end runs unharmed, and leaves no trace' let_go
+
+# These are the commands of GCC 14's Makefiles, with the example as each of the compilers.
+bootstrap() {
+	local app=$SRC/Documentation/examples/app.c
+	mkdir stage1-gcc prev-gcc prev-libcpp gcc
+	gcc -O0 -g -o stage1-gcc/cc1plus "$app"
+	gcc -O1 -g -o stage1-gcc/lto1 "$app"
+	gcc -O2 -g -o stage1-gcc/cc1 "$app"
+	gcc -Os -g -o prev-gcc/cc1 "$app"
+	printf '%s\n' 'done: ; ../stage1-gcc/cc1plus 2000000; ./cc1 3000000; touch done' >prev-gcc/Makefile
+	printf '%s\n' 'all: ;' >prev-libcpp/Makefile
+	cat >gcc/Makefile <<-'END'
+		all: cc1.fda cc1plus.fda lto1.fda
+		%.fda:
+		> create_gcov -binary ../stage1-gcc/$* -gcov $*_gcc.fda -profile ../prev-gcc/$(PERF_DATA) -gcov_version 2
+		> create_gcov -binary ../stage1-gcc/$* -gcov $*_libcpp.fda -profile ../prev-libcpp/$(PERF_DATA) -gcov_version 2
+		> profile_merger $*_gcc.fda $*_libcpp.fda --output_file $@ -gcov_version 2
+	END
+	sed -i 's/^> /\t/' gcc/Makefile
+	# The later rounds are those of a build that is resumed.
+	for component in gcc libcpp gcc libcpp gcc; do
+		(cd prev-$component && run 0 gcc-auto-profile --all -c 10000000 make CFLAGS_FOR_TARGET=-O2 TFLAGS=)
+	done
+	run 0 make -C gcc PERF_DATA=perf.data
+	holds "$(dump_gcov gcc/cc1plus.fda | grep -c total:) > 0"
+	same "$(entries gcc/cc1.fda '.*')$(entries gcc/lto1.fda '.*')" ''
+	gcc -O2 -fauto-profile=gcc/lto1.fda -c "$app"
+
+	run 255 create_gcov -binary stage1-gcc/lto1 -gcov none -profile prev-gcc/perf.data
+	run 1 profile_merger gcc/lto1.fda --output_file none
+}
+test_case 'a bootstrap that is resumed, with compilers that never ran' bootstrap
