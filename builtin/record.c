@@ -6,7 +6,7 @@
 #include "util/record/method/method.h"
 #include "util/record/plan/print.h"
 #include "util/record/qemu/qemu.h"
-#include "util/record/short-run/short-run.h"
+#include "util/record/trace/short-run.h"
 
 struct record {
 	struct recorder recorder;
@@ -285,7 +285,7 @@ int cmd_record(int argc, const char **argv)
 		.converter = { &record.recorder, &record.convert, .conclude = convert_and_describe }
 	};
 	struct error err;
-	int ret, status;
+	int ret, status = 1;
 
 	record__parse(&record, argc, argv);
 	ret = record.request.method == METHOD_QEMU ? record__open_qemu(&record, &err) : 0;

@@ -16,7 +16,7 @@ build() {
 	use_arch "$1"
 	[ "$1" = amd64 ] || offset=0x80000
 	cd "$(mktemp -d "$TMP/build.XXXXXX")"
-	"$cc" -O2 -g -r -nostdlib -Wl,--build-id -DSHIFT=29 -o toy.ko "$toy/module.c"
+	"$cc" -O2 -g -r -nostdlib -Wl,--build-id -o toy.ko "$toy/module.c"
 	"$cpu-linux-gnu-objcopy" -O binary -j .text toy.ko module.bin
 	"$cc" -O1 -g -fpie -static -nostdlib -fno-asynchronous-unwind-tables -DROUNDS="${2:-$rounds}" \
 		-Wl,--build-id,--defsym=LOAD_OFFSET=$offset,-T,"$toy/kernel.lds" -Wl,--no-warn-rwx-segments \
@@ -79,7 +79,7 @@ test_case 'guests run on after the recording' limit
 
 other_builds() {
 	build amd64
-	"$cc" -O0 -g -r -nostdlib -DSHIFT=30 -o toy.ko "$toy/module.c"
+	"$cc" -O0 -g -r -nostdlib -o toy.ko "$toy/module.c"
 	run 1 "${record[@]}" --binary vmlinux --binary toy.ko -- "${qemu[@]}"
 	has err 'no samples in toy.ko'
 	cp image ../old-image

@@ -15,7 +15,7 @@ entries() {
 # short_program FLAG...
 short_program() {
 	need_zydis
-	gcc -O2 -g "$@" -o short "$PROGRAMS/profile/short.c"
+	gcc -O2 -fno-ipa-icf -g "$@" -o short "$PROGRAMS/profile/short.c"
 	run 5 gcc-auto-profile --all -m8 ./short
 	same "$(cat out)" 300
 	run 0 create_gcov --binary short --gcov short.afdo

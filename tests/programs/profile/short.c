@@ -7,12 +7,12 @@
 
 static volatile int sink;
 
-__attribute__((noipa)) void before(void)
+__attribute__((noinline)) void before(void)
 {
 	sink++;
 }
 
-__attribute__((noipa)) void after(void)
+__attribute__((noinline)) void after(void)
 {
 	sink++;
 }

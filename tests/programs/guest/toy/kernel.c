@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* This toy kernel calls its functions a known number of times, for recordings under QEMU. */
 
-#define FUNCTION(name)                         \
-	__attribute__((noipa)) void name(void) \
-	{                                      \
-		sink++;                        \
+#ifndef ROUNDS
+#define ROUNDS 1
+#endif
+
+#define FUNCTION(name)                            \
+	__attribute__((noinline)) void name(void) \
+	{                                         \
+		sink++;                           \
 	}
 
 extern char module_code[] __attribute__((visibility("hidden")));

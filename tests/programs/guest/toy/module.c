@@ -3,7 +3,7 @@
 
 unsigned long in_module(unsigned long number)
 {
-	number = (number ^ number >> SHIFT) * 0x9e3779b97f4a7c15;
+	number = (number ^ number >> 29) * 0x9e3779b97f4a7c15;
 	number = (number ^ number >> 27) * 0xbf58476d1ce4e5b9;
 	return (number ^ number >> 31) * 0x94d049bb133111eb;
 }

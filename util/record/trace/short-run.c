@@ -14,7 +14,7 @@
 #include "util/base/file.h"
 #include "util/record/lookahead/engine/runner.h"
 #include "util/record/session/synth.h"
-#include "util/record/short-run/short-run.h"
+#include "util/record/trace/short-run.h"
 #include "util/symbol/elf-file.h"
 
 /* A longer program runs for about a millisecond, and so gets samples. */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef AUTOFDO_UTIL_RECORD_SHORT_RUN_SHORT_RUN_H
-#define AUTOFDO_UTIL_RECORD_SHORT_RUN_SHORT_RUN_H
+#ifndef AUTOFDO_UTIL_RECORD_TRACE_SHORT_RUN_H
+#define AUTOFDO_UTIL_RECORD_TRACE_SHORT_RUN_H
 
 #include "util/record/plan/target.h"
 #include "util/record/session/source.h"
