@@ -10,8 +10,6 @@
 
 /* The kernel leaves the caches and predictors cold, so the first instructions after it are slow. */
 #define AFTER_BARRIER_CYCLES 100
-/* A run that covers less time than this would give a handful of branches a whole period's weight. */
-#define LEAST_REACH 1500
 /* A range follows a barrier if it is this unlikely that chance kept it near the start of all runs. */
 #define LOG_SIGNIFICANCE (-9)
 /* Distances to a barrier are compared by this many of their leading bits. */
@@ -95,7 +93,7 @@ static void barrier_search__survey(struct barrier_search *search)
 		}
 		trace->cycles = elapsed;
 		trace->reach = fmax(trace->blocked ? elapsed * depth / trace->nr : elapsed,
-				    LEAST_REACH);
+				    TRACE_LEAST_REACH);
 	}
 	for (size_t i = 0; i < batch->nr_ranges; i++) {
 		struct sightings *seen = &search->sightings[i];

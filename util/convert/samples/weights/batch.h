@@ -16,6 +16,9 @@
 #include <math.h>
 #include "util/convert/samples/runs.h"
 
+/* A run that covers less time than this would give a handful of branches a whole period's weight. */
+#define TRACE_LEAST_REACH 1500
+
 struct trace {
 	u32 first, nr; /* its entries in the batch */
 	u64 time;
@@ -59,6 +62,7 @@ struct batch {
 struct trace_walk {
 	u32 at, range;
 	double elapsed, cycles, weight;
+	double least_weight; /* that of the entries with no barrier within reach before them */
 };
 
 static inline bool trace_walk__next(struct trace_walk *walk, const struct batch *batch,
@@ -73,21 +77,21 @@ static inline bool trace_walk__next(struct trace_walk *walk, const struct batch 
 	walk->cycles = batch->cycles.v[trace->first + walk->at++] *
 		       (1 + batch->stalls[walk->range]);
 	window = trace->lead + walk->elapsed;
-	if (window < trace->reach)
-		walk->weight = trace->period * trace->scale / window;
-	else
-		walk->weight = trace->period * trace->scale / trace->reach;
+	walk->weight = window < trace->reach ? trace->period * trace->scale / window :
+					       walk->least_weight;
 	return true;
 }
 
 /* Declares @walk, which is at each entry of @trace in turn. */
-#define trace__for_each_entry(batch, trace, walk) \
-	for (struct trace_walk walk = {}; trace_walk__next(&walk, batch, trace);)
+#define trace__for_each_entry(batch, trace, walk)                                          \
+	for (struct trace_walk walk = { .least_weight = (trace)->period * (trace)->scale / \
+							(trace)->reach };                  \
+	     trace_walk__next(&walk, batch, trace);)
 
 /* Set the ->cycles, ->reach and ->lead of each trace. */
 void batch__find_barriers(struct batch *batch);
-/* Refine ->stalls once, from the present weights. Returns false if the ticks show no stall. */
-bool batch__find_stalls(struct batch *batch);
+/* Fill in ->stalls, which must be zeros so far. */
+void batch__find_stalls(struct batch *batch);
 /* Set the ->scale of each trace, which must be 1 so far. */
 void batch__fit_rates(struct batch *batch);
 

@@ -12,6 +12,8 @@
 /* The ticks of a tight loop gather on one instruction too, but its few cycles are no stall. */
 #define LEAST_STALL_CYCLES 10
 #define MAX_CYCLES_PER_BRANCH 100.0
+/* A stall lowers the weights of its traces, which shows it to be longer still. */
+#define ROUNDS 3
 
 /* An instruction that has ticks. The sums are over the ranges that go through it. */
 struct site {
@@ -19,7 +21,6 @@ struct site {
 	double ticks;
 	double executions, cycles;
 	bool is_exempt; /* Some of them run mostly in traces that are exempt. */
-	double stall; /* the result of site__stall() */
 };
 
 typedef VEC(struct site) site_list;
@@ -58,15 +59,6 @@ static void list_sites(struct batch *batch, site_list *sites)
 	     (range)->start && site < (sites)->v + (sites)->nr && site->place <= (range)->from; \
 	     site++)
 
-/*
- * Stalls are judged against the ordinary code around them. A trace that is nearly all copies or
- * other slow instructions has too little of that, and between barriers no code runs at its usual speed.
- */
-static bool trace__is_exempt(const struct trace *trace)
-{
-	return trace->blocked || trace->cycles > MAX_CYCLES_PER_BRANCH * trace->nr;
-}
-
 /* Return the time for which @site stalls, as a multiple of the estimated time of its ranges. */
 static double site__stall(const struct site *site, double cycles_per_tick)
 {
@@ -79,49 +71,69 @@ static double site__stall(const struct site *site, double cycles_per_tick)
 	return excess / expected;
 }
 
-bool batch__find_stalls(struct batch *batch)
+/* Add the executions that @trace stands for to @sums, as if there were no barriers. Returns their time. */
+static double trace__add_up(const struct trace *trace, const struct batch *batch,
+			    struct range_sums *sums)
 {
+	const u32 *ranges = batch->entries.v + trace->first;
+	const u16 *estimates = batch->cycles.v + trace->first;
+	double cycles = 0, weight, exempt_weight;
+
+	for (u32 at = 0; at < trace->nr; at++)
+		cycles += estimates[at] * (1 + batch->stalls[ranges[at]]);
+	weight = trace->period / fmax(cycles, TRACE_LEAST_REACH);
+	/*
+	 * Stalls are judged against the ordinary code around them. A trace that is nearly all copies
+	 * has too little of that, and between barriers no code runs at its usual speed.
+	 */
+	exempt_weight = trace->blocked || cycles > MAX_CYCLES_PER_BRANCH * trace->nr ? weight : 0;
+	for (u32 at = 0; at < trace->nr; at++) {
+		sums[ranges[at]].executions += weight;
+		sums[ranges[at]].exempt_executions += exempt_weight;
+		sums[ranges[at]].estimated_cycles += weight * estimates[at];
+	}
+	return weight * cycles;
+}
+
+/* Compare the ticks at @sites with the present weights. Returns false if they show no stall. */
+static bool batch__refine_stalls(struct batch *batch, site_list *sites)
+{
+	struct range_sums *sums = xcalloc(batch->nr_ranges, sizeof(*sums));
 	double cycles = 0, ticks = 0;
-	struct range_sums *sums;
-	site_list sites = {};
 	bool found = false;
 
-	if (!batch->ticks.nr)
-		return false;
-	list_sites(batch, &sites);
-	sums = xcalloc(batch->nr_ranges, sizeof(*sums));
-	vec__for_each(&batch->traces, trace) {
-		trace__for_each_entry(batch, trace, walk)
-		{
-			sums[walk.range].executions += walk.weight;
-			sums[walk.range].exempt_executions += trace__is_exempt(trace) ?
-								      walk.weight :
-								      0;
-			sums[walk.range].estimated_cycles += walk.weight * walk.cycles /
-							     (1 + batch->stalls[walk.range]);
-			cycles += walk.weight * walk.cycles;
-		}
-	}
+	vec__for_each(&batch->traces, trace)
+		cycles += trace__add_up(trace, batch, sums);
+	vec__for_each(sites, site)
+		*site = (struct site){ .place = site->place, .ticks = site->ticks };
 	for (size_t i = 0; i < batch->nr_ranges; i++) {
-		range__for_each_site(&batch->ranges[i], &sites, site)
+		range__for_each_site(&batch->ranges[i], sites, site)
 		{
 			site->executions += sums[i].executions;
 			site->is_exempt |= sums[i].exempt_executions * 2 > sums[i].executions;
 			site->cycles += sums[i].estimated_cycles;
 		}
 	}
+	free(sums);
 
-	vec__for_each(&sites, site)
+	vec__for_each(sites, site)
 		ticks += site->executions ? site->ticks : 0;
-	vec__for_each(&sites, site)
-		site->stall = ticks ? site__stall(site, cycles / ticks) : 0;
-	for (size_t i = 0; i < batch->nr_ranges; i++) {
+	for (size_t i = 0; ticks && i < batch->nr_ranges; i++) {
 		batch->stalls[i] = 0;
-		range__for_each_site(&batch->ranges[i], &sites, site)
-			batch->stalls[i] += site->stall;
+		range__for_each_site(&batch->ranges[i], sites, site)
+			batch->stalls[i] += site__stall(site, cycles / ticks);
 		found |= batch->stalls[i] > 0;
 	}
-	free(sums);
-	vec__exit(&sites);
 	return found;
+}
+
+void batch__find_stalls(struct batch *batch)
+{
+	site_list sites = {};
+
+	list_sites(batch, &sites);
+	for (int round = 0; sites.nr && round < ROUNDS; round++)
+		if (!batch__refine_stalls(batch, &sites))
+			break;
+	vec__exit(&sites);
 }

@@ -9,7 +9,6 @@
 /* A batch ends when it has this many branch entries, or this many runs, ticks and rates. */
 #define BATCH_ENTRIES (8 << 20)
 #define BATCH_SAMPLES (1 << 18)
-#define STALL_ROUNDS 3
 
 struct run_weights {
 	struct legacy_weights *legacy; /* If this is set, the rest is not used. */
@@ -53,12 +52,8 @@ static void batch__flush(struct batch *batch, struct runs *runs)
 	batch->ranges = runs->list.v;
 	batch->nr_ranges = runs->list.nr;
 	batch->stalls = xcalloc(batch->nr_ranges, sizeof(*batch->stalls));
+	batch__find_stalls(batch);
 	batch__find_barriers(batch);
-	for (int round = 0; round < STALL_ROUNDS; round++) {
-		if (!batch__find_stalls(batch) && !round)
-			break;
-		batch__find_barriers(batch);
-	}
 	batch__fit_rates(batch);
 
 	vec__for_each(&batch->traces, trace) {
