@@ -12,6 +12,7 @@
 /* The ticks of a tight loop gather on one instruction too, but its few cycles are no stall. */
 #define LEAST_STALL_CYCLES 10
 #define MAX_CYCLES_PER_BRANCH 100.0
+#define LEAST_MEAN_DEPTH 0.4
 /* A stall lowers the weights of its traces, which shows it to be longer still. */
 #define ROUNDS 3
 
@@ -20,7 +21,7 @@ struct site {
 	u64 place;
 	double ticks;
 	double executions, cycles;
-	bool is_exempt; /* Some of them run mostly in traces that are exempt. */
+	double exempt_executions;
 };
 
 typedef VEC(struct site) site_list;
@@ -29,6 +30,7 @@ typedef VEC(struct site) site_list;
 struct range_sums {
 	double executions, estimated_cycles;
 	double exempt_executions;
+	double depths; /* the executions, each times the share of its trace that came before it */
 };
 
 static int by_place(const void *left, const void *right)
@@ -65,7 +67,8 @@ static double site__stall(const struct site *site, double cycles_per_tick)
 	double expected = site->cycles / cycles_per_tick;
 	double excess = site->ticks - expected - STALL_SIGMAS * sqrt(expected + 1);
 
-	if (!site->executions || site->is_exempt || site->ticks < STALL_FACTOR * expected ||
+	if (site->exempt_executions * 2 >= site->executions ||
+	    site->ticks < STALL_FACTOR * expected ||
 	    excess * cycles_per_tick < LEAST_STALL_CYCLES * site->executions)
 		return 0;
 	return excess / expected;
@@ -77,11 +80,12 @@ static double trace__add_up(const struct trace *trace, const struct batch *batch
 {
 	const u32 *ranges = batch->entries.v + trace->first;
 	const u16 *estimates = batch->cycles.v + trace->first;
-	double cycles = 0, weight, exempt_weight;
+	double cycles = 0, weight, exempt_weight, step;
 
 	for (u32 at = 0; at < trace->nr; at++)
 		cycles += estimates[at] * (1 + batch->stalls[ranges[at]]);
 	weight = trace->period / fmax(cycles, TRACE_LEAST_REACH);
+	step = weight / (trace->nr ?: 1);
 	/*
 	 * Stalls are judged against the ordinary code around them. A trace that is nearly all copies
 	 * has too little of that, and between barriers no code runs at its usual speed.
@@ -90,9 +94,17 @@ static double trace__add_up(const struct trace *trace, const struct batch *batch
 	for (u32 at = 0; at < trace->nr; at++) {
 		sums[ranges[at]].executions += weight;
 		sums[ranges[at]].exempt_executions += exempt_weight;
+		sums[ranges[at]].depths += step * at;
 		sums[ranges[at]].estimated_cycles += weight * estimates[at];
 	}
 	return weight * cycles;
+}
+
+/* A range that comes early in its traces follows a barrier, so it runs more often than they show. */
+static bool range_sums__are_exempt(const struct range_sums *sums)
+{
+	return sums->exempt_executions * 2 > sums->executions ||
+	       sums->depths < LEAST_MEAN_DEPTH * sums->executions;
 }
 
 /* Compare the ticks at @sites with the present weights. Returns false if they show no stall. */
@@ -110,7 +122,9 @@ static bool batch__refine_stalls(struct batch *batch, site_list *sites)
 		range__for_each_site(&batch->ranges[i], sites, site)
 		{
 			site->executions += sums[i].executions;
-			site->is_exempt |= sums[i].exempt_executions * 2 > sums[i].executions;
+			site->exempt_executions += range_sums__are_exempt(&sums[i]) ?
+							   sums[i].executions :
+							   0;
 			site->cycles += sums[i].estimated_cycles;
 		}
 	}
