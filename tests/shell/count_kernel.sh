@@ -52,3 +52,7 @@ indirect_call() {
 	same "$(awk '/^[^ ]/ { inside = /^caller:/ } inside && NF > 2 { print $3, $4 }' profile.txt | xargs)" callee:5
 }
 test_case 'a retpoline that returns' indirect_call build_kernel thunk_leaves:callee
+test_case 'one that leaves through a return thunk' indirect_call build_kernel \
+	thunk_leaves:__x86_return_thunk __x86_return_thunk:callee
+test_case 'or through two' indirect_call build_kernel \
+	thunk_leaves:srso_return_thunk srso_return_thunk:srso_safe_ret srso_returns:callee

@@ -37,16 +37,20 @@ static inline u64 locator__place(struct locator *loc, u64 addr)
 
 /* @inner is a short branch from the target of the one before. It may be the call in a retpoline. */
 static noinline void add_retpoline(struct event_hist *hist, struct locator loc,
-				   const struct branch_entry *inner)
+				   const struct branch_entry *inner,
+				   const struct branch_entry *newest)
 {
 	const struct branch_entry *site = inner + 1, *ret = inner - 1;
-	struct run *run;
 
 	if (ret->from - inner->to - 1 >= RETPOLINE_MAX_STORE || site->to != inner->from)
 		return;
-	run = runs__get(&hist->retpolines, RUN_RETPOLINE, locator__place(&loc, site->from),
-			locator__place(&loc, ret->to), 0);
-	run->count++;
+	for (int i = 0; i < RETPOLINE_MAX_EXITS && i <= ret - newest; i++) {
+		if (i && ret[-i].from - ret[1 - i].to >= RETPOLINE_MAX_CALL)
+			return;
+		runs__get(&hist->retpolines, RUN_RETPOLINE + i, locator__place(&loc, site->from),
+			  locator__place(&loc, ret[-i].to), 0)
+			->count++;
+	}
 }
 
 /*
@@ -98,7 +102,7 @@ static __always_inline long add_branches(struct event_hist *hist, struct locator
 			start = 0;
 		if (unlikely(!((from - start) | (to - from) / RETPOLINE_MAX_CALL)) && start &&
 		    entry > newest)
-			add_retpoline(hist, loc, entry);
+			add_retpoline(hist, loc, entry, newest);
 
 		run = runs__get(&hist->runs, start, from, to, sample->time);
 		if (positions)
