@@ -8,6 +8,7 @@
 
 need cpio dpkg-deb xz
 rounds=100000 period=499
+cache=${GUEST_CACHE:-$BUILD/obj/guests}
 
 # fetch ARCH: put a kernel, its vmlinux and its module brd in $files, unless they are there.
 fetch() {
@@ -27,7 +28,7 @@ fetch() {
 
 # known_mix ARCH PREFIX CONSOLE
 known_mix() {
-	local files=${GUEST_CACHE:-$BUILD/obj/guests}/debug-$1 calls=$((2 * rounds))
+	local files=$cache/debug-$1 calls=$((2 * rounds))
 	use_arch "$1"
 	mkdir -p "$1/root"
 	cd "$1"
@@ -53,3 +54,11 @@ known_mix() {
 }
 test_case 'x86-64' known_mix amd64 __x64_sys ttyS0
 test_case 'arm64' known_mix arm64 __arm64_sys ttyAMA0
+
+other_kernel() {
+	use_arch amd64
+	run 1 perf-autofdo record --method qemu --binary "$cache/debug-arm64/vmlinux" -- \
+		"${qemu[@]}" -m 512M -kernel "$cache/debug-amd64/image" -append panic=-1
+	has err 'has booted another kernel than'
+}
+test_case 'another kernel than the named one is an error' other_kernel
