@@ -29,16 +29,19 @@ static void tell_applied(const struct application *applied)
 		pr_info("The folder %s has the symbols of %s%s. Keep it for as long as this release runs.",
 			applied->symbols, applied->kept.v[0],
 			applied->kept.nr > 1 ? " and the other binaries" : "");
-	if (!applied->build.result)
+	if (!applied->folder)
 		return;
+	if (applied->result.is_unmeasured)
+		pr_info("The result in %s is unmeasured: it was adopted without a benchmark.",
+			applied->folder);
 	if (!applied->result.variant)
 		pr_info("The folder %s holds no profile, as the plain build was the fastest.",
-			applied->build.result);
+			applied->folder);
 	else if (!applied->nr_calls)
 		pr_info("Nothing had to be compiled again.");
 	else if (applied->has_profile)
 		pr_info("%zu of %zu compiler calls got a profile from %s.", applied->nr_profiled,
-			applied->nr_calls, applied->build.result);
+			applied->nr_calls, applied->folder);
 }
 
 /* With --json, standard output is for the summary alone, so the command's goes to standard error. */
@@ -58,10 +61,10 @@ int cmd_build(int argc, const char **argv)
 {
 	static const char *const usage[] = { "perf autofdo build [OPTIONS] [--] COMMAND...", NULL };
 	struct messages messages = { .show = builtin__show };
-	struct application applied = { .build.result = DEFAULT_RESULT, .messages = &messages };
+	struct application applied = { .folder = DEFAULT_RESULT, .messages = &messages };
 	bool as_json = false, is_strict = false;
 	const struct option options[] = {
-		OPT_STRING('i', "input", &applied.build.result, "folder",
+		OPT_STRING('i', "input", &applied.folder, "folder",
 			   "the result of 'perf autofdo optimize' (default: " DEFAULT_RESULT ")"),
 		OPT_STRING(0, "symbols", &applied.symbols, "folder",
 			   "make the binaries recordable, and keep their debug information here"),

@@ -63,6 +63,14 @@ static int parse_time(const struct option *opt, const char *arg, int unset __may
 	return 0;
 }
 
+static int parse_profile(const struct option *opt, const char *arg, int unset __maybe_unused)
+{
+	struct optimize_request *request = opt->value;
+
+	vec__push(&request->profiles, arg);
+	return 0;
+}
+
 static bool is_blank(const char *text)
 {
 	return text && !text[strspn(text, " \t\r\n")];
@@ -70,8 +78,10 @@ static bool is_blank(const char *text)
 
 static void optimize__parse(struct optimize *optimize, int argc, const char **argv)
 {
-	static const char *const usage[] = { "perf autofdo optimize --train COMMAND [OPTIONS]",
-					     NULL };
+	static const char *const usage[] = {
+		"perf autofdo optimize --train COMMAND [OPTIONS]",
+		"perf autofdo optimize --profile PATH... [--symbols FOLDER] [OPTIONS]", NULL
+	};
 	struct optimize_request *request = &optimize->request;
 	const struct option options[] = {
 		OPT_GROUP("Commands, as shell text"),
@@ -83,6 +93,12 @@ static void optimize__parse(struct optimize *optimize, int argc, const char **ar
 			   "what the builds are compared on (default: the training)"),
 		OPT_STRING(0, "test", &request->test, "command",
 			   "must succeed on a build that is kept"),
+		OPT_GROUP("From production, in place of --train"),
+		OPT_VALUE(0, "profile", request, "path",
+			  "a recording, a folder of them, or a profile; may be repeated",
+			  parse_profile),
+		OPT_STRING(0, "symbols", &request->symbols, "folder",
+			   "what 'perf autofdo build --symbols' wrote for the recorded releases"),
 		OPT_GROUP("How"),
 		OPT_VALUE(
 			0, "metric", &request->metric, "name",
@@ -105,15 +121,25 @@ static void optimize__parse(struct optimize *optimize, int argc, const char **ar
 		OPTS_VERBOSITY(),
 		OPT_END(),
 	};
+	int nr_words = parse_options(argc, argv, options, usage, 0);
 
-	if (parse_options(argc, argv, options, usage, 0))
+	/* A shell expands --profile *.data to several words. */
+	for (int i = 0; i < nr_words; i++) {
+		if (!request->profiles.nr || !path__exists(argv[i]))
+			usage_with_options_msg(
+				usage, options,
+				"'%s' belongs to no option; quote a command, as in --train './app input'",
+				argv[i]);
+		vec__push(&request->profiles, argv[i]);
+	}
+	if (!request->train && !request->profiles.nr)
 		usage_with_options_msg(
 			usage, options,
-			"'%s' belongs to no option; quote a command, as in --train './app input'",
-			argv[0]);
-	if (!request->train)
-		usage_with_options_msg(usage, options,
-				       "say how to run the program, as in --train './app input'");
+			"say how to run the program, as in --train './app input', or name recordings of it with --profile");
+	if (request->train && (request->profiles.nr || request->symbols))
+		usage_with_options_msg(
+			usage, options,
+			"--profile and --symbols take the place of --train; to time the builds, give --bench");
 	if (is_blank(request->train) || is_blank(request->build) || is_blank(request->bench) ||
 	    is_blank(request->test))
 		usage_with_options_msg(usage, options, "a command is empty");
@@ -144,6 +170,10 @@ static char *next_command(const struct optimize_request *request)
 		strbuf__addf(&text, " -i ");
 		strbuf__add_quoted(&text, request->folder);
 	}
+	if (request->symbols) {
+		strbuf__addf(&text, " --symbols ");
+		strbuf__add_quoted(&text, request->symbols);
+	}
 	strbuf__addf(&text, " -- %s", needs_shell ? "sh -c " : request->build);
 	if (needs_shell)
 		strbuf__add_quoted(&text, request->build);
@@ -156,18 +186,25 @@ static void print_plan(const struct optimize_request *request, bool as_json)
 	struct json json = { .fp = stdout };
 	struct texts steps = {};
 
-	texts__add(&steps, "%s%s%sBuild as usual: %s%s%s", request->setup ? "Configure: " : "",
-		   request->setup ?: "", request->setup ? ". " : "", request->build, then,
-		   test ?: "");
+	texts__add(&steps, "%s%s%s%s%s%s%s", request->setup ? "Configure: " : "",
+		   request->setup ?: "", request->setup ? ". " : "",
+		   request->bench || test ? "Build as usual: " : "Read the profiles",
+		   request->bench || test ? request->build : "", then, test ?: "");
 	texts__add(&steps, "Build for profiling: %s", request->build);
-	texts__add(&steps, "Train until there is enough data, for at most %g s: %s",
-		   request->train_limit, request->train);
+	if (request->train)
+		texts__add(&steps, "Train until there is enough data, for at most %g s: %s",
+			   request->train_limit, request->train);
+	else
+		texts__add(&steps, "Fit the profiles to the present sources, and add them up");
 	texts__add(&steps, "Build with the profiles: %s%s%s", request->build, then, test ?: "");
-	texts__add(&steps, "Race the two builds (metric: %s), for at most %g s%s: %s",
-		   metric_names[request->metric], request->race_limit,
-		   request->tries_all ? ", and repeat from step 2 for each variant" : "",
-		   request->bench);
-	texts__add(&steps, "Measure the winner in fresh runs, leave it built, and write %s",
+	if (request->bench)
+		texts__add(&steps, "Race the two builds (metric: %s), for at most %g s%s: %s",
+			   metric_names[request->metric], request->race_limit,
+			   request->tries_all ? ", and repeat from step 2 for each variant" : "",
+			   request->bench);
+	texts__add(&steps, "%s, and write %s",
+		   request->bench ? "Measure the winner in fresh runs, leave it built" :
+				    "Leave that build, unmeasured",
 		   request->folder);
 	if (as_json) {
 		json__begin_object(&json, NULL);
@@ -206,6 +243,12 @@ static void print_outcome(const struct outcome *outcome, const char *folder, con
 {
 	bool has_passed = false;
 
+	if (outcome->is_unmeasured) {
+		pr_info("Adopted the profile, as '%s'. It is unmeasured; with --bench, it would be raced first.",
+			outcome->kept);
+		pr_info("Commit the folder %s, and from now on build with: %s", folder, command);
+		return;
+	}
 	vec__for_each(&outcome->attempts, attempt)
 		has_passed |= attempt->verdict != VERDICT_FAILED;
 	if (outcome__is_undecided(outcome))
@@ -275,12 +318,14 @@ int cmd_optimize(int argc, const char **argv)
 						  .tell = tell_step } };
 	struct optimize_request *request = &optimize.request;
 	struct project *project = &optimize.project;
+	const char *runs;
 	struct error err;
 	int status = 0;
 
 	optimize__parse(&optimize, argc, argv);
+	runs = request->train ?: request->bench;
 	if (optimize__check_folder(request->folder, &err) ||
-	    (!request->build && project__detect(project, request->train, &err)))
+	    (!request->build && project__detect(project, runs ?: "", &err)))
 		return builtin__fail(&err);
 	request->build = request->build ?: project->build;
 	request->setup = project->setup;
@@ -289,6 +334,7 @@ int cmd_optimize(int argc, const char **argv)
 	else
 		status = optimize__execute(&optimize);
 	project__exit(project);
+	vec__exit(&request->profiles);
 	messages__exit(&messages);
 	return status;
 }

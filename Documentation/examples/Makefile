@@ -2,3 +2,6 @@
 CFLAGS = -O2
 
 app: app.c
+
+server: LDFLAGS += -s
+server: server.c

@@ -23,7 +23,7 @@ faster_build_is_kept() {
 	is_hot main.o main_work
 	is_hot library.o library_work
 	make -q
-	same "$(echo autofdo/*)" 'autofdo/app.afdo autofdo/manifest autofdo/measurement.json'
+	same "$(echo autofdo/*)" 'autofdo/app.afdo autofdo/app.afdo.lines autofdo/manifest autofdo/measurement.json'
 	lacks <(cat autofdo/*) "$TMP|/tmp/"
 }
 
@@ -66,9 +66,10 @@ drift_is_told() {
 	sed -i 's/$/\r/' autofdo/manifest library.c
 	build 0 make
 	lacks err warning:
-	sed -i 's/, 16)/, 17)/' library.c
+	sed -i 's/state = state \*/state = 1 + state */' work.h
+	touch library.c
 	build 0 make
-	has err 'warning: the source has drifted: library.c has changed'
+	has err 'warning: the source has drifted: .* most of all in churn'
 	is_hot library.o library_work
 	sed -i -E 's/ gcc [0-9.]+ / gcc 99.1.0 /' autofdo/manifest
 	perf-autofdo merge -q --gcc 16 -o autofdo/app.afdo autofdo/app.afdo

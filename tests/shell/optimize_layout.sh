@@ -39,7 +39,7 @@ function_order() {
 	need "ld.$1"
 	laid_out order "gcc -O2 ${2:-} -c paths.c && gcc -O2 ${2:-} -fuse-ld=$1 -o app paths.o"
 	has <(functions) 'main choose often seldom'
-	same "$(echo autofdo/app*)" 'autofdo/app.afdo autofdo/app.afdo.order'
+	same "$(echo autofdo/app*)" 'autofdo/app.afdo autofdo/app.afdo.lines autofdo/app.afdo.order'
 	has autofdo/manifest '^layout order app.afdo$'
 }
 
@@ -56,7 +56,7 @@ other_linker_and_later_result() {
 	mv aside autofdo/app.afdo.order
 
 	optimize 0 app './app 50000000' --build 'gcc -O2 -o app paths.c' --bench 'sh bench'
-	same "$(echo autofdo/app*)" autofdo/app.afdo
+	same "$(echo autofdo/app*)" 'autofdo/app.afdo autofdo/app.afdo.lines'
 	lacks <(functions) 'main choose often seldom'
 }
 
@@ -69,9 +69,14 @@ propeller() {
 	has <(functions) 'main choose often'
 }
 
-changed_source_keeps_its_blocks() {
+layout_survives_edits() {
 	propeller bfd
-	echo '/* This may as well have renumbered the blocks. */' >>paths.c
+	sed -i 's|^NOINLINE void choose|/* A comment. */\n&|; s/argc > 1/argc > 1 \&\& *argv[1]/' paths.c
+	build 0 clang-19 -O2 -o app paths.c
+	has <(objdump -d --disassemble=choose.cold app) 'call.*<never>'
+
+	# Its blocks may have other numbers now.
+	sed -i 's/round > 0) {/round > 0 \&\& sink != 5) {/' paths.c
 	build 0 clang-19 -O2 -o app paths.c
 	has err 'the source has drifted'
 	lacks <(nm app) 'choose\.cold'
@@ -81,5 +86,5 @@ changed_source_keeps_its_blocks() {
 test_case 'function order, by GNU ld; then by another linker, and replaced' other_linker_and_later_result
 test_case 'function order, by lld' function_order lld
 test_case 'function order, by gold with -flto' function_order gold -flto
-test_case 'Propeller with GNU ld, but not on a changed source' changed_source_keeps_its_blocks
+test_case 'only an edited function loses the order of its blocks' layout_survives_edits
 test_case 'Propeller with ThinLTO' propeller lld -flto=thin

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "util/optimize/apply.h"
+#include "util/optimize/drift/adapt.h"
 #include "util/optimize/intercept/symbols.h"
 
 static bool is_profiled(enum resolved outcome)
@@ -19,9 +20,11 @@ static void application__count(struct application *applied)
 	}
 }
 
-static void application__judge(struct application *applied, const struct builder *builder)
+static int application__judge(struct application *applied, const struct builder *builder,
+			      const char *root, struct error *err)
 {
 	const struct build *build = &applied->build;
+	int ret;
 
 	applied->root = builder->scratch.root;
 	application__count(applied);
@@ -29,10 +32,10 @@ static void application__judge(struct application *applied, const struct builder
 	if (build->stale.nr)
 		texts__add(&applied->faults, "stale-products");
 	if (!applied->result.variant)
-		return;
-	if (result__warn_of_changes(&applied->result, build->result, applied->messages))
+		return 0;
+	if (result__warn_of_changes(&applied->result, applied->folder, applied->messages))
 		texts__add(&applied->faults, "unmeasured-file");
-	drift__measure(&applied->drift, &applied->result, build, builder->scratch.root.str);
+	ret = drift__measure(&applied->drift, &applied->result, applied->folder, build, root, err);
 	drift__tell(&applied->drift, applied->messages);
 	if (applied->drift.present.compiler || build->compiles[RESOLVED_OTHER_RELEASE] ||
 	    build->compiles[RESOLVED_OTHER_COMPILER])
@@ -50,27 +53,27 @@ static void application__judge(struct application *applied, const struct builder
 	if (!applied->has_profile && applied->nr_calls)
 		messages__warn(applied->messages,
 			       "none of the %zu compiler calls got a profile from %s%s",
-			       applied->nr_calls, build->result,
+			       applied->nr_calls, applied->folder,
 			       journal__count(&build->journal, RESOLVED_UNOPTIMIZED) ?
 				       "; the build must optimize, as -O2 does" :
 				       "");
+	return ret;
 }
 
 /* A first release has no result yet, and is built only for its symbols. */
 static int application__read_result(struct application *applied, struct error *err)
 {
-	struct build *build = &applied->build;
-
-	if (applied->symbols && !path__exists(build->result)) {
+	if (applied->symbols && !path__exists(applied->folder)) {
 		messages__note(applied->messages,
 			       "There is no result in %s yet, so this build gets no profile.",
-			       build->result);
+			       applied->folder);
 		texts__add(&applied->faults, "no-profile");
-		build->result = NULL;
+		applied->folder = NULL;
 		return 0;
 	}
-	return result__read(&applied->result, build->result, err) ?:
-		       result__stamp(&applied->result, build->result, &build->result_stamp, err);
+	return result__read(&applied->result, applied->folder, err) ?:
+		       result__stamp(&applied->result, applied->folder,
+				     &applied->build.result_stamp, err);
 }
 
 static int application__publish_symbols(struct application *applied, const struct builder *builder,
@@ -94,6 +97,7 @@ int application__run(struct application *applied, const char *const *argv, struc
 	struct job job = { JOB_BUILD, .command.argv = argv };
 	struct build *build = &applied->build;
 	struct builder builder;
+	struct path root = {};
 	int ret = application__read_result(applied, err);
 
 	build->keeps_symbols = applied->symbols;
@@ -102,11 +106,21 @@ int application__run(struct application *applied, const char *const *argv, struc
 	if (ret)
 		return ret;
 	ret = builder__init(&builder, err);
+	/*
+	 * The stamp stays that of the user's folder. Moving a function's counts changes only the code
+	 * that is made from its file, which the edit rebuilds anyway.
+	 */
+	build->result = applied->folder;
+	if (!ret && applied->folder) {
+		root = result__find_root(&applied->result, applied->folder);
+		applied->adapted = path__format("%s/" ADAPTED_RESULT, builder.scratch.cache.str);
+		ret = result__adapt(&build->result, root.str, applied->adapted.str, err);
+	}
 	if (!ret)
 		ret = builder__run(&builder, build, &job, err);
 	applied->status = job.command.status;
 	if (!ret && !applied->status)
-		application__judge(applied, &builder);
+		ret = application__judge(applied, &builder, root.str, err);
 	if (!ret && !applied->status && applied->symbols)
 		ret = application__publish_symbols(applied, &builder, err);
 	job__exit(&job);
@@ -136,6 +150,7 @@ void application__json(const struct application *applied, struct json *json)
 		     applied->result.variant ?
 			     (applied->result.layout ?: applied->result.variant)->name :
 			     PLAIN_VARIANT);
+	json__bool(json, "measured", applied->folder && !applied->result.is_unmeasured);
 	json__bool(json, "applied", !applied->status && !applied->faults.nr);
 	json__texts(json, "faults", &applied->faults);
 	json__u64(json, "calls", applied->nr_calls);

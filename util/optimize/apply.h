@@ -6,13 +6,15 @@
 
 /* This is `build`: it runs one command with a result, and finds out how well that applied. */
 
-/* The caller sets ->build.result, ->symbols and ->messages, and zeroes the rest. */
+/* The caller sets ->folder, ->symbols and ->messages, and zeroes the rest. */
 struct application {
-	struct build build;
+	const char *folder; /* That of the result. It becomes NULL if there is none yet. */
 	const char *symbols; /* The folder for the debug information, or NULL. */
 	struct messages *messages;
 
+	struct build build;
 	struct result result;
+	struct path adapted; /* The folder for the result as it is fitted to the present sources. */
 	int status; /* The command's. What follows is filled in only if this is 0. */
 	struct path root;
 	size_t nr_calls, nr_profiled; /* The compiles of this run. */

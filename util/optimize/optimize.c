@@ -3,6 +3,7 @@
 #include <signal.h>
 #include "util/base/clock.h"
 #include "util/base/words.h"
+#include "util/optimize/drift/adapt.h"
 #include "util/optimize/optimize.h"
 #include "util/optimize/recipe/result.h"
 #include "util/optimize/stages/selection.h"
@@ -18,6 +19,7 @@ struct optimization {
 	u64 start;
 	VEC(struct toolchain) toolchains;
 	struct judged *leader;
+	struct path adapted; /* The folder for the existing result, as `build` would apply it. */
 	/* A layout builds on the best variant without one, even if that is behind the leader. */
 	struct judged *base;
 	unsigned int nr_tried;
@@ -37,19 +39,7 @@ static int optimization__list_toolchains(struct optimization *run, struct error 
 		if (!is_known)
 			vec__push(&run->toolchains, call->toolchain);
 	}
-	if (run->toolchains.nr)
-		return 0;
-	if (journal__count(calls, RESOLVED_OWN_PROFILE))
-		return error__set(
-			err, -EINVAL,
-			"the build has profile or coverage flags of its own; turn them off");
-	if (journal__count(calls, RESOLVED_UNOPTIMIZED))
-		return error__set(
-			err, -EINVAL,
-			"the build does not optimize, so no profile can help it; give it -O2, as -DCMAKE_BUILD_TYPE=Release, --buildtype=release or cargo's --release does");
-	return error__set(
-		err, -EINVAL,
-		"the build links, but compiles nothing for this machine; give a --build that cleans first");
+	return journal__check_optimizes(calls, err);
 }
 
 /* The result that is in the user's folder leads from the start, if it still works. */
@@ -59,6 +49,7 @@ static int optimization__add_existing(struct optimization *run, struct error *er
 	struct result result = {};
 	struct judged *existing;
 	u32 stamp;
+	bool is_built;
 	int ret = result__read(&result, folder, err);
 	const struct variant *variant = result.layout ?: result.variant;
 
@@ -76,7 +67,11 @@ static int optimization__add_existing(struct optimization *run, struct error *er
 	existing->is_existing = true;
 	existing->result = path__format("%s", folder);
 	existing->subject.build.result_stamp = stamp;
-	if (!workspace__load(&run->space, existing)) {
+	is_built = workspace__load(&run->space, existing);
+	run->adapted = path__format("%s/" ADAPTED_RESULT, run->space.builder.scratch.cache.str);
+	ret = result__adapt(&existing->subject.build.result, run->space.builder.scratch.root.str,
+			    run->adapted.str, err);
+	if (!ret && !is_built) {
 		ret = workspace__put_in_tree(&run->space, STEP_PLAIN, existing, err);
 		if (!ret)
 			ret = workspace__check(&run->space, STEP_PLAIN, existing, err);
@@ -153,6 +148,13 @@ static bool optimization__wants(const struct optimization *run, const struct var
 {
 	const struct variant *only = run->request->only;
 
+	if (!run->request->train) {
+		const struct variant *usual = run->stages.production.variant;
+
+		return variant == usual ||
+		       (run->request->tries_all && !only && optimization__suits(run, variant) &&
+			variant__shares_recording(variant, usual));
+	}
 	if (!optimization__suits(run, variant) || (variant->layout && !run->base))
 		return false;
 	/* A layout that is asked for by name builds on the usual first variant. */
@@ -177,7 +179,8 @@ static int optimization__try_variants(struct optimization *run, struct error *er
 			messages__note(request->messages, "--time-limit left no time to try '%s'.",
 				       variant->name);
 	}
-	if (!ret && request->tries_all && !optimization__suits(run, variant__find("propeller")))
+	if (!ret && request->tries_all && request->train &&
+	    !optimization__suits(run, variant__find("propeller")))
 		messages__note(
 			request->messages,
 			"Propeller needs Clang 19 or later. BOLT lays out any compiler's blocks, which may gain more: see 'perf autofdo record --format bolt'.");
@@ -203,6 +206,21 @@ static int optimization__select(struct optimization *run, struct error *err)
 	if (!ret)
 		ret = optimization__try_variants(run, err);
 	return ret ?: selection__settle(space, &run->leader, err);
+}
+
+/* Without a benchmark, the build with the new profile leads as soon as it has passed the test. */
+static int optimization__adopt(struct optimization *run, struct error *err)
+{
+	const struct variant *variant = run->stages.production.variant;
+	struct workspace *space = &run->space;
+	bool is_own_fault;
+	int ret = run->request->test ? workspace__check(space, STEP_PLAIN, space->plain, err) : 0;
+
+	if (ret)
+		return ret;
+	run->leader = workspace__add(space, variant, variant->name);
+	run->leader->attempt.verdict = VERDICT_KEPT;
+	return optimization__make(run, run->leader, &is_own_fault, err);
 }
 
 /* Name the time in the benchmark and the training that no profile of the project can shorten. */
@@ -327,9 +345,19 @@ int optimize__run(const struct optimize_request *request, struct outcome *outcom
 	run->stages.space = &run->space;
 	outcome->metric = request->metric;
 
+	outcome->is_unmeasured = !request->bench;
 	ret = workspace__init(&run->space, request, err);
+	if (!ret && !request->train) {
+		request->tell(STEP_PLAIN, "Reading the profiles");
+		ret = production__read(&run->stages.production, request,
+				       run->space.builder.scratch.temp.str, err);
+		run->space.data_checksum = run->stages.production.checksum;
+	}
 	if (!ret)
-		ret = optimization__select(run, err);
+		ret = workspace__start(&run->space, err);
+	if (!ret)
+		ret = request->bench ? optimization__select(run, err) :
+				       optimization__adopt(run, err);
 	if (!ret)
 		ret = optimization__finish(run, outcome, err);
 	outcome->signal = ret ? command__interrupted() : 0;

@@ -165,6 +165,17 @@ bool profile_func__is_stand_in(const struct profile_func *func)
 	return false;
 }
 
+u64 profile_func__entries(const struct profile_func *func)
+{
+	const struct profile_line *first = func->lines.nr ? func->lines.v[0] : NULL;
+
+	vec__for_each(&func->inlined, callee)
+		if (!profile_func__is_stand_in(*callee) &&
+		    (!first || (*callee)->loc.offset < first->loc.offset))
+			return profile_func__entries(*callee);
+	return first ? first->count : 0;
+}
+
 static bool is_real(const struct profile_func *func, const void *keeps_inlined)
 {
 	return (func->caller && *(const bool *)keeps_inlined) || !profile_func__is_stand_in(func);

@@ -49,6 +49,8 @@ int profile__fold(struct profile *profile, const struct profile_merge *how, stru
  */
 #define PROFILE_STAND_IN_LOC ((struct profile_loc){ 0xffff, 0xffff })
 bool profile_func__is_stand_in(const struct profile_func *func);
+/* How often the sorted @func was entered, by the count of its first line. */
+u64 profile_func__entries(const struct profile_func *func);
 int profile__drop_stand_ins(struct profile *profile, struct error *err);
 /* Drop only the outermost ones, and set *@found if there were any. */
 int profile__drop_offline_copies(struct profile *profile, bool *found, struct error *err);

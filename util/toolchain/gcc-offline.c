@@ -29,18 +29,6 @@ static bool is_lambda(const struct profile_func *func)
 	return !strcmp(func->name->text, "operator()");
 }
 
-/* The count of the first line of @func, which is sorted. */
-static u64 entries(const struct profile_func *func)
-{
-	const struct profile_line *first = func->lines.nr ? func->lines.v[0] : NULL;
-
-	vec__for_each(&func->inlined, callee)
-		if (!profile_func__is_stand_in(*callee) &&
-		    (!first || (*callee)->loc.offset < first->loc.offset))
-			return entries(*callee);
-	return first ? first->count : 0;
-}
-
 static void add_copy(struct profile *profile, const struct profile_func *func)
 {
 	struct profile_func *copy = profile__find_func(profile, NULL, (struct profile_loc){},
@@ -50,7 +38,7 @@ static void add_copy(struct profile *profile, const struct profile_func *func)
 		return;
 	copy = profile__func(profile, func->name);
 	profile__line(profile, copy, PROFILE_STAND_IN_LOC);
-	copy->head = count__add(copy->head, entries(func) ?: 1);
+	copy->head = count__add(copy->head, profile_func__entries(func) ?: 1);
 	profile__merge_func(profile, copy, func, &(struct profile_merge){ .weight = 1 });
 }
 

@@ -156,7 +156,6 @@ void rewrite__for_symbols(struct rewrite *rewrite, unsigned int traits)
 {
 	const struct call *call = rewrite->call;
 
-	rewrite->is_for_symbols = true;
 	if (rewrite__is(rewrite, COMPILER_RUSTC)) {
 		rewrite__label(rewrite, traits);
 		/* rustc strips through the linker's options, which reach the launcher in turn. */

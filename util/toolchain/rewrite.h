@@ -18,7 +18,7 @@ struct rewrite {
 	struct texts environment; /* NAME=VALUE */
 	bool has_profile;
 	bool keeps_debug_info; /* The options that would hide it are left out. */
-	bool is_for_symbols; /* The options that would strip the output are left out. */
+	bool is_for_symbols; /* The caller sets this. The options that would strip the output are left out. */
 };
 
 /*

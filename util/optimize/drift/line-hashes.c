@@ -43,8 +43,8 @@ static const char *skip_literal(const char *at)
 	return *end == *at ? end : at;
 }
 
-/* Hash the line at *@text and step to its end. *@in_comment carries over from line to line. */
-static u32 hash_line(const char **text, bool *in_comment)
+/* Hash the line at *@text and step to its end. The other two carry over from line to line. */
+static u32 hash_line(const char **text, bool *in_comment, int *depth)
 {
 	bool has_code = false, has_flow = false, follows_name = false;
 	const char *at = *text, *end = strchrnul(at, '\n');
@@ -71,6 +71,7 @@ static u32 hash_line(const char **text, bool *in_comment)
 		has_flow |= *at == '?' || (*at == '(' && follows_name) || strstarts(at, "&&") ||
 			    strstarts(at, "||") || is_flow_keyword(at, length);
 		follows_name = is_name_character(*at);
+		*depth += (*at == '{') - (*at == '}');
 		has_code = true;
 		crc = crc32(crc, (const u8 *)at, length);
 		at += length - 1;
@@ -79,17 +80,22 @@ static u32 hash_line(const char **text, bool *in_comment)
 	return has_code ? ((crc & HASH_MASK & ~LINE_HAS_FLOW) ?: 2) | has_flow : 0;
 }
 
-void line_hashes__from_text(struct line_hashes *lines, const char *text)
+void line_hashes__from_text(struct line_hashes *lines, struct brace_depths *depths,
+			    const char *text)
 {
 	bool in_comment = false;
+	int depth = 0;
 
 	if (strstarts(text, BYTE_ORDER_MARK))
 		text += strlen(BYTE_ORDER_MARK);
-	for (; *text; text += *text == '\n')
-		vec__push(lines, hash_line(&text, &in_comment));
+	for (; *text; text += *text == '\n') {
+		vec__push(lines, hash_line(&text, &in_comment, &depth));
+		if (depths)
+			vec__push(depths, depth);
+	}
 }
 
-bool line_hashes__read(struct line_hashes *lines, const char *path)
+char *source__read(const char *path)
 {
 	/* Reading a pipe would block. */
 	int fd = file__open_regular(path, NULL);
@@ -97,13 +103,9 @@ bool line_hashes__read(struct line_hashes *lines, const char *path)
 	char *text;
 
 	if (fd < 0)
-		return false;
+		return NULL;
 	close(fd);
-	if (file__read(path, SOURCE_MAX_BYTES, &text, &size, NULL))
-		return false;
-	line_hashes__from_text(lines, text);
-	free(text);
-	return true;
+	return file__read(path, SOURCE_MAX_BYTES, &text, &size, NULL) ? NULL : text;
 }
 
 void line_hashes__print(const struct line_hashes *lines, FILE *fp)

@@ -21,10 +21,17 @@ struct line_hashes {
 	size_t nr, cap;
 };
 
-/* Fill the empty @lines from the @text of a file in C, C++, Rust or Go. */
-void line_hashes__from_text(struct line_hashes *lines, const char *text);
-/* The same for a file. Returns false if it cannot be read. */
-bool line_hashes__read(struct line_hashes *lines, const char *path);
+/* For each line, how many braces are open at its end. */
+struct brace_depths {
+	int *v;
+	size_t nr, cap;
+};
+
+/* Return the text of the source file @path, for the caller to free; or NULL. */
+char *source__read(const char *path);
+/* Fill the empty @lines, and @depths unless that is NULL, from a @text in C, C++, Rust or Go. */
+void line_hashes__from_text(struct line_hashes *lines, struct brace_depths *depths,
+			    const char *text);
 
 /* Print them as one word, which line_hashes__parse() reads. That returns false for any other. */
 void line_hashes__print(const struct line_hashes *lines, FILE *fp);

@@ -58,12 +58,15 @@ static bool scanner__try(struct scanner *scanner, const char *name, const char *
 {
 	struct indexed_source *source;
 	struct path real;
+	char *text;
 	const char *key = realpath(path, real.str) ? path__below(real.str, scanner->root) : NULL;
 
 	if (!key || strchr(key, '\n') || strchr(name, '\n'))
 		return false;
 	source = source_index__add(scanner->index, name, key);
-	line_hashes__read(&source->lines, real.str);
+	text = source__read(real.str);
+	line_hashes__from_text(&source->lines, NULL, text ?: "");
+	free(text);
 	return true;
 }
 

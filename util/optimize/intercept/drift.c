@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <math.h>
+#include "util/optimize/drift/adapt.h"
 #include "util/optimize/intercept/drift.h"
 
+#define MOST_LISTED 10
 #define RENEW "run 'perf autofdo optimize' again"
 
 static const struct toolchain *result__toolchain_like(const struct result *result,
@@ -12,27 +15,38 @@ static const struct toolchain *result__toolchain_like(const struct result *resul
 	return &result->profiles.v[0].toolchain;
 }
 
-/* A file that each build writes anew, such as one with the date in it, is no edit. */
+/*
+ * The changes to a file are weighed for the profiles in @weighed. For the others, a file that each
+ * build writes anew, such as one with the date in it, is no edit.
+ */
 static void drift__compare_file(struct drift *drift, const struct build *build,
-				const struct result_entry *entry, const char *path)
+				const struct result_entry *entry, const char *path, u64 weighed)
 {
 	struct stat st;
 
-	if (entry && entry->profiles && !stat(path, &st) && date_of(st.st_ctim) < build->start &&
-	    result_entry__has_drifted(entry, path))
-		texts__add_once(&drift->changed, "%s", entry->key);
+	if (!entry || !entry->profiles || stat(path, &st) || date_of(st.st_ctim) >= build->start ||
+	    !result_entry__has_drifted(entry, path))
+		return;
+	texts__add_once(&drift->changed, "%s", entry->key);
+	if (entry->profiles & ~weighed)
+		texts__add_once(&drift->unweighed, "%s", entry->key);
 }
 
-void drift__measure(struct drift *drift, const struct result *result, const struct build *build,
-		    const char *root)
+int drift__measure(struct drift *drift, const struct result *result, const char *folder,
+		   const struct build *build, const char *root, struct error *err)
 {
+	/* Only the files in the project's folder have hashes. A few others are generated ones. */
+	bool is_mostly_outside = 2 * result__count_files(result, root) < result->entries.nr;
+
 	if (!result->profiles.nr)
-		return;
-	drift->unlisted = journal__count(&build->journal, RESOLVED_UNLISTED);
+		return 0;
+	if (!result->has_lines)
+		drift->unlisted = journal__count(&build->journal, RESOLVED_UNLISTED);
 	vec__for_each(&result->entries, entry)
 		if (entry->kind != ENTRY_LINK)
 			drift__compare_file(drift, build, entry,
-					    path__format("%s/%s", root, entry->key).str);
+					    path__format("%s/%s", root, entry->key).str,
+					    result->has_lines);
 	vec__for_each(&build->journal, call) {
 		if (call->outcome == RESOLVED_OTHER_COMPILER ||
 		    (call->outcome == RESOLVED_OTHER_RELEASE && !drift->present.compiler)) {
@@ -45,18 +59,21 @@ void drift__measure(struct drift *drift, const struct result *result, const stru
 			if (!path__below(*source, root))
 				drift__compare_file(drift, build,
 						    result__find_source(result, *source, root),
-						    *source);
+						    *source,
+						    is_mostly_outside ? 0 : result->has_lines);
 	}
+	return result__weigh(result, folder, root, &drift->loss, err);
 }
 
 bool drift__matters(const struct drift *drift)
 {
-	return drift->changed.nr || drift->unlisted;
+	return loss__matters(&drift->loss) || drift->unweighed.nr || drift->unlisted;
 }
 
 void drift__tell(const struct drift *drift, struct messages *messages)
 {
-	const struct texts *changed = &drift->changed;
+	const struct texts *changed = &drift->unweighed;
+	const struct loss *loss = &drift->loss;
 
 	if (drift->present.compiler)
 		messages__warn(
@@ -66,6 +83,11 @@ void drift__tell(const struct drift *drift, struct messages *messages)
 			compiler__name(drift->present.compiler), drift->present.version,
 			drift->is_profile_used ? "It was used, but the gain has not been measured" :
 						 "It was not used");
+	loss__warn(loss, messages);
+	if ((loss->lost || loss->moved) && !loss__matters(loss))
+		messages__note(messages,
+			       "After the edits, %.1f%% of the profile's counts still apply.",
+			       100 - 100 * loss__share(loss, loss->lost));
 	if (changed->nr)
 		messages__warn(
 			messages,
@@ -86,10 +108,25 @@ static void toolchain__json(const struct toolchain *toolchain, struct json *json
 	json__end_object(json);
 }
 
+static void loss__json(const struct loss *loss, struct json *json)
+{
+	json__double(json, "lost", loss->total ? loss->lost / loss->total : NAN);
+	json__double(json, "moved", loss->total ? loss->moved / loss->total : NAN);
+	json__begin_array(json, "functions");
+	for (size_t i = 0; i < loss->functions.nr && i < MOST_LISTED; i++) {
+		json__begin_object(json, NULL);
+		json__string(json, "symbol", loss->functions.v[i].name);
+		json__double(json, "lost", loss__share(loss, loss->functions.v[i].counts));
+		json__end_object(json);
+	}
+	json__end_array(json);
+}
+
 void drift__json(const struct drift *drift, struct json *json)
 {
 	json__begin_object(json, "drift");
 	json__bool(json, "matters", drift__matters(drift));
+	loss__json(&drift->loss, json);
 	json__texts(json, "changed_files", &drift->changed);
 	json__end_object(json);
 	if (!drift->present.compiler) {
@@ -104,5 +141,7 @@ void drift__json(const struct drift *drift, struct json *json)
 
 void drift__exit(struct drift *drift)
 {
+	loss__exit(&drift->loss);
 	texts__exit(&drift->changed);
+	texts__exit(&drift->unweighed);
 }

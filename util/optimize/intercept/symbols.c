@@ -202,7 +202,8 @@ int symbols__finish_call(const struct session_header *header, const struct rewri
 	ret = store_binary(header, output.str, output.str, &index, err);
 	if (!ret && index.has_split_dwarf)
 		ret = package_split_dwarf(header, output.str, err);
-	if (!ret)
+	/* The builds that `optimize` makes to learn about the binaries are not shipped. */
+	if (!ret && !*header->recorded)
 		ret = strip_output(header, rewrite, program, output.str, &index, err);
 	/* As after any failed link, no file is left that could be shipped. */
 	if (ret)
@@ -256,6 +257,17 @@ static int publish_stored(const char *stored, const char *folder, struct texts *
 	}
 	free(output);
 	return ret;
+}
+
+void symbols__list(const char *cache, struct texts *paths)
+{
+	struct texts stored = {};
+
+	list_folder(path__format("%s/" STORE, cache).str, &stored);
+	vec__for_each(&stored, folder)
+		if (path__exists(path__format("%s/" STORED_OUTPUT, *folder).str))
+			texts__add(paths, "%s/" STORED_BINARY, *folder);
+	texts__exit(&stored);
 }
 
 int symbols__publish(const char *cache, const char *folder, struct texts *names, struct error *err)

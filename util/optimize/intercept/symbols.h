@@ -19,6 +19,8 @@ int symbols__finish_call(const struct session_header *header, const struct rewri
 int symbols__keep(const struct session_header *header, const char *output, const char *unstripped,
 		  struct error *err);
 
+/* Append the path of each copy in @cache. Its source index is beside it. */
+void symbols__list(const char *cache, struct texts *paths);
 /* Copy the build's binaries from @cache to the user's @folder, and list their names in @names. */
 int symbols__publish(const char *cache, const char *folder, struct texts *names, struct error *err);
 /* The path in @folder of the file with @suffix that belongs to the build id @hex. */

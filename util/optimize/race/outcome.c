@@ -45,6 +45,8 @@ bool outcome__is_undecided(const struct outcome *outcome)
 
 static const char *outcome__verdict(const struct outcome *outcome)
 {
+	if (outcome->is_unmeasured)
+		return "unmeasured";
 	if (outcome__has(outcome, VERDICT_KEPT))
 		return "faster";
 	return outcome__is_undecided(outcome) ? "undecided" : "no gain";
@@ -54,6 +56,8 @@ void outcome__json(const struct outcome *outcome, struct json *json)
 {
 	json__string(json, "verdict", outcome__verdict(outcome));
 	json__string(json, "kept", outcome->kept);
+	if (outcome->is_unmeasured)
+		return;
 	interval__json(&outcome->speedup, json);
 	json__double(json, "confidence", RACE_CONFIDENCE);
 	json__string(json, "metric", metric_names[outcome->metric]);

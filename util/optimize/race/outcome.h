@@ -40,6 +40,7 @@ struct outcome {
 	VEC(struct attempt) attempts;
 	struct attempt existing; /* Its ->name is NULL if the folder had no profile. */
 	int signal; /* The one that ended the run, or 0. */
+	bool is_unmeasured; /* There was no benchmark, so it has no figures. */
 	bool is_resumed; /* It went on from the builds of an earlier run. */
 };
 

@@ -7,6 +7,7 @@
 #include "util/base/file.h"
 #include "util/base/output.h"
 #include "util/base/words.h"
+#include "util/optimize/drift/adapt.h"
 #include "util/optimize/recipe/export.h"
 #include "util/optimize/recipe/resolve.h"
 #include "util/toolchain/promoted.h"
@@ -30,8 +31,10 @@ static const struct {
 struct exporter {
 	struct export_plan plan;
 	const struct export_request *request;
-	const struct result *result;
-	struct path work;
+	const struct result *result; /* It is ->adapted once there is a plan. */
+	struct result adapted; /* The result, fitted to the present sources. */
+	const char *from; /* Its folder. */
+	struct path root, work, adapted_folder;
 	struct texts copies; /* the names of the files that the flags refer to */
 	struct export_flags *current; /* the flags that are being filled */
 	unsigned int nr_call_files; /* how many files the present call has been given */
@@ -88,9 +91,9 @@ static int exporter__resolve(struct exporter *exporter, const struct result *res
 	const struct toolchain *toolchain = &flags->first->toolchain;
 	struct resolver resolver = {
 		.result = result,
-		.folder = exporter->request->from,
+		.folder = exporter->from,
 		.profiles = flags->profiles,
-		.root = ".",
+		.root = exporter->root.str,
 		.work = exporter->work.str,
 		.name_file = exporter__copy_file,
 		.ctx = exporter,
@@ -137,8 +140,7 @@ static int exporter__fill(struct exporter *exporter, struct export_flags *flags,
 	if (flags == &exporter->plan.go) {
 		exporter->nr_call_files = 0;
 		ret = exporter__copy_file(
-			exporter, result__path(exporter->request->from, flags->first->name).str,
-			&name, err);
+			exporter, result__path(exporter->from, flags->first->name).str, &name, err);
 		if (!ret)
 			flags__add_profile(&flags->compile, &flags->first->toolchain, name.str);
 		return ret;
@@ -312,6 +314,26 @@ static void export_flags__exit(struct export_flags *flags)
 	texts__exit(&flags->environment);
 }
 
+static int exporter__adapt(struct exporter *exporter, struct error *err)
+{
+	const struct export_request *request = exporter->request;
+	struct loss loss = {};
+	int ret;
+
+	exporter->root = result__find_root(request->result, request->from);
+	exporter->adapted_folder = path__format("%s/adapted", exporter->work.str);
+	exporter->from = request->from;
+	ret = result__weigh(request->result, request->from, exporter->root.str, &loss, err);
+	if (!ret) {
+		loss__warn(&loss, request->messages);
+		ret = result__adapt(&exporter->from, exporter->root.str,
+				    exporter->adapted_folder.str, err);
+	}
+	loss__exit(&loss);
+	exporter->result = &exporter->adapted;
+	return ret ?: result__read(&exporter->adapted, exporter->from, err);
+}
+
 int export__write(const struct export_request *request, struct error *err)
 {
 	struct exporter exporter = { .plan.request = request,
@@ -329,7 +351,9 @@ int export__write(const struct export_request *request, struct error *err)
 		return error__errno(err, "cannot make %s: %m; set TMPDIR to another folder",
 				    exporter.work.str);
 	/* The old copies go last, so that each script has its files at every moment. */
-	ret = exporter__plan(&exporter, err) ?: exporter__write_scripts(&exporter, err);
+	ret = exporter__adapt(&exporter, err);
+	if (!ret)
+		ret = exporter__plan(&exporter, err) ?: exporter__write_scripts(&exporter, err);
 	if (!ret) {
 		exporter__remove_old_copies(&exporter);
 		exporter__tell_losses(&exporter);
@@ -342,5 +366,6 @@ int export__write(const struct export_request *request, struct error *err)
 		export_flags__exit(set);
 	vec__exit(&exporter.plan.sets);
 	texts__exit(&exporter.copies);
+	result__exit(&exporter.adapted);
 	return ret;
 }

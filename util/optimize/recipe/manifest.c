@@ -5,7 +5,7 @@
 #include "util/base/words.h"
 #include "util/optimize/recipe/result.h"
 
-/* Version 1 has no "file" and "built" lines. */
+/* Version 1 has no "file", "built", "lines" and "unmeasured" lines. */
 #define FORMAT_VERSION "2"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define CHECKSUM_DIGITS 8
@@ -189,6 +189,12 @@ static int result__parse_line(struct result *result, const struct texts *words,
 			return result__parse_profile(result, words, err);
 		if (!strcmp(first, "built"))
 			return result__parse_options(result, words, err);
+		if (!strcmp(first, "lines"))
+			return result__parse_names(result, words, 1, &result->has_lines, err);
+		if (!strcmp(first, "unmeasured")) {
+			result->is_unmeasured = true;
+			return 0;
+		}
 		if (!strcmp(first, "file"))
 			return result__parse_file(result, words, err);
 		if (!strcmp(first, "layout") && result->variant && !result->layout)
@@ -263,6 +269,8 @@ void result__print(struct result *result, FILE *fp)
 	fprintf(fp, MANIFEST_MAGIC " " FORMAT_VERSION "\n");
 	fprintf(fp, "# Written by 'perf autofdo optimize', for 'perf autofdo build'.\n");
 	fprintf(fp, "variant %s\n", result->variant ? result->variant->name : PLAIN_VARIANT);
+	if (result->is_unmeasured)
+		fputs("unmeasured\n", fp);
 	vec__for_each(&result->profiles, profile) {
 		fputs("profile", fp);
 		print_word(fp, profile->name);
@@ -275,6 +283,10 @@ void result__print(struct result *result, FILE *fp)
 		vec__for_each(&profile->options, option)
 			print_word(fp, *option);
 		fputc('\n', fp);
+	}
+	if (result->has_lines) {
+		fputs("lines", fp);
+		result__print_names(result, result->has_lines, fp);
 	}
 	if (result->layout) {
 		fprintf(fp, "layout %s", result->layout->name);
@@ -299,6 +311,8 @@ void result__list_files(const struct result *result, struct texts *names)
 		const char *name = result->profiles.v[i].name;
 
 		texts__add(names, "%s", name);
+		if (result->has_lines >> i & 1)
+			texts__add(names, "%s" LINES_SUFFIX, name);
 		if (!(result->laid_out >> i & 1))
 			continue;
 		texts__add(names, "%s" ORDER_SUFFIX, name);

@@ -363,7 +363,8 @@ int resolver__resolve(const struct resolver *resolver, const char *program,
 		takes_no_profile = false;
 	if (!takes_no_profile && resolver->result->variant)
 		ret = job__use_result(&job, err);
-	if (!ret && resolver->for_symbols)
+	rewrite->is_for_symbols = resolver->for_symbols;
+	if (!ret && resolver->for_symbols && !resolver->recorded)
 		job__make_recordable(&job);
 	/* A link may hold optimized code, whatever its own sources are. */
 	if (ret || !resolver->recorded || (takes_no_profile && !call->links))

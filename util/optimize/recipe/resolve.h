@@ -30,7 +30,7 @@ struct resolver {
 	const char *folder; /* of that result */
 	u64 profiles; /* Unless 0, every call gets these profiles, whatever its files are. */
 	const struct variant *recorded; /* what the build will be recorded for, or NULL */
-	bool for_symbols; /* The build is a release that must be recordable. */
+	bool for_symbols; /* The build keeps its symbols. Unless ->recorded, it is a release. */
 	const char *root; /* the project's folder */
 	const char *work; /* a scratch folder, which all calls of one build may share */
 	/* Set *@name to the path by which the compiler or linker is to open the file @path. */

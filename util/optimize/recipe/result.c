@@ -75,7 +75,8 @@ int result__read(struct result *result, const char *folder, struct error *err)
 /* A checkout may have changed the line ends of the text files. */
 static int checksum_file(const char *folder, const char *name, u32 *checksum, struct error *err)
 {
-	bool is_text = word__matches(name, WORDS("*" ORDER_SUFFIX, "*" BLOCKS_SUFFIX, MEASUREMENT));
+	bool is_text = word__matches(name, WORDS("*" ORDER_SUFFIX, "*" BLOCKS_SUFFIX,
+						 "*" LINES_SUFFIX, MEASUREMENT));
 	struct path path = result__path(folder, name);
 
 	return check_regular(path.str, err) ?: path__checksum(path.str, is_text, checksum, err);

@@ -21,6 +21,8 @@
 /* The files of a binary's layout have the name of its profile, and these. */
 #define ORDER_SUFFIX ".order"
 #define BLOCKS_SUFFIX ".blocks"
+/* The same for the hashes of the source lines that a profile is for. */
+#define LINES_SUFFIX ".lines"
 /* The way out of any damage to a result. */
 #define RESTORE_RESULT "restore it, or run 'perf autofdo optimize' again"
 
@@ -58,6 +60,8 @@ struct result {
 	VEC(struct result_entry) entries;
 	const struct variant *layout; /* or NULL */
 	u64 laid_out; /* a bit for each profile whose binary has the files of that layout */
+	u64 has_lines; /* a bit for each profile that has a file with LINES_SUFFIX */
+	bool is_unmeasured; /* It was adopted without a benchmark. */
 	VEC(struct result_file) files; /* empty for version 1 of the manifest */
 };
 
@@ -72,7 +76,7 @@ int result__write(struct result *result, const char *folder, struct error *err);
 void result__forget_files(struct result *result);
 void result__exit(struct result *result);
 
-/* Append the names of its profiles and of the files of its layout. */
+/* Append the names of its profiles, and of the files that are beside them. */
 void result__list_files(const struct result *result, struct texts *names);
 /* The path from which to read the file @name of the result in @folder. */
 struct path result__path(const char *folder, const char *name);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "util/base/output.h"
 #include "util/base/words.h"
 #include "util/convert/emit.h"
+#include "util/optimize/drift/move.h"
 #include "util/optimize/stages/candidate.h"
 #include "util/optimize/recipe/result.h"
 #include "util/toolchain/linker.h"
@@ -11,21 +13,6 @@ struct candidate {
 	const struct trained *binaries[RESULT_MAX_PROFILES]; /* for each of result.profiles */
 	struct strtab listed; /* the absolute paths of the files that have an entry */
 };
-
-/* The compiler @built, as the build ran it on some code of @trained; or NULL. */
-static const struct toolchain *trained__toolchain(const struct trained *trained,
-						  const struct toolchain *built,
-						  const struct journal *journal)
-{
-	const struct toolchain *found = NULL;
-
-	vec__for_each(journal, call)
-		if (call->toolchain.compiler == built->compiler &&
-		    sources__has_call(&trained->sources, call) &&
-		    (!found || call->toolchain.release == built->release))
-			found = &call->toolchain;
-	return found;
-}
 
 /* List the file that @converted describes, as a profile of @trained for @toolchain. */
 static void candidate__list_profile(struct candidate *candidate, const struct trained *trained,
@@ -50,7 +37,7 @@ static int candidate__add_profile(struct candidate *candidate, const struct trai
 {
 	const struct training *training = candidate->training;
 	const struct toolchain *built = &trained->profile.build.toolchain;
-	const struct toolchain *toolchain = trained__toolchain(trained, built,
+	const struct toolchain *toolchain = sources__toolchain(&trained->sources, built,
 							       &training->build->journal);
 
 	if (!toolchain) {
@@ -74,10 +61,10 @@ static int candidate__add_minor_profile(struct candidate *candidate, const struc
 					struct error *err)
 {
 	const struct toolchain *toolchain =
-		trained__toolchain(trained, &(struct toolchain){ .compiler = compiler },
+		sources__toolchain(&trained->sources, &(struct toolchain){ .compiler = compiler },
 				   &candidate->training->build->journal);
 	const char *name = basename(trained->profile.path);
-	struct convert_options opts = { .target.built_by = compiler };
+	struct convert_options opts = {};
 	struct converted converted;
 	struct path path;
 	int ret;
@@ -85,21 +72,18 @@ static int candidate__add_minor_profile(struct candidate *candidate, const struc
 	if (!toolchain || compiler == trained->profile.build.toolchain.compiler ||
 	    candidate->result.profiles.nr == RESULT_MAX_PROFILES)
 		return 0;
-	opts.target.format = toolchain__release(toolchain)->format;
-	path = path__format("%s/%.*s@%s%s", folder, (int)(strrchr(name, '.') - name), name,
-			    toolchain__key(toolchain), annotate__suffix(&opts.target));
-	/* The go command finds a program's profile by this name. */
-	if (compiler == COMPILER_GO) {
-		opts = (struct convert_options){ .format = output_format__find("pprof") };
-		path = path__format("%s/%.*s.pprof", folder, (int)(strrchr(name, '.') - name),
-				    name);
-	}
+	convert_options__set_compiler(&opts, toolchain);
+	/* The go command finds a program's profile by the name without the compiler. */
+	path = path__format("%s/%.*s%s%s%s", folder, (int)(strrchr(name, '.') - name), name,
+			    compiler == COMPILER_GO ? "" : "@",
+			    compiler == COMPILER_GO ? "" : toolchain__key(toolchain),
+			    compiler__profile_suffix(compiler));
 	opts.output = path.str;
 	ret = training__convert(candidate->training, trained, opts, &converted, err);
 	if (ret)
 		return ret == -ENODATA ? 0 : ret;
 	if (compiler != COMPILER_GO)
-		toolchain = trained__toolchain(trained, &converted.build.toolchain,
+		toolchain = sources__toolchain(&trained->sources, &converted.build.toolchain,
 					       &candidate->training->build->journal);
 	candidate__list_profile(candidate, trained, toolchain, &converted);
 	messages__note(candidate->training->messages,
@@ -230,6 +214,38 @@ static void candidate__list_files(struct candidate *candidate, const struct jour
 				candidate__add_file(candidate, NULL, *file);
 }
 
+static int trained__index_sources(const struct trained *trained, const struct training *training,
+				  struct source_index *index, struct error *err)
+{
+	return source_index__scan(index, trained->binary->path, training->builder->scratch.root.str,
+				  &(struct texts){}, err);
+}
+
+/* Write the hashes of the lines that the profile @index in @folder is for. */
+static int candidate__add_lines(struct candidate *candidate, size_t index, const char *folder,
+				struct error *err)
+{
+	const struct trained *trained = candidate->binaries[index];
+	struct path path = path__format("%s/%s", folder, candidate->result.profiles.v[index].name);
+	struct path lines = path__format("%s" LINES_SUFFIX, path.str);
+	struct anchored_profile anchored = {};
+	struct source_index sources = {};
+	int ret;
+
+	candidate->result.has_lines |= 1ULL << index;
+	if (!candidate->training->command)
+		return path__copy(path__format("%s" LINES_SUFFIX, trained->profile.path).str,
+				  lines.str, err);
+	ret = anchored_profile__read(&anchored, path.str, err) ?:
+		      trained__index_sources(trained, candidate->training, &sources, err);
+	if (!ret)
+		ret = anchored_profile__anchor(&anchored, trained->binary, &sources, err) ?:
+			      anchored_profile__write_lines(&anchored, lines.str, err);
+	source_index__exit(&sources);
+	anchored_profile__exit(&anchored);
+	return ret;
+}
+
 static int result__save(struct result *result, const char *folder, u32 *stamp, struct error *err)
 {
 	return result__write(result, folder, err) ?: result__stamp(result, folder, stamp, err);
@@ -247,9 +263,11 @@ int candidate__write(struct training *training, const struct journal *plain,
 			ret = candidate__add_profile(&candidate, trained, folder, err);
 	vec__for_each(&training->binaries, trained)
 		for (int compiler = COMPILER_GCC; compiler <= COMPILER_GO; compiler++)
-			if (!ret && trained->profile.path)
+			if (!ret && trained->profile.path && training->command)
 				ret = candidate__add_minor_profile(&candidate, trained, compiler,
 								   folder, err);
+	for (size_t i = 0; !ret && i < candidate.result.profiles.nr; i++)
+		ret = candidate__add_lines(&candidate, i, folder, err);
 	if (!ret) {
 		candidate__list_files(&candidate, plain);
 		ret = result__save(&candidate.result, folder, stamp, err);
@@ -278,6 +296,30 @@ static u64 trained__profile(const struct trained *trained, const struct journal 
 	return 0;
 }
 
+/* Add to the lines beside @stem those of all the code in the functions whose blocks are ordered. */
+static int trained__add_inlining(const struct trained *trained, const struct training *training,
+				 const char *stem, struct error *err)
+{
+	struct path lines = path__format("%s" LINES_SUFFIX, stem);
+	char *order = source__read(path__format("%s" ORDER_SUFFIX, stem).str);
+	struct function_texts texts = {};
+	struct source_index sources = {};
+	struct strtab wanted = {};
+	int ret = function_texts__read(&texts, lines.str, err) ?:
+			  trained__index_sources(trained, training, &sources, err);
+
+	for (char *rest = order; rest;)
+		function_names__add(&wanted, strsep(&rest, "\n"));
+	if (!ret)
+		ret = function_texts__add_binary(&texts, trained->binary, &sources, &wanted, true, err) ?:
+			      function_texts__write(&texts, NULL, lines.str, err);
+	strtab__exit(&wanted);
+	source_index__exit(&sources);
+	function_texts__exit(&texts);
+	free(order);
+	return ret;
+}
+
 /* Write the files of the layout of @trained, whose names start with @stem. */
 static int trained__write_layout(const struct trained *trained, struct training *training,
 				 const char *stem, struct error *err)
@@ -293,9 +335,10 @@ static int trained__write_layout(const struct trained *trained, struct training 
 	struct converted written;
 	int ret = training__convert(training, trained, opts, &written, err);
 
-	if (!ret)
-		converted__exit(&written);
-	return ret;
+	if (ret)
+		return ret;
+	converted__exit(&written);
+	return has_blocks ? trained__add_inlining(trained, training, stem, err) : 0;
 }
 
 /* A binary that cannot be laid out, as another compiler built it, keeps just its profile. */
@@ -326,13 +369,60 @@ int candidate__write_layout(struct training *training, const char *base, const c
 			    u32 *stamp, struct error *err)
 {
 	struct result result = {};
+	struct texts names = {};
 	int ret = result__read(&result, base, err) ?: path__make_folder(folder, err);
 
-	for (size_t i = 0; !ret && i < result.profiles.nr; i++)
-		ret = path__copy(result__path(base, result.profiles.v[i].name).str,
-				 path__format("%s/%s", folder, result.profiles.v[i].name).str, err);
+	result__list_files(&result, &names);
+	for (size_t i = 0; !ret && i < names.nr; i++)
+		ret = path__copy(result__path(base, names.v[i]).str,
+				 path__format("%s/%s", folder, names.v[i]).str, err);
+	texts__exit(&names);
 	if (!ret)
 		ret = result__add_layout(&result, training, folder, err);
+	if (!ret)
+		ret = result__save(&result, folder, stamp, err);
+	result__exit(&result);
+	return ret;
+}
+
+/* Copy the order of the functions for the profile @name. A new profile gives the blocks other numbers. */
+static int inherit_order(const char *name, const struct result *existing, const char *from,
+			 const char *to, struct error *err)
+{
+	struct path order = path__format("%s" ORDER_SUFFIX, name);
+	struct output out;
+	int ret = path__copy(result__path(from, order.str).str,
+			     path__format("%s/%s", to, order.str).str, err);
+
+	if (ret || existing->layout->layout != LAYOUT_BLOCKS)
+		return ret;
+	order = path__format("%s/%s" BLOCKS_SUFFIX, to, name);
+	ret = output__open(&out, order.str, err);
+	if (ret)
+		return ret;
+	fputs("v1\n", out.fp);
+	return output__commit(&out, err);
+}
+
+int candidate__inherit(const char *folder, const struct result *existing, const char *from,
+		       bool is_unmeasured, u32 *stamp, struct error *err)
+{
+	struct result result = {};
+	int ret = result__read(&result, folder, err);
+
+	result.is_unmeasured = is_unmeasured;
+	for (size_t i = 0; i < result.profiles.nr; i++) {
+		const char *name = result.profiles.v[i].name;
+
+		for (size_t old = 0; !ret && old < existing->profiles.nr; old++) {
+			if (!(existing->laid_out >> old & 1) ||
+			    strcmp(existing->profiles.v[old].name, name) != 0)
+				continue;
+			result.layout = existing->layout;
+			result.laid_out |= 1ULL << i;
+			ret = inherit_order(name, existing, from, folder, err);
+		}
+	}
 	if (!ret)
 		ret = result__save(&result, folder, stamp, err);
 	result__exit(&result);

@@ -65,6 +65,20 @@ bool sources__has_call(const struct sources *sources, const struct journal_entry
 	return false;
 }
 
+const struct toolchain *sources__toolchain(const struct sources *sources,
+					   const struct toolchain *built,
+					   const struct journal *journal)
+{
+	const struct toolchain *found = NULL;
+
+	vec__for_each(journal, call)
+		if (call->toolchain.compiler == built->compiler &&
+		    sources__has_call(sources, call) &&
+		    (!found || call->toolchain.release == built->release))
+			found = &call->toolchain;
+	return found;
+}
+
 void sources__exit(struct sources *sources)
 {
 	strtab__exit(&sources->units);

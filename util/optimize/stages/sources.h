@@ -19,6 +19,10 @@ struct sources {
 int sources__read(struct sources *sources, const char *binary, struct error *err);
 /* Whether the binary has code from @call. Rust's and Go's is known by its language alone. */
 bool sources__has_call(const struct sources *sources, const struct journal_entry *call);
+/* The compiler @built, as a call in @journal ran it on some of @sources; or NULL. */
+const struct toolchain *sources__toolchain(const struct sources *sources,
+					   const struct toolchain *built,
+					   const struct journal *journal);
 void sources__exit(struct sources *sources);
 
 #endif

@@ -1,7 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
+#include "util/optimize/stages/blend.h"
 #include "util/optimize/stages/candidate.h"
 #include "util/optimize/stages/stages.h"
+
+int journal__check_optimizes(const struct journal *calls, struct error *err)
+{
+	if (journal__count(calls, RESOLVED_NOT_SAMPLED))
+		return 0;
+	if (journal__count(calls, RESOLVED_OWN_PROFILE))
+		return error__set(
+			err, -EINVAL,
+			"the build has profile or coverage flags of its own; turn them off");
+	if (journal__count(calls, RESOLVED_UNOPTIMIZED))
+		return error__set(
+			err, -EINVAL,
+			"the build does not optimize, so no profile can help it; give it -O2, as -DCMAKE_BUILD_TYPE=Release, --buildtype=release or cargo's --release does");
+	return error__set(
+		err, -EINVAL,
+		"the build links, but compiles nothing for this machine; give a --build that cleans first");
+}
 
 static void stages__forget_recording(struct stages *stages)
 {
@@ -87,12 +105,53 @@ static int stages__lay_out(struct stages *stages, struct judged *judged, const s
 				       &judged->subject.build.result_stamp, err);
 }
 
+/* The build for profiling is not recorded here. It shows what the present sources' binaries hold. */
+static int stages__blend(struct stages *stages, const struct variant *variant, struct error *err)
+{
+	struct workspace *space = stages->space;
+	int ret;
+
+	stages->recorded = (struct build){ .recorded = variant, .keeps_symbols = true };
+	stages->training = (struct training){ .builder = &space->builder,
+					      .build = &stages->recorded,
+					      .messages = space->request->messages };
+	ret = workspace__build(space, STEP_RECORDED, &stages->recorded,
+			       "a build to match the profiles with", err);
+	if (ret)
+		return ret;
+	build__tell(&stages->recorded, &space->builder, space->request->messages);
+	return journal__check_optimizes(&stages->recorded.journal, err) ?:
+		       production__blend(&stages->production, space->request, &stages->training,
+					 err);
+}
+
+static int stages__run_from_production(struct stages *stages, struct judged *judged,
+				       struct error *err)
+{
+	const struct optimize_request *request = stages->space->request;
+	const struct result *existing = &stages->production.existing;
+	int ret = stages->recorded.recorded ? 0 : stages__blend(stages, judged->variant, err);
+
+	if (!ret)
+		ret = stages__write_profiles(stages, judged, err);
+	if (ret)
+		return ret;
+	if (existing->layout && existing->layout->layout == LAYOUT_BLOCKS)
+		messages__note(
+			request->messages,
+			"The new profile keeps the order of functions, but not Propeller's order of blocks, which only a training can make.");
+	return candidate__inherit(judged->result.str, existing, request->folder, !request->bench,
+				  &judged->subject.build.result_stamp, err);
+}
+
 int stages__run(struct stages *stages, struct judged *judged, const struct judged *base,
 		struct error *err)
 {
 	const struct variant *variant = judged->variant, *last = stages->recorded.recorded;
 	int ret = 0;
 
+	if (!stages->space->request->train)
+		return stages__run_from_production(stages, judged, err);
 	if (variant->layout)
 		return stages__lay_out(stages, judged, base, err);
 	if (!last || !variant__shares_recording(variant, last))
@@ -108,5 +167,6 @@ int stages__run(struct stages *stages, struct judged *judged, const struct judge
 void stages__exit(struct stages *stages)
 {
 	stages__forget_recording(stages);
+	production__exit(&stages->production);
 	free(stages->top_foreign);
 }

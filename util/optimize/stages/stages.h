@@ -2,6 +2,7 @@
 #ifndef AUTOFDO_UTIL_OPTIMIZE_STAGES_STAGES_H
 #define AUTOFDO_UTIL_OPTIMIZE_STAGES_STAGES_H
 
+#include "util/optimize/stages/production.h"
 #include "util/optimize/stages/training.h"
 #include "util/optimize/stages/workspace.h"
 
@@ -10,6 +11,7 @@
 /* It keeps the last recording, which the next variant may share. Set ->space, and zero the rest. */
 struct stages {
 	struct workspace *space;
+	struct production production; /* It is empty if there is a training. */
 	struct build recorded;
 	struct training training;
 	unsigned int nr_trainings;
@@ -22,6 +24,8 @@ struct stages {
 /* Write the result of @judged. If its variant is a layout, that is added to the result of @base. */
 int stages__run(struct stages *stages, struct judged *judged, const struct judged *base,
 		struct error *err);
+/* Fail, with the cause, unless some of @calls could take a profile. */
+int journal__check_optimizes(const struct journal *calls, struct error *err);
 void stages__exit(struct stages *stages);
 
 #endif

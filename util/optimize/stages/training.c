@@ -202,9 +202,26 @@ static int training__repeat(struct training *training, struct error *err)
 	return 0;
 }
 
-/* A name for the profile of @trained that no other has, without the version of a library. */
-static struct path training__name(const struct training *training, const struct trained *trained,
-				  const char *suffix)
+void convert_options__set_compiler(struct convert_options *opts, const struct toolchain *toolchain)
+{
+	if (toolchain->compiler == COMPILER_GO) {
+		opts->format = output_format__find("pprof");
+		return;
+	}
+	opts->target.built_by = toolchain->compiler;
+	opts->target.format = toolchain__release(toolchain)->format;
+}
+
+const char *compiler__profile_suffix(enum compiler compiler)
+{
+	if (compiler == COMPILER_GO)
+		return ".pprof";
+	return compiler == COMPILER_GCC ? ".afdo" : ".prof";
+}
+
+/* The name leaves out the version of a library. */
+struct path training__name(const struct training *training, const struct trained *trained,
+			   const char *suffix)
 {
 	struct path path, stem = path__format("%.100s", basename(trained->ran_as));
 	char *version = strstr(stem.str, ".so.");

@@ -26,7 +26,7 @@ struct trained {
 
 struct training {
 	/* Set by the caller; the rest is zeroed. */
-	const char *command; /* shell text */
+	const char *command; /* shell text; NULL if production__blend() makes the profiles */
 	double limit; /* seconds */
 	struct builder *builder;
 	struct build *build; /* The one that is recorded. */
@@ -48,6 +48,13 @@ int training__run(struct training *training, struct error *err);
 /* Convert the samples of @trained into *@out. With no output in @opts, only judge them. */
 int training__convert(struct training *training, const struct trained *trained,
 		      struct convert_options opts, struct converted *out, struct error *err);
+/* A path in ->folder for the profile of @trained that no other has. */
+struct path training__name(const struct training *training, const struct trained *trained,
+			   const char *suffix);
 void training__exit(struct training *training);
+
+/* Ask for the profile of the code that @toolchain built, even if that is not most of a binary's. */
+void convert_options__set_compiler(struct convert_options *opts, const struct toolchain *toolchain);
+const char *compiler__profile_suffix(enum compiler compiler);
 
 #endif

@@ -129,7 +129,7 @@ int workspace__check(struct workspace *space, enum step step, struct judged *jud
 {
 	int ret = space->request->test ? workspace__test(space, step, judged, err) : 0;
 
-	if (ret)
+	if (ret || !space->request->bench)
 		return ret;
 	space->request->tell(step, "Running the benchmark once: %s", space->request->bench);
 	ret = race__warm_up(&space->race, &judged->subject, judged__snapshot_folder(judged).str,
@@ -156,16 +156,17 @@ void workspace__drop(struct workspace *space, struct judged *judged, const struc
 }
 
 /* List what must be the same for a run to go on from an earlier one, apart from the sources. */
-static void request__describe(const struct optimize_request *request, struct texts *lines)
+static void workspace__describe(const struct workspace *space, struct texts *lines)
 {
+	const struct optimize_request *request = space->request;
 	static const char *const variables[] = { "PATH",    "CC",	 "CXX",	     "FC",
 						 "CFLAGS",  "CXXFLAGS",	 "CPPFLAGS", "FFLAGS",
 						 "LDFLAGS", "RUSTFLAGS", "GOFLAGS",  "MAKEFLAGS",
 						 NULL };
 
-	words__add(lines, WORDS(AUTOFDO_VERSION, request->build, request->train, request->bench,
-				request->test ?: ""));
-	texts__add(lines, "%g", request->train_limit);
+	words__add(lines, WORDS(AUTOFDO_VERSION, request->build, request->train ?: "",
+				request->bench ?: "", request->test ?: ""));
+	texts__add(lines, "%g %08x", request->train_limit, space->data_checksum);
 	for (const char *const *name = variables; *name; name++)
 		texts__add(lines, "%s=%s", *name, getenv(*name) ?: "");
 }
@@ -175,7 +176,7 @@ static bool workspace__has_same_request(const struct workspace *space)
 	struct texts then = {}, now = {};
 	bool is_same = path__read_list(workspace__stored(space, REQUEST_NAME).str, &then);
 
-	request__describe(space->request, &now);
+	workspace__describe(space, &now);
 	is_same &= then.nr == now.nr;
 	for (size_t i = 0; is_same && i < now.nr; i++)
 		is_same = !strcmp(then.v[i], now.v[i]);
@@ -221,7 +222,7 @@ static int workspace__save(const struct workspace *space)
 	if (!ret)
 		ret = path__write_list(workspace__stored(space, TEST_ENDINGS_NAME).str,
 				       &plain->test.endings, NULL);
-	request__describe(space->request, &lines);
+	workspace__describe(space, &lines);
 	if (!ret)
 		ret = path__write_list(workspace__stored(space, REQUEST_NAME).str, &lines, NULL);
 	texts__exit(&lines);
@@ -254,6 +255,14 @@ int workspace__init(struct workspace *space, const struct optimize_request *requ
 	if (ret)
 		return ret;
 	space->builder.watches_inputs = true;
+	return 0;
+}
+
+int workspace__start(struct workspace *space, struct error *err)
+{
+	const struct optimize_request *request = space->request;
+	int ret;
+
 	space->store = path__format("%s/builds", space->builder.scratch.cache.str);
 	space->plain = workspace__add(space, NULL, PLAIN_VARIANT);
 	if (workspace__resume(space)) {
@@ -263,7 +272,9 @@ int workspace__init(struct workspace *space, const struct optimize_request *requ
 		return 0;
 	}
 	ret = workspace__configure(space, err);
-	return ret ?: workspace__put_in_tree(space, STEP_PLAIN, space->plain, err);
+	if (ret || (!request->bench && !request->test))
+		return ret;
+	return workspace__put_in_tree(space, STEP_PLAIN, space->plain, err);
 }
 
 void workspace__exit(struct workspace *space, bool keep)

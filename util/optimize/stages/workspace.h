@@ -27,6 +27,7 @@ struct workspace {
 	struct builder builder;
 	struct race race;
 	struct path store; /* The folder in the cache that holds those of the builds. */
+	u32 data_checksum; /* Of the profiles that take the place of a training. */
 	bool is_resumed;
 	bool has_our_flags; /* The tree may hold products that the plain build would not make. */
 	double build_seconds;
@@ -34,9 +35,11 @@ struct workspace {
 	VEC(struct judged *) builds;
 };
 
-/* Configure the project if need be, and make ->plain. Call workspace__exit() whatever the result. */
+/* Take the current folder for ourselves. Call workspace__exit() whatever the result. */
 int workspace__init(struct workspace *space, const struct optimize_request *request,
 		    struct error *err);
+/* Configure the project if need be, and make ->plain unless nothing will be compared with it. */
+int workspace__start(struct workspace *space, struct error *err);
 /* With @keep, the next run with the same commands and sources goes on from these builds. */
 void workspace__exit(struct workspace *space, bool keep);
 

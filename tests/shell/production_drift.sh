@@ -1,0 +1,114 @@
+#!/bin/bash
+# autofdo: after edits, counts follow their lines, and only a loss that matters is a warning
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck source=lib/common.sh
+. "$(dirname "$(readlink -f "$0")")/lib/common.sh"
+# shellcheck source=lib/optimize.sh
+. "$SRC/tests/shell/lib/optimize.sh"
+# shellcheck source=lib/production.sh
+. "$SRC/tests/shell/lib/production.sh"
+
+# trained FOLDER [OPTION]...
+trained() {
+	checkout "$1"
+	echo 'const char stamp[] = "Monday";' >stamp.c
+	optimize 0 app './app 500' "${@:2}"
+}
+
+strictly() {
+	run "$1" as_user perf-autofdo build --strict --json -- make
+}
+
+shift_lines() {
+	sed -i '1a // One more line.
+		/^unsigned int parse/{n;s/$/\n\t\/* Three\n\t * new\n\t * lines. *\//}
+		s/state = state \* 22695477 + 1;/&\n\n/; s/sink ^= 3;/sink  ^=  3; \/\/ Reformatted./' work.c
+}
+
+# counts_follow NAME [OPTION]...: the compiler makes the same code of the same program.
+counts_follow() {
+	trained "$@"
+	checkout "$1-shifted" "$TMP/$1"
+	shift_lines
+	sed -i 's/Monday/Tuesday/' stamp.c
+	strictly 0
+	lacks err warning:
+	same "$(jq -c '.drift | [.lost, .moved > 0.5, .functions]' out)" '[0,true,[]]'
+	same "$(code work.o)" "$(code "$TMP/$1/work.o")"
+
+	mv work.c renamed.c
+	strictly 0
+	same "$(code renamed.o)" "$(code "$TMP/$1/work.o")"
+}
+test_case 'comments, a date stamp and a new file name change no code' counts_follow gcc
+
+other_compiler() {
+	need "$1"
+	export CC=$1
+	counts_follow "$(basename "$1")" --variant profile
+}
+test_case 'the same with Clang, by line' other_compiler clang-19
+
+gcc_16() {
+	need_long
+	need_gcc 16
+	other_compiler "$GCC"
+}
+test_case 'the same with GCC 16, which knows files' gcc_16
+
+without_lines() {
+	checkout old "$TMP/gcc"
+	sed -i '/^lines\|\.lines /d' autofdo/manifest
+	shift_lines
+	strictly 3
+	has err 'drifted: work.c has changed'
+	same "$(jq .drift.lost out)" null
+	[ "$(code work.o)" != "$(code "$TMP/gcc/work.o")" ] || fail 'this edit does not matter to GCC'
+}
+test_case 'a result without line hashes warns of any change' without_lines
+
+exported() {
+	checkout exported "$TMP/gcc"
+	shift_lines
+	run 0 perf-autofdo export -o files
+	lacks err drifted
+	# shellcheck source=/dev/null
+	(CFLAGS=-O2 && . files/env.sh && make -s CFLAGS="$CFLAGS" work.o)
+	same "$(code work.o)" "$(code "$TMP/gcc/work.o")"
+}
+test_case 'export moves the counts too' exported
+
+weighed() {
+	local expected
+	checkout weighed "$TMP/gcc"
+	sed -i 's/sink -= 7/sink -= 8/; s/^unsigned int parse(unsigned int state)/unsigned int parse(unsigned state)/; s/2531011/1/' work.c
+	strictly 0
+	lacks err warning:
+
+	expected=$(perf-autofdo merge -q --format llvm-text -o - autofdo/app.afdo |
+		awk -F: '/^[^ ]/ { all += $2; own += $1 == "digest" ? $2 : 0 } END { print own / all }')
+	sed -i 's/digest/summary/' ./*.[ch]
+	strictly 3
+	has err 'warning: the source has drifted: [0-9.]+% of the .* most of all in digest'
+	same "$(jq -r '.faults[0], .drift.functions[0].symbol' out | xargs)" 'drift digest'
+	holds "($(jq '.drift.functions[0].lost' out) - $expected) ^ 2 < 0.001 ^ 2"
+
+	echo nonsense >>autofdo/app.afdo.lines
+	strictly 1
+	has err 'app.afdo.lines:[0-9]+: .*restore it'
+}
+test_case 'a loss is weighed by its counts' weighed
+
+by_probe() {
+	need clang-19
+	export CC=clang-19
+	trained probes
+	shift_lines
+	sed -i 's/sink += 13/sink += 14/' work.c
+	strictly 0
+	same "$(jq .drift.lost out)" 0
+	sed -i 's/sink += 14;/if (sink == 5) return 1;/' work.c
+	strictly 3
+	same "$(jq -r '.drift.functions[].symbol' out)" digest
+}
+test_case 'by probe, only new control flow is a loss' by_probe
