@@ -113,6 +113,8 @@ static void optimize__parse(struct optimize *optimize, int argc, const char **ar
 			  "race two builds for at most this long (default: 2m)", parse_time),
 		OPT_VALUE(0, "time-limit", &request->limit, "time",
 			  "begin no further variant after this long (default: 1h)", parse_time),
+		OPT_STRING(0, "export", &request->export, "folder",
+			   "give builds their flags through plain files there, not the launcher"),
 		OPT_BOOLEAN(0, "dry-run", &optimize->dry_run, "print the steps, and run nothing"),
 		OPT_GROUP("Output"),
 		OPT_STRING('o', "output", &request->folder, "folder",
@@ -140,6 +142,10 @@ static void optimize__parse(struct optimize *optimize, int argc, const char **ar
 		usage_with_options_msg(
 			usage, options,
 			"--profile and --symbols take the place of --train; to time the builds, give --bench");
+	if (request->export && (!request->train || !request->build))
+		usage_with_options_msg(
+			usage, options,
+			"--export needs --train, and a --build that takes its flags from that folder");
 	if (is_blank(request->train) || is_blank(request->build) || is_blank(request->bench) ||
 	    is_blank(request->test))
 		usage_with_options_msg(usage, options, "a command is empty");
@@ -165,6 +171,8 @@ static char *next_command(const struct optimize_request *request)
 			   request->build[strcspn(request->build, "= ")] == '=';
 	struct strbuf text = {};
 
+	if (request->export)
+		return xstrdup(request->build);
 	strbuf__addf(&text, "perf autofdo build");
 	if (strcmp(request->folder, DEFAULT_RESULT)) {
 		strbuf__addf(&text, " -i ");

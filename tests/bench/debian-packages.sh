@@ -90,7 +90,7 @@ package_minisat2() {
 }
 package_mujs() {
 	binary=build/release/mujs source=jsrun.c build='make HAVE_READLINE=no shell'
-	job="echo 'var o = {}; for (var i = 0; i < 100000; i++) o[i % 999] = i + \"x\"; print(o[5])' | $binary"
+	job="echo 'var o = {}; for (var i = 0; i < 100000; i++) o[i % 999] = i + \"x\"; print(o[5])' >job.js; $binary job.js"
 }
 package_ncompress() {
 	build='make CFLAGS=-O2' test='make check CFLAGS=-O2' binary=compress source=compress42.c

@@ -123,6 +123,34 @@ ccache_by_its_links() {
 	is_plain library.o library_work
 }
 
+# A server that ran before stands for a container: it builds a copy of the tree, in another folder.
+through_exported_files() {
+	need cmake "$1"
+	project "unseen-$1" Makefile
+	printf '%s\n' 'cmake_minimum_required(VERSION 3.19)' 'project(app C)' 'add_executable(app main.c library.c)' >CMakeLists.txt
+	sed -i 's/^CFLAGS =/CFLAGS +=/' Makefile
+	mkfifo request reply
+	while read -r _ <request; do
+		mkdir ../container
+		cp -r ./*.[ch] Makefile CMakeLists.txt pgo ../container
+		(cd ../container && CC=$1 sh -ec "$2") >/dev/null
+		cp ../container/app .
+		find ../container -name 'library*.o' -exec cp {} library.o ';'
+		rm -r ../container
+		echo >reply
+	done &
+	run 0 perf-autofdo optimize --json --train './app 400' --train-time 1 --race-time 0.1 --metric higher \
+		--bench "$TMP/score app 100 125" --export pgo --build 'echo >request; cat reply'
+	kill $!
+	same "$(jq -r .verdict out)" faster
+	has autofdo/manifest '^source library.c .* app\.'
+	has pgo/env.sh 'profile.*exported-'
+	is_hot library.o library_work
+}
+
+test_case 'optimize --export, with env.sh' through_exported_files clang-19 '. pgo/env.sh; make'
+test_case 'optimize --export, with CMake' through_exported_files gcc \
+	'cmake -B . -DCMAKE_BUILD_TYPE=Release -DCMAKE_PROJECT_INCLUDE=$PWD/pgo/autofdo.cmake; make'
 test_case "each Go program gets its own profile, and cgo's C code too" go_programs
 test_case 'a member of a Cargo workspace, with a vendored crate and another target folder' cargo_folders
 test_case 'ccache with GCC' cached ccache gcc '-O2 -g'

@@ -8,6 +8,7 @@
 #include "util/optimize/recipe/result.h"
 #include "util/optimize/stages/selection.h"
 #include "util/optimize/stages/stages.h"
+#include "util/optimize/stages/via-export.h"
 
 /* Time that a profile cannot help is named as a cause if it has at least this share. */
 #define TELLING_SHARE 0.3
@@ -30,6 +31,12 @@ static int optimization__list_toolchains(struct optimization *run, struct error 
 {
 	const struct journal *calls = &run->space.plain->subject.build.journal;
 
+	if (run->request->export) {
+		int ret = via_export__identify(&run->space, err);
+
+		vec__push(&run->toolchains, run->space.exported_for);
+		return ret;
+	}
 	vec__for_each(calls, call) {
 		bool is_known = !journal_entry__compiles(call) ||
 				call->outcome != RESOLVED_NOT_SAMPLED;
@@ -106,7 +113,7 @@ static int optimization__make(struct optimization *run, struct judged *judged, b
 	*is_own_fault = ret == -ECHILD && run->nr_tried;
 	if (ret)
 		return ret;
-	if (!build__has_profile(&judged->subject.build))
+	if (!run->request->export && !build__has_profile(&judged->subject.build))
 		return error__set(
 			err, -ENOENT,
 			"the build did not compile the code that was profiled again; give a --build that cleans first");
@@ -141,6 +148,9 @@ static int optimization__try(struct optimization *run, const struct variant *var
 
 static bool optimization__suits(const struct optimization *run, const struct variant *variant)
 {
+	/* A second recording needs flags that only the launcher can put together. */
+	if (run->request->export && (variant->layout || variant->second_round))
+		return false;
 	return variant__suits(variant, run->toolchains.v, run->toolchains.nr);
 }
 
@@ -179,7 +189,7 @@ static int optimization__try_variants(struct optimization *run, struct error *er
 			messages__note(request->messages, "--time-limit left no time to try '%s'.",
 				       variant->name);
 	}
-	if (!ret && request->tries_all && request->train &&
+	if (!ret && request->tries_all && request->train && !request->export &&
 	    !optimization__suits(run, variant__find("propeller")))
 		messages__note(
 			request->messages,
@@ -191,14 +201,17 @@ static int optimization__select(struct optimization *run, struct error *err)
 {
 	const struct optimize_request *request = run->request;
 	struct workspace *space = &run->space;
-	int ret = optimization__list_toolchains(run, err);
+	bool checks_first = request->export && !space->is_resumed;
+	int ret = checks_first ? workspace__check(space, STEP_PLAIN, space->plain, err) : 0;
 
+	if (!ret)
+		ret = optimization__list_toolchains(run, err);
 	if (!ret && request->only && !optimization__suits(run, request->only))
 		ret = error__set(
 			err, -EINVAL,
 			"the variant '%s' does not suit this project's compilers; leave --variant out",
 			request->only->name);
-	if (!ret && !space->is_resumed)
+	if (!ret && !space->is_resumed && !checks_first)
 		ret = workspace__check(space, STEP_PLAIN, space->plain, err);
 	run->leader = space->plain;
 	if (!ret)
@@ -363,6 +376,8 @@ int optimize__run(const struct optimize_request *request, struct outcome *outcom
 	outcome->signal = ret ? command__interrupted() : 0;
 	if (ret && run->space.has_our_flags)
 		optimization__restore_plain(run);
+	if (ret && request->export && run->space.plain)
+		via_export__restore(&run->space);
 	stages__exit(&run->stages);
 	if (run->space.race.left_running || run->stages.left_running)
 		messages__warn(

@@ -14,12 +14,14 @@ static const struct {
 	const char *name, *key;
 	const char *mark, *before_version; /* in the output of --version */
 	bool counts_minor; /* The release is the version's second number. */
+	const char *signature; /* It starts what the compiler puts in the section .comment. */
 } compilers[] = {
 	[COMPILER_UNKNOWN] = { "an unknown compiler", .key = "unknown" },
-	[COMPILER_GCC] = { "GCC", "gcc", "Free Software Foundation", ") ", false },
-	[COMPILER_CLANG] = { "Clang", "clang", "clang version ", "clang version ", false },
-	[COMPILER_RUSTC] = { "rustc", "rustc", "rustc 1.", "rustc ", true },
-	[COMPILER_GO] = { "Go", "go", "link version go", "link version go", true },
+	[COMPILER_GCC] = { "GCC", "gcc", "Free Software Foundation", ") ", false, "GCC:" },
+	[COMPILER_CLANG] = { "Clang", "clang", "clang version ", "clang version ", false,
+			     "clang version" },
+	[COMPILER_RUSTC] = { "rustc", "rustc", "rustc 1.", "rustc ", true, "rustc version" },
+	[COMPILER_GO] = { "Go", "go", "link version go", "link version go", true, NULL },
 };
 
 const char *compiler__name(enum compiler compiler)
@@ -66,6 +68,22 @@ void toolchain__parse(struct toolchain *toolchain, const char *output)
 		}
 	}
 	*toolchain = (struct toolchain){};
+}
+
+struct toolchain toolchain__from_signature(const char *comment)
+{
+	for (size_t i = COMPILER_UNKNOWN + 1; i < ARRAY_SIZE(compilers); i++) {
+		const char *at = compilers[i].signature ? strstr(comment, compilers[i].signature) :
+							  NULL;
+
+		/* The version is the first word after it that starts with a digit, outside of parentheses. */
+		for (int depth = 0; at && *at; at++) {
+			depth += (*at == '(') - (*at == ')');
+			if (!depth && *at == ' ' && isdigit((unsigned char)at[1]))
+				return toolchain__from_version(i, at + 1);
+		}
+	}
+	return (struct toolchain){};
 }
 
 void toolchain__identify(struct toolchain *toolchain, const char *program, const char *cache)

@@ -21,6 +21,8 @@ struct toolchain toolchain__from_version(enum compiler compiler, const char *tex
 bool toolchain__init(struct toolchain *toolchain, const char *key, const char *version);
 /* The same from the output of --version. The compiler is COMPILER_UNKNOWN if that is no compiler's. */
 void toolchain__parse(struct toolchain *toolchain, const char *output);
+/* The same from a string in a binary's section .comment. */
+struct toolchain toolchain__from_signature(const char *comment);
 /* Ask @program, or remember its answer in the folder @cache. */
 void toolchain__identify(struct toolchain *toolchain, const char *program, const char *cache);
 

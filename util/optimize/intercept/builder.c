@@ -81,6 +81,8 @@ static int builder__open_session(struct builder *builder, struct build *build, s
 	header->stamp = build__stamp(build);
 	/* A build may use a compiler that it has made. A benchmark that runs one is measuring it. */
 	header->own_since = job__builds(job) ? UINT64_MAX : builder->start;
+	if (builder->only_watches)
+		header->own_since = 0;
 	header->keeps_symbols = build->keeps_symbols;
 	stpcpy(header->work, build->work.str);
 	stpcpy(header->recorded, build->recorded ? build->recorded->name : "");
@@ -182,7 +184,7 @@ static int builder__take_stock(struct builder *builder, struct build *build, str
 	if (job->kind != JOB_TIMED) {
 		vec__for_each(&job->calls, call)
 			ledger__add_call(&builder->ledger, call, build__stamp(build), job->end);
-		if (succeeded)
+		if (succeeded && !builder->only_watches)
 			builder__verify(builder, build, job);
 		ledger__save(&builder->ledger, builder->scratch.cache.str);
 	}
@@ -234,11 +236,12 @@ int builder__run(struct builder *builder, struct build *build, struct job *job, 
 		*err = later;
 		return failed;
 	}
-	if (ret || !job__builds(job) || job->command.status || job->calls.nr || was_built)
+	if (ret || !job__builds(job) || job->command.status || job->calls.nr || was_built ||
+	    builder->only_watches)
 		return ret;
 	return error__set(
 		err, -ENOENT,
-		"the build made no call of GCC, Clang, rustc or Go that could be seen. If it had nothing to do, give a command that cleans first. A compiler is not seen if it runs in a container, in a daemon or under sudo");
+		"the build made no call of GCC, Clang, rustc or Go that could be seen. If it had nothing to do, give a command that cleans first. A compiler is not seen if it runs in a container, in a daemon or under sudo; such a build takes its flags from 'perf autofdo export', or from the option --export of 'optimize'");
 }
 
 void job__exit(struct job *job)

@@ -16,6 +16,7 @@ struct builder {
 	struct path self; /* Our program, under its own name. */
 	struct ledger ledger;
 	bool watches_inputs; /* The caller sets this if it is going to compare builds. */
+	bool only_watches; /* With this, no compiler is replaced and no date is changed. */
 	struct inputs inputs;
 	u64 start, first_end; /* When we started, and when the first build ended. */
 	unsigned int nr_builds;

@@ -109,6 +109,21 @@ int inputs__update(struct inputs *inputs, const struct session *session,
 	return ret ?: inputs__check(inputs, root, err);
 }
 
+int inputs__watch(struct inputs *inputs, const char *path, const char *root, u64 start,
+		  u64 earlier_end, struct error *err)
+{
+	struct input *input = inputs__get(inputs, path);
+	struct stat st;
+
+	if (input->key || input->is_generated || stat(path, &st))
+		return 0;
+	if (date_of(st.st_ctim) > earlier_end && date_of(st.st_ctim) < start)
+		return fail_changed(path, root, "was written", err);
+	*input = (struct input){ file_key(&st), digest__of_file(path), true,
+				 date_of(st.st_ctim) >= start };
+	return 0;
+}
+
 int inputs__check(struct inputs *inputs, const char *root, struct error *err)
 {
 	for (size_t i = 0; i < inputs->files.nr; i++) {

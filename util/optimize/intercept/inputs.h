@@ -31,6 +31,12 @@ struct inputs {
  */
 int inputs__update(struct inputs *inputs, const struct session *session,
 		   const struct journal *calls, bool is_build, struct error *err);
+/*
+ * Watch @path, which a build that started at @start has compiled unseen. If it was written since
+ * then it counts as generated, and if before that but after @earlier_end, this fails with -ESTALE.
+ */
+int inputs__watch(struct inputs *inputs, const char *path, const char *root, u64 start,
+		  u64 earlier_end, struct error *err);
 int inputs__check(struct inputs *inputs, const char *root, struct error *err);
 
 int inputs__save(const struct inputs *inputs, const char *path, struct error *err);

@@ -186,6 +186,14 @@ void export__print_cmake(const struct export_plan *plan, FILE *fp)
 	if (!plan->c.first)
 		return;
 	fputs(cmake_start, fp);
+	if (plan->request->recorded) {
+		fputs("add_compile_options(", fp);
+		print_flags(fp, &plan->c.compile, " $<$<COMPILE_LANGUAGE:C,CXX,Fortran>:", "", ">");
+		fputs(")\nadd_link_options(", fp);
+		print_flags(fp, &plan->c.link, " ", "", "");
+		fputs(")\n", fp);
+		return;
+	}
 	for (size_t i = 0; i < plan->sets.nr; i++) {
 		print_cmake_flags(fp, "compile", i + 1, &plan->sets.v[i].compile);
 		print_cmake_flags(fp, "link", i + 1, &plan->sets.v[i].link);
@@ -237,6 +245,12 @@ void export__print_bazelrc(const struct export_plan *plan, FILE *fp)
 		package);
 	if (!plan->c.first)
 		return;
+	if (plan->request->recorded) {
+		fputs("build --strip=never --fission=no\n", fp);
+		print_flags(fp, &plan->c.compile, "build --copt=", "", "\n");
+		print_flags(fp, &plan->c.link, "build --linkopt=", "", "\n");
+		return;
+	}
 	fprintf(fp, "build --fdo_optimize=//%s:%s\n", package, plan->c.file);
 	/* Bazel adds GCC's -fprofile-correction, which would fail Clang's -Werror. */
 	if (!export_flags__for_gcc(&plan->c))

@@ -35,6 +35,7 @@ struct exporter {
 	struct result adapted; /* The result, fitted to the present sources. */
 	const char *from; /* Its folder. */
 	struct path root, work, adapted_folder;
+	struct result_profile no_profile; /* It names the compiler of a build for profiling. */
 	struct texts copies; /* the names of the files that the flags refer to */
 	struct export_flags *current; /* the flags that are being filled */
 	unsigned int nr_call_files; /* how many files the present call has been given */
@@ -93,6 +94,7 @@ static int exporter__resolve(struct exporter *exporter, const struct result *res
 		.result = result,
 		.folder = exporter->from,
 		.profiles = flags->profiles,
+		.recorded = exporter->request->recorded,
 		.root = exporter->root.str,
 		.work = exporter->work.str,
 		.name_file = exporter__copy_file,
@@ -111,7 +113,7 @@ static int exporter__resolve(struct exporter *exporter, const struct result *res
 	call__classify(&call, toolchain->compiler, ".");
 	exporter->nr_call_files = 0;
 	ret = resolver__resolve(&resolver, NULL, toolchain, &call, &resolution, err);
-	if (!ret && resolution.outcome != RESOLVED_PROFILED)
+	if (!ret && resolution.outcome != RESOLVED_PROFILED && !resolver.recorded)
 		ret = error__set(err, -EINVAL, "a call with those --options gets no profile (%s)",
 				 resolved__name(resolution.outcome));
 	words__append(out, &resolution.rewrite.before);
@@ -157,6 +159,22 @@ static int exporter__fill(struct exporter *exporter, struct export_flags *flags,
 		exporter, &result,
 		WORDS("a.o", flags->first->toolchain.compiler == COMPILER_GCC ? "-flto" : NULL),
 		&flags->link, err);
+}
+
+static int exporter__plan_recording(struct exporter *exporter, struct error *err)
+{
+	const struct toolchain *toolchain = exporter->request->recorded_by;
+	bool is_rust = toolchain->compiler == COMPILER_RUSTC;
+	struct export_flags *flags = is_rust ? &exporter->plan.rust : &exporter->plan.c;
+	const struct result *result = exporter->result;
+
+	exporter->no_profile.toolchain = *toolchain;
+	exporter->current = flags;
+	flags->first = &exporter->no_profile;
+	if (is_rust)
+		return exporter__resolve(exporter, result, WORDS("a.rs"), &flags->compile, err);
+	return exporter__resolve(exporter, result, WORDS("-c", "a.c"), &flags->compile, err) ?:
+		       exporter__resolve(exporter, result, WORDS("a.o"), &flags->link, err);
 }
 
 /* Those of @profiles that are for the same compiler and release as the first of them. */
@@ -351,9 +369,12 @@ int export__write(const struct export_request *request, struct error *err)
 		return error__errno(err, "cannot make %s: %m; set TMPDIR to another folder",
 				    exporter.work.str);
 	/* The old copies go last, so that each script has its files at every moment. */
-	ret = exporter__adapt(&exporter, err);
+	if (request->recorded)
+		ret = exporter__plan_recording(&exporter, err);
+	else if (request->from)
+		ret = exporter__adapt(&exporter, err) ?: exporter__plan(&exporter, err);
 	if (!ret)
-		ret = exporter__plan(&exporter, err) ?: exporter__write_scripts(&exporter, err);
+		ret = exporter__write_scripts(&exporter, err);
 	if (!ret) {
 		exporter__remove_old_copies(&exporter);
 		exporter__tell_losses(&exporter);

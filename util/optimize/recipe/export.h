@@ -9,8 +9,11 @@
 
 struct export_request {
 	const struct result *result; /* has passed result__stamp() */
-	const char *from, *to; /* the result's folder, and the one to write */
+	const char *from, *to; /* the result's folder or NULL, and the one to write */
 	const char *options; /* the project's own compiler options, or NULL for those of the result */
+	/* Unless NULL, there is no result, and the flags are those that make a build recordable. */
+	const struct variant *recorded;
+	const struct toolchain *recorded_by;
 	struct messages *messages; /* takes what the files cannot carry */
 };
 

@@ -21,8 +21,10 @@ struct optimize_request {
 	/* These are shell text. ->setup and ->test may be NULL, and with ->profiles ->train and ->bench. */
 	const char *setup, *build, *train, *bench, *test;
 	VEC(const char *)
-		profiles; /* Recordings, folders of them and profiles, in place of ->train. */
+	profiles; /* Recordings, folders of them and profiles, in place of ->train. */
 	const char *symbols; /* The folder of symbols for those, or NULL. */
+	const char
+		*export; /* Unless NULL, builds get their flags from exported files in this folder. */
 	const char *folder; /* The result goes here. */
 	bool tries_all; /* Try each variant that suits, and not only the first. */
 	const struct variant *only; /* Unless NULL, try just this one. */

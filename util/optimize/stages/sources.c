@@ -15,8 +15,17 @@ static void add_file(struct strtab *files, struct strtab *seen, const char *fold
 		return;
 	if (seen)
 		strtab__intern(seen, path.str);
-	if (realpath(path.str, real.str))
+	if (realpath(path.str, real.str)) {
 		strtab__intern(files, real.str);
+		return;
+	}
+	/* A container may have had the project in another folder, so the ends of the path are tried. */
+	for (const char *end = path.str; !path__exists(folder) && (end = strchr(end, '/'));) {
+		if (*++end != '/' && realpath(end, real.str)) {
+			strtab__intern(files, real.str);
+			return;
+		}
+	}
 }
 
 static void sources__add_unit(Dwarf_Die *unit, void *ctx)

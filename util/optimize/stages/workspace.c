@@ -2,6 +2,7 @@
 #include <unistd.h>
 #include "util/base/words.h"
 #include "util/optimize/recipe/result.h"
+#include "util/optimize/stages/via-export.h"
 #include "util/optimize/stages/workspace.h"
 
 /* These files are in the store. The first is written last, and makes the rest valid. */
@@ -77,7 +78,11 @@ int workspace__build(struct workspace *space, enum step step, struct build *buil
 	else
 		request->tell(step, "Running %s: %s", what, request->build);
 	space->has_our_flags |= !is_plain;
-	ret = builder__run(&space->builder, build, &job, err);
+	ret = request->export ? via_export__prepare(space, build, err) : 0;
+	if (!ret)
+		ret = builder__run(&space->builder, build, &job, err);
+	if (!ret && request->export && build->recorded)
+		ret = via_export__list_calls(space, build, err);
 	space->has_our_flags &= !is_plain || ret;
 	space->build_seconds = space->build_seconds ?: job.command.wall;
 	job__exit(&job);
@@ -165,7 +170,7 @@ static void workspace__describe(const struct workspace *space, struct texts *lin
 						 NULL };
 
 	words__add(lines, WORDS(AUTOFDO_VERSION, request->build, request->train ?: "",
-				request->bench ?: "", request->test ?: ""));
+				request->bench ?: "", request->test ?: "", request->export ?: ""));
 	texts__add(lines, "%g %08x", request->train_limit, space->data_checksum);
 	for (const char *const *name = variables; *name; name++)
 		texts__add(lines, "%s=%s", *name, getenv(*name) ?: "");
@@ -255,6 +260,7 @@ int workspace__init(struct workspace *space, const struct optimize_request *requ
 	if (ret)
 		return ret;
 	space->builder.watches_inputs = true;
+	space->builder.only_watches = request->export;
 	return 0;
 }
 

@@ -28,6 +28,7 @@ struct workspace {
 	struct race race;
 	struct path store; /* The folder in the cache that holds those of the builds. */
 	u32 data_checksum; /* Of the profiles that take the place of a training. */
+	struct toolchain exported_for; /* The compiler, where no call of it is seen. */
 	bool is_resumed;
 	bool has_our_flags; /* The tree may hold products that the plain build would not make. */
 	double build_seconds;
