@@ -103,7 +103,7 @@ package_rust-hexyl() {
 	[ -d /usr/share/cargo/registry ] || skip "needs the build dependencies of rust-hexyl"
 	setup='rm -f Cargo.lock && mkdir .cargo && printf "%s\n" "source.crates-io.replace-with = \"debian\"" \
 		"source.debian.directory = \"/usr/share/cargo/registry\"" >.cargo/config.toml'
-	system=Cargo build='cargo build --release' test='cargo test --release' binary=target/release/hexyl source=src/main.rs
+	system=Cargo build='cargo build --release' test='cargo test --release' binary=target/release/hexyl source=src/lib.rs
 	job="target/release/hexyl $TEXT"
 }
 package_serd() {
@@ -172,6 +172,7 @@ prove() {
 	cp -r "$first/autofdo" .
 	cp "$first/$source" "$source"
 	run 0 perf-autofdo build --json -- sh -c "$build"
+	lacks out not-applied
 	calls=$(jq -r '"\(.with_profile) of \(.calls)"' out)
 	same "$(code "$binary")" "$(code "$first/$binary")"
 	echo "| $1 | $system | $(awk '$1 == "profile" { print $3; exit }' autofdo/manifest) | $calls | $([ -n "$test" ] && echo pass || echo 'has none')"

@@ -140,7 +140,7 @@ through_exported_files() {
 		echo >reply
 	done &
 	run 0 perf-autofdo optimize --json --train './app 400' --train-time 1 --race-time 0.1 --metric higher \
-		--bench "$TMP/score app 100 125" --export pgo --build 'echo >request; cat reply'
+		--bench "$TMP/score app 100 125" --export pgo --build 'cat pgo/bazelrc; echo >request; cat reply'
 	kill $!
 	same "$(jq -r .verdict out)" faster
 	has autofdo/manifest '^source library.c .* app\.'

@@ -159,6 +159,30 @@ nested_build_only_runs() {
 	is_hot main.o main_work
 }
 
+# This compiler says that it is GCC, and drops the profile.
+ignored_profile_is_noticed() {
+	copy ignored
+	cat >drop.c <<-'EOF'
+		#include <string.h>
+		#include <unistd.h>
+		int main(int argc, char **argv)
+		{
+		    for (int i = 1; i < argc; i++)
+		        if (strstr(argv[i], "-fauto-profile"))
+		            argv[i] = "-pipe";
+		    return execvp(argv[0] = "gcc", argv);
+		}
+	EOF
+	gcc -o dropping-gcc drop.c
+	# A function must be entered often for its place to show anything.
+	printf '%s:9000:900\n 1: 9000\n' main_work library_work |
+		perf-autofdo merge -q --gcc "$(gcc -dumpversion)" -o autofdo/app.afdo -
+	run 0 as_user perf-autofdo build --json make
+	same "$(jq -c '[.with_profile, .reasons]' out)" '[2,{}]'
+	run 0 as_user perf-autofdo build --json make -B CC=./dropping-gcc
+	same "$(jq -c '[.with_profile, .reasons]' out)" '[0,{"not-applied":2}]'
+}
+
 summary_for_ci() {
 	copy ci
 	run 0 as_user perf-autofdo build --json --strict make
@@ -192,4 +216,5 @@ test_case 'a build that clears its environment' reaches env -i "PATH=$PATH" make
 test_case 'a build that sets LD_PRELOAD' reaches mold -run make
 test_case 'a build that uses system()' reaches awk 'BEGIN { exit system("make '\''app'\''") }'
 test_case 'a build within a build' nested_build_only_runs
+test_case 'a profile that the compiler ignores is noticed' ignored_profile_is_noticed
 test_case '--json and --strict' summary_for_ci

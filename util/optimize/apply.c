@@ -40,6 +40,8 @@ static int application__judge(struct application *applied, const struct builder 
 	if (applied->drift.present.compiler || build->compiles[RESOLVED_OTHER_RELEASE] ||
 	    build->compiles[RESOLVED_OTHER_COMPILER])
 		texts__add(&applied->faults, "other-compiler");
+	if (build->compiles[RESOLVED_NOT_APPLIED])
+		texts__add(&applied->faults, "not-applied");
 	if (build->compiles[RESOLVED_MOVED]) {
 		messages__warn(
 			applied->messages,

@@ -5,6 +5,7 @@
 #include "util/base/clock.h"
 #include "util/base/strbuf.h"
 #include "util/base/words.h"
+#include "util/optimize/intercept/applied.h"
 #include "util/optimize/intercept/builder.h"
 #include "util/optimize/intercept/bundled.h"
 #include "util/optimize/intercept/verify.h"
@@ -182,6 +183,9 @@ static int builder__take_stock(struct builder *builder, struct build *build, str
 	if (job->kind == JOB_TIMED && job->calls.nr)
 		builder->in_tree = NULL;
 	if (job->kind != JOB_TIMED) {
+		if (build->result)
+			journal__check_applied(&job->calls, build->result,
+					       builder->scratch.root.str);
 		vec__for_each(&job->calls, call)
 			ledger__add_call(&builder->ledger, call, build__stamp(build), job->end);
 		if (succeeded && !builder->only_watches)
@@ -267,6 +271,11 @@ void build__tell(const struct build *build, const struct builder *builder,
 			messages,
 			"the build uses %s without rebuilding %s, so that code gets no profile; if the project builds it, clean the tree fully and run this again",
 			strbuf__str(&names), build->stale.nr > 1 ? "them" : "it");
+	if (build->compiles[RESOLVED_NOT_APPLIED])
+		messages__warn(
+			messages,
+			"%zu objects show that the compiler did not apply their profile; if their functions have changed, run 'perf autofdo optimize' again, and otherwise look for a wrapper or an option that drops it",
+			build->compiles[RESOLVED_NOT_APPLIED]);
 	if (own)
 		messages__warn(
 			messages,

@@ -46,7 +46,8 @@ static int inputs__add(struct inputs *inputs, const struct session *session, con
 	struct input *input;
 	struct stat st;
 
-	if (!is_watched(path, root, is_compiled))
+	if (!is_watched(path, root, is_compiled) ||
+	    (*inputs->ours.str && path__below(path, inputs->ours.str)))
 		return 0;
 	input = inputs__get(inputs, path);
 	input->is_compiled |= is_compiled;

@@ -22,6 +22,7 @@ struct input {
 struct inputs {
 	struct strtab paths; /* The id of a path is the index of its input. */
 	VEC(struct input) files;
+	struct path ours; /* A folder that we write to ourselves, or an empty path. */
 	u64 since; /* When the first build started, or 0 before that. */
 };
 

@@ -31,6 +31,7 @@ const char *resolved__name(enum resolved outcome)
 		[RESOLVED_PROFILED] = "profiled",
 		[RESOLVED_OTHER_RELEASE] = "other-release",
 		[RESOLVED_MOVED] = "moved",
+		[RESOLVED_NOT_APPLIED] = "not-applied",
 		[RESOLVED_OTHER_COMPILER] = "other-compiler",
 		[RESOLVED_UNLISTED] = "unlisted",
 		[RESOLVED_UNOPTIMIZED] = "unoptimized",

@@ -13,6 +13,7 @@ enum resolved {
 	RESOLVED_PROFILED,
 	RESOLVED_OTHER_RELEASE, /* It got a profile that was made with another release. */
 	RESOLVED_MOVED, /* It got its profile, whose static functions are named after other paths. */
+	RESOLVED_NOT_APPLIED, /* It got its profile, but its object shows that the compiler did not use that. */
 	RESOLVED_OTHER_COMPILER, /* Its profile is for another compiler. */
 	RESOLVED_UNLISTED, /* The manifest does not have its sources. */
 	RESOLVED_UNOPTIMIZED,

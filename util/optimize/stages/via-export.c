@@ -5,7 +5,7 @@
 #include "util/optimize/stages/via-export.h"
 #include "util/symbol/elf-file.h"
 
-int via_export__prepare(const struct workspace *space, const struct build *build, struct error *err)
+int via_export__prepare(struct workspace *space, const struct build *build, struct error *err)
 {
 	struct result result = {};
 	struct export_request request = {
@@ -19,6 +19,8 @@ int via_export__prepare(const struct workspace *space, const struct build *build
 
 	if (!ret)
 		ret = export__write(&request, err);
+	if (!ret && !realpath(request.to, space->builder.inputs.ours.str))
+		ret = error__errno(err, "%s: %m", request.to);
 	result__exit(&result);
 	return ret;
 }
@@ -92,7 +94,7 @@ int via_export__list_calls(struct workspace *space, struct build *recorded, stru
 		space->request->export);
 }
 
-void via_export__restore(const struct workspace *space)
+void via_export__restore(struct workspace *space)
 {
 	struct build existing = { .result = space->request->folder };
 

@@ -11,13 +11,12 @@
  */
 
 /* Write the files for @build. */
-int via_export__prepare(const struct workspace *space, const struct build *build,
-			struct error *err);
+int via_export__prepare(struct workspace *space, const struct build *build, struct error *err);
 /* Set ->exported_for to the compiler of the plain build, which has its snapshot. */
 int via_export__identify(struct workspace *space, struct error *err);
 /* Give the journal of @recorded, which is in the tree, a call for each of its sources. */
 int via_export__list_calls(struct workspace *space, struct build *recorded, struct error *err);
 /* After a failure, write the files for the result that is in the user's folder, if there is one. */
-void via_export__restore(const struct workspace *space);
+void via_export__restore(struct workspace *space);
 
 #endif
