@@ -8,7 +8,8 @@
  * 1. Each branch entry has the recorder's estimate of its cycles. predictor.h adds mispredictions.
  * 2. batch__find_stalls() adds the time that the timer's ticks show beyond that estimate.
  * 3. batch__find_barriers() finds how long before each run's start the last barrier lay.
- * 4. batch__fit_rates() scales the runs so that they agree with what breakpoints have counted.
+ * 4. batch__even_out() moves time to where the ticks fell, in the code between barriers.
+ * 5. batch__fit_rates() scales the runs so that they agree with what breakpoints have counted.
  *
  * Below, a "range" is an element of struct runs, and a "trace" is one run of look-ahead.
  */
@@ -45,7 +46,7 @@ struct batch_rate {
 struct batch {
 	const struct run *ranges;
 	size_t nr_ranges;
-	float *stalls; /* For each range, the time of its stalls over its estimated time. */
+	float *stalls; /* For each range, its true time over its estimated time, less 1. */
 
 	VEC(struct trace) traces; /* in order of time */
 	/* For each branch entry, the index of its range and its estimated cycles. */
@@ -92,6 +93,8 @@ static inline bool trace_walk__next(struct trace_walk *walk, const struct batch 
 void batch__find_barriers(struct batch *batch);
 /* Fill in ->stalls, which must be zeros so far. */
 void batch__find_stalls(struct batch *batch);
+/* Correct ->stalls for the code between barriers, and call batch__find_barriers() again. */
+void batch__even_out(struct batch *batch);
 /* Set the ->scale of each trace, which must be 1 so far. */
 void batch__fit_rates(struct batch *batch);
 

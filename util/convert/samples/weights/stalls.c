@@ -15,6 +15,10 @@
 #define LEAST_MEAN_DEPTH 0.4
 /* A stall lowers the weights of its traces, which shows it to be longer still. */
 #define ROUNDS 3
+/* Time is moved within the code between barriers if this share of the traces end at one. */
+#define LEAST_BLOCKED_SHARE 0.1
+#define EVEN_ROUNDS 3
+#define EVEN_SIGMAS 1
 
 /* An instruction that has ticks. The sums are over the ranges that go through it. */
 struct site {
@@ -149,5 +153,89 @@ void batch__find_stalls(struct batch *batch)
 	for (int round = 0; sites.nr && round < ROUNDS; round++)
 		if (!batch__refine_stalls(batch, &sites))
 			break;
+	vec__exit(&sites);
+}
+
+static bool range_sums__are_blocked(const struct range_sums *sums)
+{
+	return sums->exempt_executions * 2 > sums->executions;
+}
+
+/*
+ * Give the blocked ranges that have too many ticks more time, and all of them less, so that their
+ * total stays as it was estimated. *@level is the factor for those that do not stall.
+ */
+static void batch__move_time(struct batch *batch, site_list *sites, double *level)
+{
+	struct range_sums *sums = xcalloc(batch->nr_ranges, sizeof(*sums));
+	double estimated = 0, stalled = 0, ticks = 0;
+
+	vec__for_each(&batch->traces, trace) {
+		trace__for_each_entry(batch, trace, walk)
+		{
+			sums[walk.range].executions += walk.weight;
+			sums[walk.range].exempt_executions += trace->blocked ? walk.weight : 0;
+			sums[walk.range].estimated_cycles += walk.weight * walk.cycles /
+							     (1 + batch->stalls[walk.range]);
+		}
+	}
+	vec__for_each(sites, site)
+		*site = (struct site){ .place = site->place, .ticks = site->ticks };
+	for (size_t i = 0; i < batch->nr_ranges; i++) {
+		bool blocked = range_sums__are_blocked(&sums[i]);
+
+		estimated += blocked ? sums[i].estimated_cycles : 0;
+		range__for_each_site(&batch->ranges[i], sites, site)
+		{
+			site->executions += sums[i].executions;
+			site->exempt_executions += blocked ? sums[i].executions : 0;
+			site->cycles += sums[i].estimated_cycles;
+		}
+	}
+	vec__for_each(sites, site)
+		ticks += site->executions ?
+				 site->ticks * site->exempt_executions / site->executions :
+				 0;
+
+	for (size_t i = 0; ticks && i < batch->nr_ranges; i++) {
+		if (!range_sums__are_blocked(&sums[i]))
+			continue;
+		batch->stalls[i] = 0;
+		range__for_each_site(&batch->ranges[i], sites, site)
+		{
+			double expected = *level * site->cycles / estimated * ticks;
+
+			batch->stalls[i] +=
+				fmax(site->ticks - expected - EVEN_SIGMAS * sqrt(expected + 1), 0) /
+				expected;
+		}
+		stalled += sums[i].estimated_cycles * (1 + batch->stalls[i]);
+	}
+	if (stalled)
+		*level = estimated / stalled;
+	for (size_t i = 0; stalled && i < batch->nr_ranges; i++)
+		if (range_sums__are_blocked(&sums[i]))
+			batch->stalls[i] = (1 + batch->stalls[i]) * *level - 1;
+	free(sums);
+}
+
+/*
+ * How many runs see a range depends on the time before it. Where a cache miss takes most of that time,
+ * the code after the miss would be counted higher than the code before it on the same path.
+ */
+void batch__even_out(struct batch *batch)
+{
+	double blocked = 0, level = 1;
+	site_list sites = {};
+
+	vec__for_each(&batch->traces, trace)
+		blocked += trace->blocked;
+	if (blocked < LEAST_BLOCKED_SHARE * batch->traces.nr)
+		return;
+	list_sites(batch, &sites);
+	for (int round = 0; sites.nr && round < EVEN_ROUNDS; round++) {
+		batch__move_time(batch, &sites, &level);
+		batch__find_barriers(batch);
+	}
 	vec__exit(&sites);
 }

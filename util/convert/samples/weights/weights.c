@@ -54,6 +54,7 @@ static void batch__flush(struct batch *batch, struct runs *runs)
 	batch->stalls = xcalloc(batch->nr_ranges, sizeof(*batch->stalls));
 	batch__find_stalls(batch);
 	batch__find_barriers(batch);
+	batch__even_out(batch);
 	batch__fit_rates(batch);
 
 	vec__for_each(&batch->traces, trace) {

@@ -12,11 +12,14 @@
 #include "util/record/plan/target.h"
 
 /* A run that ends at a barrier is short, and saves about this much in writing and converting. */
-#define CREDIT_PER_RUN_NS (150 * NSEC_PER_USEC)
+#define CREDIT_PER_RUN_NS (250 * NSEC_PER_USEC)
 #define MAX_CREDIT_NS ((s64)(5 * NSEC_PER_MSEC))
 /* Measuring starts after this many such runs, when it is known which branches are the rarer ones. */
 #define FIRST_RUNS 16
-#define CANDIDATES 4
+#define CANDIDATES 24
+/* The number of probes starts at this, and grows by one for each few windows. */
+#define FIRST_PROBES 16
+#define WINDOWS_PER_PROBE 6
 
 /* A window is made long enough for USUAL_HITS. The kernel ends it at MAX_HITS, even if we cannot. */
 #define USUAL_HITS 20
@@ -29,7 +32,7 @@
 #define MAX_HIT_SHARE 0.8
 /* A probe gives way to another after this many windows, or this many in a row with no hit. */
 #define MAX_WINDOWS 48
-#define MAX_EMPTY_WINDOWS 8
+#define MAX_EMPTY_WINDOWS 6
 
 /* A hit costs a real program this much more than a trial, as it also disturbs its caches. */
 #define HIT_COST_FACTOR 1.25
@@ -203,6 +206,7 @@ static void *rates__main(void *arg)
 		spent = clock__read(CLOCK_THREAD_CPUTIME_ID);
 		pthread_mutex_lock(&rates->lock);
 		*slot = probe;
+		rates->nr_windows++;
 		rates->credit -= spent - before + hits * meter.hit_ns;
 	}
 	pthread_mutex_unlock(&rates->lock);
@@ -228,6 +232,8 @@ static u16 *rates__sightings(struct rates *rates, u64 addr)
 /* Put one of the @nr @addrs in a free slot. Rarer ones cost fewer hits, and tell paths apart. */
 static void rates__add_probe(struct rates *rates, u64 program, const u64 *addrs, size_t nr)
 {
+	size_t nr_slots = min_t(u64, FIRST_PROBES + rates->nr_windows / WINDOWS_PER_PROBE,
+				RATES_PROBES);
 	struct rate_probe *free_slot = NULL;
 	u64 best = 0;
 
@@ -238,8 +244,7 @@ static void rates__add_probe(struct rates *rates, u64 program, const u64 *addrs,
 		if (seen > 1 && (!best || seen < *rates__sightings(rates, best)))
 			best = addr;
 	}
-	for (struct rate_probe *probe = rates->probes; probe < rates->probes + RATES_PROBES;
-	     probe++) {
+	for (struct rate_probe *probe = rates->probes; probe < rates->probes + nr_slots; probe++) {
 		if (!probe->addr)
 			free_slot = probe;
 		else if (probe->addr == best && probe->program == program)

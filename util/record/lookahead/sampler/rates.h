@@ -13,7 +13,7 @@
 #include "arch/model.h"
 #include "util/record/lookahead/engine/task.h"
 
-#define RATES_PROBES 32
+#define RATES_PROBES 128
 
 struct backlog;
 
@@ -38,7 +38,7 @@ struct rates {
 	s64 credit; /* the time that measuring may still take, in ns */
 	struct task latest; /* the last thread that was sampled; its descriptors are not used */
 	struct rate_probe probes[RATES_PROBES];
-	u64 nr_runs;
+	u64 nr_runs, nr_windows;
 	u16 sightings[4096]; /* how often runs have taken each branch, by a hash of its address */
 };
 
