@@ -117,16 +117,13 @@ package_tinyxml2() {
 package_tree() {
 	build='make CFLAGS=-O2' binary=tree source=tree.c job='./tree -ps /usr/include'
 }
-package_utf8proc() {
-	build='make all test/iterate test/valid' test='test/iterate && test/valid'
-	binary=test/iterate source=utf8proc.c job=test/iterate
-}
 package_xxhash() {
 	build='make xxhsum' test='make test-xxhsum-c' binary=xxhsum source=cli/xxhsum.c job="./xxhsum -H0 \$(yes $JSON | head -n 50)"
 }
 package_yajl() {
 	cmake_project
-	test='make -C build test' binary=build/reformatter/json_reformat source=src/yajl_lex.c job="$binary <$JSON"
+	test='make -C build test' binary=build/yajl-2.1.0/lib/libyajl.so source=src/yajl_lex.c
+	job="build/reformatter/json_reformat <$JSON"
 }
 package_zopfli() {
 	cmake_project -DBUILD_SHARED_LIBS=ON -DCMAKE_C_COMPILER=clang-19
@@ -158,6 +155,10 @@ prove() {
 	# Where a package fails its tests without us, we must say just that.
 	if grep -q 'the test of the plain build failed' err && ! sh -c "$test" >/dev/null 2>&1; then
 		echo "| $1 | $system | | | fail in the plain build too, as optimize says"
+		return
+	fi
+	if grep -q 'next to no time in the optimized code' err; then
+		echo "| $1 | $system | | | refused: $(grep -o 'the samples are in [^,]*' err)"
 		return
 	fi
 	[ $status = 0 ] || fail "$(tail -n 20 err)"

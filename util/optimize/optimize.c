@@ -322,6 +322,8 @@ static void optimization__restore_plain(struct optimization *run)
 	if (command__interrupted() == SIGINT) {
 		run->request->tell(STEP_PLAIN, "Interrupted. Ctrl-C again skips this last step.");
 		command__resume();
+	} else if (!command__interrupted()) {
+		run->request->tell(STEP_PLAIN, "That failed. The plain build is put back first.");
 	}
 	space->builder.watches_inputs = false;
 	if (command__interrupted() || workspace__put_in_tree(space, STEP_PLAIN, space->plain, NULL))

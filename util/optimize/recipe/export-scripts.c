@@ -243,6 +243,9 @@ void export__print_bazelrc(const struct export_plan *plan, FILE *fp)
 		"# Put this in .bazelrc, and build with -c opt: import %%workspace%%/%s/bazelrc\n"
 		"# If this folder is elsewhere in the workspace, change the label too.\n",
 		package);
+	if (plan->request->relink)
+		fprintf(fp, "build --linkopt=-L/nonexistent/%llu\n",
+			(unsigned long long)plan->request->relink);
 	if (!plan->c.first)
 		return;
 	if (plan->request->recorded) {

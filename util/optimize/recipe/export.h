@@ -14,6 +14,7 @@ struct export_request {
 	/* Unless NULL, there is no result, and the flags are those that make a build recordable. */
 	const struct variant *recorded;
 	const struct toolchain *recorded_by;
+	u64 relink; /* Unless 0, this number goes into a flag that only makes Bazel link again. */
 	struct messages *messages; /* takes what the files cannot carry */
 };
 

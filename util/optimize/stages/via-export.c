@@ -14,6 +14,11 @@ int via_export__prepare(struct workspace *space, const struct build *build, stru
 		.to = space->request->export,
 		.recorded = build->recorded,
 		.recorded_by = &space->exported_for,
+		/* The first build must write its programs, even in a tree that is up to date. */
+		.relink = build == &space->plain->subject.build && !space->builder.first_end &&
+					  !space->is_resumed ?
+				  space->builder.start :
+				  0,
 	};
 	int ret = build->result ? result__read(&result, build->result, err) : 0;
 

@@ -139,6 +139,8 @@ int workspace__check(struct workspace *space, enum step step, struct judged *jud
 	space->request->tell(step, "Running the benchmark once: %s", space->request->bench);
 	ret = race__warm_up(&space->race, &judged->subject, judged__snapshot_folder(judged).str,
 			    err);
+	if (ret == -ENOENT && space->request->export)
+		error__append(err, ". If the build had nothing to do, have it clean first");
 	vec__for_each(&judged->subject.snapshot.others, path)
 		if (snapshot__find(&space->plain->subject.snapshot, *path) >= 0)
 			messages__warn(
