@@ -27,6 +27,10 @@ _perf_autofdo() {
 	case $prev/$cur in
 	--method/*) words='auto lbr spe lookahead precise timer qemu' ;;
 	--switch-output/[!-]* | --switch-output/) words='signal 100M 1G 1m 10m 1h' ;;
+	--symbols/*)
+		mapfile -t COMPREPLY < <(compgen -d -- "$cur")
+		return
+		;;
 	--effort/*) words='quick full' ;;
 	--metric/*) words='cpu wall higher lower' ;;
 	--variant/*) words='probes early profile flow-sensitive loops again propeller order' ;;

@@ -21,7 +21,7 @@ training=$(workload "$name" command train ./app)
 logged perf-autofdo build --symbols "$TMP/symbols" -- sh -c "$build"
 cp app "$KEEP/plain"
 for generation in 1 2 3 4; do
-	logged perf-autofdo record --no-profile -o "$TMP/$generation.data" -- \
+	logged perf-autofdo record --no-profile -F 500 -o "$TMP/$generation.data" -- \
 		bash -c "while [ \$SECONDS -lt $RECORD_SECONDS ]; do $training >/dev/null; done"
 	edit "$generation" src/*.c
 	logged perf-autofdo optimize --build "$build" --profile "$TMP/$generation.data" --symbols "$TMP/symbols"

@@ -47,7 +47,7 @@ set -e
 folder=\$(mktemp -d)
 "\$1" $options "\$folder/socket" >/dev/null &
 server=\$!
-[ \$# = 1 ] || perf-autofdo record --no-profile -p \$server -o "\$3" &
+[ \$# = 1 ] || perf-autofdo record --no-profile -F 500 -p \$server -o "\$3" &
 python3 $TMP/replay.py "\$folder/socket" $TMP/requests \${2:-0}
 kill \$server
 wait

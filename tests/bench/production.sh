@@ -5,7 +5,8 @@
 # ordinary user. From the environment, besides BENCH_CACHE of cache.sh:
 #
 #   CC               the compiler (gcc)
-#   RECORD_SECONDS   how long each release is recorded, and each training runs (20)
+#   RECORD_SECONDS   how long each release is recorded, and each training runs (20). Both sample at
+#                    -F 500, which stands for a recording five times as long at the usual rate.
 #   ROUNDS           of each race (7)
 #   KEEP             a folder, by its full path, that gets the programs that were raced
 
@@ -35,7 +36,7 @@ edit() {
 # logged COMMAND...: show only our own messages, unless it fails.
 logged() {
 	as_user "$@" >"$TMP/log" 2>&1 || fail "$(tail -n 30 "$TMP/log")"
-	grep -E 'warning: the|drifted|still apply|fit the present|left out|samples in' "$TMP/log" || true
+	grep -E 'autofdo: warning|still apply|fit the present|samples in' "$TMP/log" || true
 }
 
 # train PROGRAM BUILD TRAINING FOLDER: `optimize --train`. The race that counts comes later, so its own

@@ -55,7 +55,7 @@ other_linker_and_later_result() {
 	has err 'app.afdo.order.*restore it'
 	mv aside autofdo/app.afdo.order
 
-	optimize 0 app './app 50000000' --build 'gcc -O2 -o app paths.c' --bench 'sh bench'
+	optimize 0 app './app 50000000' --build 'gcc -O2 -g -o app paths.c' --bench 'sh bench'
 	same "$(echo autofdo/app*)" 'autofdo/app.afdo autofdo/app.afdo.lines'
 	lacks <(functions) 'main choose often seldom'
 }
@@ -67,6 +67,15 @@ propeller() {
 	same "$(jq -c '[.variants[].name]' out.optimize)" '["probes","propeller"]'
 	has <(objdump -d --disassemble=choose.cold app) 'call.*<never>'
 	has <(functions) 'main choose often'
+}
+
+shipped_with_map() {
+	local command="clang-19 -O2 $1 -c paths.c && clang-19 -O2 $1 -fuse-ld=lld -o app paths.o"
+	propeller lld "$1"
+	run 0 as_user perf-autofdo build --symbols symbols -- sh -c "$command"
+	same "$(objdump -d app | cksum)" "$(cp winner app && objdump -d app | cksum)"
+	readelf -SW symbols/.build-id/*/*.debug >sections
+	has sections llvm_bb_addr_map
 }
 
 layout_survives_edits() {
@@ -88,3 +97,4 @@ test_case 'function order, by lld' function_order lld
 test_case 'function order, by gold with -flto' function_order gold -flto
 test_case 'only an edited function loses the order of its blocks' layout_survives_edits
 test_case 'Propeller with ThinLTO' propeller lld -flto=thin
+test_case '--symbols keeps the map of blocks, and changes no code' shipped_with_map -flto=thin

@@ -136,6 +136,28 @@ lto() {
 }
 test_case 'the counts of what the link inlined reach GCC' lto
 
+local_templates() {
+	need g++
+	local build='g++ -O2 -s -o app local.cc'
+	checkout local
+	cat >local.cc <<-'EOF'
+		volatile unsigned int sink;
+		struct Range {
+			template <class F> void each(F f) const
+			{
+				for (unsigned int i = 0; i < 300000000; i++)
+					sink = i & 0x700 ? f(i) : i / 7;
+			}
+		};
+		int main() { Range().each([](unsigned int i) { return i >> 3; }); }
+	EOF
+	run 0 as_user perf-autofdo build --symbols "$TMP/symbols" -- sh -c "$build"
+	run 0 as_user perf-autofdo record --no-profile -F 500 -o local.data -- ./app
+	adopt 0 local.data --build "$build"
+	has autofdo/app.afdo.lines '^function .*each.* local.cc 3 '
+}
+test_case 'C++ functions that have no symbol name are recognized' local_templates
+
 probes() {
 	need clang-19
 	export CC=clang-19

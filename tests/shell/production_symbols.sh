@@ -35,7 +35,8 @@ ships_like_plain() {
 	same "$(text "$(stored symbols app)")" "$(text app)"
 	addr2line -e "$(stored symbols app)" "$(nm "$(stored symbols app)" | sed -n 's/ [Tt] main_work//p')" >line
 	has line '(main\.c|work\.h):[0-9]'
-	has "$(stored symbols app .sources)" '^source work\.h '
+	same "$(awk '$1 == "source" { print $2 }' "$(stored symbols app .sources)" | sort -u | xargs)" \
+		'library.c main.c work.h'
 }
 
 with_gcc() {

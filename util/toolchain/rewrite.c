@@ -177,8 +177,11 @@ void rewrite__for_symbols(struct rewrite *rewrite, unsigned int traits)
 void rewrite__add_strip_options(const struct rewrite *rewrite, const struct elf_file *output,
 				bool has_only_our_debug_info, struct texts *options)
 {
-	static const char *const labels[] = { ".pseudo_probe", ".pseudo_probe_desc",
-					      ".llvm_bb_addr_map" };
+	static const struct {
+		const char *section, *option;
+	} labels[] = { { ".pseudo_probe", FLAG_PROBES },
+		       { ".pseudo_probe_desc", FLAG_PROBES },
+		       { ".llvm_bb_addr_map", FLAG_BLOCK_MAP } };
 	unsigned int strips = rewrite->call->strips;
 
 	if (strips & STRIP_ALL)
@@ -188,8 +191,9 @@ void rewrite__add_strip_options(const struct rewrite *rewrite, const struct elf_
 	if (strips & STRIP_LOCALS)
 		texts__add(options, "--discard-all");
 	for (size_t i = 0; i < ARRAY_SIZE(labels); i++)
-		if (elf_file__has_section(output, labels[i]))
-			texts__add(options, "--remove-section=%s", labels[i]);
+		if (elf_file__has_section(output, labels[i].section) &&
+		    !texts__has(&rewrite->call->words, labels[i].option))
+			texts__add(options, "--remove-section=%s", labels[i].section);
 }
 
 bool rewrite__takes_profile(const struct rewrite *rewrite)

@@ -112,7 +112,7 @@ static void collector__extend(struct collector *collector, const struct source_d
 	    line - decl->line >= FUNCTION_MAX_LINES || (text && line - decl->line < text->lines.nr))
 		return;
 	source = source_index__find(collector->index, decl->path);
-	if (source && !text) {
+	if (source && !text && decl->line <= source->lines.nr) {
 		char *name = function_name__canonical(decl->name);
 
 		function_texts__add(collector->texts, name, source->key, decl->line);
@@ -121,8 +121,10 @@ static void collector__extend(struct collector *collector, const struct source_d
 		entry->ptr = text;
 		free(name);
 	}
-	/* All the lambdas of a file may have one name, and only the first has a text. */
-	if (!source || !text || text->first_line != decl->line)
+	if (!source || !text || strcmp(text->key, source->key) != 0)
+		return;
+	text->is_ambiguous |= text->first_line != decl->line;
+	if (text->first_line != decl->line)
 		return;
 	for (size_t at = decl->line - 1 + text->lines.nr; at < line && at < source->lines.nr; at++)
 		vec__push(&text->lines, source->lines.v[at]);
@@ -260,7 +262,7 @@ int function_texts__write(struct function_texts *texts, const struct strtab *wan
 	vec__for_each(&texts->list, each) {
 		const struct function_text *text = *each;
 
-		if (!text->lines.nr || strchr(text->name, '\n') ||
+		if (!text->lines.nr || text->is_ambiguous || strchr(text->name, '\n') ||
 		    (wanted && !strtab__find(wanted, text->name)))
 			continue;
 		print_words(out.fp, WORDS("function", text->name, text->key));

@@ -88,6 +88,8 @@ static const struct function_text *anchored_profile__text(const struct anchored_
 								func->name->file);
 	const struct function_text *caller = NULL;
 
+	if (text && text->is_ambiguous)
+		return NULL;
 	if (text && text->namesake && !func->name->file && func->caller)
 		caller = anchored_profile__text(anchored, func->caller);
 	return caller ? function_texts__find(&anchored->texts, func->name->text, caller->key) :
@@ -304,6 +306,7 @@ void anchored_profile__add_present_texts(const struct anchored_profile *anchored
 
 		if (!text)
 			continue;
+		text->is_ambiguous = (*old)->is_ambiguous;
 		vec__for_each(&fate->fates, line)
 			if (line->state != LINE_REMOVED && line->offset < FUNCTION_MAX_LINES)
 				nr = line->offset + 1;

@@ -63,9 +63,11 @@ static bool scanner__try(struct scanner *scanner, const char *name, const char *
 
 	if (!key || strchr(key, '\n') || strchr(name, '\n'))
 		return false;
-	source = source_index__add(scanner->index, name, key);
 	text = source__read(real.str);
-	line_hashes__from_text(&source->lines, NULL, text ?: "");
+	if (!text)
+		return false;
+	source = source_index__add(scanner->index, name, key);
+	line_hashes__from_text(&source->lines, NULL, text);
 	free(text);
 	return true;
 }
@@ -108,7 +110,9 @@ static void scanner__add_unit(Dwarf_Die *unit, void *ctx)
 	const char *producer = die__string(unit, DW_AT_producer) ?: "";
 	int language = dwarf_srclang(unit);
 	struct scanner *scanner = ctx;
-	bool is_own = false;
+	/* Some releases of libdw leave the unit's own file out of a table of DWARF 5. */
+	const char *own_name = die__string(unit, DW_AT_name);
+	bool is_own = own_name && scanner__add_in(scanner, folder, own_name);
 	Dwarf_Files *files;
 	size_t nr;
 

@@ -330,12 +330,15 @@ static int job__use_result(struct job *job, struct error *err)
 /* Code that gets no profile is labelled like the result's, or as the usual variant would have it. */
 static void job__make_recordable(struct job *job)
 {
-	const struct variant *variant = job->result->variant;
+	const struct variant *variant = job->result->variant, *layout = job->result->layout;
 
 	/* The C code of a Rust program shares its binary with rustc's. */
 	if (!variant)
 		variant = variant__usual(job->toolchain, getenv("CARGO_MANIFEST_DIR"));
 	rewrite__for_symbols(&job->out->rewrite, variant__traits(variant) & ~TRAIT_EARLY_INLINING);
+	if (layout && layout->layout == LAYOUT_BLOCKS && job->out->outcome == RESOLVED_PROFILED &&
+	    rewrite__takes_blocks(&job->out->rewrite))
+		rewrite__for_blocks(&job->out->rewrite, NULL);
 }
 
 int resolver__resolve(const struct resolver *resolver, const char *program,

@@ -32,7 +32,7 @@ struct blender {
 	struct texts refusals; /* Why contributions were left out. */
 };
 
-static int __printf(3, 4)
+static void __printf(3, 4)
 	blender__leave_out(struct blender *blender, const struct contribution *contribution,
 			   const char *fmt, ...)
 {
@@ -42,7 +42,6 @@ static int __printf(3, 4)
 	if (!contribution->is_minor)
 		vec__push(&blender->refusals, xvasprintf(fmt, args));
 	va_end(args);
-	return 0;
 }
 
 /* The compiler of the present build that is to read @contribution for @present, or NULL. */
@@ -107,20 +106,24 @@ static int blender__place(struct blender *blender, struct contribution *contribu
 
 	if (ret)
 		return ret;
-	if (fit < LEAST_FIT)
-		return blender__leave_out(
+	if (fit < LEAST_FIT) {
+		blender__leave_out(
 			blender, contribution,
 			"%s is of another program: no binary of this build has more than %.0f%% of its counts in functions of the same names",
 			contribution->label, 100 * fit);
+		return 0;
+	}
 	toolchain = blender__toolchain(blender, present, contribution);
-	if (!toolchain)
-		return blender__leave_out(
+	if (!toolchain) {
+		blender__leave_out(
 			blender, contribution,
 			"%s is for %s, which does not build %s now; record a release that was built with the present compiler",
 			contribution->label,
 			contribution->compiler ? compiler__name(contribution->compiler) :
 						 "Clang or rustc",
 			present->index.binary);
+		return 0;
+	}
 
 	anchored_profile__locate(anchored, &blender->tree);
 	anchored_profile__weigh(anchored, &loss);

@@ -232,7 +232,6 @@ static int candidate__add_lines(struct candidate *candidate, size_t index, const
 	struct source_index sources = {};
 	int ret;
 
-	candidate->result.has_lines |= 1ULL << index;
 	if (!candidate->training->command)
 		return path__copy(path__format("%s" LINES_SUFFIX, trained->profile.path).str,
 				  lines.str, err);
@@ -244,6 +243,20 @@ static int candidate__add_lines(struct candidate *candidate, size_t index, const
 	source_index__exit(&sources);
 	anchored_profile__exit(&anchored);
 	return ret;
+}
+
+/* Where none of a profile's code is below the project's folder, its drift cannot be weighed. */
+static void result__list_lines(struct result *result, const char *folder)
+{
+	for (size_t i = 0; i < result->profiles.nr; i++) {
+		struct path path = path__format("%s/%s" LINES_SUFFIX, folder,
+						result->profiles.v[i].name);
+		struct function_texts texts = {};
+
+		if (!function_texts__read(&texts, path.str, NULL) && texts.list.nr)
+			result->has_lines |= 1ULL << i;
+		function_texts__exit(&texts);
+	}
 }
 
 static int result__save(struct result *result, const char *folder, u32 *stamp, struct error *err)
@@ -269,6 +282,7 @@ int candidate__write(struct training *training, const struct journal *plain,
 	for (size_t i = 0; !ret && i < candidate.result.profiles.nr; i++)
 		ret = candidate__add_lines(&candidate, i, folder, err);
 	if (!ret) {
+		result__list_lines(&candidate.result, folder);
 		candidate__list_files(&candidate, plain);
 		ret = result__save(&candidate.result, folder, stamp, err);
 	}
@@ -338,7 +352,9 @@ static int trained__write_layout(const struct trained *trained, struct training 
 	if (ret)
 		return ret;
 	converted__exit(&written);
-	return has_blocks ? trained__add_inlining(trained, training, stem, err) : 0;
+	return has_blocks && path__exists(path__format("%s" LINES_SUFFIX, stem).str) ?
+		       trained__add_inlining(trained, training, stem, err) :
+		       0;
 }
 
 /* A binary that cannot be laid out, as another compiler built it, keeps just its profile. */

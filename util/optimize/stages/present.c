@@ -58,7 +58,8 @@ static void present_binary__add_children(struct present_binary *present, Dwarf_D
 		if (dwarf_tag(&die) == DW_TAG_subprogram) {
 			symbol = die__string(&die, DW_AT_linkage_name);
 			/* C declares the functions of other binaries that it calls. */
-			if (symbol || !dwarf_hasattr(&die, DW_AT_declaration))
+			if (symbol || depth || !dwarf_hasattr(&die, DW_AT_declaration) ||
+			    !dwarf_hasattr(&die, DW_AT_external))
 				present_binary__add_function(
 					present, symbol ?: die__string(&die, DW_AT_name));
 		}
