@@ -99,6 +99,17 @@ weighed() {
 }
 test_case 'a loss is weighed by its counts' weighed
 
+# Such a line is what a compiler leaves when it gives an inlined call's code to the caller.
+stray_line() {
+	checkout stray
+	sed -i 's/^\t\t\tsink += state;/#line 45\n&\n#line 15/' work.c
+	optimize 0 app './app 500'
+	sed -i 's/sink += 13/if (sink) sink--/; s/sink |= 9;/&\n/' work.c
+	run 0 as_user perf-autofdo build --json -- make
+	same "$(jq -r '.drift.functions[].symbol' out)" digest
+}
+test_case "a line beyond a function's end does not extend it" stray_line
+
 by_probe() {
 	need clang-19
 	export CC=clang-19

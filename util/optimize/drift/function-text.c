@@ -107,6 +107,7 @@ static void collector__extend(struct collector *collector, const struct source_d
 	const struct indexed_source *source;
 	struct hashmap_entry *entry = hashmap__get(&collector->by_decl, (uintptr_t)decl, 0);
 	struct function_text *text = entry->ptr;
+	size_t length;
 
 	if (!decl->path || !decl->line || line < decl->line ||
 	    line - decl->line >= FUNCTION_MAX_LINES || (text && line - decl->line < text->lines.nr))
@@ -126,8 +127,11 @@ static void collector__extend(struct collector *collector, const struct source_d
 	text->is_ambiguous |= text->first_line != decl->line;
 	if (text->first_line != decl->line)
 		return;
-	for (size_t at = decl->line - 1 + text->lines.nr; at < line && at < source->lines.nr; at++)
-		vec__push(&text->lines, source->lines.v[at]);
+	/* Compilers give some instructions of an inlined call to the caller, with the callee's line. */
+	length = brace_depths__function_length(&source->depths, decl->line - 1,
+					       line + 1 - decl->line);
+	while (text->lines.nr < length)
+		vec__push(&text->lines, source->lines.v[decl->line - 1 + text->lines.nr]);
 }
 
 static void collector__add(struct collector *collector, const struct source_function *function)

@@ -90,9 +90,24 @@ void line_hashes__from_text(struct line_hashes *lines, struct brace_depths *dept
 		text += strlen(BYTE_ORDER_MARK);
 	for (; *text; text += *text == '\n') {
 		vec__push(lines, hash_line(&text, &in_comment, &depth));
-		if (depths)
-			vec__push(depths, depth);
+		vec__push(depths, depth);
 	}
+}
+
+size_t brace_depths__function_length(const struct brace_depths *depths, size_t start, size_t most)
+{
+	int outside = start ? depths->v[start - 1] : 0;
+	size_t end = start;
+	bool is_open = false;
+
+	while (end < depths->nr && end - start < most) {
+		int depth = depths->v[end++];
+
+		if (depth < outside || (is_open && depth == outside))
+			break;
+		is_open |= depth > outside;
+	}
+	return end - start;
 }
 
 char *source__read(const char *path)

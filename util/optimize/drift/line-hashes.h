@@ -27,9 +27,12 @@ struct brace_depths {
 	size_t nr, cap;
 };
 
+/* How many lines the function at the index @start has, up to its closing brace and at most @most. */
+size_t brace_depths__function_length(const struct brace_depths *depths, size_t start, size_t most);
+
 /* Return the text of the source file @path, for the caller to free; or NULL. */
 char *source__read(const char *path);
-/* Fill the empty @lines, and @depths unless that is NULL, from a @text in C, C++, Rust or Go. */
+/* Fill the empty @lines and @depths from a @text in C, C++, Rust or Go. */
 void line_hashes__from_text(struct line_hashes *lines, struct brace_depths *depths,
 			    const char *text);
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <dwarf.h>
 #include <inttypes.h>
+#include <linux/kernel.h>
 #include <linux/string.h>
 #include "util/base/clock.h"
 #include "util/base/file.h"
@@ -12,6 +13,7 @@
 #include "util/toolchain/flags.h"
 
 #define INDEX_MAGIC "perf-autofdo-sources"
+#define NO_BRACES 'm'
 #define INDEX_MAX_BYTES (1 << 30)
 
 struct scanner {
@@ -67,7 +69,7 @@ static bool scanner__try(struct scanner *scanner, const char *name, const char *
 	if (!text)
 		return false;
 	source = source_index__add(scanner->index, name, key);
-	line_hashes__from_text(&source->lines, NULL, text);
+	line_hashes__from_text(&source->lines, &source->depths, text);
 	free(text);
 	return true;
 }
@@ -144,6 +146,29 @@ int source_index__scan(struct source_index *index, const char *binary, const cha
 	return ret;
 }
 
+/* Each line gets a letter, which is as far from NO_BRACES as the line opens or closes braces. */
+static void brace_depths__print(const struct brace_depths *depths, FILE *fp)
+{
+	int printed = 0;
+
+	vec__for_each(depths, depth) {
+		int step = max(min(*depth - printed, 'z' - NO_BRACES), 'a' - NO_BRACES);
+
+		fputc(NO_BRACES + step, fp);
+		printed += step;
+	}
+	if (!depths->nr)
+		fputc(NO_BRACES, fp);
+}
+
+static void brace_depths__parse(struct brace_depths *depths, const char *word)
+{
+	for (long depth = 0; *word; word++) {
+		depth += *word - NO_BRACES;
+		vec__push(depths, (int)depth);
+	}
+}
+
 int source_index__write(const struct source_index *index, const char *path, struct error *err)
 {
 	struct output out;
@@ -161,6 +186,8 @@ int source_index__write(const struct source_index *index, const char *path, stru
 		word__print(out.fp, index->names.strings.v[i]);
 		fputc(' ', out.fp);
 		line_hashes__print(&index->sources.v[i].lines, out.fp);
+		fputc(' ', out.fp);
+		brace_depths__print(&index->sources.v[i].depths, out.fp);
 		fputc('\n', out.fp);
 	}
 	return output__commit(&out, err);
@@ -170,7 +197,7 @@ static bool source_index__parse_line(struct source_index *index, const struct te
 {
 	struct indexed_source *source;
 
-	if (words->nr != 4)
+	if (words->nr != (index->binary ? 5 : 4))
 		return !words->nr;
 	if (!index->binary) {
 		index->date = strtoull(words->v[2], NULL, 10);
@@ -178,8 +205,11 @@ static bool source_index__parse_line(struct source_index *index, const struct te
 		return !strcmp(words->v[0], INDEX_MAGIC) && !strcmp(words->v[1], "1");
 	}
 	source = source_index__add(index, words->v[2], words->v[1]);
-	return source && !strcmp(words->v[0], "source") &&
-	       line_hashes__parse(&source->lines, words->v[3]);
+	if (!source || strcmp(words->v[0], "source") != 0)
+		return false;
+	brace_depths__parse(&source->depths, words->v[4]);
+	return line_hashes__parse(&source->lines, words->v[3]) &&
+	       source->lines.nr == source->depths.nr;
 }
 
 int source_index__read(struct source_index *index, const char *path, struct error *err)
@@ -211,6 +241,7 @@ void source_index__exit(struct source_index *index)
 	vec__for_each(&index->sources, source) {
 		free(source->key);
 		vec__exit(&source->lines);
+		vec__exit(&source->depths);
 	}
 	vec__exit(&index->sources);
 	strtab__exit(&index->names);

@@ -17,6 +17,7 @@
 struct indexed_source {
 	char *key; /* Its path from the project's folder. */
 	struct line_hashes lines;
+	struct brace_depths depths;
 };
 
 /* A zero-initialized index is empty. */

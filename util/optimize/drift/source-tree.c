@@ -85,24 +85,6 @@ static int source_file__depth_before(const struct source_file *file, size_t line
 	return line ? file->depths.v[line - 1] : 0;
 }
 
-/* The lines of the function that starts at @start: up to its closing brace, and at most @most. */
-static struct line_hashes source_file__function(const struct source_file *file, size_t start,
-						size_t most)
-{
-	int outside = source_file__depth_before(file, start);
-	size_t end = start;
-	bool is_open = false;
-
-	while (end < file->lines.nr && end - start < most) {
-		int depth = file->depths.v[end++];
-
-		if (depth < outside || (is_open && depth == outside))
-			break;
-		is_open |= depth > outside;
-	}
-	return (struct line_hashes){ file->lines.v + start, end - start, 0 };
-}
-
 /*
  * The old lines [@from, @to) have been replaced by the new ones [@new_from, @new_to). Those with code
  * are paired in order, since a line that was edited most likely runs as often as it did.
@@ -165,8 +147,10 @@ static void function_fate__init(struct function_fate *fate, const struct functio
 
 	fate->key = file->key;
 	fate->first_line = start + 1;
-	fate->lines = is_same ? (struct line_hashes){ file->lines.v + start, old->nr, 0 } :
-				source_file__function(file, start, 2 * old->nr + MOST_GROWTH);
+	fate->lines.v = file->lines.v + start;
+	fate->lines.nr = is_same ? old->nr :
+				   brace_depths__function_length(&file->depths, start,
+								 2 * old->nr + MOST_GROWTH);
 	for (u32 i = 0; i < old->nr; i++)
 		vec__push(&fate->fates, { is_same ? LINE_KEPT : LINE_REMOVED, i });
 	if (!is_same)
