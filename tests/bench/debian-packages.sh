@@ -36,10 +36,6 @@ meson_project() {
 	system=Meson setup="meson setup --buildtype=release $* build" build='ninja -C build' test='meson test -C build'
 }
 
-autotools_project() {
-	system=Autotools setup="autoreconf -fi && ./configure $*" test='make check'
-}
-
 # Each of these sets the $job, the $binary that has its hot code, and a $source of that code.
 package_byacc() {
 	system=Autoconf setup=./configure test='make check' binary=yacc source=lalr.c job="./yacc -o /dev/null $GRAMMAR"
@@ -80,8 +76,7 @@ package_lzip() {
 	setup=./configure test='make check' binary=lzip source=encoder.cc job="./lzip <$TEXT"
 }
 package_pkgconf() {
-	autotools_project
-	test='' binary=.libs/libpkgconf.so source=libpkgconf/parser.c
+	system=Autotools setup='autoreconf -fi && ./configure' binary=.libs/libpkgconf.so source=libpkgconf/parser.c
 	job='./pkgconf --with-path=/usr/lib/x86_64-linux-gnu/pkgconfig --with-path=. --cflags --libs $(yes libpkgconf libelf libdw | head -n 500)'
 }
 package_minisat2() {

@@ -177,7 +177,7 @@ bundled_library_is_rebuilt() {
 	sed -i 's/^@/\t/' Makefile
 	optimize 0 app './app 400'
 	kept profile
-	has <(readelf --debug-dump=info app | grep DW_AT_name.*library.c -B2) fauto-profile
+	has <(readelf --debug-dump=info app | grep -B2 'DW_AT_name.*library.c') fauto-profile
 	is_plain libwork.a library_work
 	lacks err warning:
 	# Only the first build compiled this file, which is no reason to call it new later.

@@ -383,11 +383,12 @@ static int go__keep_symbols(const struct go *go, const struct go_program *progra
 
 static void go__exit(struct go *go)
 {
-	struct texts *lists[] = { &go->command, &go->flags,	 &go->packages,
-				  &go->rest,	&go->list_flags, &go->sources };
-
-	for (size_t i = 0; i < sizeof(lists) / sizeof(*lists); i++)
-		texts__exit(lists[i]);
+	texts__exit(&go->command);
+	texts__exit(&go->flags);
+	texts__exit(&go->packages);
+	texts__exit(&go->rest);
+	texts__exit(&go->list_flags);
+	texts__exit(&go->sources);
 	vec__for_each(&go->groups, group)
 		texts__exit(&group->packages);
 	vec__exit(&go->groups);

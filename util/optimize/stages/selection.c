@@ -107,8 +107,11 @@ static int selection__compare(struct workspace *space, struct judged *leader,
 
 static void selection__fall_back(struct workspace *space, struct judged **leader)
 {
-	*leader = (*leader)->beaten ?: space->plain;
-	(*leader)->attempt.verdict = VERDICT_KEPT;
+	struct judged *earlier = (*leader)->beaten;
+
+	if (earlier)
+		earlier->attempt.verdict = VERDICT_KEPT;
+	*leader = earlier ?: space->plain;
 }
 
 int selection__challenge(struct workspace *space, struct judged **leader, struct judged *candidate,

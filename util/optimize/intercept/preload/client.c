@@ -54,7 +54,7 @@ bool session_join(const char *value)
 
 	if (!*value || strlen(value) > sizeof(process.path))
 		return false;
-	process.position = *value;
+	process.position = (unsigned char)*value;
 	memcpy(process.path, value + 1, strlen(value));
 	fd = real_open(process.path, O_RDWR);
 	process.can_write = fd >= 0;

@@ -80,7 +80,7 @@ static const char *find_value(char *const *envp, const char *name)
 {
 	for (; envp && *envp; envp++)
 		if (value_of(*envp, name))
-			return value_of(*envp, name);
+			return *envp + strlen(name) + 1;
 	return "";
 }
 
@@ -228,7 +228,7 @@ static int request__start(struct request request)
 	struct target target = {};
 	int ret, saved = errno;
 
-	if (!session_is_running()) {
+	if (!process.session || !session_is_running()) {
 		errno = saved;
 		return request__run(&request);
 	}
