@@ -174,9 +174,9 @@ static char *add_library(char *entry, const char *name, const char *list, const 
 	return entry;
 }
 
-static int request__run_in_session(struct request request, const struct target *target)
+static int request__run_in_session(struct request request, const struct session_header *session,
+				   const struct target *target)
 {
-	const struct session_header *session = process.session;
 	const char *preloads = find_value(request.envp, "LD_PRELOAD");
 	const char *audits = find_value(request.envp, "LD_AUDIT");
 	bool preloads_us = !target->is_tool && !target->is_foreign;
@@ -225,17 +225,18 @@ static int request__run_in_session(struct request request, const struct target *
 
 static int request__start(struct request request)
 {
+	const struct session_header *session = process.session;
 	struct target target = {};
 	int ret, saved = errno;
 
-	if (!process.session || !session_is_running()) {
+	if (!session || !session_is_running()) {
 		errno = saved;
 		return request__run(&request);
 	}
 	target__find(&target, &request);
 	if (!request.pid)
 		log_start(getpid(), getppid(), target.path);
-	ret = request__run_in_session(request, &target);
+	ret = request__run_in_session(request, session, &target);
 	if (request.pid && !ret)
 		log_start(*request.pid, getpid(), target.path);
 	if (request.pid)
