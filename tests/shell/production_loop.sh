@@ -174,6 +174,20 @@ probes() {
 }
 test_case 'releases by pseudo-probe add up although a function has changed' probes
 
+# The new loop is optimized away, but the later blocks have other probes now.
+renumbered() {
+	need clang-19
+	export CC=clang-19
+	checkout numbered
+	release "$TMP/numbered.data" 1000
+	adopt 0 "$TMP/numbered.data"
+	checkout renumbered
+	sed -i '/^unsigned int parse/{n;s/$/\n\tfor (int none = 0; none < 0; none++) {}/}' work.c
+	adopt 0 "$TMP/numbered.data"
+	same "$(code work.o)" "$(code "$TMP/numbered/work.o")"
+}
+test_case "probes follow an edit of their function's control flow" renumbered
+
 rust() {
 	need cargo
 	need_long

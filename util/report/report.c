@@ -4,7 +4,7 @@
 #include "util/report/candidates.h"
 #include "util/report/demangle.h"
 #include "util/report/listing.h"
-#include "util/report/probe-lines.h"
+#include "util/convert/annotate/probe-lines.h"
 #include "util/symbol/locate.h"
 #include "util/symbol/probes.h"
 

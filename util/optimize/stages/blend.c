@@ -193,7 +193,7 @@ static int group__add_up(const struct group *group, struct fading_sum *sum, stru
 			weight *= member->date < date ? RELEASE_WEIGHT : 1;
 			date = member->date;
 		}
-		ret = fading_sum__add(sum, &member->anchored,
+		ret = fading_sum__add(sum, &member->anchored, &member->probes,
 				      member->origin == ORIGIN_RESULT ? FADING_SUM_EQUAL : weight,
 				      err);
 		if (ret) {

@@ -4,7 +4,6 @@
 #include "util/optimize/recipe/result.h"
 #include "util/optimize/stages/fading-sum.h"
 #include "util/profile/merge.h"
-#include "util/symbol/probes.h"
 #include "util/toolchain/gcc-reader.h"
 
 /* Each version of a Rust crate gives its functions other names. */
@@ -35,8 +34,8 @@ static double anchored_profile__total(const struct anchored_profile *anchored)
 	return total;
 }
 
-int fading_sum__add(struct fading_sum *sum, struct anchored_profile *anchored, double weight,
-		    struct error *err)
+int fading_sum__add(struct fading_sum *sum, struct anchored_profile *anchored,
+		    const struct probe_places *probes, double weight, struct error *err)
 {
 	double total;
 	int ret;
@@ -51,7 +50,7 @@ int fading_sum__add(struct fading_sum *sum, struct anchored_profile *anchored, d
 	if (weight == FADING_SUM_EQUAL)
 		weight = sum->total && total ? sum->total / total : 1;
 	sum->total += weight * total;
-	vec__push(&sum->terms, { anchored, weight });
+	vec__push(&sum->terms, { anchored, probes, weight });
 	return ret;
 }
 
@@ -69,40 +68,41 @@ static struct hashmap_entry *fading_sum__checksum(struct fading_sum *sum, const 
 
 /*
  * Counts by probe add up only within one control flow. That of the present source is taken if some
- * term has it, and otherwise the newest, which Clang matches as well as it can.
+ * term has it or can be renumbered to it, and otherwise the newest, which Clang matches as it can.
  */
 static int fading_sum__choose_checksums(struct fading_sum *sum, struct binary *binary,
 					struct error *err)
 {
-	struct pseudo_probes probes = {};
-	struct hashmap present = {};
-	int ret = 0;
+	struct probe_places present = {};
+	struct profile wanted = {};
+	int ret;
 
-	binary__load(binary);
-	if (binary__has_probes(binary))
-		ret = pseudo_probes__read(&probes, binary, err);
-	vec__for_each(&probes.functions, function)
-		hashmap__get(&present, digest__of_bytes(function->name, strlen(function->name)),
-			     function->checksum);
+	vec__for_each(&sum->terms, term)
+		vec__for_each(&term->anchored->profile.names, name)
+			profile__copy_name(&wanted, *name);
+	ret = probe_places__read(&present, binary, &wanted, err);
+	vec__for_each(&sum->terms, term)
+		renumbering__add(&sum->renumbering, term->probes, &present, term->anchored);
 	vec__for_each(&sum->terms, term) {
 		profile__for_each_func(&term->anchored->profile, func) {
-			const char *name = func->name->text;
-			struct hashmap_entry *chosen = fading_sum__checksum(sum, name);
+			struct hashmap_entry *chosen = fading_sum__checksum(sum, func->name->text);
+			u64 checksum = renumbering__checksum(&sum->renumbering, func);
 
 			if (!chosen->val ||
-			    hashmap__find(&present, digest__of_bytes(name, strlen(name)),
-					  func->checksum))
-				chosen->val = func->checksum;
+			    (checksum &&
+			     checksum == probe_places__checksum(&present, func->name->text)))
+				chosen->val = checksum;
 		}
 	}
-	hashmap__exit(&present);
-	pseudo_probes__exit(&probes);
+	probe_places__exit(&present);
+	profile__exit(&wanted);
 	return ret;
 }
 
 static bool fading_sum__is_outdated(struct fading_sum *sum, const struct profile_func *func)
 {
-	return func->checksum && func->checksum != fading_sum__checksum(sum, func->name->text)->val;
+	return func->checksum && renumbering__checksum(&sum->renumbering, func) !=
+					 fading_sum__checksum(sum, func->name->text)->val;
 }
 
 /*
@@ -148,14 +148,15 @@ static void fading_sum__add_outermost(struct fading_sum *sum, const struct profi
 	fading_sum__add_func(sum, to, from, weight);
 }
 
-/* In place of the inlined @callee, @to gets a call of it. */
+/* In place of the inlined @callee, @to gets a call of it at @loc. */
 static void fading_sum__add_call(struct fading_sum *sum, struct profile_func *to,
-				 const struct profile_func *callee, double weight)
+				 struct profile_loc loc, const struct profile_func *callee,
+				 double weight)
 {
 	struct profile *out = &sum->out.profile;
 	const struct profile_line *own = profile__find_line(&sum->term->anchored->profile,
 							    callee->caller, callee->loc);
-	struct profile_line *line = profile__line(out, to, callee->loc);
+	struct profile_line *line = profile__line(out, to, loc);
 	u64 calls = scaled(profile_func__entries(callee), weight);
 
 	if (!own)
@@ -172,12 +173,16 @@ static void fading_sum__add_func(struct fading_sum *sum, struct profile_func *to
 	while (outermost->caller)
 		outermost = outermost->caller;
 	to->total = count__add(to->total, scaled(from->total, weight));
-	to->checksum = to->checksum ?: from->checksum;
+	to->checksum = to->checksum ?: renumbering__checksum(&sum->renumbering, from);
 	profile_func__seen_at(to, from->timestamp);
 	profile__add_attributes(out, to, from->attributes);
 	vec__for_each(&from->lines, each) {
-		struct profile_line *line = profile__line(out, to, (*each)->loc);
+		struct profile_loc loc = (*each)->loc;
+		struct profile_line *line;
 
+		if (!renumbering__move(&sum->renumbering, from, &loc))
+			continue;
+		line = profile__line(out, to, loc);
 		line->count = count__add(line->count, scaled((*each)->count, weight));
 		vec__for_each(&(*each)->targets, target)
 			if (scaled((*target)->count, weight))
@@ -187,14 +192,17 @@ static void fading_sum__add_func(struct fading_sum *sum, struct profile_func *to
 	}
 	vec__for_each(&from->inlined, each) {
 		const struct profile_func *callee = *each;
+		struct profile_loc loc = callee->loc;
 
-		if (fading_sum__is_outdated(sum, callee) ||
-		    fading_sum__is_out_of_reach(sum, outermost, callee))
-			fading_sum__add_call(sum, to, callee, weight);
+		if (!renumbering__move(&sum->renumbering, from, &loc))
+			fading_sum__add_outermost(sum, callee, weight);
+		else if (fading_sum__is_outdated(sum, callee) ||
+			 fading_sum__is_out_of_reach(sum, outermost, callee))
+			fading_sum__add_call(sum, to, loc, callee, weight);
 		else if (weight >= 1 || scaled(profile_func__sum(callee), weight))
 			fading_sum__add_func(
 				sum,
-				profile__inlined(out, to, callee->loc,
+				profile__inlined(out, to, loc,
 						 profile__copy_name(out, callee->name)),
 				callee, weight);
 	}
@@ -254,5 +262,6 @@ void fading_sum__exit(struct fading_sum *sum)
 {
 	anchored_profile__exit(&sum->out);
 	hashmap__exit(&sum->checksums);
+	renumbering__exit(&sum->renumbering);
 	vec__exit(&sum->terms);
 }

@@ -50,6 +50,7 @@ int producers__read(struct producer producers[COMPILER_GO + 1], const char *bina
 static void contribution__delete(struct contribution *contribution)
 {
 	anchored_profile__exit(&contribution->anchored);
+	probe_places__exit(&contribution->probes);
 	free(contribution->label);
 	free(contribution->binary);
 	free(contribution);
@@ -118,7 +119,8 @@ static void production__add_existing(struct production *production,
 		added->traits = flags__traits(&profile->flags, added->compiler);
 		added->is_minor = strchr(profile->name, '@');
 		if (result__read_anchored(result, folder, i, &added->anchored, &why)) {
-			messages__warn(request->messages, "%s is left out: %s", added->label, why.msg);
+			messages__warn(request->messages, "%s is left out: %s", added->label,
+				       why.msg);
 			contribution__delete(production->list.v[--production->list.nr]);
 		}
 	}
@@ -153,8 +155,10 @@ static int reader__convert(struct reader *reader, const struct sampled_binary *s
 	added->date = index->date;
 	added->samples = sampled_binary__samples(sampled);
 	added->sufficiency = 1 / converted__run_longer(converted);
-	return anchored_profile__read(&added->anchored, opts.output, err) ?:
-		       anchored_profile__anchor(&added->anchored, binary, index, err);
+	ret = anchored_profile__read(&added->anchored, opts.output, err);
+	if (!ret && added->anchored.profile.probes)
+		ret = probe_places__read(&added->probes, binary, &added->anchored.profile, err);
+	return ret ?: anchored_profile__anchor(&added->anchored, binary, index, err);
 }
 
 static int reader__convert_all(struct reader *reader, const struct sampled_binary *sampled,

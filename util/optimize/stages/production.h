@@ -2,7 +2,7 @@
 #ifndef AUTOFDO_UTIL_OPTIMIZE_STAGES_PRODUCTION_H
 #define AUTOFDO_UTIL_OPTIMIZE_STAGES_PRODUCTION_H
 
-#include "util/optimize/drift/move.h"
+#include "util/optimize/drift/renumber.h"
 #include "util/optimize/recipe/result.h"
 #include "util/optimize/stages/request.h"
 #include "util/toolchain/producer.h"
@@ -27,6 +27,7 @@ struct contribution {
 
 	/* These are for recordings. */
 	u64 date; /* When the binary was linked. */
+	struct probe_places probes;
 	u64 samples;
 	double sufficiency; /* The samples, as a share of what would be enough. */
 };

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef AUTOFDO_UTIL_REPORT_PROBE_LINES_H
-#define AUTOFDO_UTIL_REPORT_PROBE_LINES_H
+#ifndef AUTOFDO_UTIL_CONVERT_ANNOTATE_PROBE_LINES_H
+#define AUTOFDO_UTIL_CONVERT_ANNOTATE_PROBE_LINES_H
 
 #include "util/profile/profile.h"
 #include "util/symbol/binary.h"

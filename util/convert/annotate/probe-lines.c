@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "util/report/probe-lines.h"
+#include "util/convert/annotate/probe-lines.h"
 #include "util/symbol/debuginfo.h"
 #include "util/symbol/names.h"
 #include "util/symbol/probes.h"
