@@ -14,10 +14,10 @@ share() {
 		awk -F: -v name="$1" '/^[^ ]/ { all += $2; own += $1 == name ? $2 : 0 } END { print own / all }'
 }
 
-# hottest_lines FUNCTION: the offsets of its lines that have over 2% of its counts.
+# hottest_lines FUNCTION [PROFILE]: the offsets of its lines, or its probes, that have over 2% of its counts.
 hottest_lines() {
-	perf-autofdo merge -q --format llvm-text -o - autofdo/app.afdo |
-		awk -F: -v name="$1" '/^[^ ]/ { is = $1 == name; total = $2; next } is && $2 > total / 50 { print int($1) }' |
+	perf-autofdo merge -q --format llvm-text -o - "${2:-autofdo/app.afdo}" |
+		awk -F: -v name="$1" '/^[^ ]/ { is = $1 == name; total = $2; next } is && !/!/ && $2 > total / 50 { print int($1) }' |
 		sort -nu | xargs
 }
 
@@ -180,11 +180,14 @@ renumbered() {
 	export CC=clang-19
 	checkout numbered
 	release "$TMP/numbered.data" 1000
-	adopt 0 "$TMP/numbered.data"
-	checkout renumbered
 	sed -i '/^unsigned int parse/{n;s/$/\n\tfor (int none = 0; none < 0; none++) {}/}' work.c
+	release "$TMP/edited.data" 1000
+	perf-autofdo convert -q --symbols "$TMP/symbols" -i "$TMP/numbered.data" -o before.prof
+	perf-autofdo convert -q --symbols "$TMP/symbols" -i "$TMP/edited.data" -o after.prof
+	[ "$(hottest_lines parse before.prof)" != "$(hottest_lines parse after.prof)" ] ||
+		fail 'the edit has renumbered nothing'
 	adopt 0 "$TMP/numbered.data"
-	same "$(code work.o)" "$(code "$TMP/numbered/work.o")"
+	same "$(hottest_lines parse autofdo/app.prof)" "$(hottest_lines parse after.prof)"
 }
 test_case "probes follow an edit of their function's control flow" renumbered
 

@@ -193,7 +193,7 @@ static const struct profile_name *mover__name(struct mover *mover, const struct 
 	const struct function_text *text =
 		name->file ? function_texts__find(&anchored->texts, name->text, name->file) : NULL;
 	const struct function_fate *fate = anchored_profile__fate(anchored, text);
-	bool has_left = fate && fate->key && strcmp(fate->key, text->key) != 0;
+	bool has_left = text && fate && fate->key && strcmp(fate->key, text->key) != 0;
 
 	return profile__name(&mover->out, name->text, has_left ? basename(fate->key) : name->file);
 }
