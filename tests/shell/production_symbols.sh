@@ -54,6 +54,16 @@ own_options() {
 }
 test_case "the project's own -g and prefix map stay" own_options
 
+mixed() {
+	project mixed
+	mkdir build
+	cd build
+	run 0 perf-autofdo build --symbols symbols -- sh -c \
+		'gcc -O2 -c ../main.c && gcc -O2 -g -c ../library.c && gcc -o app main.o library.o -ldl'
+	same "$(contents app)" '.debug_info .symtab'
+}
+test_case 'one source with -g is enough, also outside the folder' mixed
+
 probes() {
 	need clang-19
 	ships_like_plain "$@" CC=clang-19
@@ -109,10 +119,11 @@ go_strips() {
 	rm ./*.c ./*.cc
 	cp "$PROGRAMS/optimize/main.go" .
 	printf 'module example.org/app\n\ngo 1.21\n' >go.mod
-	go build -ldflags='-s -w' -o plain
-	run 0 perf-autofdo build --symbols symbols -- go build -ldflags='-s -w'
+	go build -trimpath -ldflags='-s -w' -o plain
+	run 0 perf-autofdo build --symbols symbols -- go build -trimpath -ldflags='-s -w'
 	cmp app plain
 	same "$(contents "$(stored symbols app)")" '.debug_info .symtab'
+	has "$(stored symbols app .sources)" '^source main\.go '
 	same "$(readelf -SW "$(stored symbols app)" | grep ' \.text')" "$(readelf -SW app | grep ' \.text')"
 }
 test_case 'go strips' go_strips

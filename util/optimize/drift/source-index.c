@@ -118,6 +118,10 @@ static void scanner__add_unit(Dwarf_Die *unit, void *ctx)
 	Dwarf_Files *files;
 	size_t nr;
 
+	/* The build may run in a folder beside the sources. A toolchain's libraries come without theirs. */
+	if (own_name && !is_own)
+		is_own = path__exists(
+			*own_name == '/' ? own_name : path__format("%s/%s", folder, own_name).str);
 	if (dwarf_getsrcfiles(unit, &files, &nr))
 		nr = 0;
 	for (size_t i = 0; i < nr; i++) {

@@ -75,6 +75,22 @@ static void read_prefix_maps(const char *cache, struct texts *maps)
 	texts__exit(&paths);
 }
 
+/* With -trimpath, Go names a file by the path of its module. */
+static void add_go_module_map(const char *root, struct texts *maps)
+{
+	char *text = source__read(path__format("%s/go.mod", root).str);
+
+	for (char *rest = text; rest;) {
+		struct texts words = {};
+
+		words__split(&words, strsep(&rest, "\n"));
+		if (words.nr > 1 && !strcmp(words.v[0], "module"))
+			texts__add(maps, "%s=%s/", root, words.v[1]);
+		texts__exit(&words);
+	}
+	free(text);
+}
+
 static int store_binary(const struct session_header *header, const char *output,
 			const char *unstripped, struct source_index *index, struct error *err)
 {
@@ -84,6 +100,7 @@ static int store_binary(const struct session_header *header, const char *output,
 
 	path__remove_folder(folder.str);
 	read_prefix_maps(header->cache, &maps);
+	add_go_module_map(header->root, &maps);
 	ret = source_index__scan(index, unstripped, header->root, &maps, err);
 	texts__exit(&maps);
 	free(index->binary);
