@@ -56,3 +56,9 @@ done | recording | forge >perf.data
 holds "$(ratio) > 3.3 && $(ratio) < 4.2"
 run 0 perf-autofdo convert --format bolt --json
 same "$(jq .used out)" 120
+
+# One run covers the hot loop, but hundreds of ticks gave none. The profile is made from those.
+printf '%s\n' 'event lookahead type=1 branches=9' 'event cpu-clock:u type=1 branches=9' "$(mapped 1 7)" \
+	"$(loop slow 1)" "sample 3 7 $(at slow_end) event=1 times=300" | forge >perf.data
+run 0 perf-autofdo convert --format llvm-text --json
+has err 'branch stacks reach too little'

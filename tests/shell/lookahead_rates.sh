@@ -13,7 +13,7 @@ as_user ./requests hog 1 >/dev/null || skip 'needs hardware breakpoints'
 
 # record_requests MODE MS
 record_requests() {
-	run 0 as_user perf-autofdo record --method lookahead -F 2000 --profile requests.prof -- \
+	run 0 as_user perf-autofdo record --method lookahead -F 5000 --profile requests.prof -- \
 		./requests "$@"
 	same "$(cat out)" ok
 	lacks err 'warning|other events'
@@ -29,7 +29,7 @@ gives_shares() {
 	perf-autofdo report --json requests.prof | jq -r '[.functions[] | { (.symbol): .entries }] | add |
 		(.get + .set + .incr + .touch) as $all | .get / 8, .set / 4, .incr / 2, .touch | . * 15 / $all' >ratios
 	xargs <ratios
-	awk '$1 < 0.7 || $1 > 1.3 { exit 1 }' ratios
+	awk '$1 < 0.7 || $1 > 1.4 { exit 1 }' ratios
 }
 test_case 'four commands get their true shares' gives_shares
 

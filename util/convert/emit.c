@@ -14,6 +14,8 @@
  */
 #define SPARSE_SHARE 0.4
 #define FEWEST_TICKS 100
+#define FEW_RUNS 20
+#define MOST_TICKS_PER_RUN 50
 
 /* The state of converting one binary's samples to a file. */
 struct emitter {
@@ -135,6 +137,12 @@ static bool emitter__may_infer(const struct emitter *em)
 	return em->format->stage != OUTPUT_FROM_COUNTS && !em->opts->target.raw;
 }
 
+/* Nearly all runs failed. The few that did not may cover the hot code, but say little of it. */
+static bool has_few_runs(const struct hits *hits)
+{
+	return hits->traced < FEW_RUNS && hits->ticks > hits->traced * MOST_TICKS_PER_RUN;
+}
+
 /* Check look-ahead's counts against its timer's addresses, and mend them with those. */
 static int emitter__use_ticks(struct emitter *em, struct error *err)
 {
@@ -150,7 +158,7 @@ static int emitter__use_ticks(struct emitter *em, struct error *err)
 	counts__exit(&ticks);
 	em->out.ticks = hits->ticks;
 	if (ret || !emitter__may_infer(em) || hits->ticks < FEWEST_TICKS ||
-	    blind_spots__unfilled(blind) < SPARSE_SHARE)
+	    (blind_spots__unfilled(blind) < SPARSE_SHARE && !has_few_runs(hits)))
 		return ret;
 	blind_spots__exit(blind);
 	*blind = (struct blind_spots){};

@@ -259,9 +259,9 @@ struct block_summary {
 	u64 turn : 24; /* in a loop, the greater of that and the chain that each turn adds to */
 };
 
-int costs__add_block(struct costs *costs, u64 version, u64 addr, const struct block_cost *block)
+int costs__add_block(struct costs *costs, u64 module, u64 addr, const struct block_cost *block)
 {
-	struct hashmap_entry *entry = hashmap__get(&costs->blocks, version, addr);
+	struct hashmap_entry *entry = hashmap__get(&costs->blocks, module, addr);
 	u32 ready[NR_GPRS + 32] = {}, throughput = 0, first, chain;
 	struct block_summary summary;
 
@@ -276,12 +276,12 @@ int costs__add_block(struct costs *costs, u64 version, u64 addr, const struct bl
 	return 0;
 }
 
-u32 costs__range(const struct costs *costs, u64 version, u64 start, u64 from, bool loops)
+u32 costs__range(const struct costs *costs, u64 module, u64 start, u64 from, bool loops)
 {
 	const struct hashmap_entry *entry;
 	u32 throughput = 0, turn = 0;
 
-	while (start <= from && (entry = hashmap__find(&costs->blocks, version, start))) {
+	while (start <= from && (entry = hashmap__find(&costs->blocks, module, start))) {
 		struct block_summary block;
 
 		memcpy(&block, &entry->val, sizeof(block));

@@ -13,6 +13,8 @@
 /* An instruction needs this many measurements, and this many traces through it meanwhile. */
 #define LEAST_MEASUREMENTS 3
 #define LEAST_TRACES 2
+/* No recording has this many instructions measured in one batch. It bounds the work. */
+#define MAX_PROBES 4096
 /* Measurements vary by at least this share, even if a few of them happen to agree. */
 #define LEAST_NOISE 0.2
 
@@ -59,7 +61,8 @@ static void rate_fit__list_probes(struct rate_fit *fit)
 	const struct batch_rate *rates = fit->batch->rates.v;
 
 	vec__sort(&fit->batch->rates, by_place_and_time);
-	for (size_t first = 0, end = 0; first < fit->batch->rates.nr; first = end) {
+	for (size_t first = 0, end = 0; first < fit->batch->rates.nr && fit->probes.nr < MAX_PROBES;
+	     first = end) {
 		struct probe probe = { .place = rates[first].place, .since = rates[first].time };
 		double squares = 0;
 

@@ -11,7 +11,7 @@
 #define STALL_SIGMAS 2
 /* The ticks of a tight loop gather on one instruction too, but its few cycles are no stall. */
 #define LEAST_STALL_CYCLES 10
-#define MAX_CYCLES_PER_BRANCH 100.0
+#define MAX_CYCLES_PER_BRANCH 40.0
 #define LEAST_MEAN_DEPTH 0.4
 /* A stall lowers the weights of its traces, which shows it to be longer still. */
 #define ROUNDS 3

@@ -47,9 +47,10 @@ void spacing__charge(struct spacing *spacing, const struct budget *budget, u64 c
 {
 	s64 gap = spacing__gap(spacing, budget);
 
-	spacing->elapsed = min(spacing->elapsed - gap, gap);
+	spacing->elapsed = max(min(spacing->elapsed - gap, gap), -gap / 2);
 	cost = max(cost, branches * budget->branch_ns);
-	spacing->usual_cost = (spacing->usual_cost * (COST_RUNS - 1) + cost) / COST_RUNS;
+	spacing->runs += spacing->runs < COST_RUNS;
+	spacing->usual_cost = (spacing->usual_cost * (spacing->runs - 1) + cost) / spacing->runs;
 }
 
 void throttle__init(struct throttle *throttle, struct budget *budget)

@@ -33,6 +33,7 @@ static inline unsigned int budget__stretch(const struct budget *budget, u64 time
 /* This spaces one CPU's runs evenly within the budget. Start with zeros. */
 struct spacing {
 	u64 usual_cost; /* what a run has lately taken, in ns */
+	u64 runs; /* how many runs that is the mean of */
 	s64 elapsed; /* the target's CPU time that has not yet paid for a run */
 };
 
