@@ -36,8 +36,8 @@ never_called() {
 		printf '%s\n' "arch $3" 'event cpu-clock type=1' "$(mapped 1 7)"
 		for i in $(seq "$2"); do
 			for insn in 2 5 8 11; do
-				echo "sample 2 7 $((LABELS[before$i] + insn * step)) times=8"
-				echo "sample 2 7 $((LABELS[after$i] + insn * step)) times=2"
+				echo "sample 2 7 $(($(at "before$i") + insn * step)) times=8"
+				echo "sample 2 7 $(($(at "after$i") + insn * step)) times=2"
 			done
 		done
 	} | forge >perf.data

@@ -36,8 +36,8 @@ test_case 'four commands get their true shares' gives_shares
 perf_reads_it() {
 	need perf
 	same "$(perf script -f -F event | grep -c rate:)" "$(rates)"
-	perf report -f -b --stdio >report
-	has report parse
+	perf report -f -b --stdio >branches
+	has branches parse
 }
 test_case 'stock perf reads the rates' perf_reads_it
 

@@ -19,11 +19,11 @@
 static volatile unsigned long sink;
 static char buffer[256 << 10];
 
-#define HANDLER(name, step)                           \
-	static __attribute__((noipa)) void name(void) \
-	{                                             \
-		for (int i = 0; i < 20; i++)          \
-			sink += step;                 \
+#define HANDLER(name, step)                              \
+	static __attribute__((noinline)) void name(void) \
+	{                                                \
+		for (int i = 0; i < 20; i++)             \
+			sink += step;                    \
 	}
 HANDLER(get, 1)
 HANDLER(set, 2)
@@ -32,7 +32,7 @@ HANDLER(touch, 4)
 
 static void (*const handlers[NR_KINDS])(void) = { get, set, incr, touch };
 
-static __attribute__((noipa)) void parse(void)
+static __attribute__((noinline)) void parse(void)
 {
 	for (int i = 0; i < 300; i++)
 		sink = sink * 3 + 1;

@@ -1,3 +1,4 @@
+# shellcheck shell=bash disable=SC2034,SC2154 # ../../server.sh shares the variables
 # SPDX-License-Identifier: GPL-2.0
 # memcached with four threads under client.c. A round is 45,000 requests, none of them pipelined.
 
