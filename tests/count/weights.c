@@ -22,6 +22,8 @@ struct program {
 	VEC(struct step) steps;
 	struct run_weights *weights;
 	struct runs runs;
+	unsigned int
+		cut_block; /* Unless it is 0, runs from this block on get a fifth of the depth. */
 };
 
 static u64 start_of(unsigned int block)
@@ -49,8 +51,9 @@ static void add_run(struct program *program, size_t at, u64 time)
 	const struct step *step = &program->steps.v[at];
 	const struct step *last = &program->steps.v[program->steps.nr - 1];
 	u32 positions[DEPTH], nr = 0;
+	u32 depth = program->cut_block && step->block >= program->cut_block ? DEPTH / 5 : DEPTH;
 
-	for (; nr < DEPTH && step < last && step->block != SYSCALL; step++, nr++) {
+	for (; nr < depth && step < last && step->block != SYSCALL; step++, nr++) {
 		struct run *run = runs__get(&program->runs, nr ? start_of(step->block) : 0,
 					    end_of(step->block), start_of(step[1].block), time);
 
@@ -129,6 +132,18 @@ static int test__phases(void)
 
 	add_loop(&program, 10, 4, 200000, 3);
 	add_loop(&program, 20, 4, 50000, 40);
+	record(&program);
+	TEST_ASSERT(SPREAD(&program, 11, 21) < 1.03);
+	return TEST_OK;
+}
+
+/* Runs that are all cut short, as by a limit on time, are no sign of a barrier. */
+static int test__cut_runs(void)
+{
+	struct program program = { .cut_block = 20 };
+
+	add_loop(&program, 10, 4, 100000, 10);
+	add_loop(&program, 20, 4, 100000, 10);
 	record(&program);
 	TEST_ASSERT(SPREAD(&program, 11, 21) < 1.03);
 	return TEST_OK;
@@ -253,6 +268,7 @@ static int test__predictor(void)
 }
 
 DEFINE_SUITE(weights, "look-ahead's weights", TEST_CASE("a fast phase and a slow one", phases),
+	     TEST_CASE("runs that are cut short", cut_runs),
 	     TEST_CASE("a stall that only the ticks show", stall),
 	     TEST_CASE("code between system calls", between_barriers),
 	     TEST_CASE("a loop between system calls", loop_and_barrier),

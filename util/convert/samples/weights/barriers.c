@@ -24,6 +24,7 @@ struct sightings {
 	u32 traces, last_trace; /* how many saw it, and the number of the last one */
 	u32 blocked_traces;
 	u32 max_depth;
+	float max_progress; /* its greatest depth, as a share of what the trace could have reached */
 	float depths, elapsed; /* the sums of the branches and of the cycles before it */
 	float max_window; /* an upper bound on the time from a barrier to the range, or 0 for none */
 	/* Their ratio is the mean time from which runs could start and get there. */
@@ -77,7 +78,7 @@ static void barrier_search__survey(struct barrier_search *search)
 
 	vec__for_each(&batch->traces, trace) {
 		u32 number = trace - batch->traces.v + 1;
-		float elapsed = 0;
+		float elapsed = 0, step = 1.0f / (trace->blocked ? depth : trace->nr ?: 1);
 
 		for (u32 at = 0; at < trace->nr; at++) {
 			u32 range = batch->entries.v[trace->first + at];
@@ -87,6 +88,7 @@ static void barrier_search__survey(struct barrier_search *search)
 			seen->blocked_traces += seen->last_trace != number && trace->blocked;
 			seen->last_trace = number;
 			seen->max_depth = max(seen->max_depth, at);
+			seen->max_progress = max(seen->max_progress, (at + 1) * step);
 			seen->depths += at;
 			seen->elapsed += elapsed;
 			elapsed += batch->cycles.v[trace->first + at] * (1 + batch->stalls[range]);
@@ -98,8 +100,8 @@ static void barrier_search__survey(struct barrier_search *search)
 	for (size_t i = 0; i < batch->nr_ranges; i++) {
 		struct sightings *seen = &search->sightings[i];
 
-		if (seen->depths && seen->max_depth < depth * 0.8 &&
-		    seen->traces * log((seen->max_depth + 1.0) / depth) < LOG_SIGNIFICANCE)
+		if (seen->depths && seen->max_progress < 0.8 &&
+		    seen->traces * log(seen->max_progress) < LOG_SIGNIFICANCE)
 			seen->max_window = seen->max_depth * seen->elapsed / seen->depths *
 					   (1 + 1.0 / seen->traces);
 	}
