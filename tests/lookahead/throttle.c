@@ -40,11 +40,11 @@ static int test__bounds(void)
 	struct recording_model dear = {}, cheap = {};
 
 	/* Even if the counts never settle. */
-	TEST_ASSERT(record(&dear, 60, 900 * NSEC_PER_USEC, 1) < 0.0085);
+	TEST_ASSERT(record(&dear, 60, 900 * NSEC_PER_USEC, 1) < 0.0105);
 	record(&dear, 70, 900 * NSEC_PER_USEC, 1);
 	TEST_ASSERT(record(&dear, 60, 900 * NSEC_PER_USEC, 1) < 0.006);
 	record(&cheap, 60, 50 * NSEC_PER_USEC, 1);
-	TEST_ASSERT(cheap.bytes > 105e6 && cheap.bytes < 120e6);
+	TEST_ASSERT(cheap.bytes > 130e6 && cheap.bytes < 150e6);
 	return TEST_OK;
 }
 
@@ -54,11 +54,11 @@ static int test__backs_off(void)
 	struct recording_model model = {};
 	double first = record(&model, 3, cost, 0.5);
 
-	TEST_ASSERT(first > 0.0075 && first < 0.01);
+	TEST_ASSERT(first > 0.0095 && first < 0.012);
 	record(&model, 400, cost, 0);
 	TEST_ASSERT(record(&model, 30, cost, 0) < 0.004);
 	/* New code. */
-	TEST_ASSERT(record(&model, 3, cost, 0.5) > 0.0065);
+	TEST_ASSERT(record(&model, 3, cost, 0.5) > 0.008);
 	return TEST_OK;
 }
 

@@ -6,9 +6,14 @@
 #include "util/record/lookahead/sampler/duty.h"
 #include "util/record/lookahead/sampler/ticks.h"
 
+/* The timer is on for one part in this. Ticks in the kernel start no run, so a server needs more. */
+#define USUAL_PARTS 14
+#define KERNEL_PARTS 5
+/* Every tick has been read by this long after it, so only one earlier number of parts is kept. */
+#define PARTS_CHANGE_NS NSEC_PER_SEC
 #define MOST_ON_NS (128 * NSEC_PER_MSEC)
-/* With many threads, turning it on and off is dear. It stays on this many times as long as that took. */
-#define ON_PER_SWITCH 40
+/* With many threads, turning it on and off is dear. A cycle lasts this many times as long as that took. */
+#define CYCLE_PER_SWITCH 400
 
 /* False once sampling is to end. */
 static bool duty_cycle__sleep(const struct duty_cycle *duty, u64 ns)
@@ -35,7 +40,7 @@ static u64 duty_cycle__sampled(const struct duty_cycle *duty)
  */
 static u64 duty_cycle__wanted(const struct duty_cycle *duty)
 {
-	return max_t(u64, duty->budget->user_gap / DUTY_PARTS, duty->attr->sample_period);
+	return max_t(u64, duty->budget->user_gap / duty->budget->parts, duty->attr->sample_period);
 }
 
 /* How long to stay on next, if being on for @on ns has just sampled @sampled ns of CPU time. */
@@ -48,17 +53,31 @@ static u64 duty_cycle__adapt(const struct duty_cycle *duty, u64 on, u64 sampled)
 	return max(wanted, min(on, (u64)MOST_ON_NS));
 }
 
+/* Call this while the timer is off. */
+static void choose_parts(struct budget *budget)
+{
+	unsigned int parts = budget->in_kernel ? KERNEL_PARTS : USUAL_PARTS;
+	u64 now = clock__now();
+
+	if (parts == budget->parts ||
+	    (budget->parts && now - budget->parts_since < PARTS_CHANGE_NS))
+		return;
+	budget->earlier_parts = budget->parts;
+	budget->parts_since = now;
+	budget->parts = parts;
+}
+
 static void *duty_cycle__main(void *arg)
 {
 	struct duty_cycle *duty = arg;
-	u64 on = duty_cycle__wanted(duty), was_on = on;
-	u64 spent = clock__read(CLOCK_THREAD_CPUTIME_ID);
+	u64 on, was_on, spent = clock__read(CLOCK_THREAD_CPUTIME_ID);
 	unsigned int seed = clock__now();
 
 	evlist__disable(duty->timer);
-	duty->budget->duty_since = clock__now();
+	choose_parts(duty->budget);
+	on = was_on = duty_cycle__wanted(duty);
 	/* The pauses are random, so as not to keep step with the program. */
-	while (duty_cycle__sleep(duty, was_on * (DUTY_PARTS - 1) *
+	while (duty_cycle__sleep(duty, was_on * (duty->budget->parts - 1) *
 					       (0.75 + 0.5 * rand_r(&seed) / RAND_MAX))) {
 		u64 sampled = duty_cycle__sampled(duty), before = spent, start;
 		bool goes_on;
@@ -72,9 +91,10 @@ static void *duty_cycle__main(void *arg)
 		if (!goes_on)
 			break;
 
+		choose_parts(duty->budget);
 		spent = clock__read(CLOCK_THREAD_CPUTIME_ID);
 		on = duty_cycle__adapt(duty, on, duty_cycle__sampled(duty) - sampled);
-		on = max(on, (spent - before) * ON_PER_SWITCH);
+		on = max(on, (spent - before) * CYCLE_PER_SWITCH / duty->budget->parts);
 	}
 	return NULL;
 }

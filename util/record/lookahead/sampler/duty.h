@@ -5,7 +5,7 @@
 /*
  * The timer's duty cycle. Its period must be short for short tasks to be seen, but in a virtual
  * machine each tick, and each switch to a thread that has the timer, can cost tens of
- * microseconds. So a thread turns it on for one part in DUTY_PARTS of the time.
+ * microseconds. So a thread turns it on for only a part of the time.
  */
 
 #include <pthread.h>

@@ -117,6 +117,7 @@ static bool holds__sample(struct holds *holds, const struct tick_sample *newest,
 	 * delay passes before the switch to us.
 	 */
 	sampler__charge(sampler, holds->usual_delay / 2);
+	budget->in_kernel = holds->kernel_factor > 2;
 	budget->user_gap = spacing__gap(&sampler->spacing, budget) / holds->kernel_factor;
 	return true;
 }

@@ -5,14 +5,14 @@
 
 #define WHOLE 10000
 /* The timer, the writing of the file and its conversion cost as much again as these shares. */
-#define DENSE_SHARE 80
+#define DENSE_SHARE 100
 #define STEADY_SHARE 55
 #define SETTLED_SHARE 35
-/* At 24 bytes a branch, the file then grows by at most 1.9 and 1.0 MB for each CPU second. */
+/* At 24 bytes a branch, the file then grows by at most 2.4 and 1.0 MB for each CPU second. */
 #define DENSE_BRANCH_NS 100
 #define STEADY_BRANCH_NS 130
 /* What being dense may take beyond the steady share: enough for two minutes of CPU time. */
-#define MAX_RESERVE_NS ((s64)(300 * NSEC_PER_MSEC))
+#define MAX_RESERVE_NS ((s64)(540 * NSEC_PER_MSEC))
 
 /*
  * Counts have settled when this many runs have come since the last new code, and the latest have

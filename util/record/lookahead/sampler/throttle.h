@@ -16,18 +16,16 @@ struct budget {
 	atomic_uint share; /* the share of the target's CPU time that runs may take, in 0.01% */
 	atomic_uint branch_ns; /* Each branch is charged at least this, which bounds the file. */
 	atomic_ullong user_gap; /* the time in user mode that has lately paid for one run, in ns */
-	atomic_ullong duty_since; /* From this time on, the timer has a duty cycle (see duty.h). */
+	atomic_bool in_kernel; /* The thread that was sampled last spends most of its time there. */
+	/* The timer is on for one part in ->parts of the time since ->parts_since (see duty.h). */
+	atomic_uint parts, earlier_parts;
+	atomic_ullong parts_since;
 };
-
-/* With a duty cycle, the timer is on for one part in this of the time. */
-#define DUTY_PARTS 8
 
 /* Return how many periods a tick at @time stands for. */
 static inline unsigned int budget__stretch(const struct budget *budget, u64 time)
 {
-	u64 since = budget->duty_since;
-
-	return since && time > since ? DUTY_PARTS : 1;
+	return (time > budget->parts_since ? budget->parts : budget->earlier_parts) ?: 1;
 }
 
 /* This spaces one CPU's runs evenly within the budget. Start with zeros. */
