@@ -12,7 +12,7 @@
  * The weights of look-ahead have errors of their own, so less is left for chance. The halves of a
  * few runs can agree by luck, so with FEW_RUNS they may differ by only half as much.
  */
-#define LOOKAHEAD_DISAGREEMENT 0.09
+#define LOOKAHEAD_DISAGREEMENT 0.08
 #define FEW_RUNS 200.0
 /* With fewer samples than these, the halves may agree by chance. */
 #define ENOUGH_ADDRESSES 200

@@ -4,7 +4,7 @@
 #include "util/record/lookahead/sampler/throttle.h"
 
 #define WHOLE 10000
-/* The timer, the writing of the file and its conversion cost as much again as these shares. */
+/* The timer, the writing of the file and its conversion come on top of these shares. */
 #define DENSE_SHARE 100
 #define STEADY_SHARE 55
 #define SETTLED_SHARE 35
