@@ -99,8 +99,9 @@ refusals() {
 	checkout refusing "$TMP/another path"
 	run 0 as_user perf-autofdo record --no-profile -o short.data -- "$TMP/first/app" 2
 	refused 'too little data' short.data
-	run 0 as_user perf-autofdo record --no-profile -o awk.data -- awk 'BEGIN { while (i < 2e6) i++ }'
-	refused 'of another program, or of a release that .* lacks' awk.data
+	gcc -O1 -g -o stranger ./*.c
+	run 0 as_user perf-autofdo record --no-profile -F 500 -o stranger.data -- ./stranger 500
+	refused 'of another program, or of a release that .* lacks' stranger.data
 	printf 'main:10:1\n 2: 10\nfoo:900000:1\n 2: 900000\n' | perf-autofdo merge -q --gcc 12 -o foo.afdo -
 	refused 'foo.afdo is of another program' foo.afdo
 	printf 'parse:10:1\n 2: 10\n' | perf-autofdo merge -q --gcc 12 -o few.afdo -

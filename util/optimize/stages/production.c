@@ -251,7 +251,7 @@ static int reader__add_binary(struct reader *reader, const struct sampled_binary
 
 static int reader__refuse(const struct reader *reader, struct error *err)
 {
-	if (reader->own_samples || !reader->conversion.totals.samples)
+	if (reader->own_samples || reader->conversion.totals.samples < FEWEST_SAMPLES)
 		return error__set(
 			err, -ENODATA,
 			"too little data: the recordings have %" PRIu64
