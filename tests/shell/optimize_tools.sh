@@ -148,6 +148,14 @@ through_exported_files() {
 	is_hot library.o library_work
 }
 
+ignores_exported_files() {
+	project ignoring Makefile
+	run 1 perf-autofdo optimize --train './app 400' --train-time 1 --race-time 0.1 --export pgo \
+		--build "make -B CFLAGS='-O2 -g' LDFLAGS="
+	has err 'have --build take its flags from pgo'
+}
+
+test_case 'optimize --export, with a build that ignores the files' ignores_exported_files
 test_case 'optimize --export, with env.sh' through_exported_files clang-19 '. pgo/env.sh; make'
 test_case 'optimize --export, with CMake' through_exported_files gcc \
 	'cmake -B . -DCMAKE_BUILD_TYPE=Release -DCMAKE_PROJECT_INCLUDE=$PWD/pgo/autofdo.cmake; make'

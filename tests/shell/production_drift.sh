@@ -99,6 +99,41 @@ weighed() {
 }
 test_case 'a loss is weighed by its counts' weighed
 
+dead_copies() {
+	checkout dead "$TMP/gcc"
+	shift_lines
+	{ echo '#if 0' && cat "$TMP/gcc/work.c" && printf '#endif\n' && cat work.c; } >edited
+	mv edited work.c
+	strictly 0
+	same "$(code work.o)" "$(code "$TMP/gcc/work.o")"
+
+	sed 's/digest/summary/' work.c >new.c
+	sed -i 's/digest/summary/' main.c work.h
+	sed -i 's/^app:.*/app: main.o new.o stamp.o/' Makefile
+	strictly 3
+	has <(jq -r '.drift.functions[].symbol' out) '^digest$'
+}
+test_case 'a copy that is not compiled keeps no counts alive' dead_copies
+
+other_folder() {
+	checkout folders "$TMP/gcc"
+	strictly 0
+	mkdir debug
+	cp ./*.[ch] Makefile debug
+	run 3 as_user perf-autofdo build --strict --json -- make -C debug CFLAGS=-O0
+	same "$(jq -r '.faults[]' out | grep -c no-profile)" 1
+}
+test_case "another build folder's profiles do not satisfy --strict" other_folder
+
+gives_way() {
+	checkout renewed "$TMP/gcc"
+	sed -i 's/digest/summary/' ./*.[ch]
+	strictly 3
+	optimize 0 app './app 500'
+	strictly 0
+}
+test_case 'a result that has drifted gives way in a tie' gives_way
+
 # Such a line is what a compiler leaves when it gives an inlined call's code to the caller.
 stray_line() {
 	checkout stray

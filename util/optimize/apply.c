@@ -16,7 +16,7 @@ static void application__count(struct application *applied)
 		applied->nr_calls += nr;
 		applied->nr_profiled += is_profiled(outcome) ? nr : 0;
 		applied->has_profile |= is_profiled(outcome) &&
-					(nr || applied->build.compiles[outcome]);
+					(nr || applied->build.census.compiles[outcome]);
 	}
 }
 
@@ -37,12 +37,12 @@ static int application__judge(struct application *applied, const struct builder 
 		texts__add(&applied->faults, "unmeasured-file");
 	ret = drift__measure(&applied->drift, &applied->result, applied->folder, build, root, err);
 	drift__tell(&applied->drift, applied->messages);
-	if (applied->drift.present.compiler || build->compiles[RESOLVED_OTHER_RELEASE] ||
-	    build->compiles[RESOLVED_OTHER_COMPILER])
+	if (applied->drift.present.compiler || build->census.compiles[RESOLVED_OTHER_RELEASE] ||
+	    build->census.compiles[RESOLVED_OTHER_COMPILER])
 		texts__add(&applied->faults, "other-compiler");
-	if (build->compiles[RESOLVED_NOT_APPLIED])
+	if (build->census.compiles[RESOLVED_NOT_APPLIED])
 		texts__add(&applied->faults, "not-applied");
-	if (build->compiles[RESOLVED_MOVED]) {
+	if (build->census.compiles[RESOLVED_MOVED]) {
 		messages__warn(
 			applied->messages,
 			"static functions get no profile here, as it names them after another folder; run 'perf autofdo optimize' again");

@@ -55,13 +55,19 @@ static int optimization__add_existing(struct optimization *run, struct error *er
 	const char *folder = run->request->folder;
 	struct result result = {};
 	struct judged *existing;
+	struct loss loss = {};
+	bool has_drifted;
 	u32 stamp;
 	bool is_built;
 	int ret = result__read(&result, folder, err);
 	const struct variant *variant = result.layout ?: result.variant;
 
 	if (!ret)
-		ret = result__stamp(&result, folder, &stamp, err);
+		ret = result__stamp(&result, folder, &stamp, err) ?:
+			      result__weigh(&result, folder, run->space.builder.scratch.root.str,
+					    NULL, &loss, err);
+	has_drifted = loss__matters(&loss);
+	loss__exit(&loss);
 	result__exit(&result);
 	run->is_damaged = ret && path__exists(path__format("%s/" MANIFEST, folder).str);
 	if (run->is_damaged)
@@ -72,6 +78,7 @@ static int optimization__add_existing(struct optimization *run, struct error *er
 	existing = workspace__add(&run->space, variant,
 				  path__format(EXISTING_NAME "-%08x", stamp).str);
 	existing->is_existing = true;
+	existing->has_drifted = has_drifted;
 	existing->result = path__format("%s", folder);
 	existing->subject.build.result_stamp = stamp;
 	is_built = workspace__load(&run->space, existing);
@@ -95,7 +102,7 @@ static int optimization__add_existing(struct optimization *run, struct error *er
 static bool build__has_profile(const struct build *build)
 {
 	return journal__count(&build->journal, RESOLVED_PROFILED) ||
-	       build->compiles[RESOLVED_PROFILED];
+	       build->census.compiles[RESOLVED_PROFILED];
 }
 
 /* Returns with *@is_own_fault set if the failure says nothing about the other variants. */

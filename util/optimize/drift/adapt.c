@@ -52,9 +52,9 @@ int result__read_anchored(const struct result *result, const char *folder, size_
 }
 
 int result__weigh(const struct result *result, const char *folder, const char *root,
-		  struct loss *loss, struct error *err)
+		  const struct strtab *unbuilt, struct loss *loss, struct error *err)
 {
-	struct source_tree tree = { .root = root };
+	struct source_tree tree = { .root = root, .unbuilt = unbuilt };
 	int ret = 0;
 
 	for (size_t i = 0; !ret && i < result->profiles.nr; i++) {

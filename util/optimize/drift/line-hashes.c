@@ -80,16 +80,40 @@ static u32 hash_line(const char **text, bool *in_comment, int *depth)
 	return has_code ? ((crc & HASH_MASK & ~LINE_HAS_FLOW) ?: 2) | has_flow : 0;
 }
 
+/* Whether the line at @text is the preprocessor's @directive. */
+static bool is_directive(const char *text, const char *directive)
+{
+	text += strspn(text, " \t");
+	return *text == '#' && strstarts(text + 1 + strspn(text + 1, " \t"), directive);
+}
+
+/* Whether '#if 0' hides the line at @text. @nesting counts the conditionals that are open in it. */
+static bool is_disabled(const char *text, int *nesting)
+{
+	if (!*nesting)
+		*nesting = is_directive(text, "if 0") && !memchr(text, '|', strcspn(text, "\n"));
+	else if (is_directive(text, "if"))
+		++*nesting;
+	else if (is_directive(text, "endif") || (*nesting == 1 && is_directive(text, "el")))
+		return (*nesting)--;
+	return *nesting;
+}
+
 void line_hashes__from_text(struct line_hashes *lines, struct brace_depths *depths,
 			    const char *text)
 {
 	bool in_comment = false;
-	int depth = 0;
+	int depth = 0, nesting = 0;
 
 	if (strstarts(text, BYTE_ORDER_MARK))
 		text += strlen(BYTE_ORDER_MARK);
 	for (; *text; text += *text == '\n') {
-		vec__push(lines, hash_line(&text, &in_comment, &depth));
+		if (!in_comment && is_disabled(text, &nesting)) {
+			text = strchrnul(text, '\n');
+			vec__push(lines, 0);
+		} else {
+			vec__push(lines, hash_line(&text, &in_comment, &depth));
+		}
 		vec__push(depths, depth);
 	}
 }

@@ -238,8 +238,8 @@ static void function_fate__search_by_name(struct function_fate *best,
 	}
 }
 
-void source_tree__find(struct source_tree *tree, const struct function_text *text,
-		       struct function_fate *fate)
+static void source_tree__search(struct source_tree *tree, const struct function_text *text,
+				struct function_fate *fate)
 {
 	const struct source_file *own = source_tree__read(tree, text->key);
 
@@ -260,6 +260,16 @@ void source_tree__find(struct source_tree *tree, const struct function_text *tex
 	for (size_t i = 0; i < tree->files.nr && fate->kept < 1; i++)
 		function_fate__search(fate, text, source_tree__read(tree, tree->files.v[i]->key),
 				      LEAST_KEPT);
+}
+
+void source_tree__find(struct source_tree *tree, const struct function_text *text,
+		       struct function_fate *fate)
+{
+	source_tree__search(tree, text, fate);
+	if (fate->key && tree->unbuilt && strtab__find(tree->unbuilt, fate->key)) {
+		vec__exit(&fate->fates);
+		*fate = (struct function_fate){};
+	}
 }
 
 void source_tree__exit(struct source_tree *tree)

@@ -8,9 +8,11 @@
 
 struct source_file;
 
-/* Set ->root, and zero the rest. Each file is read once. */
+/* Set the public fields, and zero the rest. Each file is read once. */
 struct source_tree {
 	const char *root;
+	const struct strtab
+		*unbuilt; /* Unless NULL, a function in one of these files is not found. */
 
 	/* private */
 	struct strtab keys; /* The id of a key indexes ->files. */

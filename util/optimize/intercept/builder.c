@@ -8,7 +8,6 @@
 #include "util/optimize/intercept/applied.h"
 #include "util/optimize/intercept/builder.h"
 #include "util/optimize/intercept/bundled.h"
-#include "util/optimize/intercept/verify.h"
 
 #define MOST_NAMED 8
 
@@ -154,12 +153,12 @@ static void builder__verify(struct builder *builder, struct build *build, const 
 		.session = &job->session,
 		.changed = build->recorded || build->keeps_symbols ? NULL : &profiled,
 		.stale = job__builds(job) ? &build->stale : &stale,
+		.census = &build->census,
 		.earlier_run = build->recorded ? builder->first_end : 0,
 	};
 
 	list_profiled(&profiled, build->result);
 	verification__run(&verification, &job->calls);
-	ledger__count(&builder->ledger, build__stamp(build), build->compiles);
 	strtab__exit(&profiled);
 	texts__exit(&stale);
 }
@@ -271,11 +270,11 @@ void build__tell(const struct build *build, const struct builder *builder,
 			messages,
 			"the build uses %s without rebuilding %s, so that code gets no profile; if the project builds it, clean the tree fully and run this again",
 			strbuf__str(&names), build->stale.nr > 1 ? "them" : "it");
-	if (build->compiles[RESOLVED_NOT_APPLIED])
+	if (build->census.compiles[RESOLVED_NOT_APPLIED])
 		messages__warn(
 			messages,
 			"%zu objects show that the compiler did not apply their profile; if their functions have changed, run 'perf autofdo optimize' again, and otherwise look for a wrapper or an option that drops it",
-			build->compiles[RESOLVED_NOT_APPLIED]);
+			build->census.compiles[RESOLVED_NOT_APPLIED]);
 	if (own)
 		messages__warn(
 			messages,
@@ -290,5 +289,6 @@ void build__exit(struct build *build)
 		path__remove_folder(build->work.str);
 	journal__exit(&build->journal);
 	texts__exit(&build->stale);
+	census__exit(&build->census);
 	*build = (struct build){};
 }

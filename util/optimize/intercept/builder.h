@@ -4,7 +4,7 @@
 
 #include "util/base/messages.h"
 #include "util/optimize/intercept/inputs.h"
-#include "util/optimize/intercept/ledger.h"
+#include "util/optimize/intercept/verify.h"
 
 /*
  * This runs the user's commands in the current folder, with the launcher in place of their
@@ -35,7 +35,7 @@ struct build {
 	struct path work; /* Its scratch folder. */
 	u64 start, end; /* When its build command last ran. */
 	struct journal journal; /* The calls of that run, and of the commands after it. */
-	size_t compiles[NR_RESOLVED]; /* Those of all runs so far with this recipe, by their outcome. */
+	struct census census;
 	struct texts stale; /* The products that it left, but would not make in a clean tree. */
 };
 

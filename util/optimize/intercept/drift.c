@@ -2,6 +2,7 @@
 #include <math.h>
 #include "util/optimize/drift/adapt.h"
 #include "util/optimize/intercept/drift.h"
+#include "util/optimize/intercept/product.h"
 
 #define MOST_LISTED 10
 #define RENEW "run 'perf autofdo optimize' again"
@@ -30,6 +31,44 @@ static void drift__compare_file(struct drift *drift, const struct build *build,
 	texts__add_once(&drift->changed, "%s", entry->key);
 	if (entry->profiles & ~weighed)
 		texts__add_once(&drift->unweighed, "%s", entry->key);
+}
+
+/* List the profiled sources that lie in the tree, but that their programs are no longer made of. */
+static void list_unbuilt(struct strtab *unbuilt, const struct result *result,
+			 const struct census *census)
+{
+	struct strtab built = {};
+	u64 linked = 0, not_linked = 0;
+
+	vec__for_each(&result->entries, entry)
+		if (entry->kind == ENTRY_LINK)
+			*(strtab__find(&census->names, entry->key) ? &linked : &not_linked) |=
+				entry->profiles;
+	/* A generated source may be in another build folder, and a call names only a crate's root. */
+	vec__for_each(&census->sources.strings, source)
+		strtab__intern(&built, basename(*source));
+	vec__for_each(&result->entries, entry)
+		if (entry->kind == ENTRY_SOURCE && !has_suffix(entry->key, ":rs:go:") &&
+		    entry->profiles && !(entry->profiles & (~linked | not_linked)) &&
+		    !strtab__find(&built, basename(entry->key)))
+			strtab__intern(unbuilt, entry->key);
+	strtab__exit(&built);
+}
+
+static int drift__weigh(struct drift *drift, const struct result *result, const char *folder,
+			const struct build *build, const char *root, struct error *err)
+{
+	struct result adapted = {};
+	struct strtab unbuilt = {};
+	int ret = result__read(&adapted, build->result, err);
+
+	if (!ret) {
+		list_unbuilt(&unbuilt, &adapted, &build->census);
+		ret = result__weigh(result, folder, root, &unbuilt, &drift->loss, err);
+	}
+	strtab__exit(&unbuilt);
+	result__exit(&adapted);
+	return ret;
 }
 
 int drift__measure(struct drift *drift, const struct result *result, const char *folder,
@@ -62,7 +101,7 @@ int drift__measure(struct drift *drift, const struct result *result, const char 
 						    *source,
 						    is_mostly_outside ? 0 : result->has_lines);
 	}
-	return result__weigh(result, folder, root, &drift->loss, err);
+	return drift__weigh(drift, result, folder, build, root, err);
 }
 
 bool drift__matters(const struct drift *drift)

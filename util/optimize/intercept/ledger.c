@@ -191,14 +191,6 @@ void ledger__add_call(struct ledger *ledger, const struct journal_entry *call, u
 	}
 }
 
-void ledger__count(const struct ledger *ledger, u32 stamp, size_t counts[NR_RESOLVED])
-{
-	memset(counts, 0, NR_RESOLVED * sizeof(*counts));
-	vec__for_each(&ledger->products, product)
-		counts[product->outcome] += product->stamp == stamp && product->built &&
-					    product->sources.nr;
-}
-
 bool ledger__has_stamp(const struct ledger *ledger, u32 stamp)
 {
 	vec__for_each(&ledger->products, product)

@@ -52,8 +52,6 @@ struct product *ledger__add(struct ledger *ledger, const char *path, u32 stamp);
 void ledger__add_call(struct ledger *ledger, const struct journal_entry *call, u32 stamp,
 		      u64 built);
 
-/* Count the compiles that were made with @stamp, by their outcome. */
-void ledger__count(const struct ledger *ledger, u32 stamp, size_t counts[NR_RESOLVED]);
 bool ledger__has_stamp(const struct ledger *ledger, u32 stamp);
 
 /* The most entries that ledger__fill_session() makes. */

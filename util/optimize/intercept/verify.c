@@ -202,6 +202,44 @@ static void verifier__search_tree(struct verifier *verifier)
 		fts_close(tree);
 }
 
+void census__exit(struct census *census)
+{
+	strtab__exit(&census->sources);
+	strtab__exit(&census->names);
+	*census = (struct census){};
+}
+
+/* Returns whether it has found a source that the recipe changes. */
+static bool verifier__take_census(const struct verifier *verifier, bool of_whole_tree)
+{
+	struct census *census = verifier->job->census;
+	bool has_changed = false, has_archive = false;
+
+	census__exit(census);
+	vec__for_each(&verifier->ledger->products, product)
+		has_archive |= product->key && has_suffix(product->path, ":a:");
+	vec__for_each(&verifier->ledger->products, product) {
+		bool is_counted = of_whole_tree || product->built >= verifier->header->start ||
+				  verifier__is_of_this_build(verifier, product);
+
+		if (product->stamp != verifier->header->stamp || !product->built)
+			continue;
+		if (is_counted) {
+			census->compiles[product->outcome] += !!product->sources.nr;
+			strtab__intern(&census->names, basename(product->path));
+		}
+		/* An object that another command compiled may reach this build in an archive. */
+		for (size_t i = 0; (is_counted || has_archive) && i < product->sources.nr; i++) {
+			const char *source = product->sources.v[i];
+
+			strtab__intern(&census->sources, source);
+			has_changed |= is_counted &&
+				       verifier__changes(verifier, source, product->path);
+		}
+	}
+	return has_changed;
+}
+
 void verification__run(struct verification *verification, const struct journal *calls)
 {
 	struct verifier verifier = { .job = verification,
@@ -228,5 +266,8 @@ void verification__run(struct verification *verification, const struct journal *
 			verifier__check(&verifier, real.str);
 	if (verification->changed)
 		verifier__search_tree(&verifier);
+	/* A command such as 'make install' only passes on what earlier ones have built. */
+	if (!verifier__take_census(&verifier, false))
+		verifier__take_census(&verifier, true);
 	strtab__exit(&verifier.made);
 }

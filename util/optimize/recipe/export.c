@@ -263,6 +263,10 @@ static void exporter__tell_losses(const struct exporter *exporter)
 		messages__warn(
 			messages,
 			"the result does not say how the project is built, so the flags are for -O2 and GNU ld; if it differs, give --options");
+	if (plan->c.first)
+		messages__note(
+			messages,
+			"env.sh sets CFLAGS and CXXFLAGS, which replaces a Makefile's 'CFLAGS ?=' and Autoconf's default; set those first.");
 	if (plan->rust.first)
 		messages__note(
 			messages,
@@ -341,7 +345,7 @@ static int exporter__adapt(struct exporter *exporter, struct error *err)
 	exporter->root = result__find_root(request->result, request->from);
 	exporter->adapted_folder = path__format("%s/adapted", exporter->work.str);
 	exporter->from = request->from;
-	ret = result__weigh(request->result, request->from, exporter->root.str, &loss, err);
+	ret = result__weigh(request->result, request->from, exporter->root.str, NULL, &loss, err);
 	if (!ret) {
 		loss__warn(&loss, request->messages);
 		ret = result__adapt(&exporter->from, exporter->root.str,

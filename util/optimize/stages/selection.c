@@ -119,7 +119,12 @@ int selection__challenge(struct workspace *space, struct judged **leader, struct
 {
 	int ret;
 
-	if (judged__has_same_programs(candidate, *leader)) {
+	if (space->request->export && judged__has_same_programs(candidate, space->plain))
+		return error__set(
+			err, -EINVAL,
+			"the profile changed nothing in the files that the benchmark uses; have --build take its flags from %s, and build everything again",
+			space->request->export);
+	if (!(*leader)->has_drifted && judged__has_same_programs(candidate, *leader)) {
 		messages__note(
 			space->request->messages,
 			"The files that the benchmark uses are the same in the builds '%s' and '%s'.",
@@ -137,6 +142,8 @@ int selection__challenge(struct workspace *space, struct judged **leader, struct
 		selection__fall_back(space, leader);
 		return selection__challenge(space, leader, candidate, err);
 	}
+	if (!ret && (*leader)->has_drifted && candidate->attempt.verdict != VERDICT_SLOWER)
+		candidate->attempt.verdict = VERDICT_KEPT;
 	if (!ret && candidate->attempt.verdict == VERDICT_KEPT) {
 		(*leader)->attempt.verdict = VERDICT_BEATEN;
 		candidate->beaten = *leader;
@@ -180,6 +187,11 @@ int selection__settle(struct workspace *space, struct judged **leader, struct er
 			selection__fall_back(space, leader);
 			continue;
 		}
+		if (judged->has_drifted)
+			messages__warn(
+				space->request->messages,
+				"the existing result has drifted, but no new build could take its place; to give it up, remove %s",
+				space->request->folder);
 		if (behaviour__prints_otherwise(&judged->subject.behaviour,
 						&space->plain->subject.behaviour))
 			messages__warn(

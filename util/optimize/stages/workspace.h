@@ -20,6 +20,7 @@ struct judged {
 	struct path result; /* The folder that it is built with. */
 	struct judged *beaten; /* The build that led before it. */
 	bool is_existing; /* Its result was in the user's folder before this run. */
+	bool has_drifted; /* That result no longer fits the sources, so it gives way in a tie. */
 };
 
 struct workspace {
