@@ -161,7 +161,7 @@ prove() {
 	[ "$(jq -r .verdict out)" = faster ] || fail "no result: $(tail -n 20 err)"
 	echo '/* An edit. */' >>"$source"
 	run 0 perf-autofdo build -- sh -c "$build"
-	lacks err 'without rebuilding'
+	lacks err 'without rebuilding|has drifted'
 	run 0 perf-autofdo build -- sh -c "${test:-true}"
 
 	enter "$TMP/$1/second" "$1"
@@ -171,7 +171,7 @@ prove() {
 	lacks out not-applied
 	calls=$(jq -r '"\(.with_profile) of \(.calls)"' out)
 	same "$(code "$binary")" "$(code "$first/$binary")"
-	echo "| $1 | $system | $(awk '$1 == "profile" { print $3; exit }' autofdo/manifest) | $calls | $([ -n "$test" ] && echo pass || echo 'has none')"
+	echo "| $1 | $system | $(awk '$1 == "profile" { print $3; exit }' autofdo/manifest) | $calls | $([ -n "$test" ] && echo pass || echo 'none is run')"
 	rm -rf "${TMP:?}/$1"
 }
 
