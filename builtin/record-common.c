@@ -150,10 +150,19 @@ int parse_switch(const struct option *opt, const char *arg, int unset)
 int recorder__parse_options(struct recorder *recorder, int argc, const char **argv,
 			    const struct option *options, const char *const usage[], int flags)
 {
+	int nr_left;
+
 	recorder->file.path = "perf.data";
 	recorder->messages.show = builtin__show;
 	vec__append(&recorder->cmdline, argv, argc + 1);
-	return parse_options(argc, argv, options, usage, flags | PARSE_OPT_STOP_AT_NON_OPTION);
+	nr_left = parse_options(argc, argv, options, usage, flags | PARSE_OPT_STOP_AT_NON_OPTION);
+	/* gcc-auto-profile gives this word another meaning, so it must not pass for an abbreviation. */
+	for (int i = 1; i < argc - nr_left; i++)
+		if (!strcmp(recorder->cmdline.v[i], "--all"))
+			usage_with_options_msg(
+				usage, options,
+				"--all is ambiguous; for every task, give --all-cpus");
+	return nr_left;
 }
 
 void recorder__print_summary(const struct recorder *recorder, const char *how)

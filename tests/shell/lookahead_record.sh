@@ -71,7 +71,7 @@ test_case 'a program that runs for a few ms is sampled at the defaults' brief_pr
 # Go keeps 0 in a vector register, has its own TLS, and has each thread's data beside the others'.
 go_runs_are_whole() {
 	need_long
-	need go
+	need_go
 	GOCACHE=$PWD/go-cache go build -o workers "$SOURCES/workers.go"
 	survives 100 ./workers
 	holds "$(share 'unknown registers') < 15"

@@ -96,16 +96,20 @@ cargo_with_dependency() {
 	lacks <(cat autofdo/*) "$TMP"
 	run 0 cargo build --release
 	lacks err Compiling
+
+	run 0 perf-autofdo build --strict -- cargo build --release
+	sed -i s/0.1.0/0.2.0/ ../steps/Cargo.toml
+	run 3 perf-autofdo build --strict -- cargo build --release
+	has err 'drifted: Cargo.lock has changed'
 }
 
 go_build() {
-	PATH=${PERF_AUTOFDO_GCCS:-/opt}/go/bin:$PATH
-	need go
+	need_go
 	mkdir -p go/first
 	cd go/first
 	cp "$PROGRAMS/optimize/main.go" .
 	printf 'module app\ngo 1.21\n' >go.mod
-	export CGO_ENABLED=0 GOCACHE=$TMP/go/cache GOTOOLCHAIN=local GOFLAGS=-buildvcs=false
+	export CGO_ENABLED=0 GOCACHE=$TMP/go/cache GOFLAGS=-buildvcs=false
 	run 0 perf-autofdo optimize --json --train ./app --train-time 1 --race-time 0.1 --metric higher \
 		--bench "$TMP/score app 100 125" --build 'go build -trimpath -ldflags=-s'
 	kept profile
@@ -184,7 +188,7 @@ bundled_library_is_rebuilt() {
 	has autofdo/manifest '^source plugin.cc '
 	rm -r app "$XDG_CACHE_HOME"
 	build 0 make
-	has err 'warning: the build links libwork.a without rebuilding it'
+	has err 'warning: the build ended without rebuilding libwork.a,'
 }
 
 package_is_reproducible() {

@@ -17,9 +17,8 @@ optimize_here() {
 }
 
 go_programs() {
-	PATH=${PERF_AUTOFDO_GCCS:-/opt}/go/bin:$PATH
-	need go
-	export CGO_ENABLED=1 CC=gcc GOCACHE=$TMP/go-cache GOTOOLCHAIN=local GOFLAGS=-buildvcs=false
+	need_go
+	export CGO_ENABLED=1 CC=gcc GOCACHE=$TMP/go-cache GOFLAGS=-buildvcs=false
 	mkdir -p go/{mixed,pure,own}
 	cd go
 	printf 'module m\ngo 1.21\n' >go.mod

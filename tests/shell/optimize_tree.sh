@@ -91,7 +91,7 @@ stale_product_is_named() {
 	ar rc libwork.a library.o
 	mv library.o "$TMP"
 	build 0 gcc -O2 -o app main.c -L. -lwork -ldl
-	has err 'warning: the build uses libwork.a without rebuilding it'
+	has err 'warning: the build ended without rebuilding libwork.a,'
 	run 3 as_user perf-autofdo build --strict --json gcc -O2 -o app main.c libwork.a -ldl
 	same "$(jq -c .faults out)" '["stale-products"]'
 }
@@ -102,7 +102,7 @@ product_behind_a_stamp() {
 	printf 'all: main.o .built\n.built: main.c library.c\n\t$(CC) -O2 -g -o app $^ -ldl; sleep 0.01; touch $@\n' >Makefile
 	make -s CFLAGS=-O2
 	build 0 make CFLAGS=-O2
-	has err 'warning: the build uses app without rebuilding it'
+	has err 'warning: the build ended without rebuilding app,'
 	rm -r .built autofdo
 	optimize 0 app './app 400'
 	has app fauto-profile

@@ -99,6 +99,25 @@ weighed() {
 }
 test_case 'a loss is weighed by its counts' weighed
 
+hot_main() {
+	checkout hot-main
+	rm work.c
+	cat >main.c <<-'EOF'
+		int main(void)
+		{
+		    volatile unsigned int s = 1;
+		    for (long i = 0; i < 30000000; i++)
+		        s = s % 97 ? s * 3 + i : s / 7 + i;
+		    return 0;
+		}
+	EOF
+	optimize 0 app ./app
+	rm main.o
+	strictly 0
+	same "$(jq .with_profile out)" 1
+}
+test_case 'a hot main() counts as having got its profile' hot_main
+
 dead_copies() {
 	checkout dead "$TMP/gcc"
 	shift_lines

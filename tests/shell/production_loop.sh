@@ -211,8 +211,8 @@ rust() {
 test_case "a crate's counts follow it to its next version" rust
 
 go_program() {
-	need go
 	need_long
+	need_go
 	mkdir "$TMP/go"
 	cd "$TMP/go"
 	cp "$PROGRAMS/optimize/main.go" .

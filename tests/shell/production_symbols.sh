@@ -113,8 +113,8 @@ test_case 'cargo strips' rust 'strip = true' ''
 test_case 'cargo asks for no debug information' rust 'strip = false' .symtab
 
 go_strips() {
-	need go
 	need_long
+	need_go
 	project go
 	rm ./*.c ./*.cc
 	cp "$PROGRAMS/optimize/main.go" .

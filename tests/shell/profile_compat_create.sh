@@ -14,6 +14,8 @@ gcc -O2 -g -o data.binary "$SRC/Documentation/examples/app.c"
 run 0 gcc-auto-profile --all -c 1000000 ./data.binary 3000000
 has out '^client '
 [ ! -e data.binary.afdo ]
+run 129 gcc-auto-profile -v --all true
+has err 'is ambiguous'
 run 3 gcc-auto-profile -m8 -o exit.data sh -c 'exit 3'
 run 0 create_gcov -binary data.binary -gcov a.afdo -profile perf.data -gcov_version 2
 run 0 create_gcov --binary data.binary --profile=perf.data --gcov_version=3 --gcov=b.afdo

@@ -109,8 +109,8 @@ with_cargo() {
 
 with_go() {
 	need_long
-	export PATH=${PERF_AUTOFDO_GCCS:-/opt}/go/bin:$PATH CGO_ENABLED=0 GOCACHE=$TMP/go-cache GOTOOLCHAIN=local
-	need go
+	export CGO_ENABLED=0 GOCACHE=$TMP/go-cache
+	need_go
 	enter go optimize/main.go
 	printf 'module app\ngo 1.21\n' >go.mod
 	keep app '' 'go build -trimpath'

@@ -67,6 +67,9 @@ static int optimization__add_existing(struct optimization *run, struct error *er
 			      result__weigh(&result, folder, run->space.builder.scratch.root.str,
 					    NULL, &loss, err);
 	has_drifted = loss__matters(&loss);
+	vec__for_each(&result.entries, entry)
+		has_drifted |= entry->profiles && !strcmp(entry->key, CARGO_LOCK) &&
+			       result_entry__has_drifted(entry, CARGO_LOCK);
 	loss__exit(&loss);
 	result__exit(&result);
 	run->is_damaged = ret && path__exists(path__format("%s/" MANIFEST, folder).str);
@@ -122,8 +125,10 @@ static int optimization__make(struct optimization *run, struct judged *judged, b
 		return ret;
 	if (!run->request->export && !build__has_profile(&judged->subject.build))
 		return error__set(
-			err, -ENOENT,
-			"the build did not compile the code that was profiled again; give a --build that cleans first");
+			err, -ENOENT, "%s",
+			judged->subject.build.census.compiles[RESOLVED_NOT_APPLIED] ?
+				"the compiler was given the profile, but did not apply it; look for a wrapper or an option that drops it" :
+				"the build did not compile the code that was profiled again; give a --build that cleans first");
 	ret = workspace__check(&run->space, STEP_PROFILED, judged, err);
 	*is_own_fault = ret == -ECHILD;
 	return ret;

@@ -162,6 +162,12 @@ need_zydis() {
 	has_zydis || skip "needs x86-64 and Zydis"
 }
 
+# need_go: put a Go that has -pgo first in $PATH. Debian's is too old.
+need_go() {
+	export PATH=${PERF_AUTOFDO_GCCS:-/opt}/go/bin:$PATH GOTOOLCHAIN=local
+	need go
+}
+
 # need_gcc N: set $GCC and $GXX to that release, as Debian or conda-forge (in $PERF_AUTOFDO_GCCS/gcc-N)
 # installs it.
 need_gcc() {

@@ -75,6 +75,10 @@ static bool defines_hot_function(Elf *elf, Elf_Scn *table, const GElf_Shdr *head
 		    (GELF_ST_BIND(symbol.st_info) != STB_GLOBAL && !name[plain_length(name)]) ||
 		    !symbol.st_shndx || !gelf_getshdr(elf_getscn(elf, symbol.st_shndx), &section))
 			continue;
+		/* GCC puts main(), constructors and destructors in these sections however hot they are. */
+		if (word__matches(elf__section_name(elf, &section),
+				  WORDS(".text.startup*", ".text.exit*")))
+			continue;
 		if (strstarts(elf__section_name(elf, &section), ".text") &&
 		    hottest__has(hottest, name))
 			return true;

@@ -268,7 +268,7 @@ void build__tell(const struct build *build, const struct builder *builder,
 	if (build->stale.nr)
 		messages__warn(
 			messages,
-			"the build uses %s without rebuilding %s, so that code gets no profile; if the project builds it, clean the tree fully and run this again",
+			"the build ended without rebuilding %s, so that code gets no profile; if this command is meant to build %s, clean the tree fully and run it again",
 			strbuf__str(&names), build->stale.nr > 1 ? "them" : "it");
 	if (build->census.compiles[RESOLVED_NOT_APPLIED])
 		messages__warn(

@@ -23,13 +23,15 @@ static const struct toolchain *result__toolchain_like(const struct result *resul
 static void drift__compare_file(struct drift *drift, const struct build *build,
 				const struct result_entry *entry, const char *path, u64 weighed)
 {
+	bool renames_functions = entry && !strcmp(entry->key, CARGO_LOCK);
 	struct stat st;
 
-	if (!entry || !entry->profiles || stat(path, &st) || date_of(st.st_ctim) >= build->start ||
+	if (!entry || !entry->profiles || stat(path, &st) ||
+	    (!renames_functions && date_of(st.st_ctim) >= build->start) ||
 	    !result_entry__has_drifted(entry, path))
 		return;
 	texts__add_once(&drift->changed, "%s", entry->key);
-	if (entry->profiles & ~weighed)
+	if (renames_functions || entry->profiles & ~weighed)
 		texts__add_once(&drift->unweighed, "%s", entry->key);
 }
 

@@ -155,8 +155,11 @@ static bool verifier__is_of_this_build(const struct verifier *verifier,
 
 	if (!file->key)
 		return false;
-	return file->was_used || !verifier->header->saw_build_tool ||
-	       (verifier->job->earlier_run && product->built == verifier->job->earlier_run);
+	if (file->was_used || !verifier->header->saw_build_tool)
+		return true;
+	/* An object that no rule looks at matters only if it is linked, and then the link shows it. */
+	return verifier->job->earlier_run && product->built == verifier->job->earlier_run &&
+	       !is_object_name(product->path);
 }
 
 static void verifier__check_known(struct verifier *verifier)
@@ -175,7 +178,7 @@ static void verifier__check_known(struct verifier *verifier)
 
 /*
  * A rule may hide its product behind a stamp file, as CMake's ExternalProject does. So if no build
- * has made something that the recipe changes, the tree is searched for products of that name.
+ * has made something that the recipe changes, the tree is searched for programs of that name.
  */
 static void verifier__search_tree(struct verifier *verifier)
 {
@@ -193,7 +196,7 @@ static void verifier__search_tree(struct verifier *verifier)
 		if (entry->fts_info == FTS_D && *name == '.' && entry->fts_level)
 			fts_set(tree, entry, FTS_SKIP);
 		if ((entry->fts_info == FTS_NSOK || entry->fts_info == FTS_F) &&
-		    (!strchr(name, '.') || word__matches(name, WORDS("*.o", "*.so", "*.so.*"))) &&
+		    (!strchr(name, '.') || word__matches(name, WORDS("*.so", "*.so.*"))) &&
 		    strtab__find(verifier->job->changed, path__stem(name).str) &&
 		    !strtab__find(&verifier->made, path__stem(name).str))
 			verifier__check(verifier, entry->fts_path);

@@ -34,6 +34,12 @@ struct result_profile {
 	struct texts options;
 };
 
+/*
+ * The versions of a crate and of its dependencies go into the names of its functions, so a change to
+ * this file can leave a whole profile unmatched. The manifest lists it as an included file.
+ */
+#define CARGO_LOCK "Cargo.lock"
+
 enum entry_kind {
 	ENTRY_SOURCE, /* a file that was compiled */
 	ENTRY_INCLUDE, /* another file with code in a profiled binary */

@@ -120,6 +120,7 @@ static void candidate__add_file(struct candidate *candidate, const struct journa
 		    call->toolchain.compiler != candidate->result.profiles.v[i].toolchain.compiler)
 			continue;
 		if (strtab__find(&sources->units, path) ||
+		    (sources->has_rust && !strcmp(key, CARGO_LOCK)) ||
 		    ((kind == ENTRY_INCLUDE || sources->has_rust || sources->has_go) &&
 		     strtab__find(&sources->files, path)))
 			entry.profiles |= 1ULL << i;
@@ -212,6 +213,9 @@ static void candidate__list_files(struct candidate *candidate, const struct jour
 		vec__for_each(&candidate->binaries[i]->sources.files.strings, file)
 			if (path__below(*file, training->builder->scratch.root.str))
 				candidate__add_file(candidate, NULL, *file);
+	candidate__add_file(
+		candidate, NULL,
+		path__format("%s/" CARGO_LOCK, training->builder->scratch.root.str).str);
 }
 
 static int trained__index_sources(const struct trained *trained, const struct training *training,
