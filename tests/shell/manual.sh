@@ -53,6 +53,8 @@ cp app.afdo day.afdo
 cp app.afdo night.afdo
 examples autofdo-report
 has app.html score_size
+cp -r "$SRC/tests/release/0.2.0/results/gcc" before
+cp -r before/autofdo .
 examples autofdo-diff
 same "$(tail -n 1 out)" 1
 examples autofdo-merge

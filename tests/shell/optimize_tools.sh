@@ -27,10 +27,13 @@ go_programs() {
 	cat >pure/main.go <<-'EOF'
 		package main
 
+		//go:noinline
+		func step(i, sum int) int { return i ^ sum>>3 }
+
 		func main() {
 		    sum := 0
-		    for i := 0; i < 600000000; i++ {
-		        sum += i ^ sum>>3
+		    for i := 0; i < 300000000; i++ {
+		        sum += step(i, sum)
 		    }
 		    println(sum)
 		}

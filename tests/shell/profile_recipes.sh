@@ -48,6 +48,9 @@ follow_loop() {
 	lacks err Training
 	echo 'int more;' >>app.c
 	recipe ci
+	lacks err Training
+	sed -i 's/score_size/score_bulk/; s/\bscore(/total(/; s/\.total(/.score(/' app.c
+	recipe ci
 	has err Training
 }
 

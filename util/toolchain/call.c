@@ -350,7 +350,7 @@ void call__list_prefix_maps(const struct call *call, struct texts *maps)
 {
 	struct path cwd = {};
 
-	for (size_t i = 0; i < call->words.nr; i++) {
+	for (size_t i = 0; i < call->words.nr && call->words.v[i]; i++) {
 		const char *map = call__rust_value(call, i, "--remap-path-prefix");
 		const char *word = call->words.v[i];
 
