@@ -40,7 +40,7 @@ go_programs() {
 	EOF
 	cp pure/main.go own
 	: >own/default.pgo
-	optimize_here bin/mixed 'bin/mixed && bin/pure' \
+	optimize_here bin/mixed 'bin/mixed && bin/pure' --train-time 10 \
 		--build "go build -ldflags='-extldflags=-Wl,-Map=$PWD/map' -o bin/ ./..."
 	has <(go version -m bin/pure) 'pgo=.*/pure.pprof'
 	has <(go version -m bin/mixed) 'pgo=.*/mixed.pprof'

@@ -4,7 +4,6 @@
 #include <unistd.h>
 #include "util/base/clock.h"
 #include "util/base/debug.h"
-#include "util/base/file.h"
 #include "util/base/words.h"
 #include "util/convert/assess.h"
 #include "util/convert/emit.h"
@@ -20,23 +19,13 @@
 #define HOPELESS_SECONDS 5
 /* Look-ahead's default rate spares a program in production. A training can afford more. */
 #define DENSE_LOOKAHEAD "--freq=500"
-#define PLAN_MAX_BYTES (1 << 20)
 
-/* Whether the recorder will choose look-ahead on this machine. */
 static bool training__looks_ahead(const struct training *training)
 {
-	struct path plan = path__format("%s/plan.json", training->build->work.str);
-	char *text = NULL;
-	bool looks_ahead;
-	size_t size;
-
-	command__ask(WORDS(training->builder->self.str, "record", "--dry-run", "--json", "-q"),
-		     plan.str);
-	looks_ahead = !file__read(plan.str, PLAN_MAX_BYTES, &text, &size, NULL) &&
-		      strstr(text, "\"method\": \"lookahead\"");
-	unlink(plan.str);
-	free(text);
-	return looks_ahead;
+	vec__for_each(&training->conversion.totals.binaries, sampled)
+		if (sampled->hits.ticks)
+			return true;
+	return false;
 }
 
 /* Run the command @times times in one recording, and add the samples to those before. */
