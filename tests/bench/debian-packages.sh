@@ -76,6 +76,8 @@ package_lzip() {
 	setup=./configure test='make check' binary=lzip source=encoder.cc job="./lzip <$TEXT"
 }
 package_pkgconf() {
+	need kyua atf-sh
+	test='make check'
 	system=Autotools setup='autoreconf -fi && ./configure' binary=.libs/libpkgconf.so source=libpkgconf/parser.c
 	job='./pkgconf --with-path=/usr/lib/x86_64-linux-gnu/pkgconfig --with-path=. --cflags --libs $(yes libpkgconf libelf libdw | head -n 500)'
 }
@@ -171,7 +173,7 @@ prove() {
 	lacks out not-applied
 	calls=$(jq -r '"\(.with_profile) of \(.calls)"' out)
 	same "$(code "$binary")" "$(code "$first/$binary")"
-	echo "| $1 | $system | $(awk '$1 == "profile" { print $3; exit }' autofdo/manifest) | $calls | $([ -n "$test" ] && echo pass || echo 'none is run')"
+	echo "| $1 | $system | $(awk '$1 == "profile" { print $3; exit }' autofdo/manifest) | $calls | $([ -n "$test" ] && echo pass || echo 'has none')"
 	rm -rf "${TMP:?}/$1"
 }
 

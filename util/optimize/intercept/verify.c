@@ -212,33 +212,53 @@ void census__exit(struct census *census)
 	*census = (struct census){};
 }
 
+/* Returns whether the recipe changes one of the sources. */
+static bool verifier__count_sources(const struct verifier *verifier, const struct product *product)
+{
+	bool has_changed = false;
+
+	vec__for_each(&product->sources, source) {
+		strtab__intern(&verifier->job->census->sources, *source);
+		has_changed |= verifier__changes(verifier, *source, product->path);
+	}
+	return has_changed;
+}
+
+/* Whether there is an archive, or an object that a linker or another tool made from other objects. */
+static bool ledger__has_containers(const struct ledger *ledger)
+{
+	vec__for_each(&ledger->products, product)
+		if (product->key && !product->sources.nr &&
+		    (has_suffix(product->path, ":a:") || is_object_name(product->path)))
+			return true;
+	return false;
+}
+
 /* Returns whether it has found a source that the recipe changes. */
 static bool verifier__take_census(const struct verifier *verifier, bool of_whole_tree)
 {
+	bool has_changed = false, has_containers = ledger__has_containers(verifier->ledger);
 	struct census *census = verifier->job->census;
-	bool has_changed = false, has_archive = false;
 
 	census__exit(census);
-	vec__for_each(&verifier->ledger->products, product)
-		has_archive |= product->key && has_suffix(product->path, ":a:");
 	vec__for_each(&verifier->ledger->products, product) {
-		bool is_counted = of_whole_tree || product->built >= verifier->header->start ||
-				  verifier__is_of_this_build(verifier, product);
-
 		if (product->stamp != verifier->header->stamp || !product->built)
 			continue;
-		if (is_counted) {
-			census->compiles[product->outcome] += !!product->sources.nr;
-			strtab__intern(&census->names, basename(product->path));
+		if (!of_whole_tree && product->built < verifier->header->start &&
+		    !verifier__is_of_this_build(verifier, product)) {
+			/* It may reach this build inside another file. */
+			if (has_containers)
+				verifier__count_sources(verifier, product);
+			continue;
 		}
-		/* An object that another command compiled may reach this build in an archive. */
-		for (size_t i = 0; (is_counted || has_archive) && i < product->sources.nr; i++) {
-			const char *source = product->sources.v[i];
-
-			strtab__intern(&census->sources, source);
-			has_changed |= is_counted &&
-				       verifier__changes(verifier, source, product->path);
-		}
+		census->compiles[product->outcome] += !!product->sources.nr;
+		strtab__intern(&census->names, basename(product->path));
+		has_changed |= verifier__count_sources(verifier, product);
+		/* With libtool, a link reads objects that make never looks at. */
+		vec__for_each(&product->inputs, path)
+			if (ledger__find(verifier->ledger, *path))
+				verifier__count_sources(verifier,
+							ledger__find(verifier->ledger, *path));
 	}
 	return has_changed;
 }
