@@ -206,7 +206,8 @@ rust() {
 	run 0 perf-autofdo optimize --symbols "$TMP/symbols" --profile rust.data --build 'cargo build --release --offline'
 	run 0 perf-autofdo build --symbols new -- cargo build --release --offline
 	perf-autofdo merge -q --format llvm-text -o - autofdo/app*.prof | grep -Eo '^_R[^:]*3app[^:]*' | sed -n 1p >name
-	has <(nm new/.build-id/*/*.debug) " $(<name)"
+	nm new/.build-id/*/*.debug >symbol-names
+	has symbol-names " $(<name)"
 }
 test_case "a crate's counts follow it to its next version" rust
 
