@@ -7,9 +7,9 @@
 . "$SRC/tests/shell/lib/count.sh"
 
 need_long
-PATH=${PERF_AUTOFDO_GCCS:-/opt}/go/bin:$PATH
+need_go
 go tool -n preprofile >/dev/null 2>&1 || skip 'needs Go 1.23'
-export GOCACHE=$TMP/cache GOTOOLCHAIN=local GOFLAGS='' GOPATH=$TMP/gopath CGO_ENABLED=0
+export GOCACHE=$TMP/cache GOFLAGS='' GOPATH=$TMP/gopath CGO_ENABLED=0
 
 # edges PROFILE: "CALLER CALLEE OFFSET COUNT" for each call that Go's compiler finds in it.
 edges() {

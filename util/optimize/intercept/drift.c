@@ -39,22 +39,18 @@ static void drift__compare_file(struct drift *drift, const struct build *build,
 static void list_unbuilt(struct strtab *unbuilt, const struct result *result,
 			 const struct census *census)
 {
-	struct strtab built = {};
 	u64 linked = 0, not_linked = 0;
 
 	vec__for_each(&result->entries, entry)
 		if (entry->kind == ENTRY_LINK)
-			*(strtab__find(&census->names, entry->key) ? &linked : &not_linked) |=
+			*(strtab__find(&census->products, entry->key) ? &linked : &not_linked) |=
 				entry->profiles;
-	/* A generated source may be in another build folder, and a call names only a crate's root. */
-	vec__for_each(&census->sources.strings, source)
-		strtab__intern(&built, basename(*source));
+	/* The calls of rustc and Go do not name every source. */
 	vec__for_each(&result->entries, entry)
 		if (entry->kind == ENTRY_SOURCE && !has_suffix(entry->key, ":rs:go:") &&
 		    entry->profiles && !(entry->profiles & (~linked | not_linked)) &&
-		    !strtab__find(&built, basename(entry->key)))
+		    !strtab__find(&census->sources, basename(entry->key)))
 			strtab__intern(unbuilt, entry->key);
-	strtab__exit(&built);
 }
 
 static int drift__weigh(struct drift *drift, const struct result *result, const char *folder,

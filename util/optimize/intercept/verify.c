@@ -208,7 +208,7 @@ static void verifier__search_tree(struct verifier *verifier)
 void census__exit(struct census *census)
 {
 	strtab__exit(&census->sources);
-	strtab__exit(&census->names);
+	strtab__exit(&census->products);
 	*census = (struct census){};
 }
 
@@ -218,7 +218,7 @@ static bool verifier__count_sources(const struct verifier *verifier, const struc
 	bool has_changed = false;
 
 	vec__for_each(&product->sources, source) {
-		strtab__intern(&verifier->job->census->sources, *source);
+		strtab__intern(&verifier->job->census->sources, basename(*source));
 		has_changed |= verifier__changes(verifier, *source, product->path);
 	}
 	return has_changed;
@@ -252,13 +252,15 @@ static bool verifier__take_census(const struct verifier *verifier, bool of_whole
 			continue;
 		}
 		census->compiles[product->outcome] += !!product->sources.nr;
-		strtab__intern(&census->names, basename(product->path));
+		strtab__intern(&census->products, basename(product->path));
 		has_changed |= verifier__count_sources(verifier, product);
 		/* With libtool, a link reads objects that make never looks at. */
-		vec__for_each(&product->inputs, path)
-			if (ledger__find(verifier->ledger, *path))
-				verifier__count_sources(verifier,
-							ledger__find(verifier->ledger, *path));
+		vec__for_each(&product->inputs, path) {
+			const struct product *input = ledger__find(verifier->ledger, *path);
+
+			if (input)
+				verifier__count_sources(verifier, input);
+		}
 	}
 	return has_changed;
 }

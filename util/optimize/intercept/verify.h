@@ -12,8 +12,8 @@
 /* What a build consists of: the products that it made, and the current ones that it used. */
 struct census {
 	size_t compiles[NR_RESOLVED]; /* By their outcome. */
-	struct strtab sources; /* The paths of the sources of those compiles. */
-	struct strtab names; /* The base names of the products. */
+	/* These have base names only, as a generated file may be in another build folder. */
+	struct strtab sources, products;
 };
 
 struct verification {
