@@ -326,15 +326,6 @@ int pprof__add(struct pprof *sum, const struct pprof *src, const char *path, dou
 	return 0;
 }
 
-int pprof__add_file(struct pprof *sum, const char *path, double weight, struct error *err)
-{
-	struct pprof src = {};
-	int ret = pprof__read(&src, path, err) ?: pprof__add(sum, &src, path, weight, err);
-
-	pprof__exit(&src);
-	return ret;
-}
-
 /* The state of turning stacks into counts by line. */
 struct viewer {
 	const struct pprof *pprof;

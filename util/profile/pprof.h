@@ -10,8 +10,8 @@
  *
  *	struct pprof sum = {};
  *
- *	ret = pprof__add_file(&sum, "new.pprof", 1, err) ?:
- *		pprof__add_file(&sum, "old.pprof", 0.5, err) ?: pprof__write(&sum, path, err);
+ *	ret = pprof__add(&sum, &new, "new.pprof", 1, err) ?:
+ *		pprof__add(&sum, &old, "old.pprof", 0.5, err) ?: pprof__write(&sum, path, err);
  *	pprof__exit(&sum);
  *
  * Items refer to each other by id, which is the position in their list plus 1; 0 is none. Strings
@@ -112,8 +112,6 @@ double pprof__weight(const struct pprof *pprof);
  */
 int pprof__add(struct pprof *sum, const struct pprof *src, const char *path, double weight,
 	       struct error *err);
-/* The same for a file. After a failure, more may be added. */
-int pprof__add_file(struct pprof *sum, const char *path, double weight, struct error *err);
 
 /* Fill the empty @profile with the counts by line and the calls, for showing and comparing. */
 void pprof__to_profile(const struct pprof *pprof, struct profile *profile);

@@ -104,11 +104,6 @@ enum input_kind input__kind(const char *path, const char *language)
 	return INPUT_OBJECT;
 }
 
-bool input__is_cxx(const char *path)
-{
-	return word__matches(path, WORDS(CXX_FILES));
-}
-
 bool target__is_foreign(const char *target)
 {
 	if (word__matches(target, WORDS("bpf*", "wasm*", "nvptx*", "amdgcn*", "spir*", "avr*")))

@@ -12,8 +12,7 @@
  * ledger may be old, lost or cut short by a kill: a file that it does not vouch for is rebuilt.
  */
 
-/* A stamp sums up all that decides how the launcher changes a call. */
-#define STAMP_PLAIN 0
+/* A stamp sums up all that decides how the launcher changes a call. A plain build has 0. */
 #define STAMP_UNKNOWN 1 /* The file was written while we were not looking. */
 
 struct product {
