@@ -19,7 +19,7 @@ stops_only() {
 for mode in eintr masked forks threads; do
 	test_case "every sample a stop: $mode" stops_only 10 ./victim $mode
 done
-test_case 'every sample a stop: server' stops_only 1 ./victim server
+test_case 'every sample a stop: server' stops_only 10 ./victim server
 
 # Most stops find these in the call, and cut it short.
 transfers_are_whole() {

@@ -121,6 +121,7 @@ static void by_alias(int writer, long amount)
 }
 
 static void (*operation)(int writer, long amount);
+static int seconds;
 
 /* Under some locks most of the CPU time is the kernel's, which gives no samples. */
 static int has_run_enough(void)
@@ -128,7 +129,8 @@ static int has_run_enough(void)
 	struct tms used;
 
 	times(&used);
-	return clock() >= CLOCKS_PER_SEC && used.tms_utime >= sysconf(_SC_CLK_TCK) / 4;
+	return clock() >= seconds * CLOCKS_PER_SEC &&
+	       used.tms_utime >= seconds * sysconf(_SC_CLK_TCK) / 4;
 }
 
 static void *work(void *writer)
@@ -155,6 +157,7 @@ int main(int argc, char **argv)
 		      { "sequence", by_sequence }, { "alias", by_alias } };
 	pthread_t other;
 
+	seconds = atoi(getenv("TIMES_AS_LONG") ?: "1");
 	for (size_t i = 0; argc == 2 && i < sizeof(kinds) / sizeof(*kinds); i++)
 		if (!strcmp(argv[1], kinds[i].name))
 			operation = kinds[i].operation;

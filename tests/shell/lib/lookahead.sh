@@ -46,14 +46,14 @@ build_victim() {
 }
 
 # survives LEAST ARG...: `record ARG...`, after the words in $WRAP, as an ordinary user. The
-# program must print "ok" in every run, and one run must run ahead at least LEAST times: how many
-# ticks are in time depends on what else the machine is doing.
+# program must print "ok" in every recording, and the last must run ahead at least LEAST times. How many
+# ticks are in time depends on the machine and its load, so $TIMES_AS_LONG has the program work longer each time.
 survives() {
-	local least=$1 deadline=$((SECONDS + 60))
+	local least=$1 deadline=$((SECONDS + 60)) times=1
 	shift
 	while true; do
 		# shellcheck disable=SC2086 # a command and its arguments
-		run 0 as_user ${WRAP:-} perf-autofdo record -v --json --no-profile \
+		TIMES_AS_LONG=$times run 0 as_user ${WRAP:-} perf-autofdo record -v --json --no-profile \
 			--method lookahead -F 500 --depth 500 "$@"
 		same "$(cat out)" ok
 		# The JSON repeats the messages, which callers count in the text.
@@ -61,5 +61,6 @@ survives() {
 		[ "$(runs)" -lt "$least" ] || return 0
 		[ "$SECONDS" -lt "$deadline" ] ||
 			fail "under $least samples of $*, under $(chrt --pid $$):"$'\n'"$(cat err)"
+		times=$((times < 16 ? 2 * times : 16))
 	done
 }
