@@ -24,6 +24,7 @@ struct program {
 	struct runs runs;
 	unsigned int
 		cut_block; /* Unless it is 0, runs from this block on get a fifth of the depth. */
+	unsigned int idle_ticks; /* After each run, this many ticks give only their addresses. */
 };
 
 static u64 start_of(unsigned int block)
@@ -85,7 +86,8 @@ static void record(struct program *program)
 
 		while (elapsed + program->steps.v[at].time < due)
 			elapsed += program->steps.v[at++].time;
-		add_run(program, at, tick + 1);
+		if (tick % (program->idle_ticks + 1) == 0)
+			add_run(program, at, tick / (program->idle_ticks + 1) + 1);
 		run_weights__add_tick(program->weights, end_of(program->steps.v[at].block), PERIOD);
 	}
 }
@@ -134,6 +136,48 @@ static int test__phases(void)
 	add_loop(&program, 20, 4, 50000, 40);
 	record(&program);
 	TEST_ASSERT(SPREAD(&program, 11, 21) < 1.03);
+	return TEST_OK;
+}
+
+/* Return the share of @block's count that is in the first half. */
+static double share_in_half(struct program *program, unsigned int block)
+{
+	const struct run *run;
+
+	run_weights__apply(program->weights, &program->runs);
+	run = runs__get(&program->runs, start_of(block), end_of(block), start_of(block + 1), 0);
+	return run->half / run->count;
+}
+
+/*
+ * Each phase has half of the counts, but the fast one has only 12 of the ticks, and one tick in 30
+ * starts a run. In some tries one starts there, and in others it is only reached from before.
+ */
+static int test__brief_phase(void)
+{
+	for (int before = 25000; before < 25125; before += 25) {
+		struct program program = { .idle_ticks = 29 };
+
+		add_loop(&program, 20, 4, before, 3000);
+		add_loop(&program, 10, 4, 50000, 3);
+		add_loop(&program, 20, 4, 50000 - before, 3000);
+		record(&program);
+		TEST_ASSERT(SPREAD(&program, 11, 21) < 1.3);
+	}
+	return TEST_OK;
+}
+
+/* Two runs in a row start in the fast phase. The halves must not agree for having one each. */
+static int test__lucky_halves(void)
+{
+	struct program program = { .idle_ticks = 5 };
+
+	add_loop(&program, 10, 4, 50000, 3);
+	add_loop(&program, 20, 4, 50000, 3000);
+	record(&program);
+	TEST_ASSERT(share_in_half(&program, 11) > 0.9);
+	TEST_ASSERT(fabs(share_in_half(&program, 21) - 0.5) < 0.01);
+	TEST_ASSERT(SPREAD(&program, 11, 21) < 1.3);
 	return TEST_OK;
 }
 
@@ -268,6 +312,8 @@ static int test__predictor(void)
 }
 
 DEFINE_SUITE(weights, "look-ahead's weights", TEST_CASE("a fast phase and a slow one", phases),
+	     TEST_CASE("a fast phase that few runs see", brief_phase),
+	     TEST_CASE("a few heavy runs do not make the halves agree", lucky_halves),
 	     TEST_CASE("runs that are cut short", cut_runs),
 	     TEST_CASE("a stall that only the ticks show", stall),
 	     TEST_CASE("code between system calls", between_barriers),

@@ -94,8 +94,8 @@ static void barrier_search__survey(struct barrier_search *search)
 			elapsed += batch->cycles.v[trace->first + at] * (1 + batch->stalls[range]);
 		}
 		trace->cycles = elapsed;
-		trace->reach = fmax(trace->blocked ? elapsed * depth / trace->nr : elapsed,
-				    TRACE_LEAST_REACH);
+		trace->reach = trace__reach(trace,
+					    trace->blocked ? elapsed * depth / trace->nr : elapsed);
 	}
 	for (size_t i = 0; i < batch->nr_ranges; i++) {
 		struct sightings *seen = &search->sightings[i];

@@ -6,10 +6,11 @@
  * Look-ahead's runs are weighted in batches of a few thousand, which bounds the memory.
  *
  * 1. Each branch entry has the recorder's estimate of its cycles. predictor.h adds mispredictions.
- * 2. batch__find_stalls() adds the time that the timer's ticks show beyond that estimate.
- * 3. batch__find_barriers() finds how long before each run's start the last barrier lay.
- * 4. batch__even_out() moves time to where the ticks fell, in the code between barriers.
- * 5. batch__fit_rates() scales the runs so that they agree with what breakpoints have counted.
+ * 2. batch__weigh_fast_phases() takes the time of phases that few runs start in from the ticks.
+ * 3. batch__find_stalls() adds the time that the timer's ticks show beyond that estimate.
+ * 4. batch__find_barriers() finds how long before each run's start the last barrier lay.
+ * 5. batch__even_out() moves time to where the ticks fell, in the code between barriers.
+ * 6. batch__fit_rates() scales the runs so that they agree with what breakpoints have counted.
  *
  * Below, a "range" is an element of struct runs, and a "trace" is one run of look-ahead.
  */
@@ -17,7 +18,8 @@
 #include <math.h>
 #include "util/convert/samples/runs.h"
 
-/* A run that covers less time than this would give a handful of branches a whole period's weight. */
+/* A trace with fewer branches than this is taken to cover at least this many cycles. */
+#define TRACE_FEW_BRANCHES 128
 #define TRACE_LEAST_REACH 1500
 
 struct trace {
@@ -32,6 +34,12 @@ struct trace {
 	double lead; /* the time from the last barrier to its start, or INFINITY if that is long */
 	double scale; /* the correction from measured rates */
 };
+
+/* Return the time over which to spread the period, so that a handful of branches do not get it all. */
+static inline double trace__reach(const struct trace *trace, double cycles)
+{
+	return trace->nr < TRACE_FEW_BRANCHES ? fmax(cycles, TRACE_LEAST_REACH) : cycles;
+}
 
 struct batch_tick {
 	u64 place;
@@ -89,6 +97,8 @@ static inline bool trace_walk__next(struct trace_walk *walk, const struct batch 
 							(trace)->reach };                  \
 	     trace_walk__next(&walk, batch, trace);)
 
+/* Correct the periods and halves of traces that are far faster than the rest. This may split some. */
+void batch__weigh_fast_phases(struct batch *batch);
 /* Set the ->cycles, ->reach and ->lead of each trace. */
 void batch__find_barriers(struct batch *batch);
 /* Fill in ->stalls, which must be zeros so far. */

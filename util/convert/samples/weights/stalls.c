@@ -3,7 +3,7 @@
  * A cache miss or a contended lock can take far longer than the recorder estimates. The timer's
  * ticks then pile up on one instruction, and their excess over the estimate measures the stall.
  */
-#include "util/convert/samples/weights/batch.h"
+#include "util/convert/samples/weights/sites.h"
 
 /* An instruction stalls if it has this many times the ticks that its whole ranges should have, */
 #define STALL_FACTOR 1.5
@@ -20,50 +20,12 @@
 #define EVEN_ROUNDS 3
 #define EVEN_SIGMAS 1
 
-/* An instruction that has ticks. The sums are over the ranges that go through it. */
-struct site {
-	u64 place;
-	double ticks;
-	double executions, cycles;
-	double exempt_executions;
-};
-
-typedef VEC(struct site) site_list;
-
 /* What the traces add up to for one range. */
 struct range_sums {
 	double executions, estimated_cycles;
 	double exempt_executions;
 	double depths; /* the executions, each times the share of its trace that came before it */
 };
-
-static int by_place(const void *left, const void *right)
-{
-	const struct batch_tick *a = left, *b = right;
-
-	return compare(a->place, b->place) ?: compare(a->period, b->period);
-}
-
-/* Ticks count in proportion to their periods, and an average one counts 1. */
-static void list_sites(struct batch *batch, site_list *sites)
-{
-	double periods = 0;
-
-	vec__sort(&batch->ticks, by_place);
-	vec__for_each(&batch->ticks, tick)
-		periods += tick->period;
-	vec__for_each(&batch->ticks, tick) {
-		if (!sites->nr || sites->v[sites->nr - 1].place != tick->place)
-			vec__push(sites, { .place = tick->place });
-		sites->v[sites->nr - 1].ticks += tick->period / periods * batch->ticks.nr;
-	}
-}
-
-/* Declares @site, a pointer to each of @sites in @range. */
-#define range__for_each_site(range, sites, site)                                                \
-	for (struct site *site = (sites)->v + vec__count_below(sites, place, (range)->start);   \
-	     (range)->start && site < (sites)->v + (sites)->nr && site->place <= (range)->from; \
-	     site++)
 
 /* Return the time for which @site stalls, as a multiple of the estimated time of its ranges. */
 static double site__stall(const struct site *site, double cycles_per_tick)
@@ -88,7 +50,7 @@ static double trace__add_up(const struct trace *trace, const struct batch *batch
 
 	for (u32 at = 0; at < trace->nr; at++)
 		cycles += estimates[at] * (1 + batch->stalls[ranges[at]]);
-	weight = trace->period / fmax(cycles, TRACE_LEAST_REACH);
+	weight = trace->period / trace__reach(trace, cycles);
 	step = weight / (trace->nr ?: 1);
 	/*
 	 * Stalls are judged against the ordinary code around them. A trace that is nearly all copies
@@ -149,7 +111,7 @@ void batch__find_stalls(struct batch *batch)
 {
 	site_list sites = {};
 
-	list_sites(batch, &sites);
+	batch__list_sites(batch, &sites);
 	for (int round = 0; sites.nr && round < ROUNDS; round++)
 		if (!batch__refine_stalls(batch, &sites))
 			break;
@@ -232,7 +194,7 @@ void batch__even_out(struct batch *batch)
 		blocked += trace->blocked;
 	if (blocked < LEAST_BLOCKED_SHARE * batch->traces.nr)
 		return;
-	list_sites(batch, &sites);
+	batch__list_sites(batch, &sites);
 	for (int round = 0; sites.nr && round < EVEN_ROUNDS; round++) {
 		batch__move_time(batch, &sites, &level);
 		batch__find_barriers(batch);

@@ -52,6 +52,7 @@ static void batch__flush(struct batch *batch, struct runs *runs)
 	batch->ranges = runs->list.v;
 	batch->nr_ranges = runs->list.nr;
 	batch->stalls = xcalloc(batch->nr_ranges, sizeof(*batch->stalls));
+	batch__weigh_fast_phases(batch);
 	batch__find_stalls(batch);
 	batch__find_barriers(batch);
 	batch__even_out(batch);

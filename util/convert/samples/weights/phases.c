@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Beside slow code, such as large copies, a fast phase can have half of the counts in a hundredth of
+ * the time. Only a handful of runs start there, or none, so their number says little about its time.
+ * The ticks are several times as many, and this takes the time of such a phase from them.
+ */
+#include "util/convert/samples/weights/sites.h"
+
+/* A trace is fast if it takes this many times as many branches in a cycle as the batch does. */
+#define FAST_FACTOR 4
+/* Code belongs to the fast traces if others have no more than this share of its executions. */
+#define MOST_SHARED 0.25
+/* If more traces than this saw it, they are a better guide than the ticks and an estimate of cycles. */
+#define FEW_TRACES 24
+/* A trace keeps this share of its period even if no tick fell in its code. */
+#define LEAST_KEPT 0.25
+
+/* What the traces add up to for one range. */
+struct range_times {
+	double executions, slow_executions;
+	double time, ticks;
+	u32 traces; /* how many saw it */
+	const struct trace *last_trace;
+};
+
+static void trace__add_cycles(struct trace *trace, const struct batch *batch)
+{
+	trace->cycles = 0;
+	for (u32 at = 0; at < trace->nr; at++)
+		trace->cycles += batch->cycles.v[trace->first + at];
+}
+
+/* Return how many executed branches @trace stands for. */
+static double trace__branches(const struct trace *trace)
+{
+	return trace->nr ? trace->period * trace->nr / trace->cycles : 0;
+}
+
+/* Set the ->cycles of each trace, and return the most cycles for each branch that a fast one takes. */
+static double batch__fast_limit(struct batch *batch)
+{
+	double time = 0, branches = 0;
+
+	vec__for_each(&batch->traces, trace) {
+		trace__add_cycles(trace, batch);
+		time += trace->period;
+		branches += trace__branches(trace);
+	}
+	return branches ? time / branches / FAST_FACTOR : 0;
+}
+
+static bool trace__is_fast(const struct trace *trace, double limit)
+{
+	return !trace->blocked && trace->nr >= TRACE_FEW_BRANCHES &&
+	       trace->cycles < limit * trace->nr;
+}
+
+/* Return the number of branches in the fast end of @trace. */
+static u32 trace__fast_tail(const struct trace *trace, const struct batch *batch, double limit)
+{
+	const u16 *end = batch->cycles.v + trace->first + trace->nr;
+	double saved = 0, most_saved = 0;
+	u32 tail = 0;
+
+	for (u32 nr = 1; nr < trace->nr; nr++) {
+		saved += limit - *--end;
+		if (saved > most_saved) {
+			most_saved = saved;
+			tail = nr;
+		}
+	}
+	return tail;
+}
+
+/* A run that goes on into a fast phase may be the only one to show it. The weights stay as they were. */
+static void batch__split_tails(struct batch *batch, double limit)
+{
+	__typeof__(batch->traces) split = {};
+
+	vec__for_each(&batch->traces, trace) {
+		struct trace tail = *trace;
+
+		tail.nr = trace__fast_tail(trace, batch, limit);
+		tail.first += trace->nr - tail.nr;
+		trace__add_cycles(&tail, batch);
+		if (!trace__is_fast(&tail, limit) || 2 * tail.cycles > trace->cycles) {
+			vec__push(&split, *trace);
+			continue;
+		}
+		tail.period *= tail.cycles / trace->cycles;
+		trace->nr -= tail.nr;
+		trace->cycles -= tail.cycles;
+		trace->period -= tail.period;
+		vec__push(&split, *trace);
+		vec__push(&split, tail);
+	}
+	vec__exit(&batch->traces);
+	batch->traces = split;
+}
+
+static void batch__add_up_times(const struct batch *batch, double limit, struct range_times *times)
+{
+	vec__for_each(&batch->traces, trace) {
+		double weight = trace->nr ? trace->period / trace->cycles : 0;
+		double slow_weight = trace__is_fast(trace, limit) ? 0 : weight;
+
+		for (u32 at = trace->first; at < trace->first + trace->nr; at++) {
+			struct range_times *range = &times[batch->entries.v[at]];
+
+			range->traces += range->last_trace != trace;
+			range->last_trace = trace;
+			range->executions += weight;
+			range->slow_executions += slow_weight;
+			range->time += weight * batch->cycles.v[at];
+		}
+	}
+}
+
+/* Share each tick among the ranges that go through it. Returns the time for each tick, or 0. */
+static double batch__share_ticks(struct batch *batch, struct range_times *times)
+{
+	double time = 0, ticks = 0;
+	site_list sites = {};
+
+	batch__list_sites(batch, &sites);
+	for (size_t i = 0; i < batch->nr_ranges; i++) {
+		range__for_each_site(&batch->ranges[i], &sites, site)
+			site->executions += times[i].executions;
+	}
+	for (size_t i = 0; i < batch->nr_ranges; i++) {
+		if (!times[i].executions)
+			continue;
+		range__for_each_site(&batch->ranges[i], &sites, site) times[i].ticks +=
+			site->ticks * times[i].executions / site->executions;
+		time += times[i].time;
+		ticks += times[i].ticks;
+	}
+	vec__exit(&sites);
+	return ticks ? time / ticks : 0;
+}
+
+/* Code that slow traces go through as well may take longer there, so its ticks are not used. */
+static void trace__match_ticks(struct trace *trace, const struct batch *batch,
+			       const struct range_times *times, double tick_time)
+{
+	double cycles = 0;
+
+	for (u32 at = trace->first; at < trace->first + trace->nr; at++) {
+		const struct range_times *range = &times[batch->entries.v[at]];
+		bool left_alone = range->traces > FEW_TRACES ||
+				  range->slow_executions > MOST_SHARED * range->executions;
+
+		cycles += batch->cycles.v[at] *
+			  (left_alone ? 1 : range->ticks * tick_time / range->time);
+	}
+	trace->period *= fmax(cycles / trace->cycles, LEAST_KEPT);
+}
+
+/*
+ * A few fast traces can fall evenly into the two halves by luck, and make the counts look settled.
+ * So the halves get them as unevenly as chance usually deals them: one standard deviation apart.
+ */
+static void batch__deal_fast_traces(struct batch *batch, double limit)
+{
+	double sum = 0, squares = 0, owed = 0, share;
+
+	vec__for_each(&batch->traces, trace) {
+		double weight = trace__is_fast(trace, limit) ? trace__branches(trace) : 0;
+
+		sum += weight;
+		squares += weight * weight;
+	}
+	share = sum ? (1 + sqrt(squares) / sum) / 2 : 0;
+	vec__for_each(&batch->traces, trace) {
+		if (!trace__is_fast(trace, limit))
+			continue;
+		owed += share * trace__branches(trace);
+		trace->in_half = owed > trace__branches(trace) / 2;
+		owed -= trace->in_half * trace__branches(trace);
+	}
+}
+
+void batch__weigh_fast_phases(struct batch *batch)
+{
+	struct range_times *times = xcalloc(batch->nr_ranges, sizeof(*times));
+	double limit = batch__fast_limit(batch), tick_time;
+
+	batch__split_tails(batch, limit);
+	batch__add_up_times(batch, limit, times);
+	tick_time = batch__share_ticks(batch, times);
+	vec__for_each(&batch->traces, trace)
+		if (tick_time && trace__is_fast(trace, limit))
+			trace__match_ticks(trace, batch, times, tick_time);
+	batch__deal_fast_traces(batch, limit);
+	free(times);
+}
