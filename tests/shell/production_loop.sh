@@ -37,6 +37,19 @@ adopted() {
 }
 test_case 'recordings of a stripped release are adopted in another checkout' adopted
 
+as_root() {
+	[ "$(id -u)" = 0 ] || skip 'needs root'
+	checkout root
+	gcc -D_GNU_SOURCE -shared -fPIC -o "$TMP/observe.so" "$PROGRAMS/record/observe.c" -ldl
+	touch bystander
+	run 0 env LD_PRELOAD="$TMP/observe.so" perf-autofdo optimize --symbols "$TMP/symbols" \
+		--profile "$TMP/recordings" --build 'env -u LD_PRELOAD make'
+	# The later lines are for the binaries that it has built itself.
+	has <(grep -m 1 '^parser: ' err) 'write=no chmod=no socket=no fork=no signal=no'
+	cmp autofdo/app.afdo "$TMP/another path/autofdo/app.afdo"
+}
+test_case 'root converts them without privileges, to the same profile' as_root
+
 older_release() {
 	local before
 	cd "$TMP/another path"

@@ -11,11 +11,16 @@ observed=(env LD_PRELOAD="$TMP/observe.so")
 timer=(perf-autofdo record --method timer)
 touch bystander
 
+# Root's id stays only where it cannot be given up, or a file server may ask for it.
+uid=65534
+setpriv --securebits +no_setuid_fixup --reuid $uid --regid $uid --clear-groups true || uid=0
+! grep -v lxcfs /proc/mounts | grep -Eq ' (nfs4?|cifs|smb3|ceph|lustre|9p|virtiofs) |user_id=0,' || uid=0
+
 # Of the capabilities, only one that allows reading files may be left.
 parsed_without_privileges() {
 	has "$1" '^parser: '
 	grep '^parser: ' "$1" | sort -u >parsers
-	same "$(sed -E 's/caps=0+[024]? //' parsers)" 'parser: write=no chmod=no socket=no fork=no signal=no'
+	same "$(sed -E 's/caps=0+[024]? //' parsers)" "parser: uid=$uid write=no chmod=no socket=no fork=no signal=no"
 }
 
 as_root() {

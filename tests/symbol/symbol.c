@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
 #include <unistd.h>
 #include "tests/tests.h"
 #include "util/base/output.h"
 #include "util/convert/privileges.h"
+#include "util/record/session/notes.h"
 #include "util/symbol/names.h"
 #include "util/symbol/probes.h"
 
@@ -59,6 +61,27 @@ static int test__build_ids(void)
 	TEST_ASSERT(!build_id__matches(&short_id, &longer));
 	TEST_ASSERT(!build_id__matches(&longer, &short_id));
 	TEST_ASSERT(!build_id__matches(&none, &none));
+	return TEST_OK;
+}
+
+/* The recorder's own reader must agree with libelf, and stay within notes that are cut short. */
+static int test__notes(void)
+{
+	static const u32 notes[] = { 3, 1, NT_GNU_BUILD_ID, 0, 0, 4, 4, NT_GNU_BUILD_ID };
+	int fd = open("/proc/self/exe", O_RDONLY);
+	struct build_id ours = {}, libelfs;
+	u8 bytes[sizeof(notes) + 8];
+
+	TEST_ASSERT_EQUAL(build_id__from_file(&ours, fd),
+			  build_id__read(&libelfs, "/proc/self/exe"));
+	close(fd);
+	TEST_ASSERT(ours.size == libelfs.size && !memcmp(ours.data, libelfs.data, ours.size));
+
+	memcpy(mempcpy(bytes, notes, sizeof(notes)), "GNU\0abcd", 8);
+	for (size_t size = 0; size < sizeof(bytes); size++)
+		TEST_ASSERT(!build_id__from_notes(&ours, bytes, size, 4));
+	TEST_ASSERT(build_id__from_notes(&ours, bytes, sizeof(bytes), 4));
+	TEST_ASSERT(ours.size == 4 && !memcmp(ours.data, "abcd", 4));
 	return TEST_OK;
 }
 
@@ -163,6 +186,6 @@ static int test__supervisor(void)
 
 DEFINE_SUITE(symbol, "symbols", TEST_CASE("suffixes of clones", suffixes),
 	     TEST_CASE("constructors and destructors", structors),
-	     TEST_CASE("build ids", build_ids), TEST_CASE("pseudo probes", probes),
-	     TEST_CASE("limits of pseudo probes", probe_limits),
+	     TEST_CASE("build ids", build_ids), TEST_CASE("build ids without libelf", notes),
+	     TEST_CASE("pseudo probes", probes), TEST_CASE("limits of pseudo probes", probe_limits),
 	     TEST_CASE("a parser without privileges gets only its outputs written", supervisor));

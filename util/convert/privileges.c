@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <dirent.h>
 #include <fcntl.h>
+#include <grp.h>
+#include <mntent.h>
 #include <sched.h>
 #include <seccomp.h>
 #include <signal.h>
@@ -11,6 +14,7 @@
 #include <unistd.h>
 #include <linux/capability.h>
 #include <linux/kernel.h>
+#include <linux/securebits.h>
 #include <linux/string.h>
 #include "util/base/debug.h"
 #include "util/base/output.h"
@@ -19,6 +23,8 @@
 #include "util/base/words.h"
 #include "util/convert/privileges.h"
 #include "util/symbol/locate.h"
+
+#define NOBODY 65534
 
 struct request {
 	enum {
@@ -82,6 +88,8 @@ static bool privileges__may_write(const struct privileges *kept, const char *pat
 						 "*.pprof", "*.propeller", "*.order", "*.order.ld",
 						 "*.sections");
 
+	if (kept->folder && !strcmp(path, path__format("%s/%s", kept->folder, basename(path)).str))
+		return true;
 	for (size_t i = 0; i < ARRAY_SIZE(kept->outputs); i++) {
 		const char *output = kept->outputs[i];
 		const char *suffix = output ? suffix_after(path, output) : NULL;
@@ -157,10 +165,10 @@ static void serve(const struct privileges *kept, int fd, struct request *request
 	}
 }
 
-static __noreturn void supervise(const struct privileges *kept, int fd, pid_t child)
+/* Serve @child until it ends, and return its status. *@refusal gets the last failed write, if any. */
+static int serve_child(const struct privileges *kept, int fd, pid_t child, struct error *refusal)
 {
 	struct request request;
-	sigset_t none;
 	int status;
 
 	while (socket__receive(fd, &request, sizeof(request))) {
@@ -168,9 +176,17 @@ static __noreturn void supervise(const struct privileges *kept, int fd, pid_t ch
 
 		serve(kept, fd, &request, &reply);
 		socket__send(fd, &reply, sizeof(reply));
+		if (reply.failure.code && request.type == REQUEST_WRITE)
+			*refusal = reply.failure;
 	}
-	if (TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) != child)
-		_exit(1);
+	close(fd);
+	return TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child ? status : W_EXITCODE(1, 0);
+}
+
+static __noreturn void end_as_child_did(int status)
+{
+	sigset_t none;
+
 	if (WIFEXITED(status))
 		_exit(WEXITSTATUS(status));
 
@@ -231,7 +247,38 @@ static u64 capabilities__get(void)
 	return (u64)sets[1].permitted << 32 | sets[0].permitted;
 }
 
-/* The user id stays, since NFS and FUSE let root read by its id and not by its capabilities. */
+/* Whether a file system is mounted whose server lets root read by its id, and ignores capabilities. */
+static bool has_file_server(void)
+{
+	FILE *mounts = setmntent("/proc/self/mounts", "re");
+	const struct mntent *mount;
+	bool found = false;
+
+	while (mounts && !found && (mount = getmntent(mounts)))
+		found = word__matches(mount->mnt_type, WORDS("nfs", "nfs4", "cifs", "smb3", "ceph",
+							     "lustre", "9p", "virtiofs")) ||
+			(hasmntopt(mount, "user_id=0") && strcmp(mount->mnt_type, "fuse.lxcfs"));
+	if (mounts)
+		endmntent(mounts);
+	return found;
+}
+
+/*
+ * Give up root's ids, but not yet its capabilities. The secure bit also has access(2) heed those.
+ * A container may lack the right to do this, or the user, and the filter must then suffice.
+ */
+static void become_nobody(void)
+{
+	if (geteuid() || has_file_server() ||
+	    !(capabilities__get() &
+	      (CAP_TO_MASK(CAP_DAC_READ_SEARCH) | CAP_TO_MASK(CAP_DAC_OVERRIDE))) ||
+	    prctl(PR_SET_SECUREBITS, prctl(PR_GET_SECUREBITS) | SECBIT_NO_SETUID_FIXUP))
+		return;
+	if (setgroups(0, NULL) || setresgid(NOBODY, NOBODY, NOBODY) ||
+	    setresuid(NOBODY, NOBODY, NOBODY))
+		pr_debug("the parser keeps root's ids: %m");
+}
+
 static int capabilities__drop(const struct privileges *kept)
 {
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
@@ -309,27 +356,50 @@ static void exit_at_once(int status, void *arg __maybe_unused)
 	_exit(status);
 }
 
-int privileges__drop(const struct privileges *kept, struct error *err)
+void privileges__close_descriptors(int keep)
 {
-	pid_t parent = getpid(), child;
-	int fd;
+	DIR *dir = opendir("/proc/self/fd");
+	struct dirent *entry;
 
-	if (geteuid() && !capabilities__get())
-		return 0;
+	if (!dir)
+		return;
+	while ((entry = readdir(dir))) {
+		int fd = atoi(entry->d_name);
+
+		if (fd > STDERR_FILENO && fd != keep && fd != dirfd(dir) &&
+		    fcntl(fd, F_GETFD) == FD_CLOEXEC)
+			close(fd);
+	}
+	closedir(dir);
+}
+
+static bool is_privileged(void)
+{
+	return !geteuid() || capabilities__get();
+}
+
+static pid_t start_child(int *fd, struct error *err)
+{
+	pid_t child;
+
 	/* If this signal is ignored, the child's exit status is lost. */
 	signal(SIGCHLD, SIG_DFL);
-	child = socket__fork(&fd);
-	if (child < 0)
-		return error__set(
-			err, child,
-			"cannot start a process without privileges: %m; raise the limits on processes and open files (ulimit -u, -n)");
-	if (child)
-		supervise(kept, fd, child);
+	child = socket__fork(fd);
+	if (child >= 0)
+		return child;
+	return error__set(
+		err, child,
+		"cannot start a process without privileges: %m; raise the limits on processes and open files (ulimit -u, -n)");
+}
 
+/* Confine this process, whose @parent serves it through @fd. */
+static int confine_child(const struct privileges *kept, int fd, pid_t parent, struct error *err)
+{
 	supervisor = fd;
 	output__delegate(ask_to_write);
 	locate__delegate(ask_to_fetch);
 	on_exit(exit_at_once, NULL);
+	become_nobody();
 	if (capabilities__drop(kept))
 		return error__errno(
 			err, "cannot give up root's privileges: %m; convert as another user");
@@ -341,4 +411,44 @@ int privileges__drop(const struct privileges *kept, struct error *err)
 		pr_warning(
 			"this system has no seccomp, so a crafted binary could change root's files; convert untrusted binaries as another user");
 	return 0;
+}
+
+int privileges__drop(const struct privileges *kept, struct error *err)
+{
+	pid_t parent = getpid(), child;
+	int fd;
+
+	if (!is_privileged())
+		return 0;
+	child = start_child(&fd, err);
+	if (child > 0)
+		end_as_child_did(serve_child(kept, fd, child, &(struct error){}));
+	return child ?: confine_child(kept, fd, parent, err);
+}
+
+int privileges__run(const struct privileges *kept, int (*job)(void *ctx, struct error *err),
+		    void *ctx, struct error *err)
+{
+	pid_t parent = getpid(), child;
+	struct error refusal = {};
+	int fd, status;
+
+	if (!is_privileged())
+		return job(ctx, err);
+	child = start_child(&fd, err);
+	if (child < 0)
+		return child;
+	if (!child) {
+		privileges__close_descriptors(fd);
+		exit(confine_child(kept, fd, parent, err) || job(ctx, err));
+	}
+	status = serve_child(kept, fd, child, &refusal);
+	if (!status)
+		return 0;
+	if (refusal.code)
+		return error__set(err, refusal.code, "%s", refusal.msg);
+	return error__set(
+		err, -ECHILD,
+		"the process that parses binaries without privileges failed (%s); check the recordings with 'perf autofdo convert'",
+		WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it gave no result");
 }

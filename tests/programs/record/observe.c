@@ -63,7 +63,8 @@ void *dwarf_begin_elf(void *elf, int command, void *group)
 	while (fgets(line, sizeof(line), status))
 		sscanf(line, "CapPrm: %31s", capabilities);
 	fclose(status);
-	dprintf(STDERR_FILENO, "parser: caps=%s write=%s chmod=%s socket=%s fork=%s signal=%s\n",
+	dprintf(STDERR_FILENO,
+		"parser: uid=%d caps=%s write=%s chmod=%s socket=%s fork=%s signal=%s\n", geteuid(),
 		capabilities, can(open("bystander", O_WRONLY)), can(chmod("bystander", 0644)),
 		can(socket(AF_UNIX, SOCK_STREAM, 0)), can(start_process()),
 		can(kill(getppid(), 0)));

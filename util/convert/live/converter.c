@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <dirent.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
@@ -151,24 +150,6 @@ static int child__finish(struct converter *converter, struct background *bg, con
 	return status;
 }
 
-/* Close the recorder's own descriptors, such as its file's. Those that the user passed in stay. */
-static void close_recorder_descriptors(int keep)
-{
-	DIR *dir = opendir("/proc/self/fd");
-	struct dirent *entry;
-
-	if (!dir)
-		return;
-	while ((entry = readdir(dir))) {
-		int fd = atoi(entry->d_name);
-
-		if (fd > STDERR_FILENO && fd != keep && fd != dirfd(dir) &&
-		    fcntl(fd, F_GETFD) == FD_CLOEXEC)
-			close(fd);
-	}
-	closedir(dir);
-}
-
 static __noreturn void child__main(struct converter *converter)
 {
 	struct privileges kept = privileges__for_conversion(converter->opts);
@@ -183,7 +164,7 @@ static __noreturn void child__main(struct converter *converter)
 
 	prctl(PR_SET_NAME, "autofdo-convert");
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	close_recorder_descriptors(converter->socket);
+	privileges__close_descriptors(converter->socket);
 	/* All our processes descend from the front one, which may be a child of the target. */
 	recorder->target.helper = recorder->signals.front;
 	kept.recording = recorder->file.path;

@@ -30,11 +30,26 @@ u64 probe_places__checksum(const struct probe_places *places, const char *name)
 	return func ? func->checksum : 0;
 }
 
+void probe_places__add_function(struct probe_places *places, const char *name, u64 checksum)
+{
+	struct profile *functions = &places->functions;
+
+	profile__func(functions, profile__name(functions, name, NULL))->checksum = checksum;
+}
+
+void probe_places__add(struct probe_places *places, u64 function, u64 probe, u64 line)
+{
+	struct hashmap_entry *last = hashmap__get(&places->last_ids, function, 0);
+
+	last->val = max(last->val, min(probe, (u64)PROFILE_MAX_OFFSET));
+	hashmap__get(&places->lines, function, probe)->val = line;
+}
+
 int probe_places__read(struct probe_places *places, struct binary *binary,
 		       const struct profile *wanted, struct error *err)
 {
-	struct profile *functions = &places->functions;
 	struct pseudo_probes probes = {};
+	struct hashmap lines = {};
 	int ret;
 
 	binary__load(binary);
@@ -43,16 +58,13 @@ int probe_places__read(struct probe_places *places, struct binary *binary,
 	ret = pseudo_probes__read(&probes, binary, err);
 	vec__for_each(&probes.functions, function)
 		if (profile__find_name(wanted, function->name, NULL))
-			profile__func(functions, profile__name(functions, function->name, NULL))
-				->checksum = function->checksum;
+			probe_places__add_function(places, function->name, function->checksum);
 	pseudo_probes__exit(&probes);
 	if (!ret)
-		ret = probe_lines__read(&places->lines, binary, functions, err);
-	hashmap__for_each(&places->lines, entry) {
-		struct hashmap_entry *last = hashmap__get(&places->last_ids, entry->a, 0);
-
-		last->val = max(last->val, min(entry->b, (u64)PROFILE_MAX_OFFSET));
-	}
+		ret = probe_lines__read(&lines, binary, &places->functions, err);
+	hashmap__for_each(&lines, entry)
+		probe_places__add(places, entry->a, entry->b, entry->val);
+	hashmap__exit(&lines);
 	return ret;
 }
 

@@ -21,6 +21,9 @@ struct probe_places {
 /* Read those of the functions that @wanted has. A binary without probes adds none. */
 int probe_places__read(struct probe_places *places, struct binary *binary,
 		       const struct profile *wanted, struct error *err);
+/* These add what that call reads. Functions get their ids in the order in which they are added. */
+void probe_places__add_function(struct probe_places *places, const char *name, u64 checksum);
+void probe_places__add(struct probe_places *places, u64 function, u64 probe, u64 line);
 /* The checksum that the function @name has there, or 0. */
 u64 probe_places__checksum(const struct probe_places *places, const char *name);
 void probe_places__exit(struct probe_places *places);

@@ -8,9 +8,10 @@
 #include "util/convert/assess.h"
 #include "util/convert/emit.h"
 #include "util/convert/match.h"
+#include "util/convert/privileges.h"
 #include "util/optimize/drift/adapt.h"
 #include "util/optimize/intercept/symbols.h"
-#include "util/optimize/stages/production.h"
+#include "util/optimize/stages/handover.h"
 #include "util/optimize/stages/training.h"
 #include "util/symbol/dwarf-file.h"
 #include "util/symbol/locate.h"
@@ -23,7 +24,7 @@
 struct reader {
 	struct production *production;
 	const struct optimize_request *request;
-	struct path temp; /* A conversion is written to this file. */
+	struct path folder; /* The conversions are written here. */
 	struct convert_options recordings;
 	struct conversion conversion;
 	u64 own_samples; /* These are in binaries that could be found. */
@@ -56,8 +57,8 @@ static void contribution__delete(struct contribution *contribution)
 	free(contribution);
 }
 
-static struct contribution *production__add(struct production *production, enum origin origin,
-					    const char *path)
+struct contribution *production__add(struct production *production, enum origin origin,
+				     const char *path)
 {
 	struct contribution *added = xcalloc(1, sizeof(*added));
 	u32 checksum = 0;
@@ -131,7 +132,8 @@ static int reader__convert(struct reader *reader, const struct sampled_binary *s
 			   struct binary *binary, const struct source_index *index,
 			   const struct toolchain *minor, struct error *err)
 {
-	struct convert_options opts = { .output = reader->temp.str, .target.base_names = true };
+	struct path path = handover__profile(reader->folder.str, reader->production->list.nr);
+	struct convert_options opts = { .output = path.str, .target.base_names = true };
 	struct conversion *conversion = &reader->conversion;
 	char hex[BUILD_ID_TEXT_SIZE];
 	const struct converted *converted;
@@ -140,7 +142,6 @@ static int reader__convert(struct reader *reader, const struct sampled_binary *s
 
 	if (minor)
 		convert_options__set_compiler(&opts, minor);
-	unlink(opts.output);
 	ret = emit__profile(conversion, sampled, binary, &opts, err);
 	if (ret)
 		return ret;
@@ -274,15 +275,50 @@ static int reader__refuse(const struct reader *reader, struct error *err)
 
 static int reader__add_recordings(struct reader *reader, struct error *err)
 {
-	size_t before = reader->production->list.nr;
 	int ret = convert__read(&reader->conversion, &reader->recordings, err);
 
 	vec__for_each(&reader->conversion.totals.binaries, sampled)
 		if (!ret && sampled->image.kind == IMAGE_FILE)
 			ret = reader__add_binary(reader, sampled, err);
-	if (!ret && reader->production->list.nr == before)
+	if (!ret && !reader->production->list.nr)
 		return reader__refuse(reader, err);
 	return ret;
+}
+
+/* This is the part that parses the recorded binaries. It leaves its results in the folder. */
+static int reader__hand_over(void *ctx, struct error *err)
+{
+	const struct reader *outer = ctx;
+	struct optimize_request request = *outer->request;
+	struct production production = {};
+	struct reader reader = { &production, &request, outer->folder,
+				 .recordings = outer->recordings };
+	struct messages messages = {};
+	struct error failure = {};
+	int ret;
+
+	request.messages = &messages;
+	failure.code = reader__add_recordings(&reader, &failure);
+	ret = handover__write(reader.folder.str, &production, &messages, &failure, err);
+	conversion__exit(&reader.conversion);
+	production__exit(&production);
+	messages__exit(&messages);
+	return ret;
+}
+
+static int reader__add_recordings_confined(struct reader *reader, struct error *err)
+{
+	struct privileges kept = { .folder = reader->folder.str };
+	int ret = path__make_folder(kept.folder, err);
+
+	privileges__allow_reading(&kept, reader->request->symbols);
+	vec__for_each(&reader->recordings.inputs, path)
+		privileges__allow_reading(&kept, *path);
+	if (!ret)
+		ret = privileges__run(&kept, reader__hand_over, reader, err);
+	return ret   ?:
+		       handover__read(kept.folder, reader->production, reader->request->messages,
+				      err);
 }
 
 static int reader__add_inputs(struct reader *reader, struct error *err)
@@ -298,7 +334,7 @@ static int reader__add_inputs(struct reader *reader, struct error *err)
 		if (ret)
 			return ret;
 	}
-	return reader->recordings.inputs.nr ? reader__add_recordings(reader, err) : 0;
+	return reader->recordings.inputs.nr ? reader__add_recordings_confined(reader, err) : 0;
 }
 
 static int newest_first(const void *left, const void *right)
@@ -367,10 +403,10 @@ static int production__choose_variant(struct production *production,
 int production__read(struct production *production, const struct optimize_request *request,
 		     const char *temp, struct error *err)
 {
-	struct reader reader = { production, request, .temp = path__format("%s/converted", temp) };
+	struct reader reader = { production, request,
+				 .folder = path__format("%s/converted", temp) };
 	int ret = locate__check_symbols(request->symbols, err) ?: reader__add_inputs(&reader, err);
 
-	conversion__exit(&reader.conversion);
 	vec__exit(&reader.recordings.inputs);
 	if (ret)
 		return ret;

@@ -44,6 +44,9 @@ struct production {
 int production__read(struct production *production, const struct optimize_request *request,
 		     const char *temp, struct error *err);
 void production__exit(struct production *production);
+/* Add an empty contribution, for the profile at @path. */
+struct contribution *production__add(struct production *production, enum origin origin,
+				     const char *path);
 
 /* Fill @producers, by enum compiler, with how each compiler built its part of the file @binary. */
 int producers__read(struct producer producers[COMPILER_GO + 1], const char *binary,

@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <elf.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <linux/kernel.h>
-#include "util/base/cursor.h"
 #include "util/base/file.h"
 #include "util/base/output.h"
 #include "util/record/session/binaries.h"
+#include "util/record/session/notes.h"
 
 /* How many files to keep open in case they are replaced: the first that are mapped. */
 #define MAX_HELD 64
@@ -28,13 +27,11 @@ static int open_mapped(const char *path, const struct perf_record_mmap2 *map, st
 {
 	int fd = file__open_regular(path, NULL);
 	struct build_id found;
-	char self[64];
 	struct stat st;
 
 	if (fd < 0)
 		return -1;
-	snprintf(self, sizeof(self), "/proc/self/fd/%d", fd);
-	if (build_id__read(&found, self) &&
+	if (build_id__from_file(&found, fd) &&
 	    (id->size ? build_id__matches(&found, id) : !fstat(fd, &st) && st.st_ino == map->ino)) {
 		*id = found;
 		return fd;
@@ -123,26 +120,13 @@ void binaries__add_kernel_id(struct binaries *binaries, const char *name, const 
 void binaries__add_kernel(struct binaries *binaries, const char *name, const char *notes)
 {
 	struct build_id id;
-	const Elf64_Nhdr *note;
-	const void *owner, *desc;
-	struct cursor cur;
 	size_t size;
 	char *data;
 
 	if (file__read(notes, 1 << 20, &data, &size, NULL))
 		return;
-	cur = cursor__over(notes, data, size);
-	while (!cursor__take(&cur, 1, sizeof(*note), (const void **)&note, NULL) &&
-	       !cursor__take(&cur, (note->n_namesz + 3ULL) / 4, 4, &owner, NULL) &&
-	       !cursor__take(&cur, (note->n_descsz + 3ULL) / 4, 4, &desc, NULL)) {
-		if (note->n_type != NT_GNU_BUILD_ID || note->n_namesz != 4 ||
-		    memcmp(owner, "GNU", 4))
-			continue;
-		id.size = min_t(u32, note->n_descsz, BUILD_ID_MAX);
-		memcpy(id.data, desc, id.size);
+	if (build_id__from_notes(&id, data, size, 4))
 		binaries__add_kernel_id(binaries, name, &id);
-		break;
-	}
 	free(data);
 }
 
