@@ -26,7 +26,7 @@ transfers_are_whole() {
 	WRAP=$DENIED survives 0 -F 5000 ./victim "$1" apart
 	holds "$(share 'in a system call') > 10"
 }
-for mode in write writev sendmsg waitall recvmsg splice batches zeros; do
+for mode in write writev sendmsg waitall recvmsg control descriptors splice batches zeros; do
 	test_case "a transfer that a stop cuts is finished: $mode" transfers_are_whole $mode
 done
 
@@ -34,9 +34,19 @@ ignored_signals() {
 	WRAP=$DENIED survives 0 ./victim ignored
 	holds "$(share 'interrupted another thread') > 90"
 	has err 'cannot be stopped without disturbing another'
+	WRAP=$DENIED survives 0 ./victim wakes
 	WRAP=$DENIED survives 10 ./victim paused
 }
 test_case 'a thread is left alone while an ignored signal could interrupt another' ignored_signals
+
+# A thread blocks all signals until it first runs, which must not pass for its own choice.
+new_threads() {
+	gcc -O2 -pthread -DBUDGET_US=8000 -DTHREADS=1 -DCHILDREN=1 -o brief "$SOURCES/victim.c"
+	for _ in {1..40}; do
+		run 0 ./deny perf_event_open perf-autofdo record -q --no-profile --method lookahead ./brief ignored
+	done
+}
+test_case 'also when that one has only just been created' new_threads
 
 keeps_privilege() {
 	[ "$(id -u)" = 0 ] || skip "needs root"

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * setuid COPY COUNT: COUNT children execute COPY, a set-uid copy of this program. Their many
- * arguments keep them in execve() for long, so that a profiler often finds them there.
+ * setuid COPY COUNT: COUNT children execute COPY, a set-uid copy of this program, half of them
+ * through a descriptor. Their many arguments keep them in execve() for long, so that a profiler often
+ * finds them there.
  */
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +12,8 @@
 #include <unistd.h>
 
 #define ARGS 50000
+
+extern char **environ;
 
 int main(int argc, char **argv)
 {
@@ -22,7 +26,10 @@ int main(int argc, char **argv)
 		args[i] = "word";
 	for (int i = 0; i < atoi(argv[2]); i++) {
 		if (!fork()) {
-			execv(argv[1], args);
+			if (i % 2)
+				fexecve(open(argv[1], O_RDONLY | O_CLOEXEC), args, environ);
+			else
+				execv(argv[1], args);
 			_exit(1);
 		}
 		lost += wait(&status) < 0 || status;

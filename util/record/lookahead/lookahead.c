@@ -146,6 +146,7 @@ static void lookahead__delete(struct source *source)
 	vec__for_each(&la->config.channels, channel)
 		channel__exit(channel);
 	tasks__exit(&la->group.tasks);
+	hashmap__exit(&la->group.fragile.seen);
 	if (la->group.end_fd >= 0)
 		close(la->group.end_fd);
 	backlog__exit(&la->group.backlog);
@@ -331,6 +332,7 @@ static int lookahead__init(struct lookahead *la, const struct record_request *re
 	if (ret)
 		return ret;
 	tasks__init(&la->group.tasks);
+	pthread_mutex_init(&la->group.fragile.lock, NULL);
 	lookahead_events__describe(&la->events, &la->plan, la->machine, la->period);
 	return sandbox__init(&la->group.sandbox, &la->config, err);
 }

@@ -11,7 +11,9 @@
 #include <sys/xattr.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
+#include "util/base/clock.h"
 #include "util/base/file.h"
+#include "util/record/lookahead/engine/task.h"
 #include "util/record/lookahead/sampler/calls.h"
 #include "util/record/plan/target.h"
 
@@ -23,6 +25,10 @@
 #define MEMORY_DEVICES 1
 /* Looking at more threads than this before a stop would take too long. */
 #define MAX_SIBLINGS 256
+/* The C library starts a thread with all signals blocked. After this much CPU time it has its own mask. */
+#define THREAD_START_NS NSEC_PER_MSEC
+/* Past this many, all are forgotten, since most will have ended. */
+#define MAX_FRAGILE_THREADS 65536
 #define SIGNAL_BIT(signal) (1ULL << ((signal)-1))
 /* libseccomp gives a call that this architecture lacks a number that no call has. */
 #define CALL SCMP_SYS
@@ -45,6 +51,12 @@ static const int resumed_calls[] = {
 	CALL(futex), CALL(nanosleep), CALL(clock_nanosleep), CALL(poll), CALL(ppoll), CALL(select),
 	CALL(pselect6), CALL(wait4), CALL(waitid), CALL(pause), CALL(rt_sigsuspend),
 	CALL(restart_syscall),
+};
+
+/* The waits that always fail with EINTR after such a signal. */
+static const int fragile_calls[] = {
+	CALL(epoll_wait), CALL(epoll_pwait), CALL(epoll_pwait2), CALL(rt_sigtimedwait),
+	CALL(semop), CALL(semtimedop), CALL(io_getevents), CALL(io_uring_enter),
 };
 /* clang-format on */
 
@@ -72,20 +84,44 @@ static bool has_children(pid_t pid, pid_t tid)
 	return found;
 }
 
+/* Return whether the thread has ever been found in a fragile call. It is in the call @nr now. */
+static bool fragile_threads__note(struct fragile_threads *fragile, pid_t pid, pid_t tid, long nr)
+{
+	bool found;
+
+	pthread_mutex_lock(&fragile->lock);
+	if (fragile->seen.nr >= MAX_FRAGILE_THREADS)
+		hashmap__clear(&fragile->seen);
+	if (is_listed(nr, fragile_calls, ARRAY_SIZE(fragile_calls)))
+		hashmap__get(&fragile->seen, pid, tid);
+	found = hashmap__find(&fragile->seen, pid, tid);
+	pthread_mutex_unlock(&fragile->lock);
+	return found;
+}
+
 /* Whether the thread would not notice being woken for one of @signals. */
-static bool is_immune(pid_t pid, pid_t tid, u64 signals)
+static bool is_immune(struct fragile_threads *fragile, pid_t pid, pid_t tid, u64 signals)
 {
 	/* This reads "running", or starts with the number of the call that the thread sleeps in. */
 	char *text = file__read_text("/proc/%d/task/%d/syscall", pid, tid);
+	struct task_usage usage;
+	bool resumes;
 	long nr;
-	bool resumes = text && sscanf(text, "%ld", &nr) == 1 &&
-		       is_listed(nr, resumed_calls, ARRAY_SIZE(resumed_calls));
 
+	if (!text || sscanf(text, "%ld", &nr) != 1)
+		nr = -1;
 	free(text);
-	return resumes || !(signals & ~task__status(tid, "SigBlk", 16));
+	/* A thread that uses a fragile call may wake and enter it while the other one is stopped. */
+	resumes = !fragile_threads__note(fragile, pid, tid, nr) &&
+		  is_listed(nr, resumed_calls, ARRAY_SIZE(resumed_calls));
+	if (resumes)
+		return true;
+	if (nr < 0 && (!task__read_usage(pid, tid, &usage) || usage.runtime < THREAD_START_NS))
+		return false;
+	return !(signals & ~task__status(tid, "SigBlk", 16));
 }
 
-bool call__may_interrupt_sibling(pid_t pid, pid_t tid)
+bool call__may_interrupt_sibling(struct fragile_threads *fragile, pid_t pid, pid_t tid)
 {
 	pid_list threads = {};
 	bool exposed;
@@ -98,7 +134,7 @@ bool call__may_interrupt_sibling(pid_t pid, pid_t tid)
 	task__list(pid, &threads);
 	exposed = signals && threads.nr > MAX_SIBLINGS;
 	for (size_t i = 0; signals && !exposed && i < threads.nr; i++)
-		exposed = threads.v[i] != tid && !is_immune(pid, threads.v[i], signals);
+		exposed = threads.v[i] != tid && !is_immune(fragile, pid, threads.v[i], signals);
 	vec__exit(&threads);
 	return exposed;
 }
@@ -152,6 +188,21 @@ static bool names_file(pid_t tid, u64 addr, const struct stat *file)
 	return same;
 }
 
+/*
+ * Write a path to the thread's own program below its new stack at @sp, and return its address. This
+ * serves where the path that was given leads there no more, as after fexecve().
+ */
+static u64 poke_own_path(pid_t tid, u64 sp)
+{
+	u64 words[4] = {}, addr = sp - sizeof(words);
+
+	snprintf((char *)words, sizeof(words), "/proc/%d/exe", tid);
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+		if (ptrace(PTRACE_POKEDATA, tid, addr + i * sizeof(*words), words[i]))
+			return 0;
+	return addr;
+}
+
 /* The program has not run an instruction, and its stack has the arguments for the second exec. */
 void call__repeat_exec(const struct arch_model_ops *ops, pid_t tid)
 {
@@ -170,6 +221,8 @@ void call__repeat_exec(const struct arch_model_ops *ops, pid_t tid)
 		return;
 	envp = call.sp + (argc + 2) * sizeof(u64);
 	call.args[0] = auxiliary_value(tid, envp, AT_EXECFN);
+	if (!names_file(tid, call.args[0], &file))
+		call.args[0] = poke_own_path(tid, call.sp);
 	call.args[1] = call.sp + sizeof(u64);
 	call.args[2] = envp;
 	call.ip = ops->find_call_insn(tid, auxiliary_value(tid, envp, AT_SYSINFO_EHDR),
@@ -251,14 +304,15 @@ static bool aim_at_rest(pid_t tid, struct model_call *call)
 	return false;
 }
 
-static bool is_blocking(pid_t tid, int fd)
+/* Return the number after @label in what /proc says of the descriptor @fd, or -1. */
+static long descriptor_info(pid_t tid, int fd, const char *label, int base)
 {
 	char *text = file__read_text("/proc/%d/fdinfo/%d", tid, fd);
-	const char *flags = text ? strstr(text, "flags:") : NULL;
-	bool blocks = flags && !(strtoul(flags + strlen("flags:"), NULL, 8) & O_NONBLOCK);
+	const char *found = text ? strstr(text, label) : NULL;
+	long value = found ? strtol(found + strlen(label), NULL, base) : -1;
 
 	free(text);
-	return blocks;
+	return value;
 }
 
 static bool is_unix_stream(pid_t tid, u64 inode)
@@ -278,34 +332,59 @@ static bool is_unix_stream(pid_t tid, u64 inode)
 	return found;
 }
 
-static bool is_stream_socket(pid_t tid, const char *path, u64 inode)
+enum stream {
+	STREAM_NONE,
+	STREAM_TCP,
+	STREAM_UNIX,
+};
+
+static enum stream stream_of(pid_t tid, const char *path, u64 inode)
 {
 	char protocol[32] = "";
 
 	getxattr(path, "system.sockprotoname", protocol, sizeof(protocol) - 1);
-	/* Older kernels, such as 5.10, give Unix sockets of every type this name. */
-	if (!strcmp(protocol, "UNIX"))
-		return is_unix_stream(tid, inode);
-	return strstarts(protocol, "TCP") || !strcmp(protocol, "UNIX-STREAM");
+	if (strstarts(protocol, "TCP"))
+		return STREAM_TCP;
+	/* Older kernels, such as 5.10, give Unix sockets of every type the shorter name. */
+	if (!strcmp(protocol, "UNIX-STREAM") ||
+	    (!strcmp(protocol, "UNIX") && is_unix_stream(tid, inode)))
+		return STREAM_UNIX;
+	return STREAM_NONE;
 }
 
-/* Whether a recvmsg() has room for control data, which a call for the rest would drop. */
-static bool takes_control_data(pid_t tid, u64 message)
+/* Whether some of a recvmmsg()'s time is left. The kernel has written the remainder to @timeout. */
+static bool has_time_left(pid_t tid, u64 timeout)
 {
-	u64 control;
+	u64 seconds, ns;
 
-	return !peek(tid, message + offsetof(struct msghdr, msg_control), &control) || control;
+	return !timeout || (peek(tid, timeout, &seconds) &&
+			    peek(tid, timeout + sizeof(seconds), &ns) && (seconds || ns));
 }
 
-/* Whether @call moves all that it is asked to, unless a signal or an error comes. */
-static bool is_never_short(pid_t tid, const struct model_call *call)
+/* On a Unix stream, control data can end a recvmsg() early, and more can come with any byte. */
+static bool transfer__allows_control_data(struct transfer *transfer, pid_t tid)
 {
+	u64 message = transfer->call.args[1], control, size, flags;
+
+	if (!peek(tid, message + offsetof(struct msghdr, msg_control), &control) ||
+	    !peek(tid, message + offsetof(struct msghdr, msg_controllen), &size) ||
+	    !peek(tid, message + offsetof(struct msghdr, msg_flags), &flags))
+		return false;
+	transfer->takes_descriptors = control;
+	return !size && !(flags & MSG_CTRUNC);
+}
+
+/* Whether the call moves all that it is asked to, unless a signal or an error comes. */
+static bool transfer__is_never_short(struct transfer *transfer, pid_t tid)
+{
+	const struct model_call *call = &transfer->call;
 	/* These flags make a short result normal, or give a second call a meaning of its own. */
 	const u64 odd = MSG_DONTWAIT | MSG_PEEK | MSG_OOB | MSG_FASTOPEN | MSG_ZEROCOPY |
 			MSG_WAITFORONE | MSG_ERRQUEUE;
 	long nr = call->nr;
 	u64 flags = call->args[nr == CALL(sendmsg) || nr == CALL(recvmsg) ? 2 : 3];
 	int fd = call->args[nr == CALL(splice) ? 2 : 0];
+	enum stream stream;
 	struct statx file;
 	char path[64];
 
@@ -314,7 +393,7 @@ static bool is_never_short(pid_t tid, const struct model_call *call)
 	snprintf(path, sizeof(path), "/proc/%d/fd/%d", tid, fd);
 	/* The file's server, if it has one, is not to be asked. */
 	if (statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_TYPE | STATX_INO, &file) ||
-	    !is_blocking(tid, fd))
+	    descriptor_info(tid, fd, "flags:", 8) & O_NONBLOCK)
 		return false;
 	if (nr == CALL(read) || nr == CALL(readv))
 		return S_ISCHR(file.stx_mode) && file.stx_rdev_major == MEMORY_DEVICES;
@@ -326,40 +405,67 @@ static bool is_never_short(pid_t tid, const struct model_call *call)
 		return false;
 	if (nr == CALL(sendto) || nr == CALL(sendmsg))
 		return true;
-	/* On a stream the last message may be cut too, and a time limit also ends recvmmsg(). */
+	stream = stream_of(tid, path, file.stx_ino);
+	/* On a stream the last message may be cut too. */
 	if (nr == CALL(sendmmsg) || nr == CALL(recvmmsg))
-		return !is_stream_socket(tid, path, file.stx_ino) &&
-		       (nr == CALL(sendmmsg) || !call->args[4]);
-	return flags & MSG_WAITALL && is_stream_socket(tid, path, file.stx_ino) &&
-	       (nr == CALL(recvfrom) || !takes_control_data(tid, call->args[1]));
+		return !stream && (nr == CALL(sendmmsg) || has_time_left(tid, call->args[4]));
+	if (!(flags & MSG_WAITALL) || !stream)
+		return false;
+	return nr == CALL(recvfrom) || stream == STREAM_TCP ||
+	       transfer__allows_control_data(transfer, tid);
+}
+
+/*
+ * Make the thread call for the rest. That call would drop any descriptors that come with the bytes.
+ * If the program wants those, it therefore first peeks, and then takes the @peeked bytes.
+ */
+static bool transfer__issue(struct transfer *transfer, const struct arch_model_ops *ops, pid_t tid,
+			    u64 peeked)
+{
+	struct model_call rest = transfer->call;
+
+	if (rest.result >= MAX_TRANSFER || !aim_at_rest(tid, &rest))
+		return false;
+	transfer->is_peeking = transfer->takes_descriptors && !peeked;
+	if (transfer->is_peeking)
+		rest.args[3] = MSG_PEEK;
+	else if (peeked)
+		rest.args[2] = peeked;
+	return ops->issue_call(tid, &rest);
 }
 
 bool transfer__begin(struct transfer *transfer, const struct arch_model_ops *ops, pid_t tid)
 {
 	struct model_call *call = &transfer->call, rest;
 
-	if (!ops->read_call(tid, call) || call->result <= 0 || call->result >= MAX_TRANSFER)
+	*transfer = (struct transfer){};
+	if (!ops->read_call(tid, call) || call->result <= 0)
 		return false;
 	rest = *call;
-	return aim_at_rest(tid, &rest) && is_never_short(tid, call) && ops->issue_call(tid, &rest);
+	return aim_at_rest(tid, &rest) && transfer__is_never_short(transfer, tid) &&
+	       transfer__issue(transfer, ops, tid, 0);
 }
 
 bool transfer__continue(struct transfer *transfer, const struct arch_model_ops *ops, pid_t tid)
 {
-	struct model_call latest, rest;
+	struct model_call *call = &transfer->call, latest;
 
 	if (!ops->read_call(tid, &latest))
 		return false;
 	/* This is the result on the way into a call. */
 	if (latest.result == -ENOSYS)
 		return true;
+	if (latest.result > 0 && transfer->is_peeking)
+		return !descriptor_info(tid, call->args[0], "scm_fds:", 10) &&
+		       transfer__issue(transfer, ops, tid, latest.result);
 	if (latest.result > 0)
-		transfer->call.result += latest.result;
+		call->result += latest.result;
 	/* Even a signal that the thread ignores interrupts it, as long as it is traced. */
 	else if (latest.result != -ERESTARTSYS && latest.result != -EINTR)
 		return false;
-	rest = transfer->call;
-	return rest.result < MAX_TRANSFER && aim_at_rest(tid, &rest) && ops->issue_call(tid, &rest);
+	if (call->nr == CALL(recvmmsg) && !has_time_left(tid, call->args[4]))
+		return false;
+	return transfer__issue(transfer, ops, tid, 0);
 }
 
 void transfer__end(const struct transfer *transfer, const struct arch_model_ops *ops, pid_t tid)

@@ -9,6 +9,7 @@
  */
 
 #include "util/record/lookahead/sampler/backlog.h"
+#include "util/record/lookahead/sampler/calls.h"
 #include "util/record/lookahead/sampler/tasks.h"
 #include "util/record/lookahead/sandbox/sandbox.h"
 #include "util/record/session/evlist.h"
@@ -19,6 +20,7 @@ struct sampler_group {
 	struct backlog backlog;
 	struct budget budget;
 	struct tasks tasks;
+	struct fragile_threads fragile;
 	int end_fd; /* readable once sampling is to end */
 
 	/* The kernel's timer, or NULL if threads are stopped. */

@@ -5,6 +5,7 @@
 #include "util/base/file.h"
 #include "util/record/lookahead/sampler/stop.h"
 #include "util/record/lookahead/sampler/tracer.h"
+#include "util/record/lookahead/sandbox/scheduling.h"
 #include "util/record/session/synth.h"
 
 /* A stopped thread is let go this long after its run should have ended, whatever the worker does. */
@@ -15,8 +16,10 @@
 #define SHORT_MAPS_SIZE (32 << 10)
 
 /* Returns OUTCOME_STOPPED if the thread has been asked to stop. */
-static enum outcome request_stop(struct tracer *tracer, const struct tick *tick)
+static enum outcome request_stop(struct sampler *sampler, struct tracer *tracer,
+				 const struct tick *tick)
 {
+	long switches = scheduling__switches();
 	struct task_state state;
 
 	if (!task__read_state(tick->pid, tick->tid, &state))
@@ -24,10 +27,14 @@ static enum outcome request_stop(struct tracer *tracer, const struct tick *tick)
 	/* A real-time thread must never wait for us. */
 	if (state.realtime)
 		return OUTCOME_REALTIME;
-	if (state.has_siblings && call__may_interrupt_sibling(tick->pid, tick->tid))
+	if (state.has_siblings &&
+	    call__may_interrupt_sibling(&sampler->group->fragile, tick->pid, tick->tid))
 		return OUTCOME_UNSAFE;
 	/* A sleeping thread has nothing to show. */
 	if (!state.runnable)
+		return OUTCOME_MISSED;
+	/* If we have been off the CPU, what was found above may be long out of date. */
+	if (scheduling__switches() != switches)
 		return OUTCOME_MISSED;
 	if (!tracer__request(tracer, tick))
 		return OUTCOME_STOPPED;
@@ -49,7 +56,7 @@ static bool read_mailbox(struct sampler *sampler, struct tracer *tracer)
 		return false;
 	tick.period = sampler->unsampled;
 	sampler->unsampled = 0;
-	outcome = request_stop(tracer, &tick);
+	outcome = request_stop(sampler, tracer, &tick);
 	if (outcome != OUTCOME_STOPPED) {
 		sampler->outcomes[outcome]++;
 		sampler->spacing.elapsed = 0;
