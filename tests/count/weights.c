@@ -24,6 +24,7 @@ struct program {
 	struct runs runs;
 	unsigned int
 		cut_block; /* Unless it is 0, runs from this block on get a fifth of the depth. */
+	unsigned int stand_in; /* Runs from this block on have thrice their period, and say so. */
 	unsigned int idle_ticks; /* After each run, this many ticks give only their addresses. */
 };
 
@@ -52,6 +53,7 @@ static void add_run(struct program *program, size_t at, u64 time)
 	const struct step *step = &program->steps.v[at];
 	const struct step *last = &program->steps.v[program->steps.nr - 1];
 	u32 positions[DEPTH], nr = 0;
+	bool stands_in = program->stand_in && step->block >= program->stand_in;
 	u32 depth = program->cut_block && step->block >= program->cut_block ? DEPTH / 5 : DEPTH;
 
 	for (; nr < depth && step < last && step->block != SYSCALL; step++, nr++) {
@@ -63,12 +65,13 @@ static void add_run(struct program *program, size_t at, u64 time)
 	}
 	if (!nr)
 		return;
-	newest->flags |= (step->block == SYSCALL) << 3;
-	run_weights__add(
-		program->weights, &program->runs,
-		&(struct sample){
-			.time = time, .period = PERIOD, .nr_branches = nr, .branches = newest },
-		positions, time % 2);
+	newest->flags |= (step->block == SYSCALL) << 3 | stands_in << 2;
+	run_weights__add(program->weights, &program->runs,
+			 &(struct sample){ .time = time,
+					   .period = stands_in ? 3 * PERIOD : PERIOD,
+					   .nr_branches = nr,
+					   .branches = newest },
+			 positions, time % 2);
 }
 
 /* Start a run at each of NR_TICKS moments, one at random in each equal part of the true time. */
@@ -178,6 +181,18 @@ static int test__lucky_halves(void)
 	TEST_ASSERT(share_in_half(&program, 11) > 0.9);
 	TEST_ASSERT(fabs(share_in_half(&program, 21) - 0.5) < 0.01);
 	TEST_ASSERT(SPREAD(&program, 11, 21) < 1.3);
+	return TEST_OK;
+}
+
+/* The recorder has passed the time of ticks that gave no run to the wrong phase. */
+static int test__stand_ins(void)
+{
+	struct program program = { .stand_in = 20, .idle_ticks = 3 };
+
+	add_loop(&program, 10, 4, 100000, 10);
+	add_loop(&program, 20, 4, 100000, 10);
+	record(&program);
+	TEST_ASSERT(SPREAD(&program, 11, 21) < 1.03);
 	return TEST_OK;
 }
 
@@ -314,6 +329,7 @@ static int test__predictor(void)
 DEFINE_SUITE(weights, "look-ahead's weights", TEST_CASE("a fast phase and a slow one", phases),
 	     TEST_CASE("a fast phase that few runs see", brief_phase),
 	     TEST_CASE("a few heavy runs do not make the halves agree", lucky_halves),
+	     TEST_CASE("runs that stand in for others", stand_ins),
 	     TEST_CASE("runs that are cut short", cut_runs),
 	     TEST_CASE("a stall that only the ticks show", stall),
 	     TEST_CASE("code between system calls", between_barriers),

@@ -1,5 +1,5 @@
 #!/bin/bash
-# autofdo: look-ahead measures the code between system calls with a breakpoint (exclusive)
+# autofdo: look-ahead measures rates, and starts runs, with breakpoints (exclusive)
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck source=lib/common.sh
 . "$(dirname "$(readlink -f "$0")")/lib/common.sh"
@@ -48,3 +48,19 @@ has_no_register() {
 	holds "$(jq '.functions[] | select(.symbol == "parse").total' report.json) > 0"
 }
 test_case 'a program that uses all the debug registers keeps them, and gets a profile' has_no_register
+
+# Of its ticks, about one in ten falls where a run can start. The first 100 ms go on finding such a place.
+restarts() {
+	local stale
+	need perf
+	build_victim -no-pie
+	# shellcheck disable=SC2016
+	survives 400 sh -c 'TIMES_AS_LONG=$((4 * TIMES_AS_LONG)) exec ./victim roots'
+	holds "$(share 'reached the full depth') > 50"
+	# The thread is held at the breakpoint as it is at a tick, so its memory matches its registers.
+	stale=$(nm victim | awk '$3 == "stale_root" { sub(/^0*/, ""); print $1 }')
+	perf script -f -F brstack >stacks
+	holds "$(grep -c "/0x$stale/" stacks || true) <= $(runs) / 20"
+	same "$(perf script -f -F event,period | awk '/cpu-clock/ && $1 < 1000' | wc -l)" 0
+}
+test_case 'in floating-point code, runs start where no vector register matters' restarts

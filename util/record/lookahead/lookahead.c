@@ -89,8 +89,7 @@ static void lookahead__supervise(struct lookahead *la)
 	if (la->group.backlog.throttle)
 		throttle__update(&la->throttle, served);
 	if (la->events.ticks && !la->duty.timer && throttle__spares_ticks(&la->throttle)) {
-		la->duty = (struct duty_cycle){ la->events.ticks,
-						&la->events.tick_plan.events.v->attr,
+		la->duty = (struct duty_cycle){ la->events.ticks, la->group.timer_attr,
 						&la->group.budget, .end_fd = la->group.end_fd };
 		duty_cycle__start(&la->duty);
 	}
@@ -223,6 +222,7 @@ static int lookahead__open_events(struct lookahead *la, const struct record_requ
 			&la->plan,
 			"the limit on locked memory leaves only small ring buffers, which give fewer samples; end other recordings, or raise ulimit -l");
 	la->group.timer = events->ticks;
+	la->group.timer_attr = &events->tick_plan.events.v->attr;
 	la->group.ticks_per_period = events->ticks_per_period;
 	la->group.first_timer = events->first_ticks;
 	/* With -t, a thread that we do not follow may map code. */

@@ -6,7 +6,7 @@
  * Look-ahead's runs are weighted in batches of a few thousand, which bounds the memory.
  *
  * 1. Each branch entry has the recorder's estimate of its cycles. predictor.h adds mispredictions.
- * 2. batch__weigh_fast_phases() takes the time of phases that few runs start in from the ticks.
+ * 2. batch__weigh_phases() takes the time of phases that few runs start in from the ticks.
  * 3. batch__find_stalls() adds the time that the timer's ticks show beyond that estimate.
  * 4. batch__find_barriers() finds how long before each run's start the last barrier lay.
  * 5. batch__even_out() moves time to where the ticks fell, in the code between barriers.
@@ -27,6 +27,7 @@ struct trace {
 	u64 time;
 	double period;
 	bool blocked; /* A barrier ended it. */
+	bool stands_in; /* Much of its period is the time of ticks that gave no run. */
 	bool in_half;
 
 	double cycles; /* the time of its whole path */
@@ -97,8 +98,8 @@ static inline bool trace_walk__next(struct trace_walk *walk, const struct batch 
 							(trace)->reach };                  \
 	     trace_walk__next(&walk, batch, trace);)
 
-/* Correct the periods and halves of traces that are far faster than the rest. This may split some. */
-void batch__weigh_fast_phases(struct batch *batch);
+/* Correct the periods and halves of the traces, as phases.c says. This may split some. */
+void batch__weigh_phases(struct batch *batch);
 /* Set the ->cycles, ->reach and ->lead of each trace. */
 void batch__find_barriers(struct batch *batch);
 /* Fill in ->stalls, which must be zeros so far. */

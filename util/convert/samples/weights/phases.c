@@ -1,8 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
+ * The ticks are several times as many as the runs, and fall everywhere. In two cases they tell the
+ * time of a program's phases better than the runs' periods do.
+ *
  * Beside slow code, such as large copies, a fast phase can have half of the counts in a hundredth of
  * the time. Only a handful of runs start there, or none, so their number says little about its time.
- * The ticks are several times as many, and this takes the time of such a phase from them.
+ *
+ * Where branches depend on vector registers, many ticks give no run. The recorder can only pass their
+ * time to whichever run next comes by.
  */
 #include "util/convert/samples/weights/sites.h"
 
@@ -14,6 +19,10 @@
 #define FEW_TRACES 24
 /* A trace keeps this share of its period even if no tick fell in its code. */
 #define LEAST_KEPT 0.25
+
+/* All traces are fitted to the ticks if those that stand in for others have this share of the time. */
+#define LEAST_STAND_IN_SHARE 0.25
+#define FIT_ROUNDS 3
 
 /* What the traces add up to for one range. */
 struct range_times {
@@ -140,20 +149,47 @@ static double batch__share_ticks(struct batch *batch, struct range_times *times)
 }
 
 /* Code that slow traces go through as well may take longer there, so its ticks are not used. */
-static void trace__match_ticks(struct trace *trace, const struct batch *batch,
-			       const struct range_times *times, double tick_time)
+static bool range_times__are_of_brief_phase(const struct range_times *range)
 {
-	double cycles = 0;
+	return range->traces <= FEW_TRACES &&
+	       range->slow_executions <= MOST_SHARED * range->executions;
+}
 
-	for (u32 at = trace->first; at < trace->first + trace->nr; at++) {
-		const struct range_times *range = &times[batch->entries.v[at]];
-		bool left_alone = range->traces > FEW_TRACES ||
-				  range->slow_executions > MOST_SHARED * range->executions;
+/* Give the fast traces, or @all that no barrier ended, the time of the ticks in their code. */
+static void batch__match_ticks(struct batch *batch, double limit, bool all)
+{
+	struct range_times *times = xcalloc(batch->nr_ranges, sizeof(*times));
+	double tick_time;
 
-		cycles += batch->cycles.v[at] *
-			  (left_alone ? 1 : range->ticks * tick_time / range->time);
+	batch__add_up_times(batch, limit, times);
+	tick_time = batch__share_ticks(batch, times);
+	vec__for_each(&batch->traces, trace) {
+		double cycles = 0;
+
+		if (!tick_time || !trace->nr ||
+		    (all ? trace->blocked : !trace__is_fast(trace, limit)))
+			continue;
+		for (u32 at = trace->first; at < trace->first + trace->nr; at++) {
+			const struct range_times *range = &times[batch->entries.v[at]];
+			bool matches = all || range_times__are_of_brief_phase(range);
+
+			cycles += batch->cycles.v[at] *
+				  (matches ? range->ticks * tick_time / range->time : 1);
+		}
+		trace->period *= fmax(cycles / trace->cycles, LEAST_KEPT);
 	}
-	trace->period *= fmax(cycles / trace->cycles, LEAST_KEPT);
+	free(times);
+}
+
+static bool batch__has_many_stand_ins(const struct batch *batch)
+{
+	double time = 0, standing_in = 0;
+
+	vec__for_each(&batch->traces, trace) {
+		time += trace->period;
+		standing_in += trace->stands_in ? trace->period : 0;
+	}
+	return standing_in > LEAST_STAND_IN_SHARE * time;
 }
 
 /*
@@ -180,17 +216,14 @@ static void batch__deal_fast_traces(struct batch *batch, double limit)
 	}
 }
 
-void batch__weigh_fast_phases(struct batch *batch)
+void batch__weigh_phases(struct batch *batch)
 {
-	struct range_times *times = xcalloc(batch->nr_ranges, sizeof(*times));
-	double limit = batch__fast_limit(batch), tick_time;
+	double limit = batch__fast_limit(batch);
 
 	batch__split_tails(batch, limit);
-	batch__add_up_times(batch, limit, times);
-	tick_time = batch__share_ticks(batch, times);
-	vec__for_each(&batch->traces, trace)
-		if (tick_time && trace__is_fast(trace, limit))
-			trace__match_ticks(trace, batch, times, tick_time);
+	batch__match_ticks(batch, limit, false);
+	if (batch__has_many_stand_ins(batch))
+		for (int round = 0; round < FIT_ROUNDS; round++)
+			batch__match_ticks(batch, limit, true);
 	batch__deal_fast_traces(batch, limit);
-	free(times);
 }

@@ -52,7 +52,7 @@ static void batch__flush(struct batch *batch, struct runs *runs)
 	batch->ranges = runs->list.v;
 	batch->nr_ranges = runs->list.nr;
 	batch->stalls = xcalloc(batch->nr_ranges, sizeof(*batch->stalls));
-	batch__weigh_fast_phases(batch);
+	batch__weigh_phases(batch);
 	batch__find_stalls(batch);
 	batch__find_barriers(batch);
 	batch__even_out(batch);
@@ -107,6 +107,7 @@ void run_weights__add(struct run_weights *weights, struct runs *runs, const stru
 	}
 	trace->period += sample->period ?: 1;
 	trace->blocked = BRANCH_ABORTED(sample->branches[0].flags);
+	trace->stands_in = BRANCH_IN_TX(sample->branches[0].flags);
 	weights->may_go_on = sample->nr_branches >= RUN_LEAST_PART && trace->nr < RUN_MAX_DEPTH;
 }
 

@@ -18,6 +18,7 @@ void backlog__init(struct backlog *backlog, size_t depth, int end_fd)
 	backlog->rates = (struct rates){ backlog, end_fd, .lock = PTHREAD_MUTEX_INITIALIZER,
 					 .wake = PTHREAD_COND_INITIALIZER };
 	pthread_mutex_init(&backlog->lock, NULL);
+	pthread_mutex_init(&backlog->restarts.lock, NULL);
 	backlog->branches = xcalloc(depth, sizeof(*backlog->branches));
 	backlog->cycles = xcalloc(depth, sizeof(*backlog->cycles));
 }
@@ -67,8 +68,12 @@ void backlog__add_rate(struct backlog *backlog, pid_t pid, pid_t tid, u64 addr, 
 		       addr);
 }
 
-/* As one sample or, if no record can hold it, as several that share its time and its period. */
-static void backlog__write_run(struct backlog *backlog, const struct queued_run *run)
+/*
+ * Write @run as one sample or, if no record can hold it, as several that share its time and its period.
+ * Set @stands_in if much of that period is the time of ticks that gave no run.
+ */
+static void backlog__write_run(struct backlog *backlog, const struct queued_run *run,
+			       bool stands_in)
 {
 	size_t records = DIV_ROUND_UP(run->nr, RECORD_BRANCHES);
 	struct branch_sample sample;
@@ -94,6 +99,7 @@ static void backlog__write_run(struct backlog *backlog, const struct queued_run 
 				sample.entries[1].cycles + sample.entries[0].cycles, UINT16_MAX);
 		sample.entries[0].cycles = 0;
 		sample.entries[0].abort = run->blocked && end == run->nr;
+		sample.entries[0].in_tx = stands_in;
 		recording__write(backlog->rec, &sample.head.header);
 	}
 }
@@ -101,14 +107,17 @@ static void backlog__write_run(struct backlog *backlog, const struct queued_run 
 static void backlog__take_run(struct backlog *backlog, struct queued_run *run)
 {
 	u64 whole = run->nr, certain = min(run->certain, whole);
+	u64 own_period = run->tick.period;
 	double novelty;
 
 	if (run->unknown && whole < FEW_BRANCHES) {
+		restarts__add_failure(&backlog->restarts, run);
 		deferred__add(&backlog->deferred, run);
 		run->nr = 0;
 	}
 	if (!run->nr)
 		return;
+	restarts__add_run(&backlog->restarts, run, backlog->branches);
 	novelty = paths__confirm(&backlog->paths, run, backlog->branches, backlog->cycles);
 	backlog->certain += certain;
 	backlog->doubted += run->nr - certain;
@@ -119,7 +128,7 @@ static void backlog__take_run(struct backlog *backlog, struct queued_run *run)
 	if (backlog->throttle)
 		throttle__add_run(backlog->throttle, run->nr, novelty);
 	deferred__claim(&backlog->deferred, run, backlog->branches, backlog->cycles);
-	backlog__write_run(backlog, run);
+	backlog__write_run(backlog, run, run->tick.period > own_period + own_period / 2);
 }
 
 void backlog__flush(struct backlog *backlog, struct channel *channels, size_t nr, u64 earliest)

@@ -11,6 +11,7 @@
 #include "util/record/lookahead/sampler/deferred.h"
 #include "util/record/lookahead/sampler/paths.h"
 #include "util/record/lookahead/sampler/rates.h"
+#include "util/record/lookahead/sampler/restarts.h"
 #include "util/record/lookahead/sampler/throttle.h"
 #include "util/record/session/recording.h"
 
@@ -40,6 +41,7 @@ struct backlog {
 
 	struct paths paths;
 	struct rates rates;
+	struct restarts restarts;
 	struct deferred deferred;
 	struct model_branch *branches; /* room for one run */
 	u16 *cycles;

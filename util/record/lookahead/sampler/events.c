@@ -208,7 +208,7 @@ static void drain_timer(struct evlist *timer, const struct budget *budget, struc
 		while ((record = ring__next(evlist__ring(timer, i)))) {
 			const struct tick_sample *tick = (const void *)record;
 
-			if (record->type == PERF_RECORD_SAMPLE)
+			if (record->type == PERF_RECORD_SAMPLE && tick->period != RESTART_PERIOD)
 				backlog__add_address(
 					backlog,
 					&(struct tick){

@@ -16,6 +16,8 @@
 #define MAX_KERNEL_FACTOR 8.0
 /* After this many ticks in a row whose threads got away, the run is given up. */
 #define MAX_MISSES 4
+/* A breakpoint at a restart point is taken away at the next tick, or after this long. */
+#define RESTART_WAIT_MS 20
 
 struct holds {
 	struct sampler *sampler;
@@ -27,6 +29,8 @@ struct holds {
 	unsigned int misses; /* the ticks in a row whose threads got away */
 	unsigned int odd_ticks; /* the ticks since the last whole period */
 	double kernel_factor; /* the threads' CPU time over their time in user mode */
+	struct restart restart;
+	bool was_armed; /* That was set before the samples that are being read. */
 };
 
 /* Whether we woke so soon after a tick that the thread cannot have run in between. */
@@ -59,13 +63,30 @@ static bool has_same_stack(const struct arch_model_ops *ops, const struct task *
 	       !memcmp(now, stack->bytes, size);
 }
 
+/* Returns whether a breakpoint has been set, as a run from the tick at @ip would end at once. */
+static bool holds__arm(struct holds *holds, const struct task *task, u64 ip)
+{
+	struct sampler_group *group = holds->group;
+	struct restart *restart = &holds->restart;
+
+	/* This is the breakpoint's own sample, or else the thread did not come to it. */
+	if (holds->was_armed || restart->fd >= 0 || task->state.realtime)
+		return false;
+	restart->program = task->state.program;
+	restart->point = restarts__find(&group->backlog.restarts, restart->program, ip);
+	return restart->point && restart__arm(restart, task->tid, holds->sampler->channel->cpu,
+					      group->timer_attr, holds->ticks.fd);
+}
+
 /*
  * Send the job if its thread has not run since the tick. That is so if it is queued on this CPU, and
  * we have not left the CPU since we woke, when scheduling__switches() gave @switches. Returns false
- * if the thread got away.
+ * if the thread got away, or the run is to start from a restart point.
  */
-static bool holds__send(struct holds *holds, struct job *job, const u64 *regs, long switches)
+static bool holds__send(struct holds *holds, struct job *job, const struct tick_sample *tick,
+			long switches)
 {
+	const u64 *regs = tick->regs;
 	struct sampler *sampler = holds->sampler;
 	struct task *task = sampler__get_task(sampler, &job->tick);
 	const struct task_state *state;
@@ -75,6 +96,10 @@ static bool holds__send(struct holds *holds, struct job *job, const u64 *regs, l
 		return errno == EACCES;
 	state = &task->state;
 	holds->kernel_factor = min(task_state__kernel_factor(state), MAX_KERNEL_FACTOR);
+	if (holds__arm(holds, task, tick->head.ip)) {
+		task__put(task);
+		return false;
+	}
 	memcpy(job->regs.words, regs,
 	       __builtin_popcountll(holds->ops->sample_regs) * sizeof(*regs));
 	job->deadline = channel__deadline(sampler->channel, job->time);
@@ -97,14 +122,15 @@ static bool holds__sample(struct holds *holds, const struct tick_sample *newest,
 	struct sampler *sampler = holds->sampler;
 	struct budget *budget = &holds->group->budget;
 	struct job job = { .tick = { newest->head.pid, newest->head.tid, sampler->unsampled },
-			   .time = newest->head.time };
+			   .time = newest->head.time,
+			   .restarted = newest->period == RESTART_PERIOD };
 	bool done = false;
 
 	if (newest->abi != PERF_SAMPLE_REGS_ABI_64) {
 		sampler->outcomes[OUTCOME_32_BIT]++;
 		done = true;
 	} else if (holds__is_prompt(holds, woken - job.time)) {
-		done = holds__send(holds, &job, newest->regs, switches);
+		done = holds__send(holds, &job, newest, switches);
 	} else {
 		sampler->outcomes[OUTCOME_MISSED]++;
 	}
@@ -143,12 +169,15 @@ static bool holds__count_ticks(struct holds *holds, struct ring_view *view,
 	const struct sampler_group *group = holds->group;
 	struct sampler *sampler = holds->sampler;
 	bool is_main = view == &holds->ticks, in_use = holds__is_in_use(holds, view);
-	bool in_user = false, due;
+	bool in_user = false, restarts = false, due;
 
 	while (ring_view__next(view, newest)) {
 		u64 period = newest->period * budget__stretch(&group->budget, newest->head.time);
 		u64 time = period * holds->kernel_factor;
 
+		restarts = newest->period == RESTART_PERIOD;
+		if (restarts)
+			continue;
 		holds->odd_ticks += is_main;
 		/* Those of the main timer count too, in case this sampler has long had no turn. */
 		if (!in_use && is_main)
@@ -164,7 +193,7 @@ static bool holds__count_ticks(struct holds *holds, struct ring_view *view,
 	due = !is_main || group->ticks_per_period == 1 ||
 	      holds->odd_ticks >= group->ticks_per_period;
 	holds->odd_ticks %= group->ticks_per_period;
-	return due && in_user;
+	return restarts || (due && in_user);
 }
 
 /*
@@ -219,6 +248,7 @@ void sampler__hold_threads(struct sampler *sampler)
 		.first_ticks = ring_view__of(group->first_timer, sampler->channel->cpu),
 		.usual_delay = MAX_DELAY_NS / 3,
 		.kernel_factor = 1,
+		.restart.fd = -1,
 	};
 	struct ring_view *views[] = { &holds.ticks, &holds.first_ticks };
 	struct pollfd fds[] = { { holds.ticks.fd, POLLIN, 0 },
@@ -226,16 +256,23 @@ void sampler__hold_threads(struct sampler *sampler)
 				{ group->end_fd, POLLIN, 0 } };
 
 	while (!fds[ARRAY_SIZE(views)].revents) {
+		struct restart spent = holds.restart;
+		int ready = poll(fds, ARRAY_SIZE(fds), spent.fd < 0 ? -1 : RESTART_WAIT_MS);
 		bool has_run = false;
 
-		if (poll(fds, ARRAY_SIZE(fds), -1) <= 0)
-			continue;
-		for (size_t i = 0; i < ARRAY_SIZE(views); i++) {
+		holds.was_armed = spent.fd >= 0;
+		holds.restart.fd = -1;
+		for (size_t i = 0; ready > 0 && i < ARRAY_SIZE(views); i++) {
 			if (fds[i].revents)
 				has_run |= holds__read_ring(&holds, views[i]);
 			if (fds[i].revents & ~POLLIN)
 				fds[i].fd = -1;
 		}
-		holds__nap(&holds, has_run);
+		if (spent.fd >= 0)
+			restarts__disarm(&group->backlog.restarts, &spent);
+		if (holds.restart.fd < 0)
+			holds__nap(&holds, has_run);
 	}
+	if (holds.restart.fd >= 0)
+		restarts__disarm(&group->backlog.restarts, &holds.restart);
 }

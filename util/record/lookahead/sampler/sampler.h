@@ -25,6 +25,7 @@ struct sampler_group {
 
 	/* The kernel's timer, or NULL if threads are stopped. */
 	struct evlist *timer;
+	const struct perf_event_attr *timer_attr;
 	unsigned int ticks_per_period;
 	/* A fast timer for a workload's first moments, or NULL, and how many ticks it has served. */
 	struct evlist *first_timer;

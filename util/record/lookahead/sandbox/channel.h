@@ -42,6 +42,7 @@ struct job {
 	u64 epoch; /* see code__select() */
 	/* For a stopped thread, the time until which the sampler waits for a reply; else 0. */
 	u64 release;
+	bool restarted; /* The sample is from a restart point (see sampler/restarts.h). */
 	struct task_usage usage; /* of a held thread, which has run if this changes */
 	struct model_registers regs;
 };
@@ -60,6 +61,7 @@ struct queued_run {
 	u64 nr, certain, stable; /* numbers of branches; see engine/memory.h */
 	u32 blocked; /* not 0 if it ended at an instruction that no run gets past */
 	u32 unknown; /* not 0 if it ended with MODEL_UNKNOWN */
+	u32 restarted; /* the job's */
 };
 
 /* Totals of one CPU's workers. */

@@ -100,6 +100,7 @@ static bool queue_run(struct channel *channel, const struct runner *runner, cons
 		.blocked = run->end == MODEL_SYSCALL || run->end == MODEL_UNMODELLED ||
 			   run->end == MODEL_SPINS,
 		.unknown = run->end == MODEL_UNKNOWN,
+		.restarted = job->restarted,
 	};
 
 	channel->shared->stats.ends[run->end]++;
