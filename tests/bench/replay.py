@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0
-"""replay SOCKET FILE SECONDS: send a file of requests to Redis or memcached, once or for that long."""
+"""replay SOCKET FILE SECONDS: send a file of requests to a server, once or for that long."""
 import socket
 import sys
 import threading
