@@ -134,6 +134,25 @@ dead_copies() {
 }
 test_case 'a copy that is not compiled keeps no counts alive' dead_copies
 
+# Which of two definitions is compiled depends on a macro, so `build` may only go by their conditions.
+conditional_copies() {
+	checkout conditional "$TMP/gcc"
+	shift_lines
+	mv work.c shifted
+	{ echo '#ifdef OLD' && cat "$TMP/gcc/work.c" && printf '#define DONE\n#endif\n' && cat shifted; } >work.c
+	strictly 0
+	same "$(code work.o)" "$(code "$TMP/gcc/work.o")"
+
+	{ echo '#ifdef OLD' && cat "$TMP/gcc/work.c" && echo '#else' && cat shifted && echo '#endif'; } >work.c
+	strictly 3
+	same "$(jq -c '[.drift.functions[].symbol] | sort' out)" '["digest","parse"]'
+
+	sed 's/^\t\t\tsink += 13;/#ifdef OLD\n&\n#else\n\t\t\tsink += 14;\n#endif/' shifted >work.c
+	run 0 as_user perf-autofdo build --json -- make
+	same "$(jq -r '.drift.functions[].symbol' out)" digest
+}
+test_case 'a copy under a new #ifdef draws no counts' conditional_copies
+
 other_folder() {
 	checkout folders "$TMP/gcc"
 	strictly 0

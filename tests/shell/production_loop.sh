@@ -63,6 +63,15 @@ older_release() {
 }
 test_case "an older release's counts go to the present lines" older_release
 
+compiled_copy() {
+	checkout copies
+	{ echo '#ifdef OLD' && cat work.c && echo '#else' && cat "$TMP/edited/renamed.c" && echo '#endif'; } >both
+	mv both work.c
+	adopt 0 "$TMP/recordings"
+	same "$(code work.o)" "$(code "$TMP/another path/work.o")"
+}
+test_case 'of two definitions, that which is compiled gets the counts' compiled_copy
+
 fades() {
 	checkout fading "$TMP/another path"
 	release "$TMP/second.data" 1500 other

@@ -64,7 +64,7 @@ int result__weigh(const struct result *result, const char *folder, const char *r
 			continue;
 		ret = result__read_anchored(result, folder, i, &anchored, err);
 		if (!ret) {
-			anchored_profile__locate(&anchored, &tree);
+			anchored_profile__locate(&anchored, &tree, NULL);
 			anchored_profile__weigh(&anchored, loss);
 		}
 		anchored_profile__exit(&anchored);
@@ -165,7 +165,7 @@ static void list_unchanged(const struct anchored_profile *anchored, struct strta
 				const struct function_fate *fate = anchored_profile__fate(anchored,
 											  text);
 
-				is_changed |= !fate->key || fate->has_new_code;
+				is_changed |= !fate->key || fate->is_doubtful || fate->has_new_code;
 			}
 		}
 		strtab__intern(is_changed ? changed : unchanged, names->v[0]);
@@ -254,7 +254,7 @@ static int adapter__adapt_profile(struct adapter *adapter, size_t index, bool fi
 	int ret = result__read_anchored(result, adapter->from, index, &anchored, err);
 
 	if (!ret) {
-		anchored_profile__locate(&anchored, &adapter->tree);
+		anchored_profile__locate(&anchored, &adapter->tree, NULL);
 		vec__for_each(&anchored.texts.list, text) {
 			const char *key = anchored_profile__fate(&anchored, *text)->key;
 

@@ -20,7 +20,10 @@ struct path result__find_root(const struct result *result, const char *folder);
 int result__read_anchored(const struct result *result, const char *folder, size_t index,
 			  struct anchored_profile *anchored, struct error *err);
 
-/* Add the counts of each profile that has lines to @loss. See source-tree.h for @unbuilt. */
+/*
+ * Add the counts of each profile that has lines to @loss. Call it after a build, which may generate
+ * some of the sources. See source-tree.h for @unbuilt.
+ */
 int result__weigh(const struct result *result, const char *folder, const char *root,
 		  const struct strtab *unbuilt, struct loss *loss, struct error *err);
 

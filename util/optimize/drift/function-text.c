@@ -127,6 +127,8 @@ static void collector__extend(struct collector *collector, const struct source_d
 	text->is_ambiguous |= text->first_line != decl->line;
 	if (text->first_line != decl->line)
 		return;
+	if (!text->lines.nr)
+		text->scope = line_hashes__scope(&source->lines, &source->depths, decl->line - 1);
 	/* Compilers give some instructions of an inlined call to the caller, with the callee's line. */
 	length = brace_depths__function_length(&source->depths, decl->line - 1,
 					       line + 1 - decl->line);
@@ -205,10 +207,12 @@ static bool function_texts__parse_line(struct function_texts *texts, const struc
 			      &(struct texts){ words->v + 1, words->nr - 1, 0 });
 		return true;
 	}
-	if (strcmp(words->v[0], "function") != 0 || words->nr != 5 ||
+	if (strcmp(words->v[0], "function") != 0 || words->nr < 5 || words->nr > 6 ||
 	    word__matches(words->v[2], WORDS("/*", "../*", "*/../*")))
 		return false;
 	text = function_texts__add(texts, words->v[1], words->v[2], strtoul(words->v[3], NULL, 10));
+	if (text && words->nr == 6)
+		text->scope = strtoul(words->v[5], NULL, 16);
 	return text && line_hashes__parse(&text->lines, words->v[4]) &&
 	       text->lines.nr <= FUNCTION_MAX_LINES;
 }
@@ -272,6 +276,8 @@ int function_texts__write(struct function_texts *texts, const struct strtab *wan
 		print_words(out.fp, WORDS("function", text->name, text->key));
 		fprintf(out.fp, "%u ", text->first_line);
 		line_hashes__print(&text->lines, out.fp);
+		if (text->scope)
+			fprintf(out.fp, " %x", text->scope);
 		fputc('\n', out.fp);
 	}
 	vec__for_each(&texts->inlining, names) {

@@ -19,6 +19,7 @@ struct function_text {
 	const char *key; /* The path of its file from the project's folder. */
 	u32 first_line; /* From 1. A profile's offsets count from here. */
 	struct line_hashes lines;
+	u32 scope; /* See line_hashes__scope(). */
 	/* Its file has several of this name, as GCC calls all lambdas alike. It is then not followed. */
 	bool is_ambiguous;
 	struct function_text *namesake; /* The next function of the same name, or NULL. */

@@ -14,6 +14,16 @@
 
 /* This bit of a hash is set if the line has a branch, a loop or a call. */
 #define LINE_HAS_FLOW 1
+/*
+ * These bits hold the sum of a hash of each condition, such as an #ifdef, under which the line is
+ * compiled. Which conditions hold is not known, so the same text under other ones may be dead code.
+ */
+#define LINE_CONDITIONS 0xfff00000
+
+static inline u32 line__text(u32 hash)
+{
+	return hash & ~LINE_CONDITIONS;
+}
 
 /* A zero-initialized list is empty. The vec__ macros work on it. */
 struct line_hashes {
@@ -29,6 +39,10 @@ struct brace_depths {
 
 /* How many lines the function at the index @start has, up to its closing brace and at most @most. */
 size_t brace_depths__function_length(const struct brace_depths *depths, size_t start, size_t most);
+
+/* A hash of the lines that open the namespaces, classes and blocks around the index @start; or 0. */
+u32 line_hashes__scope(const struct line_hashes *lines, const struct brace_depths *depths,
+		       size_t start);
 
 /* Return the text of the source file @path, for the caller to free; or NULL. */
 char *source__read(const char *path);

@@ -21,16 +21,24 @@ static void profile__list_functions(const struct profile *profile, struct strtab
 		function_names__add(names, func->name->text);
 }
 
-int anchored_profile__anchor(struct anchored_profile *anchored, struct binary *binary,
-			     const struct source_index *index, struct error *err)
+int function_texts__add_profiled(struct function_texts *texts, const struct profile *profile,
+				 struct binary *binary, const struct source_index *index,
+				 struct error *err)
 {
 	struct strtab wanted = {};
 	int ret;
 
-	profile__list_functions(&anchored->profile, &wanted);
-	ret = function_texts__add_binary(&anchored->texts, binary, index, &wanted, false, err);
+	profile__list_functions(profile, &wanted);
+	ret = function_texts__add_binary(texts, binary, index, &wanted, false, err);
 	strtab__exit(&wanted);
 	return ret;
+}
+
+int anchored_profile__anchor(struct anchored_profile *anchored, struct binary *binary,
+			     const struct source_index *index, struct error *err)
+{
+	return function_texts__add_profiled(&anchored->texts, &anchored->profile, binary, index,
+					    err);
 }
 
 int anchored_profile__write_lines(struct anchored_profile *anchored, const char *path,
@@ -63,11 +71,12 @@ void anchored_profile__exit(struct anchored_profile *anchored)
 	hashmap__exit(&anchored->fate_index);
 }
 
-void anchored_profile__locate(struct anchored_profile *anchored, struct source_tree *tree)
+void anchored_profile__locate(struct anchored_profile *anchored, struct source_tree *tree,
+			      const struct function_texts *compiled)
 {
 	vec__for_each(&anchored->texts.list, text) {
 		hashmap__get(&anchored->fate_index, (uintptr_t)*text, 0)->val = anchored->fates.nr;
-		source_tree__find(tree, *text, vec__add(&anchored->fates));
+		source_tree__find(tree, *text, compiled, vec__add(&anchored->fates));
 	}
 }
 
@@ -117,7 +126,8 @@ static void weigher__add(struct weigher *weigher, const struct profile_func *fun
 		anchored_profile__fate(anchored, anchored_profile__text(anchored, func));
 	/* Probes are numbered within a function, and hold while its control flow does. */
 	bool by_line = !anchored->profile.probes;
-	bool is_lost = fate && (!fate->key || (!by_line && fate->has_new_flow));
+	bool is_lost = fate &&
+		       (!fate->key || fate->is_doubtful || (!by_line && fate->has_new_flow));
 	struct loss *loss = weigher->loss;
 	u64 lost = 0;
 
@@ -307,6 +317,7 @@ void anchored_profile__add_present_texts(const struct anchored_profile *anchored
 		if (!text)
 			continue;
 		text->is_ambiguous = (*old)->is_ambiguous;
+		text->scope = fate->scope;
 		vec__for_each(&fate->fates, line)
 			if (line->state != LINE_REMOVED && line->offset < FUNCTION_MAX_LINES)
 				nr = line->offset + 1;

@@ -34,9 +34,14 @@ struct loss {
 	VEC(struct lost_function) functions; /* Those that lost most are first. */
 };
 
+/* Add the functions of @profile as they are in @binary, which was built from the sources in @index. */
+int function_texts__add_profiled(struct function_texts *texts, const struct profile *profile,
+				 struct binary *binary, const struct source_index *index,
+				 struct error *err);
+
 /* Read the profile at @path, in any format. The caller fills ->texts. */
 int anchored_profile__read(struct anchored_profile *anchored, const char *path, struct error *err);
-/* Fill ->texts from @binary, which was built from the sources in @index. */
+/* Fill ->texts with function_texts__add_profiled(). */
 int anchored_profile__anchor(struct anchored_profile *anchored, struct binary *binary,
 			     const struct source_index *index, struct error *err);
 int anchored_profile__write(struct anchored_profile *anchored, const char *path, struct error *err);
@@ -45,8 +50,9 @@ int anchored_profile__write_lines(struct anchored_profile *anchored, const char 
 				  struct error *err);
 void anchored_profile__exit(struct anchored_profile *anchored);
 
-/* Find its functions in @tree, which must outlive it. The calls below need this. */
-void anchored_profile__locate(struct anchored_profile *anchored, struct source_tree *tree);
+/* Do source_tree__find() for its functions. @tree must outlive it. The calls below need this. */
+void anchored_profile__locate(struct anchored_profile *anchored, struct source_tree *tree,
+			      const struct function_texts *compiled);
 /* The fate of the function @text, or NULL if that is NULL. */
 const struct function_fate *anchored_profile__fate(const struct anchored_profile *anchored,
 						   const struct function_text *text);

@@ -20,6 +20,7 @@ struct source_file {
 	char *text; /* It is NULL if the file cannot be read. */
 	struct line_hashes lines;
 	struct brace_depths depths;
+	VEC(const char *) starts; /* Where each line starts in ->text. */
 };
 
 static struct source_file *source_tree__add(struct source_tree *tree, const char *key)
@@ -39,6 +40,10 @@ static const struct source_file *source_tree__read(struct source_tree *tree, con
 	if (!file->is_read) {
 		file->text = source__read(path__format("%s/%s", tree->root, key).str);
 		line_hashes__from_text(&file->lines, &file->depths, file->text ?: "");
+		for (const char *at = file->text; file->starts.nr < file->lines.nr; at++) {
+			vec__push(&file->starts, at);
+			at = strchrnul(at, '\n');
+		}
 	}
 	file->is_read = true;
 	return file;
@@ -85,6 +90,22 @@ static int source_file__depth_before(const struct source_file *file, size_t line
 	return line ? file->depths.v[line - 1] : 0;
 }
 
+static bool source_file__opens_body(const struct source_file *file, size_t line)
+{
+	const char *start = file->starts.v[line];
+
+	return start[strcspn(start, "{;")] == '{';
+}
+
+/* Whether the lines at @i in @old and at @j in @now have the same code and, within their function, conditions. */
+static bool is_same_line(const struct line_hashes *old, size_t i, const struct line_hashes *now,
+			 size_t j)
+{
+	return old->v[i] && now->v[j] &&
+	       old->v[i] - (old->v[0] & LINE_CONDITIONS) ==
+		       now->v[j] - (now->v[0] & LINE_CONDITIONS);
+}
+
 /*
  * The old lines [@from, @to) have been replaced by the new ones [@new_from, @new_to). Those with code
  * are paired in order, since a line that was edited most likely runs as often as it did.
@@ -122,11 +143,11 @@ static void function_fate__match(struct function_fate *fate, const struct line_h
 		u16 *row = common + i * width, *below = row + width;
 
 		for (size_t j = now->nr; j--;)
-			row[j] = old->v[i] && old->v[i] == now->v[j] ? below[j + 1] + 1 :
-								       max(below[j], row[j + 1]);
+			row[j] = is_same_line(old, i, now, j) ? below[j + 1] + 1 :
+								max(below[j], row[j + 1]);
 	}
 	for (size_t i = 0, j = 0; i < old->nr && j < now->nr;) {
-		if (old->v[i] && old->v[i] == now->v[j])
+		if (is_same_line(old, i, now, j))
 			fate->fates.v[i++] = (struct line_fate){ LINE_KEPT, j++ };
 		else if (common[(i + 1) * width + j] >= common[i * width + j + 1])
 			i++;
@@ -147,6 +168,9 @@ static void function_fate__init(struct function_fate *fate, const struct functio
 
 	fate->key = file->key;
 	fate->first_line = start + 1;
+	fate->scope = line_hashes__scope(&file->lines, &file->depths, start);
+	fate->is_doubtful = fate->scope != text->scope ||
+			    ((file->lines.v[start] ^ old->v[0]) & LINE_CONDITIONS);
 	fate->lines.v = file->lines.v + start;
 	fate->lines.nr = is_same ? old->nr :
 				   brace_depths__function_length(&file->depths, start,
@@ -181,32 +205,67 @@ static u32 distance(u32 a, u32 b)
 	return a > b ? a - b : b - a;
 }
 
-/* Put the place at @start in @best if it keeps more than that, or as much and is nearer. */
-static void function_fate__try(struct function_fate *best, const struct function_text *text,
-			       const struct source_file *file, size_t start, double least)
-{
-	struct function_fate fate = {};
-	bool is_better;
+/* The search for one function. */
+struct search {
+	const struct function_text *text;
+	struct function_fate best;
+	bool is_definition; /* ->best is not just a declaration. */
+	bool has_rival; /* More than one definition has been seen. */
+};
 
-	function_fate__init(&fate, text, file, start);
-	is_better = !best->key || fate.kept > best->kept ||
-		    (fate.kept == best->kept && fate.key == best->key &&
-		     distance(fate.first_line, text->first_line) <
-			     distance(best->first_line, text->first_line));
+/* Whether the function has been found in the same surroundings, with at least the share @kept. */
+static bool search__is_settled(const struct search *search, double kept)
+{
+	return search->is_definition && !search->best.is_doubtful && search->best.kept >= kept;
+}
+
+/* Whether @fate keeps more of the function than ->best, or as much and is nearer. */
+static bool search__is_closer(const struct search *search, const struct function_fate *fate)
+{
+	const struct function_fate *best = &search->best;
+	u32 old = search->text->first_line;
+
+	if (fate->kept != best->kept)
+		return fate->kept > best->kept;
+	return fate->key == best->key &&
+	       distance(fate->first_line, old) < distance(best->first_line, old);
+}
+
+/* Try the place at the index @start of @file, if it keeps at least the share @least of the function. */
+static void search__try(struct search *search, const struct source_file *file, size_t start,
+			double least)
+{
+	struct function_fate fate = {}, *best = &search->best;
+	bool is_definition, is_better;
+
+	if (best->key == file->key && best->first_line == start + 1)
+		return;
+	function_fate__init(&fate, search->text, file, start);
+	is_definition = fate.kept >= LEAST_KEPT || source_file__opens_body(file, start);
+	if (!best->key || is_definition != search->is_definition)
+		is_better = !best->key || is_definition;
+	else if (fate.is_doubtful != best->is_doubtful)
+		is_better = best->is_doubtful;
+	else
+		is_better = search__is_closer(search, &fate);
+	search->has_rival |= fate.kept >= least && is_definition && search->is_definition;
 	if (fate.kept < least || !is_better) {
 		vec__exit(&fate.fates);
 		return;
 	}
 	vec__exit(&best->fates);
 	*best = fate;
+	search->is_definition = is_definition;
 }
 
-static void function_fate__search(struct function_fate *best, const struct function_text *text,
-				  const struct source_file *file, double least)
+static void search__by_first_line(struct search *search, const struct source_file *file,
+				  double least)
 {
-	for (size_t start = 0; text->lines.v[0] && start < file->lines.nr; start++)
-		if (file->lines.v[start] == text->lines.v[0])
-			function_fate__try(best, text, file, start, least);
+	u32 first = line__text(search->text->lines.v[0]);
+
+	for (size_t start = 0; first && start < file->lines.nr; start++)
+		if (line__text(file->lines.v[start]) == first)
+			search__try(search, file, start, least);
 }
 
 /* Whether the line at @line, which ends at @end, has the word @name before a parenthesis. */
@@ -222,54 +281,74 @@ static bool names_function(const char *line, const char *end, const char *name)
 }
 
 /* A function of C keeps its name whatever its parameters are. */
-static void function_fate__search_by_name(struct function_fate *best,
-					  const struct function_text *text,
-					  const struct source_file *file)
+static void search__by_name(struct search *search, const struct source_file *file)
 {
-	const char *line = file->text;
+	const char *name = search->text->name;
 
-	for (size_t start = 0; *text->name && start < file->lines.nr; start++) {
-		const char *end = strchrnul(line, '\n');
+	for (size_t start = 0; *name && start < file->lines.nr; start++) {
+		const char *line = file->starts.v[start];
 
 		if (file->lines.v[start] && !source_file__depth_before(file, start) &&
-		    !memchr(line, ';', end - line) && names_function(line, end, text->name))
-			function_fate__try(best, text, file, start, 0);
-		line = end + !!*end;
+		    names_function(line, strchrnul(line, '\n'), name) &&
+		    source_file__opens_body(file, start))
+			search__try(search, file, start, 0);
 	}
 }
 
-static void source_tree__search(struct source_tree *tree, const struct function_text *text,
-				struct function_fate *fate)
+/* Take the place that a build gives the function. Another file's may be a namesake. */
+static void search__where_compiled(struct search *search, struct source_tree *tree,
+				   const struct function_texts *compiled)
 {
+	const struct function_text *text = search->text;
+	const struct function_text *now = function_texts__find(compiled, text->name, text->key);
+	const struct source_file *file = now ? source_tree__read(tree, now->key) : NULL;
+
+	if (!file || now->is_ambiguous || now->first_line > file->lines.nr)
+		return;
+	search__try(search, file, now->first_line - 1,
+		    strcmp(now->key, text->key) ? LEAST_KEPT : 0);
+	search->best.is_doubtful = false;
+}
+
+static void search__by_text(struct search *search, struct source_tree *tree)
+{
+	const struct function_text *text = search->text;
 	const struct source_file *own = source_tree__read(tree, text->key);
 
-	if (!text->lines.nr)
-		return;
 	if (text->first_line && text->first_line <= own->lines.nr &&
 	    own->lines.v[text->first_line - 1] == text->lines.v[0])
-		function_fate__try(fate, text, own, text->first_line - 1, 0);
-	if (fate->kept < 1)
-		function_fate__search(fate, text, own, 0);
-	if (fate->kept < LEAST_KEPT)
-		function_fate__search_by_name(fate, text, own);
-	if (fate->key)
+		search__try(search, own, text->first_line - 1, 0);
+	if (!search__is_settled(search, 1))
+		search__by_first_line(search, own, 0);
+	if (!search__is_settled(search, LEAST_KEPT))
+		search__by_name(search, own);
+	if (search__is_settled(search, 0))
 		return;
 
 	if (!tree->is_listed)
 		source_tree__walk(tree);
-	for (size_t i = 0; i < tree->files.nr && fate->kept < 1; i++)
-		function_fate__search(fate, text, source_tree__read(tree, tree->files.v[i]->key),
-				      LEAST_KEPT);
+	for (size_t i = 0; i < tree->files.nr && !search__is_settled(search, 1); i++)
+		if (tree->files.v[i] != own)
+			search__by_first_line(
+				search, source_tree__read(tree, tree->files.v[i]->key), LEAST_KEPT);
 }
 
 void source_tree__find(struct source_tree *tree, const struct function_text *text,
-		       struct function_fate *fate)
+		       const struct function_texts *compiled, struct function_fate *fate)
 {
-	source_tree__search(tree, text, fate);
-	if (fate->key && tree->unbuilt && strtab__find(tree->unbuilt, fate->key)) {
-		vec__exit(&fate->fates);
-		*fate = (struct function_fate){};
-	}
+	struct search search = { .text = text };
+	struct function_fate *best = &search.best;
+
+	if (text->lines.nr && compiled)
+		search__where_compiled(&search, tree, compiled);
+	if (text->lines.nr && !best->key)
+		search__by_text(&search, tree);
+	/* Only the compiler could choose between two definitions that are both in new surroundings. */
+	if (!best->key || (best->is_doubtful && search.has_rival) ||
+	    (tree->unbuilt && strtab__find(tree->unbuilt, best->key)))
+		vec__exit(&best->fates);
+	else
+		*fate = *best;
 }
 
 void source_tree__exit(struct source_tree *tree)
@@ -278,6 +357,7 @@ void source_tree__exit(struct source_tree *tree)
 		free((*file)->text);
 		vec__exit(&(*file)->lines);
 		vec__exit(&(*file)->depths);
+		vec__exit(&(*file)->starts);
 		free(*file);
 	}
 	vec__exit(&tree->files);

@@ -11,8 +11,8 @@ struct source_file;
 /* Set the public fields, and zero the rest. Each file is read once. */
 struct source_tree {
 	const char *root;
-	const struct strtab
-		*unbuilt; /* Unless NULL, a function in one of these files is not found. */
+	/* Unless this is NULL, a function in one of its files is not found. */
+	const struct strtab *unbuilt;
 
 	/* private */
 	struct strtab keys; /* The id of a key indexes ->files. */
@@ -33,17 +33,22 @@ struct line_fate {
 /* Where a function is now. */
 struct function_fate {
 	const char *key; /* It is NULL if the function was not found, and the rest is then unset. */
-	u32 first_line;
+	u32 first_line, scope;
 	struct line_hashes lines; /* Its new text. It borrows from the tree. */
 	VEC(struct line_fate) fates; /* One for each old line. */
 	double kept; /* The share of its lines of code that are still there. */
+	/* It is under other conditions or in another scope now, so it may be a copy that is not used. */
+	bool is_doubtful;
 	bool has_moved_lines, has_new_code;
 	bool has_new_flow; /* A line with a branch, a loop or a call has been added, removed or edited. */
 };
 
-/* Fill the zeroed @fate. Then call vec__exit() on its ->fates. */
+/*
+ * Fill the zeroed @fate. Then call vec__exit() on its ->fates. Unless @compiled is NULL, it has functions
+ * of a build of the present sources, and so tells which of several definitions the compiler takes.
+ */
 void source_tree__find(struct source_tree *tree, const struct function_text *text,
-		       struct function_fate *fate);
+		       const struct function_texts *compiled, struct function_fate *fate);
 /* Append the path from ->root of each source file below it. Hidden folders are left out. */
 void source_tree__list(struct source_tree *tree, struct texts *keys);
 void source_tree__exit(struct source_tree *tree);

@@ -93,6 +93,25 @@ static void blender__tell(const struct blender *blender, const struct contributi
 	free(samples);
 }
 
+static int blender__locate(struct blender *blender, struct anchored_profile *anchored,
+			   const struct present_binary *present, struct error *err)
+{
+	struct function_texts compiled = {};
+	struct binary *binary;
+	int ret = binary__open(present->path, NULL, &binary, err);
+
+	if (ret)
+		return ret;
+	binary__load(binary);
+	ret = function_texts__add_profiled(&compiled, &anchored->profile, binary, &present->index,
+					   err);
+	if (!ret)
+		anchored_profile__locate(anchored, &blender->tree, &compiled);
+	function_texts__exit(&compiled);
+	binary__close(binary);
+	return ret;
+}
+
 static int blender__place(struct blender *blender, struct contribution *contribution,
 			  struct error *err)
 {
@@ -125,7 +144,9 @@ static int blender__place(struct blender *blender, struct contribution *contribu
 		return 0;
 	}
 
-	anchored_profile__locate(anchored, &blender->tree);
+	ret = blender__locate(blender, anchored, present, err);
+	if (ret)
+		return ret;
 	anchored_profile__weigh(anchored, &loss);
 	rewritten = loss__share(&loss, loss.rewritten);
 	if (rewritten > 1 - LEAST_FIT) {
