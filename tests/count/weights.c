@@ -220,7 +220,7 @@ static int test__stall(void)
 	}
 	record(&program);
 	/* The estimates alone are three times off. */
-	TEST_ASSERT(SPREAD(&program, 20, 120) < 1.5);
+	TEST_ASSERT(SPREAD(&program, 20, 120) < 1.15);
 	return TEST_OK;
 }
 

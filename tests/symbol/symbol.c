@@ -77,11 +77,11 @@ static int test__notes(void)
 	close(fd);
 	TEST_ASSERT(ours.size == libelfs.size && !memcmp(ours.data, libelfs.data, ours.size));
 
-	memcpy(mempcpy(bytes, notes, sizeof(notes)), "GNU\0abcd", 8);
+	memcpy(mempcpy(bytes, notes, sizeof(notes)), "GNU\0abc", 8);
 	for (size_t size = 0; size < sizeof(bytes); size++)
 		TEST_ASSERT(!build_id__from_notes(&ours, bytes, size, 4));
 	TEST_ASSERT(build_id__from_notes(&ours, bytes, sizeof(bytes), 4));
-	TEST_ASSERT(ours.size == 4 && !memcmp(ours.data, "abcd", 4));
+	TEST_ASSERT(ours.size == 4 && !memcmp(ours.data, "abc", 4));
 	return TEST_OK;
 }
 

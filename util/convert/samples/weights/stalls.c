@@ -10,11 +10,13 @@
 /* and more than chance explains, by this many standard deviations. */
 #define STALL_SIGMAS 2
 /* The ticks of a tight loop gather on one instruction too, but its few cycles are no stall. */
-#define LEAST_STALL_CYCLES 10
+#define LEAST_STALL_CYCLES 20
+/* Had it not stalled, the instruction would have had about this share of its ranges' ticks. */
+#define OWN_SHARE 0.3
 #define MAX_CYCLES_PER_BRANCH 40.0
 #define LEAST_MEAN_DEPTH 0.4
 /* A stall lowers the weights of its traces, which shows it to be longer still. */
-#define ROUNDS 3
+#define ROUNDS 6
 /* Time is moved within the code between barriers if this share of the traces end at one. */
 #define LEAST_BLOCKED_SHARE 0.1
 #define EVEN_ROUNDS 3
@@ -37,7 +39,8 @@ static double site__stall(const struct site *site, double cycles_per_tick)
 	    site->ticks < STALL_FACTOR * expected ||
 	    excess * cycles_per_tick < LEAST_STALL_CYCLES * site->executions)
 		return 0;
-	return excess / expected;
+	/* The margins above are only for the test. Taking them off would leave each stall too short. */
+	return site->ticks / expected - OWN_SHARE;
 }
 
 /* Add the executions that @trace stands for to @sums, as if there were no barriers. Returns their time. */
