@@ -151,6 +151,9 @@ static void assert_flags(enum compiler compiler, unsigned int release, bool prob
 	assert_flags_from(1, &target, want);
 }
 
+#define CLANG_PROBES \
+	" -fpseudo-probe-for-profiling -Xclang=-mllvm -Xclang=-hot-callsite-threshold=750"
+#define CLANG_STALE " -Xclang=-mllvm -Xclang=-min-functions-for-staleness-error=999999999"
 #define GCC_INLINING " --param=max-inline-insns-auto=40 --param=inline-heuristics-hint-percent=300"
 
 /* Each range of releases in compilers.txt, at both ends. */
@@ -172,9 +175,8 @@ static int test__flags(void)
 			     " -Xclang=-mllvm -Xclang=-profile-summary-cutoff-hot=999000"
 			     " -grecord-command-line");
 		assert_flags(COMPILER_CLANG, release, true,
-			     " -fpseudo-probe-for-profiling"
-			     " -Xclang=-mllvm -Xclang=-hot-callsite-threshold=750"
-			     " -grecord-command-line");
+			     release < 19 ? CLANG_PROBES " -grecord-command-line" :
+					    CLANG_PROBES CLANG_STALE " -grecord-command-line");
 	}
 	return TEST_OK;
 }

@@ -214,6 +214,22 @@ renumbered() {
 }
 test_case "probes follow an edit of their function's control flow" renumbered
 
+# From release 19 on, Clang fails if most of 50 or more hot functions in a file have other checksums.
+stale_probes() {
+	need clang-19
+	export CC=clang-19
+	checkout stale
+	for i in {1..60}; do
+		echo "int step$i(int n) { return n * $i; }" >>work.c
+		printf 'step%d:90000:90000\n 1: 90000\n !CFGChecksum: 1\n' "$i" >>stale.prof
+	done
+	run 1 clang-19 -O2 -c work.c -o /dev/null -fpseudo-probe-for-profiling -fprofile-sample-use=stale.prof
+	has err 'significantly mismatches'
+	adopt 0 stale.prof
+	kept probes
+}
+test_case 'a profile by probe fails no build, however stale it is' stale_probes
+
 rust() {
 	need cargo
 	need_long

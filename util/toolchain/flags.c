@@ -85,6 +85,8 @@ static const struct flag table[] = {
 	 * foresee. This limit would cost C++ up to half of its gain.
 	 */
 	{ CLANG(16, LATEST), USE, "-hot-callsite-threshold=750", TRAIT_PROBES, TRAIT_CXX, XCLANG },
+	/* Clang fails a file in which most of 50 or more hot functions have a new control flow. */
+	{ CLANG(19, LATEST), USE, "-min-functions-for-staleness-error=999999999", TRAIT_PROBES, 0, XCLANG },
 	/* In that graph the names of a coroutine's helpers hide its own, so it gets no counts. */
 	{ CLANG(19, LATEST), USE, "-use-profiled-call-graph=false", TRAIT_COROUTINES, 0, XCLANG },
 	{ CLANG(0, LATEST), BOTH, FLAG_UNIQUE_NAMES, .when = TRAIT_UNIQUE_NAMES },
