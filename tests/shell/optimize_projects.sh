@@ -186,6 +186,16 @@ bundled_library_is_rebuilt() {
 	lacks err warning:
 	# Only the first build compiled this file, which is no reason to call it new later.
 	has autofdo/manifest '^source plugin.cc '
+	# A new mode is no edit. An edit that keeps the date is one.
+	chmod +x library.c
+	run 0 as_user perf-autofdo build --strict --symbols shipped -- make
+	cp -p library.c before
+	echo 'int added;' >>library.c
+	touch -r before library.c
+	rm -r "$XDG_CACHE_HOME"/perf-autofdo/*/bundled-*
+	build 0 make
+	has err 'without rebuilding (it|libwork.a)'
+	lacks <(nm app) added
 	rm -r app "$XDG_CACHE_HOME"
 	build 0 make
 	has err 'warning: the build ended without rebuilding libwork.a,'

@@ -45,19 +45,6 @@ static bool succeeds(struct texts *argv, const struct texts *env)
 	return !command__run(&command, NULL) && !command.status;
 }
 
-/* The copy must hold the code that the object in the tree holds. */
-static bool product__has_same_sources(const struct product *product)
-{
-	struct stat object, source;
-
-	if (stat(product->path, &object))
-		return false;
-	vec__for_each(&product->sources, path)
-		if (stat(*path, &source) || date_of(source.st_ctim) > date_of(object.st_mtim))
-			return false;
-	return true;
-}
-
 /* Append the arguments among @words so that they write only @output. False if that cannot be. */
 static bool add_arguments(struct texts *argv, const struct texts *words, const char *output)
 {
@@ -90,6 +77,7 @@ static struct path rebuilder__compile(const struct rebuilder *rebuilder,
 	words__split(&words, product->command);
 	texts__add(&env, SESSION_VARIABLE "=%c%s", IN_BUILD_TOOL, session->path.str);
 	texts__add(&env, "LD_PRELOAD=");
+	/* The copy must hold the code that the object in the tree holds. */
 	if (!is_made && words.nr > FIRST_ARGUMENT && product__has_same_sources(product) &&
 	    !path__make_folder(folder.str, NULL)) {
 		words__add(&argv, WORDS("env", "-C", words.v[0], session->header->self,

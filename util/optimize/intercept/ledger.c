@@ -21,6 +21,26 @@ static void product__clear(struct product *product)
 	*product = (struct product){ .path = product->path };
 }
 
+/* A digest of the sources of @product, or 0 if one is gone or has changed in any way after @date. */
+static u64 product__digest_sources(const struct product *product, u64 date)
+{
+	u64 digest = 1;
+	struct stat st;
+
+	vec__for_each(&product->sources, path) {
+		digest = hash_pair(digest, digest__of_file(*path));
+		if (stat(*path, &st) || date_of(st.st_ctim) > date)
+			return 0;
+	}
+	return digest;
+}
+
+bool product__has_same_sources(const struct product *product)
+{
+	return product->sources_digest &&
+	       product->sources_digest == product__digest_sources(product, UINT64_MAX);
+}
+
 struct product *ledger__find(const struct ledger *ledger, const char *path)
 {
 	const char *known = strtab__find(&ledger->paths, path);
@@ -69,6 +89,7 @@ static void product__read_field(struct product *product, char letter, const char
 		product->stamp = strtoul(rest, &rest, 16);
 		product->outcome = strtoul(rest, &rest, 16) % NR_RESOLVED;
 		product->is_foreign = strtoul(rest, &rest, 16);
+		product->sources_digest = strtoull(rest, &rest, 16);
 	} else if (letter == 's') {
 		vec__push(&product->sources, xstrdup(text));
 	} else if (letter == 'i') {
@@ -116,9 +137,10 @@ void ledger__save(struct ledger *ledger, const char *cache)
 		if (!product->key && !product->built)
 			continue;
 		print_field(out.fp, 'p', product->path);
-		fprintf(out.fp, "k%" PRIx64 " %" PRIx64 " %" PRIx64 " %" PRIx32 " %x %x%c",
+		fprintf(out.fp,
+			"k%" PRIx64 " %" PRIx64 " %" PRIx64 " %" PRIx32 " %x %x %" PRIx64 "%c",
 			product->key, product->digest, product->built, product->stamp,
-			product->outcome, product->is_foreign, '\0');
+			product->outcome, product->is_foreign, product->sources_digest, '\0');
 		vec__for_each(&product->sources, source)
 			print_field(out.fp, 's', *source);
 		vec__for_each(&product->inputs, input)
@@ -169,6 +191,7 @@ static char *join_words(const struct texts *words)
 void ledger__add_call(struct ledger *ledger, const struct journal_entry *call, u32 stamp, u64 built)
 {
 	struct product *product;
+	struct stat st;
 
 	if (!call->output.nr)
 		return;
@@ -180,6 +203,8 @@ void ledger__add_call(struct ledger *ledger, const struct journal_entry *call, u
 	words__append(&product->sources, &call->sources);
 	if (call->command.nr)
 		product->command = join_words(&call->command);
+	if (call->command.nr && !stat(product->path, &st))
+		product->sources_digest = product__digest_sources(product, date_of(st.st_mtim));
 	vec__for_each(&call->objects, path) {
 		const struct product *input = ledger__find(ledger, *path);
 

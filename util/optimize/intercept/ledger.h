@@ -25,6 +25,7 @@ struct product {
 	enum resolved outcome; /* What the recipe gave the call that wrote it. */
 	/* An edit of any of these rebuilds it. A file that no compiler call wrote has none. */
 	struct texts sources;
+	u64 sources_digest; /* Of the text that was compiled, or 0 if that is not known. */
 	struct texts inputs; /* The objects that a link read. */
 	char *command; /* A compile's folder, program and arguments, as a response file has them. */
 	char *stale_input; /* A file that a link read, and that was not built with this stamp. */
@@ -37,6 +38,9 @@ struct ledger {
 	struct hashmap by_digest; /* This maps (digest, 0) to an index, once it is asked for. */
 	bool is_changed;
 };
+
+/* Whether the sources of @product are known to hold the text that it was compiled from. */
+bool product__has_same_sources(const struct product *product);
 
 void ledger__load(struct ledger *ledger, const char *cache);
 void ledger__save(struct ledger *ledger, const char *cache);
