@@ -78,6 +78,17 @@ exported() {
 }
 test_case 'export moves the counts too' exported
 
+makefile_default() {
+	cd "$TMP/exported"
+	rm work.o
+	sed -i 's/^CFLAGS = .*/CFLAGS ?= -O2 -DOWN/' Makefile
+	printf '#ifndef OWN\n#error the default is lost\n#endif\n' >>work.c
+	printf 'outer:\n\t$(MAKE) work.o\n' >>Makefile
+	run 0 sh -euc '. files/env.sh; make outer'
+	same "$(code work.o)" "$(code "$TMP/gcc/work.o")"
+}
+test_case "its env.sh keeps a Makefile's own default flags" makefile_default
+
 weighed() {
 	local expected
 	checkout weighed "$TMP/gcc"

@@ -25,7 +25,6 @@ static bool export_flags__for_gcc(const struct export_flags *flags)
 
 /* A sourced script learns its own path from Bash, from zsh, or else from the shell's open files. */
 static const char shell_start[] =
-	"# Source this in the shell that configures and builds: . path/to/env.sh\n"
 	"autofdo_add_flags() {\n"
 	"	if [ -z \"${AUTOFDO_DIR:-}\" ] && [ \"${1##*/}\" != env.sh ]; then\n"
 	"		read -r autofdo autofdo_rest </proc/self/stat\n"
@@ -38,13 +37,30 @@ static const char shell_start[] =
 	"		return 1\n"
 	"	fi\n";
 
+/*
+ * Setting a variable would replace the default that a Makefile gives it with "?=". It then stays
+ * unset, and GNU make is told to append our flags for every target.
+ */
+static const char shell_add[] =
+	"# autofdo_add VARIABLE FLAGS DEFAULT: the project's flags stay last, so that they win.\n"
+	"autofdo_add() {\n"
+	"	if eval \"[ -z \\\"\\${$1+set}\\\" ]\" &&\n"
+	"		find . -maxdepth 1 \\( -name '*[Mm]akefile*' -o -name '*.mk' \\) -exec cat {} + 2>/dev/null |\n"
+	"		grep -Eq \"^(export)?[[:space:]]*$1[[:space:]]*[?]=\"; then\n"
+	"		echo \"env.sh: $1 keeps the Makefile's default, so only GNU make gets its flags\" >&2\n"
+	"		export \"AUTOFDO_$1=$2\" GNUMAKEFLAGS=\"${GNUMAKEFLAGS-} --eval=%:private\\\\ $1+=\\$\\$(AUTOFDO_$1)\"\n"
+	"	else\n"
+	"		eval \"export $1=\\\"\\$2\\${$1-\\$3}\\\"\"\n"
+	"	fi\n"
+	"}\n";
+
 static const char shell_end[] = "}\n"
 				"autofdo_add_flags \"${BASH_SOURCE:-${ZSH_VERSION:+$0}}\"\n";
 
-/* The project's flags stay last, so that they win. An unset variable counts as @usual. */
+/* An unset variable counts as @usual. */
 static void print_variable(FILE *fp, const char *name, const char *flags, const char *usual)
 {
-	fprintf(fp, "\t\texport %s=\"%s${%s-%s}\"\n", name, flags, name, usual);
+	fprintf(fp, "\t\tautofdo_add %s \"%s\" \"%s\"\n", name, flags, usual);
 }
 
 static void print_shell_c(const struct export_flags *c, FILE *fp)
@@ -76,6 +92,8 @@ static void print_shell_c(const struct export_flags *c, FILE *fp)
 
 void export__print_shell(const struct export_plan *plan, FILE *fp)
 {
+	fputs("# Source this in the shell that configures and builds: . path/to/env.sh\n", fp);
+	fputs(shell_add, fp);
 	fputs(shell_start, fp);
 	if (plan->c.first)
 		print_shell_c(&plan->c, fp);

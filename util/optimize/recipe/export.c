@@ -266,7 +266,7 @@ static void exporter__tell_losses(const struct exporter *exporter)
 	if (plan->c.first)
 		messages__note(
 			messages,
-			"env.sh sets CFLAGS and CXXFLAGS, which replaces a Makefile's 'CFLAGS ?=' and Autoconf's default; set those first.");
+			"env.sh sets CFLAGS and CXXFLAGS, which replaces Autoconf's default, and a 'CFLAGS ?=' in a Makefile outside the folder where it is sourced; set those first.");
 	if (plan->rust.first)
 		messages__note(
 			messages,
