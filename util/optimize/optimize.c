@@ -66,10 +66,8 @@ static int optimization__add_existing(struct optimization *run, struct error *er
 		ret = result__stamp(&result, folder, &stamp, err) ?:
 			      result__weigh(&result, folder, run->space.builder.scratch.root.str,
 					    NULL, &loss, err);
-	has_drifted = loss__matters(&loss);
-	vec__for_each(&result.entries, entry)
-		has_drifted |= entry->profiles && !strcmp(entry->key, CARGO_LOCK) &&
-			       result_entry__has_drifted(entry, CARGO_LOCK);
+	has_drifted = loss__matters(&loss) ||
+		      result__find_renaming(&result, run->space.builder.scratch.root.str);
 	loss__exit(&loss);
 	result__exit(&result);
 	run->is_damaged = ret && path__exists(path__format("%s/" MANIFEST, folder).str);

@@ -150,9 +150,10 @@ int profile__load(const char *path, char **data, size_t *size, struct error *err
 	return ret;
 }
 
-int profile__read(struct profile *profile, const char *path, enum profile_format *format,
-		  struct error *err)
+static int read_file(struct profile *profile, const char *path, enum profile_format *format,
+		     bool takes_pprof, struct error *err)
 {
+	struct pprof pprof = {};
 	size_t size;
 	char *data;
 	int ret = profile__load(path, &data, &size, err);
@@ -160,8 +161,21 @@ int profile__read(struct profile *profile, const char *path, enum profile_format
 	if (ret)
 		return ret;
 	ret = profile__parse(profile, path, data, size, format, err);
+	if (ret && takes_pprof && pprof__matches(data, size)) {
+		*format = PROFILE_PPROF;
+		ret = pprof__parse(&pprof, path, data, size, err);
+		if (!ret)
+			pprof__to_profile(&pprof, profile);
+		pprof__exit(&pprof);
+	}
 	free(data);
 	return ret;
+}
+
+int profile__read(struct profile *profile, const char *path, enum profile_format *format,
+		  struct error *err)
+{
+	return read_file(profile, path, format, false, err);
 }
 
 static bool has_line_counts(const struct profile *profile)
@@ -229,22 +243,8 @@ int profile__read_counted(struct profile *profile, const char *path, enum profil
 int profile__read_to_show(struct profile *profile, const char *path, enum profile_format *format,
 			  struct error *err)
 {
-	struct pprof pprof = {};
-	size_t size;
-	char *data;
-	int ret = profile__load(path, &data, &size, err);
+	int ret = read_file(profile, path, format, true, err);
 
-	if (ret)
-		return ret;
-	ret = profile__parse(profile, path, data, size, format, err);
-	if (ret && pprof__matches(data, size)) {
-		*format = PROFILE_PPROF;
-		ret = pprof__parse(&pprof, path, data, size, err);
-		if (!ret)
-			pprof__to_profile(&pprof, profile);
-		pprof__exit(&pprof);
-	}
-	free(data);
 	return ret ?: profile__settle_counts(profile, path, err);
 }
 

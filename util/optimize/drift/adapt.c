@@ -29,6 +29,15 @@ struct path result__find_root(const struct result *result, const char *folder)
 	return here;
 }
 
+const char *result__find_renaming(const struct result *result, const char *root)
+{
+	vec__for_each(&result->entries, entry)
+		if (entry->profiles && !strcmp(entry->key, CARGO_LOCK) &&
+		    result_entry__has_drifted(entry, path__format("%s/%s", root, entry->key).str))
+			return entry->key;
+	return NULL;
+}
+
 static struct path result__path_beside(const struct result *result, const char *folder,
 				       size_t index, const char *suffix)
 {

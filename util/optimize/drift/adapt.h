@@ -16,6 +16,8 @@
 size_t result__count_files(const struct result *result, const char *root);
 /* The project's folder: the current one, unless that which holds the result's @folder has more of them. */
 struct path result__find_root(const struct result *result, const char *folder);
+/* The key of a file below @root whose change may have renamed the profiled functions, or NULL. */
+const char *result__find_renaming(const struct result *result, const char *root);
 /* Read the profile @index of @result with its lines. Call anchored_profile__exit() either way. */
 int result__read_anchored(const struct result *result, const char *folder, size_t index,
 			  struct anchored_profile *anchored, struct error *err);

@@ -23,15 +23,13 @@ static const struct toolchain *result__toolchain_like(const struct result *resul
 static void drift__compare_file(struct drift *drift, const struct build *build,
 				const struct result_entry *entry, const char *path, u64 weighed)
 {
-	bool renames_functions = entry && !strcmp(entry->key, CARGO_LOCK);
 	struct stat st;
 
-	if (!entry || !entry->profiles || stat(path, &st) ||
-	    (!renames_functions && date_of(st.st_ctim) >= build->start) ||
+	if (!entry || !entry->profiles || stat(path, &st) || date_of(st.st_ctim) >= build->start ||
 	    !result_entry__has_drifted(entry, path))
 		return;
 	texts__add_once(&drift->changed, "%s", entry->key);
-	if (renames_functions || entry->profiles & ~weighed)
+	if (entry->profiles & ~weighed)
 		texts__add_once(&drift->unweighed, "%s", entry->key);
 }
 
@@ -74,9 +72,14 @@ int drift__measure(struct drift *drift, const struct result *result, const char 
 {
 	/* Only the files in the project's folder have hashes. A few others are generated ones. */
 	bool is_mostly_outside = 2 * result__count_files(result, root) < result->entries.nr;
+	const char *renaming = result__find_renaming(result, root);
 
 	if (!result->profiles.nr)
 		return 0;
+	if (renaming) {
+		texts__add(&drift->changed, "%s", renaming);
+		texts__add(&drift->unweighed, "%s", renaming);
+	}
 	if (!result->has_lines)
 		drift->unlisted = journal__count(&build->journal, RESOLVED_UNLISTED);
 	vec__for_each(&result->entries, entry)
