@@ -23,6 +23,7 @@ cp /etc/os-release root/etc
 make -s -C "$SRC" O="$BUILD" install NO_MAN=1 DESTDIR="$TMP/root" >make.log
 strip root/usr/local/bin/perf-autofdo
 ln -s ../usr/local/bin/perf-autofdo job/perf-autofdo
+cp "$SRC"/scripts/deb/{postinst,prerm} root/bin
 
 # The guest's clock jumps over idle time, so a service that mostly sleeps is quick to test.
 perf-autofdo build -q --symbols symbols -- gcc -O2 -s -o job/app "$SRC/Documentation/examples/app.c"
@@ -87,6 +88,9 @@ test_case 'it follows a crash' scenario \
 test_case 'stopping it leaves the service alone' scenario \
 	'systemctl start app; sleep 3; systemctl stop perf-autofdo@app; sleep 3; state app
 	systemctl show --value -p NRestarts app' 'active 0'
+test_case 'it outlasts an upgrade of the .deb, and ends with its removal' scenario \
+	'systemctl start app; sleep 2; prerm upgrade; postinst configure; state perf-autofdo@app
+	prerm remove; state perf-autofdo@app; state app' 'active inactive active'
 test_case 'it does not start the service' scenario \
 	'systemctl start perf-autofdo@app 2>/dev/null || true; state app' inactive
 shut_down

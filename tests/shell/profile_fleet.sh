@@ -35,3 +35,25 @@ HOME=$TMP recipe fleet
 cmp app.afdo local.afdo
 [ -e machines/one/used ]
 [ -e machines/two/used ]
+
+# The recipe that gathers recordings. Here the stand-in gives each machine its own /var/lib.
+mkdir gathering
+cd gathering
+cp "$SRC/Documentation/examples/app.c" .
+printf 'app: app.c\n\tgcc -O2 -s -o app app.c\n' >Makefile
+export XDG_CACHE_HOME=$TMP/.cache
+perf-autofdo build -q --symbols symbols -- make -s
+for host in one two; do
+	folder=$TMP/machines/$host/var/lib/perf-autofdo/app/recordings
+	mkdir -p "$folder"
+	perf-autofdo record -q --no-profile -o "$folder/$host.data" -- ./app 10000000 >out
+done
+cat >"$TMP/bin/ssh" <<EOF
+#!/bin/sh
+[ "\$1 \$2" = '-l root' ] && cd "$TMP/machines/\$3" && shift 3 || exit 255
+exec sh -c "\$(echo "\$*" | sed 's| /var/lib/| var/lib/|')"
+EOF
+printf 'one\ntwo\n' >hosts
+RSYNC_RSH=$TMP/bin/ssh recipe gather
+same "$(echo recordings/*)" 'recordings/one.data recordings/two.data'
+has autofdo/manifest '^profile app.afdo gcc '
