@@ -221,8 +221,9 @@ void batch__weigh_phases(struct batch *batch)
 	double limit = batch__fast_limit(batch);
 
 	batch__split_tails(batch, limit);
-	batch__match_ticks(batch, limit, false);
-	if (batch__has_many_stand_ins(batch))
+	if (batch->ticks.nr)
+		batch__match_ticks(batch, limit, false);
+	if (batch->ticks.nr && batch__has_many_stand_ins(batch))
 		for (int round = 0; round < FIT_ROUNDS; round++)
 			batch__match_ticks(batch, limit, true);
 	batch__deal_fast_traces(batch, limit);
