@@ -170,15 +170,17 @@ static int test__brief_phase(void)
 	return TEST_OK;
 }
 
-/* Two runs in a row start in the fast phase. The halves must not agree for having one each. */
+/* The fast phase comes twice, for one run each. The halves must not agree for having one each. */
 static int test__lucky_halves(void)
 {
 	struct program program = { .idle_ticks = 5 };
 
-	add_loop(&program, 10, 4, 50000, 3);
-	add_loop(&program, 20, 4, 50000, 3000);
+	for (int i = 0; i < 2; i++) {
+		add_loop(&program, 10, 4, 25000, 3);
+		add_loop(&program, 20, 4, 24975 + 50 * i, 3000);
+	}
 	record(&program);
-	TEST_ASSERT(share_in_half(&program, 11) > 0.9);
+	TEST_ASSERT(fabs(share_in_half(&program, 11) - 0.5) > 0.4);
 	TEST_ASSERT(fabs(share_in_half(&program, 21) - 0.5) < 0.01);
 	TEST_ASSERT(SPREAD(&program, 11, 21) < 1.3);
 	return TEST_OK;

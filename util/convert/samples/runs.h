@@ -53,7 +53,7 @@ static inline u64 place__offset(u64 place)
 struct run {
 	u64 start, from, to;
 	double count;
-	double half; /* the part of @count from every second sample */
+	double half; /* the part of @count from one of each two samples in a row */
 	double mispredicts;
 	u64 first_time;
 };

@@ -98,7 +98,7 @@ static inline bool trace_walk__next(struct trace_walk *walk, const struct batch 
 							(trace)->reach };                  \
 	     trace_walk__next(&walk, batch, trace);)
 
-/* Correct the periods and halves of the traces, as phases.c says. This may split some. */
+/* Correct the periods of the traces, as phases.c says. This may split some. */
 void batch__weigh_phases(struct batch *batch);
 /* Set the ->cycles, ->reach and ->lead of each trace. */
 void batch__find_barriers(struct batch *batch);
@@ -108,5 +108,7 @@ void batch__find_stalls(struct batch *batch);
 void batch__even_out(struct batch *batch);
 /* Set the ->scale of each trace, which must be 1 so far. */
 void batch__fit_rates(struct batch *batch);
+/* Set the ->in_half of each trace, once the weights are final. */
+void batch__choose_halves(struct batch *batch);
 
 #endif

@@ -39,12 +39,6 @@ static void trace__add_cycles(struct trace *trace, const struct batch *batch)
 		trace->cycles += batch->cycles.v[trace->first + at];
 }
 
-/* Return how many executed branches @trace stands for. */
-static double trace__branches(const struct trace *trace)
-{
-	return trace->nr ? trace->period * trace->nr / trace->cycles : 0;
-}
-
 /* Set the ->cycles of each trace, and return the most cycles for each branch that a fast one takes. */
 static double batch__fast_limit(struct batch *batch)
 {
@@ -53,7 +47,7 @@ static double batch__fast_limit(struct batch *batch)
 	vec__for_each(&batch->traces, trace) {
 		trace__add_cycles(trace, batch);
 		time += trace->period;
-		branches += trace__branches(trace);
+		branches += trace->nr ? trace->period * trace->nr / trace->cycles : 0;
 	}
 	return branches ? time / branches / FAST_FACTOR : 0;
 }
@@ -192,30 +186,6 @@ static bool batch__has_many_stand_ins(const struct batch *batch)
 	return standing_in > LEAST_STAND_IN_SHARE * time;
 }
 
-/*
- * A few fast traces can fall evenly into the two halves by luck, and make the counts look settled.
- * So the halves get them as unevenly as chance usually deals them: one standard deviation apart.
- */
-static void batch__deal_fast_traces(struct batch *batch, double limit)
-{
-	double sum = 0, squares = 0, owed = 0, share;
-
-	vec__for_each(&batch->traces, trace) {
-		double weight = trace__is_fast(trace, limit) ? trace__branches(trace) : 0;
-
-		sum += weight;
-		squares += weight * weight;
-	}
-	share = sum ? (1 + sqrt(squares) / sum) / 2 : 0;
-	vec__for_each(&batch->traces, trace) {
-		if (!trace__is_fast(trace, limit))
-			continue;
-		owed += share * trace__branches(trace);
-		trace->in_half = owed > trace__branches(trace) / 2;
-		owed -= trace->in_half * trace__branches(trace);
-	}
-}
-
 void batch__weigh_phases(struct batch *batch)
 {
 	double limit = batch__fast_limit(batch);
@@ -226,5 +196,4 @@ void batch__weigh_phases(struct batch *batch)
 	if (batch->ticks.nr && batch__has_many_stand_ins(batch))
 		for (int round = 0; round < FIT_ROUNDS; round++)
 			batch__match_ticks(batch, limit, true);
-	batch__deal_fast_traces(batch, limit);
 }

@@ -57,6 +57,7 @@ static void batch__flush(struct batch *batch, struct runs *runs)
 	batch__find_barriers(batch);
 	batch__even_out(batch);
 	batch__fit_rates(batch);
+	batch__choose_halves(batch);
 
 	vec__for_each(&batch->traces, trace) {
 		trace__for_each_entry(batch, trace, walk)
@@ -83,10 +84,8 @@ void run_weights__add(struct run_weights *weights, struct runs *runs, const stru
 		if (batch->entries.nr >= BATCH_ENTRIES ||
 		    batch->traces.nr + batch->ticks.nr + batch->rates.nr >= BATCH_SAMPLES)
 			batch__flush(batch, runs);
-		vec__push(&batch->traces, { .first = batch->entries.nr,
-					    .time = sample->time,
-					    .in_half = in_half,
-					    .scale = 1 });
+		vec__push(&batch->traces,
+			  { .first = batch->entries.nr, .time = sample->time, .scale = 1 });
 	}
 	trace = &batch->traces.v[batch->traces.nr - 1];
 	vec__reserve(&batch->entries, sample->nr_branches);

@@ -34,8 +34,8 @@ struct run_weights *run_weights__new(bool legacy);
 void run_weights__delete(struct run_weights *weights);
 
 /*
- * Add @sample, whose entries are at @positions in @runs, oldest first. @in_half is as for run.half.
- * This may add the counts of earlier samples to @runs.
+ * Add @sample, whose entries are at @positions in @runs, oldest first. @in_half is as for run.half,
+ * and only legacy weights heed it. This may add the counts of earlier samples to @runs.
  */
 void run_weights__add(struct run_weights *weights, struct runs *runs, const struct sample *sample,
 		      const u32 *positions, bool in_half);
