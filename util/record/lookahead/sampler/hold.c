@@ -16,6 +16,8 @@
 #define MAX_KERNEL_FACTOR 8.0
 /* After this many ticks in a row whose threads got away, the run is given up. */
 #define MAX_MISSES 4
+/* While the timer pauses, a run's period is the mean of about this many. */
+#define PERIOD_RUNS 8
 /* A breakpoint at a restart point is taken away at the next tick, or after this long. */
 #define RESTART_WAIT_MS 20
 
@@ -29,6 +31,8 @@ struct holds {
 	unsigned int misses; /* the ticks in a row whose threads got away */
 	unsigned int odd_ticks; /* the ticks since the last whole period */
 	double kernel_factor; /* the threads' CPU time over their time in user mode */
+	u64 mean_period; /* of the latest ->nr_periods runs */
+	unsigned int nr_periods;
 	struct restart restart;
 	bool was_armed; /* That was set before the samples that are being read. */
 };
@@ -115,13 +119,23 @@ static bool holds__send(struct holds *holds, struct job *job, const struct tick_
 	return sent;
 }
 
+/*
+ * Return the time that the next run stands for. Once the timer pauses, the time since the last run is
+ * known only from a few ticks, and their number is chance that would add to the noise of the counts.
+ */
+static u64 holds__period(const struct holds *holds)
+{
+	return (holds->mean_period * holds->nr_periods + holds->sampler->unsampled) /
+	       (holds->nr_periods + 1);
+}
+
 /* Sample the thread of the @newest tick, which woke us at @woken. Returns false to try the next. */
 static bool holds__sample(struct holds *holds, const struct tick_sample *newest, u64 woken,
 			  long switches)
 {
 	struct sampler *sampler = holds->sampler;
 	struct budget *budget = &holds->group->budget;
-	struct job job = { .tick = { newest->head.pid, newest->head.tid, sampler->unsampled },
+	struct job job = { .tick = { newest->head.pid, newest->head.tid, holds__period(holds) },
 			   .time = newest->head.time,
 			   .restarted = newest->period == RESTART_PERIOD };
 	bool done = false;
@@ -137,6 +151,8 @@ static bool holds__sample(struct holds *holds, const struct tick_sample *newest,
 	/* Some code gets away more often than other code, so its time must not be dropped. */
 	if (!done && ++holds->misses < MAX_MISSES)
 		return false;
+	holds->mean_period = job.tick.period;
+	holds->nr_periods += budget->parts && holds->nr_periods < PERIOD_RUNS - 1;
 	holds->misses = sampler->unsampled = 0;
 	/*
 	 * Nothing tells us when a run ends, so the one before may be charged now. About half of the
