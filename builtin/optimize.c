@@ -51,6 +51,17 @@ static int parse_metric(const struct option *opt, const char *arg, int unset __m
 	return option__refuse(opt, arg, "cpu, wall, higher or lower");
 }
 
+static int parse_pairing(const struct option *opt, const char *arg, int unset __maybe_unused)
+{
+	for (int pairing = 0; pairing < NR_PAIRINGS; pairing++) {
+		if (!strcmp(arg, pairing_names[pairing])) {
+			*(enum pairing *)opt->value = pairing;
+			return 0;
+		}
+	}
+	return option__refuse(opt, arg, "auto, turns or together");
+}
+
 static int parse_time(const struct option *opt, const char *arg, int unset __maybe_unused)
 {
 	char *unit;
@@ -109,8 +120,11 @@ static void optimize__parse(struct optimize *optimize, int argc, const char **ar
 		OPT_VALUE(0, "variant", &request->only, "name", "try only this one", parse_variant),
 		OPT_VALUE(0, "train-time", &request->train_limit, "time",
 			  "repeat the training for at most this long (default: 60s)", parse_time),
+		OPT_VALUE(0, "race", &request->pairing, "auto|turns|together",
+			  "whether two builds run the benchmark at once (default: where that is safe)",
+			  parse_pairing),
 		OPT_VALUE(0, "race-time", &request->race_limit, "time",
-			  "race two builds for at most this long (default: 2m)", parse_time),
+			  "race two builds for at most this long (default: 60s)", parse_time),
 		OPT_VALUE(0, "time-limit", &request->limit, "time",
 			  "begin no further variant after this long (default: 1h)", parse_time),
 		OPT_STRING(0, "export", &request->export, "folder",
@@ -146,6 +160,10 @@ static void optimize__parse(struct optimize *optimize, int argc, const char **ar
 		usage_with_options_msg(
 			usage, options,
 			"--export needs --train, and a --build that takes its flags from that folder");
+	if (request->pairing == PAIRING_TOGETHER && request->metric != METRIC_CPU)
+		usage_with_options_msg(
+			usage, options,
+			"with --race together the builds share a CPU, so only --metric cpu compares them");
 	if (is_blank(request->train) || is_blank(request->build) || is_blank(request->bench) ||
 	    is_blank(request->test))
 		usage_with_options_msg(usage, options, "a command is empty");
@@ -320,7 +338,7 @@ int cmd_optimize(int argc, const char **argv)
 	struct messages messages = { .show = builtin__show };
 	struct optimize optimize = { .request = { .folder = DEFAULT_RESULT,
 						  .train_limit = 60,
-						  .race_limit = 120,
+						  .race_limit = 60,
 						  .limit = 3600,
 						  .messages = &messages,
 						  .tell = tell_step } };

@@ -37,7 +37,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	try_call(text, "clang");
 	try_call(text, "rustc");
 	toolchain__parse(&toolchain, text);
-	if (race__parse_figure(text, &figure, &err) && !(figure > 0))
+	if (bench__parse_figure(text, &figure, &err) && !(figure > 0))
 		abort();
 	journal__parse(&journal, text, size);
 	journal__exit(&journal);

@@ -56,11 +56,11 @@ static int test__figure(void)
 	static const char *const refused[] = { "", "done", "1,200", "3 of 4", "0", "-2", "1e999" };
 	double figure;
 
-	TEST_ASSERT(race__parse_figure("run 1\np99: 1.5e3 ms\r\n\n", &figure, NULL) &&
+	TEST_ASSERT(bench__parse_figure("run 1\np99: 1.5e3 ms\r\n\n", &figure, NULL) &&
 		    figure == 1500);
-	TEST_ASSERT(race__parse_figure("10%\rx86-64 .25s", &figure, NULL) && figure == 0.25);
+	TEST_ASSERT(bench__parse_figure("10%\rx86-64 .25s", &figure, NULL) && figure == 0.25);
 	for (size_t i = 0; i < ARRAY_SIZE(refused); i++)
-		TEST_ASSERT(!race__parse_figure(refused[i], &figure, NULL));
+		TEST_ASSERT(!bench__parse_figure(refused[i], &figure, NULL));
 	return TEST_OK;
 }
 

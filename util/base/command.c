@@ -95,6 +95,7 @@ static bool run__reap(struct run *run)
 	while ((pid = wait4(command->adopts ? -1 : run->pid, &status, WNOHANG, &usage)) > 0) {
 		command->cpu += seconds(usage.ru_utime) + seconds(usage.ru_stime);
 		command->system += seconds(usage.ru_stime);
+		command->peak_bytes = max_t(u64, command->peak_bytes, usage.ru_maxrss * 1024);
 		if (command->collected)
 			vec__push(command->collected, (struct collected){ pid, status });
 		if (pid != run->pid)
@@ -215,18 +216,21 @@ static void append_tail(struct error *err, const char *path, size_t limit)
 		error__append(err, "\n%s", start);
 }
 
-int command__succeed(struct command *command, const char *what, struct error *err)
+int command__check(const struct command *command, const char *what, struct error *err)
 {
-	int ret = command__run(command, err);
-
-	if (ret || !command->status)
-		return ret;
+	if (!command->status)
+		return 0;
 	error__format(err, -ECHILD, "%s failed with exit status %d", what, command->status);
 	if (command->out)
 		append_tail(err, command->out, TAIL_BYTES / 2);
 	if (command->log)
 		append_tail(err, command->log, command->out ? TAIL_BYTES / 2 : TAIL_BYTES);
 	return -ECHILD;
+}
+
+int command__succeed(struct command *command, const char *what, struct error *err)
+{
+	return command__run(command, err) ?: command__check(command, what, err);
 }
 
 void command__ask(const char *const *argv, const char *answer)

@@ -35,6 +35,7 @@ struct command {
 	int status; /* as a shell gives it */
 	double wall, cpu,
 		system; /* In seconds. ->system is the part of ->cpu spent in the kernel. */
+	u64 peak_bytes; /* The most memory that one of its processes had. */
 	bool left_running; /* With ->adopts: a process outlived the wait, and was ended. */
 };
 
@@ -47,7 +48,9 @@ void command__resume(void);
 
 /* Returns 0 whatever its ->status, and -EINTR after a signal. */
 int command__run(struct command *command, struct error *err);
-/* The same, but a status other than 0 is an error that names @what and ends with the output. */
+/* After that, a status other than 0 is an error that names @what and ends with the output. */
+int command__check(const struct command *command, const char *what, struct error *err);
+/* Do both. */
 int command__succeed(struct command *command, const char *what, struct error *err);
 
 /* Put what a tool prints in the C locale into the file @answer, whole or not at all. */

@@ -391,7 +391,7 @@ int optimize__run(const struct optimize_request *request, struct outcome *outcom
 	if (ret && request->export && run->space.plain)
 		via_export__restore(&run->space);
 	stages__exit(&run->stages);
-	if (run->space.race.left_running || run->stages.left_running)
+	if (run->space.race.bench.left_running || run->stages.left_running)
 		messages__warn(
 			request->messages,
 			"the training or the benchmark left a process running, which was ended; have it stop what it starts");

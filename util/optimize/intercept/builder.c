@@ -99,14 +99,10 @@ static int builder__open_session(struct builder *builder, struct build *build, s
 	return 0;
 }
 
-static int builder__execute(const struct builder *builder, struct job *job, struct error *err)
+static void builder__prepare_command(const struct builder *builder, struct job *job)
 {
-	const char *const *argv = job->command.argv;
-	struct texts env = {}, words = {};
-	int ret;
-
-	session__start(&job->session, job__builds(job) ? IN_BUILD_TOOL : IN_COMMAND, &env);
-	vec__for_each(&env, entry) {
+	session__start(&job->session, job__builds(job) ? IN_BUILD_TOOL : IN_COMMAND, &job->env);
+	vec__for_each(&job->env, entry) {
 		char *given = *entry;
 
 		if (job->kind != JOB_TRAINING || !strstarts(given, "LD_PRELOAD="))
@@ -115,20 +111,13 @@ static int builder__execute(const struct builder *builder, struct job *job, stru
 		free(given);
 	}
 	/* The command may be a compiler or a static program, so the library must see it start. */
-	if (job__builds(job) && strcmp(argv[0], "/bin/sh") != 0) {
-		words__add(&words, WORDS(builder->self.str, LAUNCH_OPTION, LAUNCH_COMMAND));
-		words__add(&words, argv);
-		job->command.argv = (const char **)words__argv(&words);
+	if (job__builds(job) && strcmp(job->command.argv[0], "/bin/sh") != 0) {
+		words__add(&job->argv, WORDS(builder->self.str, LAUNCH_OPTION, LAUNCH_COMMAND));
+		words__add(&job->argv, job->command.argv);
+		job->command.argv = (const char **)words__argv(&job->argv);
 	}
-	job->command.env = &env;
+	job->command.env = &job->env;
 	job->command.collected = &job->collected;
-	ret = job->what ? command__succeed(&job->command, job->what, err) :
-			  command__run(&job->command, err);
-	job->command.argv = argv;
-	job->command.env = NULL;
-	texts__exit(&env);
-	texts__exit(&words);
-	return ret;
 }
 
 /* List the stems of the sources and programs that get a profile from the result in @folder. */
@@ -214,19 +203,28 @@ static int builder__begin_build(struct builder *builder, struct build *build, co
 	return 0;
 }
 
-int builder__run(struct builder *builder, struct build *build, struct job *job, struct error *err)
+int builder__start(struct builder *builder, struct build *build, struct job *job, struct error *err)
 {
-	int failed, ret = builder__begin_build(builder, build, job, err);
-	struct error later;
-	bool was_built;
+	int ret = builder__begin_build(builder, build, job, err);
 
 	if (!ret)
 		ret = builder__open_session(builder, build, job, err);
 	if (ret)
 		return ret;
-	was_built = job->kind != JOB_FULL_BUILD &&
-		    ledger__has_stamp(&builder->ledger, build__stamp(build));
-	ret = builder__execute(builder, job, err);
+	job->was_built = job->kind != JOB_FULL_BUILD &&
+			 ledger__has_stamp(&builder->ledger, build__stamp(build));
+	builder__prepare_command(builder, job);
+	return 0;
+}
+
+int builder__finish(struct builder *builder, struct build *build, struct job *job, int ret,
+		    struct error *err)
+{
+	struct error later;
+	int failed;
+
+	if (!ret && job->what)
+		ret = command__check(&job->command, job->what, err);
 	job->end = file_clock__now();
 	if (job__builds(job)) {
 		builder->first_end = builder->first_end ?: job->end;
@@ -239,7 +237,7 @@ int builder__run(struct builder *builder, struct build *build, struct job *job, 
 		*err = later;
 		return failed;
 	}
-	if (ret || !job__builds(job) || job->command.status || job->calls.nr || was_built ||
+	if (ret || !job__builds(job) || job->command.status || job->calls.nr || job->was_built ||
 	    builder->only_watches)
 		return ret;
 	return error__set(
@@ -247,8 +245,16 @@ int builder__run(struct builder *builder, struct build *build, struct job *job, 
 		"the build made no call of GCC, Clang, rustc or Go that could be seen. If it had nothing to do, give a command that cleans first. A compiler is not seen if it runs in a container, in a daemon or under sudo; such a build takes its flags from 'perf autofdo export', or from the option --export of 'optimize'");
 }
 
+int builder__run(struct builder *builder, struct build *build, struct job *job, struct error *err)
+{
+	return builder__start(builder, build, job, err) ?:
+		       builder__finish(builder, build, job, command__run(&job->command, err), err);
+}
+
 void job__exit(struct job *job)
 {
+	texts__exit(&job->env);
+	texts__exit(&job->argv);
 	session__close(&job->session);
 	vec__exit(&job->collected);
 }

@@ -61,6 +61,8 @@ struct job {
 	const char *mirror;
 	bool redirects_libraries;
 
+	struct texts env, argv; /* What ->command runs with. */
+	bool was_built; /* The ledger has products of this very recipe. */
 	u64 end;
 	struct session session;
 	struct collected_list collected;
@@ -76,6 +78,10 @@ void builder__exit(struct builder *builder);
  * that succeeds, it is an error if no compiler was seen and nothing had been built this way before.
  */
 int builder__run(struct builder *builder, struct build *build, struct job *job, struct error *err);
+/* The same in two steps, between which the caller runs ->command. @ret is what that returned. */
+int builder__start(struct builder *builder, struct build *build, struct job *job, struct error *err);
+int builder__finish(struct builder *builder, struct build *build, struct job *job, int ret,
+		    struct error *err);
 void job__exit(struct job *job);
 
 /* Warn of its stale products, and of the calls that were left alone. */

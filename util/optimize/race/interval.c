@@ -43,5 +43,8 @@ void interval__estimate(struct interval *interval, const double *ratios, size_t 
 		.pairs = nr,
 		.is_valid = rare,
 	};
+	for (size_t i = 0; nr > 1 && i < nr; i++)
+		interval->deviation = hypot(interval->deviation,
+					    log(ratios[i] / interval->value) / sqrt(nr - 1));
 	free(means);
 }

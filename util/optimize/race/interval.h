@@ -16,6 +16,7 @@
 struct interval {
 	double value, low, high;
 	unsigned int pairs;
+	double deviation; /* The standard deviation of the logarithms of the ratios. */
 	bool is_valid; /* There are enough pairs for the confidence. If not, it spans them all. */
 };
 

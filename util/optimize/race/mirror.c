@@ -71,13 +71,13 @@ static int shortest_first(const void *a, const void *b)
 	return compare(strlen(*(char *const *)a), strlen(*(char *const *)b));
 }
 
-int mirror__init(struct mirror *mirror, const char *parent, const struct snapshot *a,
+int mirror__init(struct mirror *mirror, const char *home, const struct snapshot *a,
 		 const struct snapshot *b, struct error *err)
 {
 	struct texts folders = {};
 	int ret = 0;
 
-	*mirror = (struct mirror){ .folder = path__format("%s/mirror", parent) };
+	*mirror = (struct mirror){ .folder = path__format("%s", home) };
 	mirror__add_paths(mirror, a, b);
 	mirror__add_paths(mirror, b, a);
 	vec__for_each(&mirror->paths, path)

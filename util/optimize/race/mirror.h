@@ -5,9 +5,9 @@
 #include "util/optimize/race/snapshot.h"
 
 /*
- * This is the folder from which a race runs each build in turn. A file's copy lies under its full
+ * This is the folder from which a race runs a build. A file's copy lies under its full
  * path, among links to all that lies around the original. So a program that looks for its libraries
- * or data relative to itself finds them, and both builds run from the same path.
+ * or data relative to itself finds them, and in turns both builds run from one path.
  */
 
 struct mirror {
@@ -17,8 +17,8 @@ struct mirror {
 	bool has_libraries;
 };
 
-/* Make a mirror in @parent for two builds. Call mirror__exit() whatever the result. */
-int mirror__init(struct mirror *mirror, const char *parent, const struct snapshot *a,
+/* Make a mirror in the new folder @home for two builds. Call mirror__exit() whatever the result. */
+int mirror__init(struct mirror *mirror, const char *home, const struct snapshot *a,
 		 const struct snapshot *b, struct error *err);
 /* Give it fresh copies of the files of one of them. */
 int mirror__fill(struct mirror *mirror, const struct snapshot *snapshot, struct error *err);

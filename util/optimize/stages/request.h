@@ -29,6 +29,7 @@ struct optimize_request {
 	bool tries_all; /* Try each variant that suits, and not only the first. */
 	const struct variant *only; /* Unless NULL, try just this one. */
 	enum metric metric;
+	enum pairing pairing;
 	double train_limit, race_limit; /* The seconds for each training and each race. */
 	double limit; /* After this many seconds, no further variant is begun. */
 	struct messages *messages;

@@ -2,20 +2,16 @@
 #include <math.h>
 #include "util/optimize/stages/selection.h"
 
-/* It takes this confidence to displace a leader other than the plain build. */
-#define DISPLACING_CONFIDENCE 0.99
 /* A smaller gain than this is not worth a longer race. */
 #define SMALLEST_SOUGHT 0.01
-/* The number of pairs that a race has "taken" if none was run to choose. */
-#define USUAL_PAIRS 10
 
 static enum verdict interval__verdict(const struct interval *speedup)
 {
 	if (interval__is_faster(speedup))
 		return VERDICT_KEPT;
-	if (interval__is_slower(speedup))
+	if (interval__is_slower(speedup) && speedup->value < 1 - RACE_NEGLIGIBLE)
 		return VERDICT_SLOWER;
-	return speedup->is_valid && speedup->high < 1 + RACE_NEGLIGIBLE ? VERDICT_NOT_FASTER :
+	return speedup->high < 1 + RACE_NEGLIGIBLE ? VERDICT_NOT_FASTER :
 									  VERDICT_UNDECIDED;
 }
 
@@ -42,27 +38,27 @@ static int judged__check_behaviour(struct judged *judged, struct workspace *spac
 			err, -ECHILD,
 			"the benchmark prints the same in every run of the plain build, but something else with this one; if both are right, give a --test that shows it");
 	if (ret)
-		space->race.failed = &judged->subject;
+		space->race.bench.failed = &judged->subject;
 	return ret;
 }
 
 /*
- * Race @candidate against @baseline: to choose if @confidence is 0, and otherwise in fresh runs.
- * The verdict is VERDICT_KEPT if it is faster. -ECHILD means that race.failed has failed.
+ * Race @candidate against @baseline: to choose, or with @confirms in fresh runs.
+ * The verdict is VERDICT_KEPT if it is faster. -ECHILD means that race.bench.failed is at fault.
  */
 static int selection__race(struct workspace *space, struct judged *baseline,
-			   struct judged *candidate, double confidence, struct error *err)
+			   struct judged *candidate, bool confirms, struct error *err)
 {
 	struct attempt *attempt = &candidate->attempt;
 	struct interval *speedup = &attempt->speedup;
 	struct race *race = &space->race;
 	int ret;
 
-	if (confidence) {
+	if (confirms) {
 		space->request->tell(STEP_CONFIRM, "Measuring '%s' against '%s', in fresh runs",
 				     judged__name(candidate), judged__name(baseline));
 		ret = race__confirm(race, &baseline->subject, &candidate->subject,
-				    speedup->pairs ?: USUAL_PAIRS, confidence, speedup, err);
+				    speedup, err);
 	} else {
 		space->request->tell(STEP_RACE, "Racing '%s' against '%s' (at most about %g s)",
 				     judged__name(candidate), judged__name(baseline), race->limit);
@@ -77,7 +73,7 @@ static int selection__race(struct workspace *space, struct judged *baseline,
 	attempt->against = judged__name(baseline);
 	attempt->verdict = interval__verdict(speedup);
 	attempt->seconds_to_settle = seconds_to_settle(race, speedup);
-	space->request->tell(confidence ? STEP_CONFIRM : STEP_RACE,
+	space->request->tell(confirms ? STEP_CONFIRM : STEP_RACE,
 			     "'%s' is %.3f times as fast as '%s' (%.3f to %.3f, from %u pairs)",
 			     judged__name(candidate), speedup->value, attempt->against,
 			     speedup->low, speedup->high, speedup->pairs);
@@ -93,15 +89,13 @@ static int selection__compare(struct workspace *space, struct judged *leader,
 			      struct judged *candidate, struct error *err)
 {
 	const struct attempt *attempt = &candidate->attempt;
-	int ret = selection__race(space, leader, candidate, 0, err);
+	int ret = selection__race(space, leader, candidate, false, err);
 
 	if (ret || attempt->speedup.value <= 1 || attempt->verdict == VERDICT_NOT_FASTER)
 		return ret;
 	/* The runs that chose a build flatter it, so they give no figure and replace no result. */
-	if (leader == space->plain)
-		return selection__race(space, leader, candidate, RACE_CONFIDENCE, err);
-	if (leader->is_existing || attempt->verdict != VERDICT_KEPT)
-		return selection__race(space, leader, candidate, DISPLACING_CONFIDENCE, err);
+	if (leader == space->plain || leader->is_existing || attempt->verdict != VERDICT_KEPT)
+		return selection__race(space, leader, candidate, true, err);
 	return 0;
 }
 
@@ -133,7 +127,7 @@ int selection__challenge(struct workspace *space, struct judged **leader, struct
 		return 0;
 	}
 	ret = selection__compare(space, *leader, candidate, err);
-	if (ret == -ECHILD && space->race.failed == &candidate->subject) {
+	if (ret == -ECHILD && space->race.bench.failed == &candidate->subject) {
 		workspace__drop(space, candidate, err);
 		return 0;
 	}
@@ -161,9 +155,9 @@ static int selection__measure_existing(struct workspace *space, struct judged *e
 
 	attempt->speedup = (struct interval){ 1, 1, .high = 1 };
 	if (!judged__has_same_programs(existing, space->plain))
-		ret = selection__race(space, space->plain, existing, RACE_CONFIDENCE, err);
+		ret = selection__race(space, space->plain, existing, true, err);
 	if (!ret && attempt->verdict == VERDICT_SLOWER)
-		ret = selection__race(space, space->plain, existing, DISPLACING_CONFIDENCE, err);
+		ret = selection__race(space, space->plain, existing, true, err);
 	if (attempt->verdict != VERDICT_SLOWER)
 		attempt->verdict = VERDICT_KEPT;
 	return ret;
@@ -178,8 +172,8 @@ int selection__settle(struct workspace *space, struct judged **leader, struct er
 		if (judged->is_existing)
 			ret = selection__measure_existing(space, judged, err);
 		else if (judged->beaten != space->plain)
-			ret = selection__race(space, space->plain, judged, RACE_CONFIDENCE, err);
-		if (ret == -ECHILD && space->race.failed == &judged->subject)
+			ret = selection__race(space, space->plain, judged, true, err);
+		if (ret == -ECHILD && space->race.bench.failed == &judged->subject)
 			workspace__drop(space, judged, err);
 		else if (ret)
 			return ret;

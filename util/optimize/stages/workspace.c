@@ -137,7 +137,7 @@ int workspace__check(struct workspace *space, enum step step, struct judged *jud
 	if (ret || !space->request->bench)
 		return ret;
 	space->request->tell(step, "Running the benchmark once: %s", space->request->bench);
-	ret = race__warm_up(&space->race, &judged->subject, judged__snapshot_folder(judged).str,
+	ret = bench__warm_up(&space->race.bench, &judged->subject, judged__snapshot_folder(judged).str,
 			    err);
 	if (ret == -ENOENT && space->request->export)
 		error__append(err, ". If the build had nothing to do, have it clean first");
@@ -255,8 +255,10 @@ int workspace__init(struct workspace *space, const struct optimize_request *requ
 
 	*space = (struct workspace){
 		.request = request,
-		.race = { &space->builder, request->bench, request->metric,
-			  .limit = request->race_limit },
+		.race = { .bench = { &space->builder, request->bench, .metric = request->metric },
+			  .pairing = request->pairing,
+			  .limit = request->race_limit,
+			  .messages = request->messages },
 	};
 	ret = builder__init(&space->builder, err);
 	if (ret)
