@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
 #include <stdarg.h>
+#include <linux/kernel.h>
 #include "builtin/builtin.h"
 #include "util/base/strbuf.h"
 #include "util/base/words.h"
@@ -116,17 +117,19 @@ static void optimize__parse(struct optimize *optimize, int argc, const char **ar
 			"cpu (default) or wall time; higher or lower, for the number that the benchmark prints last",
 			parse_metric),
 		OPT_VALUE(0, "effort", &request->tries_all, "quick|full",
-			  "try one build with a profile (default), or several", parse_effort),
-		OPT_VALUE(0, "variant", &request->only, "name", "try only this one", parse_variant),
+			  "try a profile and LTO (default), or every stage", parse_effort),
+		OPT_VALUE(0, "variant", &request->only, "name", "try only this variant or stage",
+			  parse_variant),
 		OPT_VALUE(0, "train-time", &request->train_limit, "time",
 			  "repeat the training for at most this long (default: 60s)", parse_time),
-		OPT_VALUE(0, "race", &request->pairing, "auto|turns|together",
-			  "whether two builds run the benchmark at once (default: where that is safe)",
-			  parse_pairing),
+		OPT_VALUE(
+			0, "race", &request->pairing, "auto|turns|together",
+			"whether two builds run the benchmark at once (default: where that is safe)",
+			parse_pairing),
 		OPT_VALUE(0, "race-time", &request->race_limit, "time",
 			  "race two builds for at most this long (default: 60s)", parse_time),
 		OPT_VALUE(0, "time-limit", &request->limit, "time",
-			  "begin no further variant after this long (default: 1h)", parse_time),
+			  "begin no further stage after this long (default: 1h)", parse_time),
 		OPT_STRING(0, "export", &request->export, "folder",
 			   "give builds their flags through plain files there, not the launcher"),
 		OPT_BOOLEAN(0, "dry-run", &optimize->dry_run, "print the steps, and run nothing"),
@@ -160,6 +163,11 @@ static void optimize__parse(struct optimize *optimize, int argc, const char **ar
 		usage_with_options_msg(
 			usage, options,
 			"--export needs --train, and a --build that takes its flags from that folder");
+	if (request->only && variant__is_stage(request->only) && !request->train && !request->bench)
+		usage_with_options_msg(
+			usage, options,
+			"a stage is kept only if it wins a race, so '%s' needs --bench",
+			request->only->name);
 	if (request->pairing == PAIRING_TOGETHER && request->metric != METRIC_CPU)
 		usage_with_options_msg(
 			usage, options,
@@ -226,7 +234,7 @@ static void print_plan(const struct optimize_request *request, bool as_json)
 	if (request->bench)
 		texts__add(&steps, "Race the two builds (metric: %s), for at most %g s%s: %s",
 			   metric_names[request->metric], request->race_limit,
-			   request->tries_all ? ", and repeat from step 2 for each variant" : "",
+			   request->tries_all ? ", and repeat from step 2 for each stage" : "",
 			   request->bench);
 	texts__add(&steps, "%s, and write %s",
 		   request->bench ? "Measure the winner in fresh runs, leave it built" :
@@ -261,8 +269,39 @@ static void print_figure(const char *lead, const struct outcome *outcome)
 	const struct interval *speedup = &outcome->speedup;
 
 	pr_info("%s '%s': %.3f times as fast as the plain build by %s (%.0f%% interval: %.3f to %.3f, from %u fresh pairs of runs).",
-		lead, outcome->kept, speedup->value, metrics[outcome->metric],
+		lead, outcome->recipe, speedup->value, metrics[outcome->metric],
 		100 * RACE_CONFIDENCE, speedup->low, speedup->high, speedup->pairs);
+}
+
+static void print_attempt(const struct attempt *attempt, const char *name, int width)
+{
+	struct strbuf line = {};
+
+	strbuf__addf(&line, "  %-*s  ", width, name);
+	strbuf__addf(&line, attempt->overall ? "%10.3f" : "          ", attempt->overall);
+	strbuf__addf(&line, "  %-10s", verdict__name(attempt->verdict));
+	if (attempt->against)
+		strbuf__addf(&line, "  %.3f (%.3f to %.3f) against '%s'", attempt->speedup.value,
+			     attempt->speedup.low, attempt->speedup.high, attempt->against);
+	pr_info("%s", strbuf__str(&line));
+	strbuf__exit(&line);
+}
+
+static void print_attempts(const struct outcome *outcome)
+{
+	const struct attempt *sampled = outcome__best_sampled(outcome);
+	size_t width = strlen(EXISTING_NAME);
+
+	vec__for_each(&outcome->attempts, attempt)
+		width = max(width, strlen(attempt->recipe));
+	pr_info("  %-*s  over plain  verdict     last race", (int)width, "build");
+	if (outcome->existing.name)
+		print_attempt(&outcome->existing, EXISTING_NAME, width);
+	vec__for_each(&outcome->attempts, attempt)
+		print_attempt(attempt, attempt->recipe, width);
+	if (sampled)
+		pr_info("From samples alone, without instrumented PGO, the best build was '%s', at about %.3f.",
+			sampled->recipe, sampled->overall);
 }
 
 static void print_outcome(const struct outcome *outcome, const char *folder, const char *command)
@@ -277,6 +316,7 @@ static void print_outcome(const struct outcome *outcome, const char *folder, con
 	}
 	vec__for_each(&outcome->attempts, attempt)
 		has_passed |= attempt->verdict != VERDICT_FAILED;
+	print_attempts(outcome);
 	if (outcome__is_undecided(outcome))
 		print_undecided(outcome);
 	if (outcome__keeps_existing(outcome)) {

@@ -32,8 +32,9 @@ _perf_autofdo() {
 		return
 		;;
 	--effort/*) words='quick full' ;;
+	--race/*) words='auto turns together' ;;
 	--metric/*) words='cpu wall higher lower' ;;
-	--variant/*) words='probes early profile flow-sensitive loops again propeller order' ;;
+	--variant/*) words='probes early profile lto direct-calls instrumented inlining propeller bolt order' ;;
 	--format/*) words='gcov llvm llvm-text bolt pprof propeller lld-order gold-order ld-order' ;;
 	*/-*) [ -n "$words" ] || words=$("${command[@]}" --list-opts 2>/dev/null) ;;
 	esac

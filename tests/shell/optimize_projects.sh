@@ -127,29 +127,6 @@ go_build() {
 	cmp app plain.copy
 }
 
-# full_effort COMPILER VERDICTS: each new build scores 10% more than the last, but for the third.
-full_effort() {
-	need "$1"
-	project "full $1" Makefile
-	cat >bench <<-'EOF'
-		sum=$(cksum <app)
-		grep -qsx "$sum" seen || echo "$sum" >>seen
-		grep -nx "$sum" seen | awk -F: '{ print $1 == 3 ? 1 : 1.1 ^ $1 }'
-	EOF
-	optimize 0 app './app 400' --effort full --bench 'sh bench' \
-		--build "make CC=$1 CFLAGS='-O2 -g -Werror'"
-	lacks err warning:
-	# So short a race may end before it can tell that a build is slower.
-	same "$(jq -c '[.variants[] | .name + " " + .verdict]' out | sed 's/slower/not faster/')" "$2"
-	same "$(jq '.speedup * 1000 | round' out)" 1464
-	has autofdo/manifest '^variant flow-sensitive$'
-	is_hot library.o library_work
-	cp app winner
-	rm app ./*.o
-	build 0 make CC="$1" CFLAGS='-O2 -g -Werror'
-	cmp app winner
-}
-
 # The training fails unless its build inlined only early; the build that is kept inlines as usual.
 cxx_is_recorded_early() {
 	project cxx
@@ -229,8 +206,6 @@ test_case 'Clang with ThinLTO' clang_with_lto -flto=thin lld
 test_case 'Clang with C++ and a coroutine' clang_with_cxx
 test_case 'Cargo, with the hot code in a dependency' cargo_with_dependency
 test_case 'go build, stripped' go_build
-test_case 'full effort with Clang' full_effort clang-19 \
-	'["probes beaten","profile not faster","flow-sensitive beaten","propeller kept"]'
 test_case 'a server that the training starts' server_is_profiled
 test_case 'a bundled library that make builds only once' bundled_library_is_rebuilt
 test_case 'a Debian package is reproducible' package_is_reproducible

@@ -188,6 +188,28 @@ cpu_time_decides() {
 	same "$(jq -c '[.kept, .metric]' out)" '["profile","cpu"]'
 }
 
+# pairing COMMAND [OPTION]...: the benchmark ends with that command.
+pairing() {
+	project "pairing $RANDOM" Makefile
+	run 0 as_user perf-autofdo optimize --train './app 200' --train-time 0.1 --race-time 0.1 \
+		--bench "./app 5; $1" "${@:2}"
+	lacks err warning:
+}
+
+# After the two first runs, each run waits for its partner. So the count of runs is even when one ends.
+# shellcheck disable=SC2016 # the benchmark's shell expands these
+runs_at_once() {
+	pairing 'file=$(mktemp) && echo >$file && rm $file'
+	lacks err 'in turns'
+	pairing 'echo >>runs; [ $(wc -l <runs) -le 2 ] || { [ $(nproc) = 1 ] &&
+		timeout 30 sh -c "until [ \$((\$(wc -l <runs) % 2)) = 0 ]; do sleep 0.01; done"; }' --race together
+}
+
+runs_in_turns() {
+	pairing "$1"
+	has err "in turns, .* as each run of it writes or uses $2"
+}
+
 test_case 'a crash behind a pipe' is_dropped 'abort()' './app | cat' 'app was killed by signal 6'
 test_case 'an exit status that the command ignores' is_dropped 'exit(5)' './app >/dev/null' 'app ended with exit status 5'
 test_case 'a crash that the test ignores' is_dropped 'abort()' true 'in the test, app was killed' --test './app; true'
@@ -213,3 +235,6 @@ test_case 'so does the plain build' with_existing '100 80 70' '["no gain","plain
 test_case 'a result that fails or is damaged is not deleted' broken_result_is_not_deleted
 test_case "the kernel's share is named" kernel_time_is_named
 test_case 'CPU time decides on a real difference' cpu_time_decides
+test_case 'both builds run at once, on one CPU' runs_at_once
+test_case 'but not if the benchmark writes one file' runs_in_turns 'echo >result' '.*/result'
+test_case 'or makes one folder' runs_in_turns 'mkdir work && rmdir work' '.*/work'

@@ -24,6 +24,7 @@ static int application__judge(struct application *applied, const struct builder 
 			      const char *root, struct error *err)
 {
 	const struct build *build = &applied->build;
+	struct error why;
 	int ret;
 
 	applied->root = builder->scratch.root;
@@ -33,6 +34,14 @@ static int application__judge(struct application *applied, const struct builder 
 		texts__add(&applied->faults, "stale-products");
 	if (!applied->result.variant)
 		return 0;
+	if (result__lacks_bolt(&applied->result))
+		messages__warn(
+			applied->messages,
+			"llvm-bolt is not installed, so this build has all of the result but BOLT's layout");
+	if (build__check_omissions(build, &why))
+		messages__warn(applied->messages, "%s", why.msg);
+	if (result__lacks_bolt(&applied->result) || build__check_omissions(build, NULL))
+		texts__add(&applied->faults, "omitted-stage");
 	if (result__warn_of_changes(&applied->result, applied->folder, applied->messages))
 		texts__add(&applied->faults, "unmeasured-file");
 	ret = drift__measure(&applied->drift, &applied->result, applied->folder, build, root, err);
@@ -149,9 +158,8 @@ void application__json(const struct application *applied, struct json *json)
 	json__begin_object(json, NULL);
 	json__u64(json, "status", applied->status);
 	json__string(json, "variant",
-		     applied->result.variant ?
-			     (applied->result.layout ?: applied->result.variant)->name :
-			     PLAIN_VARIANT);
+		     applied->result.variant ? result__last_stage(&applied->result)->name :
+					       PLAIN_VARIANT);
 	json__bool(json, "measured", applied->folder && !applied->result.is_unmeasured);
 	json__bool(json, "applied", !applied->status && !applied->faults.nr);
 	json__texts(json, "faults", &applied->faults);

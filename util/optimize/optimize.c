@@ -1,17 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <dirent.h>
+#include <math.h>
 #include <signal.h>
 #include "util/base/clock.h"
 #include "util/base/words.h"
 #include "util/optimize/drift/adapt.h"
 #include "util/optimize/optimize.h"
 #include "util/optimize/recipe/result.h"
+#include "util/optimize/stages/exports.h"
 #include "util/optimize/stages/selection.h"
 #include "util/optimize/stages/stages.h"
 #include "util/optimize/stages/via-export.h"
+#include "util/toolchain/bolt.h"
 
 /* Time that a profile cannot help is named as a cause if it has at least this share. */
 #define TELLING_SHARE 0.3
+
+typedef VEC(const struct variant *) variant_list;
 
 struct optimization {
 	const struct optimize_request *request;
@@ -19,13 +24,25 @@ struct optimization {
 	struct stages stages;
 	u64 start;
 	VEC(struct toolchain) toolchains;
-	struct judged *leader;
-	struct path adapted; /* The folder for the existing result, as `build` would apply it. */
-	/* A layout builds on the best variant without one, even if that is behind the leader. */
+	struct judged *existing; /* The result that is in the user's folder, if it still works. */
+	struct path adapted; /* The folder for that, as `build` would apply it. */
+	struct judged *leader; /* The best new build, and at the end the best of all. */
+	/* A stage adds to this build. It is the best one without a layout, or else the first. */
 	struct judged *base;
 	unsigned int nr_tried;
 	bool is_damaged; /* The folder has a result that cannot be read. */
 };
+
+static void judged__name_recipe(struct judged *judged)
+{
+	struct result result = {};
+
+	if (!result__read(&result, judged->result.str, NULL)) {
+		free(judged->attempt.recipe);
+		judged->attempt.recipe = result__describe(&result);
+	}
+	result__exit(&result);
+}
 
 static int optimization__list_toolchains(struct optimization *run, struct error *err)
 {
@@ -49,7 +66,6 @@ static int optimization__list_toolchains(struct optimization *run, struct error 
 	return journal__check_optimizes(calls, err);
 }
 
-/* The result that is in the user's folder leads from the start, if it still works. */
 static int optimization__add_existing(struct optimization *run, struct error *err)
 {
 	const char *folder = run->request->folder;
@@ -60,7 +76,7 @@ static int optimization__add_existing(struct optimization *run, struct error *er
 	u32 stamp;
 	bool is_built;
 	int ret = result__read(&result, folder, err);
-	const struct variant *variant = result.layout ?: result.variant;
+	const struct variant *variant = result__last_stage(&result);
 
 	if (!ret)
 		ret = result__stamp(&result, folder, &stamp, err) ?:
@@ -82,6 +98,7 @@ static int optimization__add_existing(struct optimization *run, struct error *er
 	existing->has_drifted = has_drifted;
 	existing->result = path__format("%s", folder);
 	existing->subject.build.result_stamp = stamp;
+	judged__name_recipe(existing);
 	is_built = workspace__load(&run->space, existing);
 	run->adapted = path__format("%s/" ADAPTED_RESULT, run->space.builder.scratch.cache.str);
 	ret = result__adapt(&existing->subject.build.result, run->space.builder.scratch.root.str,
@@ -96,7 +113,7 @@ static int optimization__add_existing(struct optimization *run, struct error *er
 		return 0;
 	}
 	existing->attempt.verdict = VERDICT_KEPT;
-	run->leader = existing;
+	run->existing = existing;
 	return ret;
 }
 
@@ -114,10 +131,13 @@ static int optimization__make(struct optimization *run, struct judged *judged, b
 
 	/* The first variant has shown that the commands work. */
 	*is_own_fault = (ret == -ECHILD && run->nr_tried) ||
-			(ret == -ENODATA && judged->variant->layout);
+			(ret == -ENODATA && variant__is_stage(judged->variant));
 	if (ret)
 		return ret;
+	judged__name_recipe(judged);
 	ret = workspace__put_in_tree(&run->space, STEP_PROFILED, judged, err);
+	if (!ret && run->nr_tried)
+		ret = build__check_omissions(&judged->subject.build, err);
 	*is_own_fault = ret == -ECHILD && run->nr_tried;
 	if (ret)
 		return ret;
@@ -135,10 +155,10 @@ static int optimization__make(struct optimization *run, struct judged *judged, b
 static int optimization__try(struct optimization *run, const struct variant *variant,
 			     struct error *err)
 {
-	struct path key = path__format("%s-%s", variant->name,
-				       variant->layout ? run->base->variant->name : "");
+	bool is_stage = variant__is_stage(variant), is_own_fault = false;
+	struct path key = path__format("%s%s%s", is_stage ? run->base->attempt.recipe : "",
+				       is_stage ? "+" : "", variant->name);
 	struct judged *judged = workspace__add(&run->space, variant, key.str);
-	bool is_own_fault = false;
 	int ret = 0;
 
 	if (!workspace__load(&run->space, judged))
@@ -148,63 +168,135 @@ static int optimization__try(struct optimization *run, const struct variant *var
 		workspace__drop(&run->space, judged, err);
 		return 0;
 	}
-	if (!ret)
+	if (ret)
+		return ret;
+	if (run->existing && !is_stage) {
+		judged->attempt.verdict = VERDICT_KEPT;
+		run->leader = judged;
+	} else {
 		ret = selection__challenge(&run->space, &run->leader, judged, err);
-	if (!ret && !variant->layout && judged->attempt.verdict != VERDICT_FAILED &&
+	}
+	if (!variant->layout && judged->attempt.verdict != VERDICT_FAILED &&
 	    (!run->base || run->leader == judged))
 		run->base = judged;
 	return ret;
 }
 
-static bool optimization__suits(const struct optimization *run, const struct variant *variant)
+/* Fail, with the reason, if @variant cannot be tried on this project or with these commands. */
+static int optimization__check_suits(const struct optimization *run, const struct variant *variant,
+				     struct error *err)
 {
-	/* A second recording needs flags that only the launcher can put together. */
-	if (run->request->export && (variant->layout || variant->second_round))
-		return false;
-	return variant__suits(variant, run->toolchains.v, run->toolchains.nr);
+	const struct optimize_request *request = run->request;
+	const struct benchmarked *plain = &run->space.plain->subject;
+
+	if (!variant__suits(variant, run->toolchains.v, run->toolchains.nr))
+		return error__set(err, -ENOENT, "it does not suit this project's compilers");
+	if (variant__is_stage(variant) && request->export)
+		return error__set(err, -ENOENT, "it cannot be tried with --export");
+	if (variant__needs_training(variant) && !request->train)
+		return error__set(err, -ENOENT, "it needs a training");
+	if (variant->stage == STAGE_LTO && journal__has_lto(&plain->build.journal))
+		return error__set(err, -ENOENT, "the project has it already");
+	if (variant->stage == STAGE_DIRECT_CALLS) {
+		int ret = exports__check_interposition(&plain->snapshot, &plain->build.journal,
+						       err);
+
+		if (ret)
+			return ret;
+	}
+	if (variant->needs_test && !request->test)
+		return error__set(err, -EINVAL,
+				  "it needs a --test to show that the program still works");
+	if (variant->layout == LAYOUT_BOLT && !*bolt__find().str)
+		return error__set(err, -EINVAL, "llvm-bolt is not installed");
+	return 0;
 }
 
+/* Whether the options ask for @variant. A stage that is named adds to the usual first variant. */
 static bool optimization__wants(const struct optimization *run, const struct variant *variant)
 {
-	const struct variant *only = run->request->only;
+	const struct optimize_request *request = run->request;
 
-	if (!run->request->train) {
-		const struct variant *usual = run->stages.production.variant;
+	if (variant__is_stage(variant))
+		return request->only ? variant == request->only :
+				       request->tries_all || variant->is_quick;
+	if (!request->train)
+		return variant == run->stages.production.variant;
+	if (request->only && !variant__is_stage(request->only))
+		return variant == request->only;
+	return !variant->for_cxx ||
+	       journal__is_mostly_cxx(&run->space.plain->subject.build.journal);
+}
 
-		return variant == usual ||
-		       (run->request->tries_all && !only && optimization__suits(run, variant) &&
-			variant__shares_recording(variant, usual));
+/* List the first variant that suits, and then the stages. */
+static void optimization__plan(const struct optimization *run, variant_list *plan)
+{
+	variants__for_each(variant)
+	{
+		bool is_stage = variant__is_stage(variant);
+		struct error why;
+		int ret;
+
+		if ((plan->nr && !is_stage) || !optimization__wants(run, variant))
+			continue;
+		/* A profile from production has its variant already, and keeps the result's stages. */
+		if (variant->stage & run->stages.production.existing.stages)
+			continue;
+		ret = is_stage || run->request->train ?
+			      optimization__check_suits(run, variant, &why) :
+			      0;
+		if (!ret)
+			vec__push(plan, variant);
+		else if (ret != -ENOENT)
+			messages__note(run->request->messages,
+				       "The stage '%s' is not tried, as %s.", variant->name,
+				       why.msg);
 	}
-	if (!optimization__suits(run, variant) || (variant->layout && !run->base))
-		return false;
-	/* A layout that is asked for by name builds on the usual first variant. */
-	if (only && (run->nr_tried || !only->layout))
-		return variant == only;
-	if (variant->for_cxx && !journal__is_mostly_cxx(&run->space.plain->subject.build.journal))
-		return false;
-	return !run->nr_tried || run->request->tries_all;
 }
 
 static int optimization__try_variants(struct optimization *run, struct error *err)
 {
 	const struct optimize_request *request = run->request;
+	u64 start = clock__now();
+	variant_list plan = {};
 	int ret = 0;
 
-	for (const struct variant *variant = variants; !ret && variant->name; variant++) {
-		if (!optimization__wants(run, variant))
+	optimization__plan(run, &plan);
+	for (size_t i = 0; !ret && i < plan.nr && (!i || run->base); i++) {
+		double minutes = (double)(clock__now() - start) / NSEC_PER_SEC / 60;
+		const struct judged *last = run->space.builds.v[run->space.builds.nr - 1];
+		const struct variant *variant = plan.v[i];
+
+		/* BOLT orders the functions too, so that alone is tried only if BOLT has failed. */
+		if (variant->layout == LAYOUT_FUNCTIONS && last->variant &&
+		    last->variant->layout == LAYOUT_BOLT && last->attempt.verdict != VERDICT_FAILED)
 			continue;
-		if (!run->nr_tried || clock__now() - run->start < request->limit * NSEC_PER_SEC)
-			ret = optimization__try(run, variant, err);
-		else
+		if (i && clock__now() - run->start > request->limit * NSEC_PER_SEC) {
 			messages__note(request->messages, "--time-limit left no time to try '%s'.",
 				       variant->name);
+			continue;
+		}
+		if (i)
+			request->tell(
+				STEP_RECORDED,
+				"Stage %zu of %zu: adding '%s' to '%s' (about %.0f min left in all)",
+				i, plan.nr - 1, variant->name, run->base->attempt.recipe,
+				ceil(minutes / i * (plan.nr - i)));
+		ret = optimization__try(run, variant, err);
 	}
-	if (!ret && request->tries_all && request->train && !request->export &&
-	    !optimization__suits(run, variant__find("propeller")))
-		messages__note(
-			request->messages,
-			"Propeller needs Clang 19 or later. BOLT lays out any compiler's blocks, which may gain more: see 'perf autofdo record --format bolt'.");
+	vec__exit(&plan);
 	return ret;
+}
+
+/* The existing result may have all the stages, so only the last new leader races it. */
+static int optimization__challenge_existing(struct optimization *run, struct error *err)
+{
+	struct judged *challenger = run->leader;
+
+	run->leader = run->existing;
+	return challenger->variant ?
+		       selection__challenge(&run->space, &run->leader, challenger, err) :
+		       0;
 }
 
 static int optimization__select(struct optimization *run, struct error *err)
@@ -212,22 +304,24 @@ static int optimization__select(struct optimization *run, struct error *err)
 	const struct optimize_request *request = run->request;
 	struct workspace *space = &run->space;
 	bool checks_first = request->export && !space->is_resumed;
+	struct error why;
 	int ret = checks_first ? workspace__check(space, STEP_PLAIN, space->plain, err) : 0;
 
 	if (!ret)
 		ret = optimization__list_toolchains(run, err);
-	if (!ret && request->only && !optimization__suits(run, request->only))
-		ret = error__set(
-			err, -EINVAL,
-			"the variant '%s' does not suit this project's compilers; leave --variant out",
-			request->only->name);
 	if (!ret && !space->is_resumed && !checks_first)
 		ret = workspace__check(space, STEP_PLAIN, space->plain, err);
+	if (!ret && request->only && optimization__check_suits(run, request->only, &why))
+		ret = error__set(err, -EINVAL,
+				 "the variant '%s' cannot be tried, as %s; leave --variant out",
+				 request->only->name, why.msg);
 	run->leader = space->plain;
 	if (!ret)
 		ret = optimization__add_existing(run, err);
 	if (!ret)
 		ret = optimization__try_variants(run, err);
+	if (!ret && run->existing)
+		ret = optimization__challenge_existing(run, err);
 	return ret ?: selection__settle(space, &run->leader, err);
 }
 
@@ -276,17 +370,20 @@ static void optimization__sum_up(struct optimization *run, struct outcome *outco
 
 	vec__for_each(&run->space.builds, each) {
 		struct judged *judged = *each;
+		struct attempt *attempt;
 
 		judged->attempt.code_size =
 			snapshot__code_size(&judged->subject.snapshot,
 					    judged->variant ? &run->space.plain->subject.snapshot :
 							      &winner->subject.snapshot);
-		if (judged->is_existing)
-			outcome->existing = judged->attempt;
-		else if (judged->variant)
-			vec__push(&outcome->attempts, judged->attempt);
+		if (!judged->variant)
+			continue;
+		attempt = judged->is_existing ? &outcome->existing : vec__add(&outcome->attempts);
+		*attempt = judged->attempt;
+		attempt->recipe = xstrdup(attempt->recipe);
 	}
 	outcome->kept = winner->attempt.name;
+	outcome->recipe = xstrdup(winner->attempt.recipe);
 	outcome->speedup = winner->variant ? winner->attempt.speedup :
 					     (struct interval){ 1, 1, .high = 1 };
 	outcome->plain_code_size = run->space.plain->attempt.code_size;

@@ -5,7 +5,7 @@
 #include "util/base/file.h"
 #include "util/base/words.h"
 #include "util/toolchain/call.h"
-#include "util/base/path.h"
+#include "util/base/output.h"
 
 #define MAX_NESTING 100
 
@@ -362,6 +362,37 @@ void call__list_prefix_maps(const struct call *call, struct texts *maps)
 			 getcwd(cwd.str, sizeof(cwd.str)))
 			texts__add(maps, "%s%s", cwd.str, strchr(word, '='));
 	}
+}
+
+struct path call__object(const struct call *call, const char *source)
+{
+	const char *name = basename(source), *dot = strrchr(name, '.') ?: strchr(name, '\0');
+
+	if (call->output && !call->links)
+		return path__format("%s", call->output);
+	return path__format("%.*s.%c", (int)(dot - name), name,
+			    texts__has(&call->words, "-S") ? 's' : 'o');
+}
+
+int call__pass_words(const struct call *call, const struct texts *words, const char *path,
+		     struct texts *argv, struct error *err)
+{
+	struct output out;
+	int ret;
+
+	if (!call->nr_files) {
+		words__append(argv, words);
+		return 0;
+	}
+	ret = output__open(&out, path, err);
+	if (ret)
+		return ret;
+	vec__for_each(words, word) {
+		word__print(out.fp, *word);
+		fputc('\n', out.fp);
+	}
+	texts__add(argv, "@%s", path);
+	return output__commit(&out, err);
 }
 
 void call__exit(struct call *call)

@@ -2,6 +2,7 @@
 #ifndef AUTOFDO_UTIL_TOOLCHAIN_CALL_H
 #define AUTOFDO_UTIL_TOOLCHAIN_CALL_H
 
+#include "util/base/path.h"
 #include "util/toolchain/options.h"
 #include "util/toolchain/release.h"
 
@@ -46,6 +47,11 @@ int call__expand(struct call *call, enum compiler compiler, const char *const *a
 void call__classify(struct call *call, enum compiler compiler, const char *cwd);
 /* Append, as OLD=NEW, each change that it makes to the paths in debug information. */
 void call__list_prefix_maps(const struct call *call, struct texts *maps);
+/* The object that it makes of @source. In a call that also links, this is the usual name of one. */
+struct path call__object(const struct call *call, const char *source);
+/* Append @words to @argv; but if the call had a response file, in a new one at @path. */
+int call__pass_words(const struct call *call, const struct texts *words, const char *path,
+		     struct texts *argv, struct error *err);
 void call__exit(struct call *call);
 
 static inline bool call__has(const struct call *call, unsigned int properties)

@@ -4,6 +4,7 @@
 #include "util/base/file.h"
 #include "util/base/output.h"
 #include "util/base/strbuf.h"
+#include "util/base/words.h"
 #include "util/toolchain/dependency-file.h"
 
 #define MAX_BYTES (256 << 20)
@@ -23,7 +24,8 @@ static void remove_word(char *text, const char *name)
 	}
 }
 
-int dependency_file__remove(const char *path, const struct texts *names, struct error *err)
+static int rewrite_file(const char *path, const struct texts *names, const char *prefix,
+			struct error *err)
 {
 	struct output out;
 	struct stat st;
@@ -46,6 +48,8 @@ int dependency_file__remove(const char *path, const struct texts *names, struct 
 		remove_word(text, *name);
 		strbuf__exit(&escaped);
 	}
+	for (char *at = text; prefix && (at = strstr(at, prefix));)
+		memmove(at, at + strlen(prefix), strlen(at + strlen(prefix)) + 1);
 	ret = output__open(&out, path, err);
 	if (!ret) {
 		fputs(text, out.fp);
@@ -53,6 +57,31 @@ int dependency_file__remove(const char *path, const struct texts *names, struct 
 	}
 	if (!ret)
 		utimensat(AT_FDCWD, path, (struct timespec[]){ st.st_atim, st.st_mtim }, 0);
+	free(text);
+	return ret;
+}
+
+int dependency_file__remove(const char *path, const struct texts *names, struct error *err)
+{
+	return rewrite_file(path, names, NULL, err);
+}
+
+int dependency_file__undo_lto(const char *path, const char *prefix, struct error *err)
+{
+	struct texts temporary = {};
+	char *text = NULL;
+	size_t size;
+	int ret;
+
+	file__read(path, MAX_BYTES, &text, &size, NULL);
+	for (char *rest = text; rest;) {
+		const char *word = strsep(&rest, " \t\n");
+
+		if (word__matches(word, WORDS("*.ltrans*.o", "*.debug.temp.o", "*/lto-llvm-*.o")))
+			texts__add(&temporary, "%s", word);
+	}
+	ret = rewrite_file(path, &temporary, prefix, err);
+	texts__exit(&temporary);
 	free(text);
 	return ret;
 }

@@ -12,4 +12,7 @@
 /* Remove @names from the file @path, if it exists. It keeps its date, which Cargo goes by. */
 int dependency_file__remove(const char *path, const struct texts *names, struct error *err);
 
+/* The same after a link with LTO: remove its temporary objects, and @prefix from the start of paths. */
+int dependency_file__undo_lto(const char *path, const char *prefix, struct error *err);
+
 #endif

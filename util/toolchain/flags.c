@@ -40,6 +40,8 @@ struct flag {
 #define RECORD BUILD_RECORDED
 #define USE BUILD_PROFILED
 #define BOTH (RECORD | USE)
+#define STAGE BUILD_STAGED
+#define COUNTING (BUILD_INSTRUMENTED | BUILD_COUNTED)
 
 /* clang-format off */
 static const struct flag table[] = {
@@ -93,7 +95,7 @@ static const struct flag table[] = {
 	{ CLANG(0, LATEST), BOTH, FLAG_PLAIN_NAMES, .when = TRAIT_PLAIN_NAMES },
 	{ CLANG(0, LATEST), BOTH, "-enable-fs-discriminator", TRAIT_FLOW_SENSITIVE, 0, MLLVM },
 	{ CLANG(0, LATEST), USE, "-profile-isfs", TRAIT_FLOW_SENSITIVE | TRAIT_TEXT_PROFILE, 0, MLLVM },
-	{ CLANG(0, LATEST), USE, "-fsplit-machine-functions", .when = TRAIT_SPLIT_FUNCTIONS },
+	{ CLANG(0, LATEST), 0, .text = "-fsplit-machine-functions" },
 	{ CLANG(0, LATEST), USE, "-grecord-command-line", .when = TRAIT_LIST_OPTIONS },
 
 	/* Options that start with -Z need a nightly rustc, or RUSTC_BOOTSTRAP=1. */
@@ -104,6 +106,30 @@ static const struct flag table[] = {
 	{ RUSTC(93, 96), USE, "-Csymbol-mangling-version=legacy", .when = TRAIT_LEGACY_MANGLING },
 	/* rustc cannot find all functions by their legacy names. */
 	{ RUSTC(0, LATEST), BOTH, FLAG_V0_MANGLING, .when = TRAIT_V0_MANGLING },
+
+	/* Fat objects also have machine code, for any link that does no LTO. */
+	{ GCC(0, LATEST), STAGE, "-flto=auto", .when = TRAIT_LTO },
+	{ GCC(0, LATEST), STAGE, "-ffat-lto-objects", .when = TRAIT_LTO },
+	{ CLANG(0, LATEST), STAGE, "-flto=thin", .when = TRAIT_LTO },
+	{ CLANG(0, LATEST), STAGE, "-ffat-lto-objects", .when = TRAIT_LTO },
+	{ GCC(0, LATEST), STAGE, "-fno-semantic-interposition", .when = TRAIT_DIRECT_CALLS },
+	{ CLANG(0, LATEST), STAGE, "-fno-semantic-interposition", .when = TRAIT_DIRECT_CALLS },
+	/* None of these limits applies before the code is instrumented, so the counts still fit. */
+	{ GCC(0, LATEST), STAGE, "--param=max-inline-insns-auto=100", .when = TRAIT_MORE_INLINING },
+	{ GCC(0, LATEST), STAGE, "--param=max-inline-insns-single=200", .when = TRAIT_MORE_INLINING },
+	{ GCC(0, LATEST), STAGE, "--param=inline-unit-growth=100", .when = TRAIT_MORE_INLINING },
+	{ CLANG(0, LATEST), STAGE, "-hot-callsite-threshold=5000", TRAIT_MORE_INLINING, 0, XCLANG },
+	/* BOLT cannot join the parts of a function that GCC has split. */
+	{ GCC(0, LATEST), STAGE, "-fno-reorder-blocks-and-partition", .when = TRAIT_FOR_BOLT },
+
+	/* Otherwise a static function is known by the path of its source, which differs between checkouts. */
+	{ GCC(0, LATEST), COUNTING, .text = "--param=profile-func-internal-id=1" },
+	{ CLANG(0, LATEST), COUNTING, "-static-func-full-module-prefix=false", .form = XCLANG },
+	/* Threads lose some counts. */
+	{ GCC(0, LATEST), BUILD_COUNTED, .text = "-fprofile-correction" },
+	{ GCC(0, LATEST), BUILD_COUNTED, .text = "-Wno-coverage-mismatch" },
+	{ GCC(0, LATEST), BUILD_COUNTED, .text = "-Wno-missing-profile" },
+	{ CLANG(0, LATEST), BUILD_COUNTED, .text = "-Wno-backend-plugin" },
 };
 
 /* The options that name a profile. */

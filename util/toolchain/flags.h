@@ -38,8 +38,10 @@ enum trait {
 
 	/* What we ask for. */
 	TRAIT_EARLY_INLINING = 1 << 16, /* GCC inlines only before it would read a profile. */
-	TRAIT_SPLIT_FUNCTIONS = 1 << 17,
-	TRAIT_LIST_OPTIONS = 1 << 18, /* Clang lists its options in DWARF, for `report`. */
+	TRAIT_LIST_OPTIONS = 1 << 17, /* Clang lists its options in DWARF, for `report`. */
+	TRAIT_DIRECT_CALLS = 1 << 18, /* A shared library's calls to itself cannot be interposed. */
+	TRAIT_MORE_INLINING = 1 << 19,
+	TRAIT_FOR_BOLT = 1 << 20,
 };
 
 /* The flags that other tables or messages name too. */
@@ -55,13 +57,19 @@ enum trait {
 #define FLAG_FUNCTION_SECTIONS "-ffunction-sections"
 #define FLAG_BLOCK_MAP "-fbasic-block-address-map"
 #define FLAG_BLOCK_LIST "-fbasic-block-sections=list="
-#define FLAG_LTO_BLOCK_MAP "-Wl,--lto-basic-block-address-map"
-#define FLAG_LTO_BLOCK_LIST "-Wl,--lto-basic-block-sections="
+#define FLAG_LLD_BLOCK_MAP "-Wl,--lto-basic-block-address-map"
+#define FLAG_LLD_BLOCK_LIST "-Wl,--lto-basic-block-sections="
 #define FLAG_LTO_OPTION "-Wl,-plugin-opt="
+#define FLAG_PLUGIN_BLOCK_MAP FLAG_LTO_OPTION "-basic-block-address-map"
+#define FLAG_PLUGIN_BLOCK_LIST FLAG_LTO_OPTION "-basic-block-sections="
+#define FLAG_KEEP_RELOCATIONS "-Wl,--emit-relocs"
 
 enum build_step {
 	BUILD_RECORDED = 1 << 0, /* the build that is recorded */
 	BUILD_PROFILED = 1 << 1, /* the build that uses the profile */
+	BUILD_STAGED = 1 << 2, /* what the stages of `optimize` add to that */
+	BUILD_INSTRUMENTED = 1 << 3, /* the build that counts for instrumented PGO */
+	BUILD_COUNTED = 1 << 4, /* the build that uses those counts */
 };
 
 /* Append the flags of @step for a build with @traits, except the one that names the profile. */

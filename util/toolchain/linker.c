@@ -88,6 +88,39 @@ static enum linker linker__guess(const struct call *call)
 	return call->uses_lld ? LINKER_LLD : linker;
 }
 
+/* Append the compiler @program, and those of the options of @call that choose its linker. */
+static void call__begin_link(const struct call *call, const char *program, struct texts *argv)
+{
+	texts__add(argv, "%s", program);
+	for (size_t i = 0; i < call->nr_before_dashes; i++) {
+		const char *word = call->words.v[i], *value = NULL;
+		unsigned int properties = driver_option__find(word)->sets;
+
+		if ((properties & OPTION_TAKES_VALUE) && i + 1 < call->words.nr)
+			value = call->words.v[++i];
+		if (properties & OPTION_SELECTS_LINKER)
+			words__add(argv, WORDS(word, value));
+	}
+}
+
+bool linker__accepts(const struct call *call, const char *program, const struct texts *flags,
+		     const char *work)
+{
+	struct path output = path__format("%s/trial-%d", work, getpid());
+	struct texts argv = {};
+	int ret;
+
+	call__begin_link(call, program, &argv);
+	words__append(&argv, flags);
+	words__add(&argv, WORDS("-shared", "-nostdlib", "-x", "c", "/dev/null", "-o", output.str));
+	ret = command__succeed(&(struct command){ (const char **)words__argv(&argv),
+						  .log = "/dev/null" },
+			       program, NULL);
+	unlink(output.str);
+	texts__exit(&argv);
+	return !ret;
+}
+
 enum linker linker__identify(const struct call *call, const char *program, const char *work)
 {
 	struct path answer = path__format("%s/linker-%d", work, getpid());
@@ -97,16 +130,8 @@ enum linker linker__identify(const struct call *call, const char *program, const
 
 	if (!program)
 		return linker__guess(call);
-	words__add(&argv, WORDS(program, "-Wl,--version"));
-	for (size_t i = 0; i < call->nr_before_dashes; i++) {
-		const char *word = call->words.v[i], *value = NULL;
-		unsigned int properties = driver_option__find(word)->sets;
-
-		if ((properties & OPTION_TAKES_VALUE) && i + 1 < call->words.nr)
-			value = call->words.v[++i];
-		if (properties & OPTION_SELECTS_LINKER)
-			words__add(&argv, WORDS(word, value));
-	}
+	call__begin_link(call, program, &argv);
+	texts__add(&argv, "-Wl,--version");
 	command__ask((const char *const *)words__argv(&argv), answer.str);
 	texts__exit(&argv);
 	version = file__read_text("%s", answer.str);

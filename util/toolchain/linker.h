@@ -23,6 +23,9 @@ struct elf_file;
  * a @program, go by the call's options, and take GNU ld for the default.
  */
 enum linker linker__identify(const struct call *call, const char *program, const char *work);
+/* Whether that compiler and linker can link with @flags. They may lack a plug-in, for one. */
+bool linker__accepts(const struct call *call, const char *program, const struct texts *flags,
+		     const char *work);
 /* The option that selects the linker which made @file, or NULL for GNU ld. */
 const char *linker__choice_for(struct elf_file *file);
 

@@ -31,6 +31,7 @@ enum option_property {
 	OPTION_COUNTS_ARCS = 1 << 16,
 	OPTION_DECIDES_SAMPLES = 1 << 17, /* It names a sample profile, or forbids one. */
 	OPTION_DEBUG_INFO = 1 << 18,
+	OPTION_NO_LTO = 1 << 19, /* It forbids LTO, or stops at assembly. */
 };
 
 #define OPTION_OWN_PROFILE \

@@ -2,7 +2,6 @@
 #include <unistd.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
-#include "util/base/output.h"
 #include "util/base/path.h"
 #include "util/base/strbuf.h"
 #include "util/base/words.h"
@@ -86,14 +85,14 @@ static void rewrite__spare_warnings(struct rewrite *rewrite)
 	const struct toolchain *toolchain = rewrite->toolchain;
 
 	if (rewrite->call->linker_warnings_fail && rewrite__may_link_bitcode(rewrite))
-		texts__add(&rewrite->after, "-Wl,--no-fatal-warnings");
+		texts__add_once(&rewrite->after, "-Wl,--no-fatal-warnings");
 	for (size_t i = 0;
 	     call__has(rewrite->call, OPTION_WARNINGS_FAIL) && i < ARRAY_SIZE(warnings); i++) {
 		if (warnings[i].compiler != toolchain->compiler ||
 		    warnings[i].first_release > toolchain->release)
 			continue;
 		for (const char *const *name = warnings[i].names; *name; name++)
-			texts__add(&rewrite->after, "-Wno-error=%s", *name);
+			texts__add_once(&rewrite->after, "-Wno-error=%s", *name);
 	}
 }
 
@@ -117,15 +116,22 @@ static void rewrite__add_flags(struct rewrite *rewrite, const struct texts *flag
 		texts__add(&rewrite->after, FLAG_RUST_DEBUGINFO);
 }
 
-static void rewrite__label(struct rewrite *rewrite, unsigned int traits)
+void rewrite__add_step(struct rewrite *rewrite, enum build_step step, unsigned int traits)
 {
 	struct texts flags = {};
 
-	if (rewrite->has_profile)
-		return;
-	flags__add(&flags, rewrite->toolchain, BUILD_RECORDED, traits);
+	flags__add(&flags, rewrite->toolchain, step, traits);
 	rewrite__add_flags(rewrite, &flags);
 	texts__exit(&flags);
+}
+
+static void rewrite__label(struct rewrite *rewrite, unsigned int traits)
+{
+	/* Clang makes no pseudo-probes beside instrumented PGO. */
+	if (rewrite->has_counts)
+		traits &= TRAIT_DISCRIMINATORS;
+	if (!rewrite->has_profile)
+		rewrite__add_step(rewrite, BUILD_RECORDED, traits);
 }
 
 void rewrite__for_recording(struct rewrite *rewrite, unsigned int traits)
@@ -224,9 +230,9 @@ bool rewrite__takes_blocks(const struct rewrite *rewrite)
 {
 	const struct call *call = rewrite->call;
 
-	/* With LTO it is the linker that generates the code, and only lld has the options. */
+	/* With LTO it is the linker that generates the code. */
 	if (call__has(call, OPTION_LTO))
-		return rewrite__is(rewrite, COMPILER_CLANG) && call->links && call->uses_lld;
+		return rewrite__is(rewrite, COMPILER_CLANG) && call->links;
 	return rewrite__is(rewrite, COMPILER_CLANG) && call__compiles(call);
 }
 
@@ -237,15 +243,22 @@ void rewrite__for_blocks(struct rewrite *rewrite, const char *path)
 			   path ?: "");
 		return;
 	}
-	texts__add(&rewrite->after, "%s%s", path ? FLAG_LTO_BLOCK_LIST : FLAG_LTO_BLOCK_MAP,
+	/* No such option is part of the key of ThinLTO's cache, so that is turned off. */
+	if (!rewrite->call->uses_lld) {
+		texts__add(&rewrite->after, "%s%s",
+			   path ? FLAG_PLUGIN_BLOCK_LIST : FLAG_PLUGIN_BLOCK_MAP, path ?: "");
+		texts__add(&rewrite->after, FLAG_LTO_OPTION "cache-dir=");
+		return;
+	}
+	texts__add(&rewrite->after, "%s%s", path ? FLAG_LLD_BLOCK_LIST : FLAG_LLD_BLOCK_MAP,
 		   path ?: "");
-	/* Neither option is part of the key of ThinLTO's cache, so that is turned off. */
 	texts__add(&rewrite->after, "-Wl,--thinlto-cache-dir=");
 }
 
 static bool rewrite__drops_options(const struct rewrite *rewrite)
 {
-	return rewrite->keeps_debug_info || (rewrite->is_for_symbols && rewrite->call->strips);
+	return rewrite->keeps_debug_info ||
+	       ((rewrite->is_for_symbols || rewrite->is_for_bolt) && rewrite->call->strips);
 }
 
 static bool rewrite__drops_linker_option(const struct rewrite *rewrite, const char *option)
@@ -304,27 +317,13 @@ static void rewrite__add_options(const struct rewrite *rewrite, struct texts *wo
 	}
 }
 
-static int write_response_file(const struct texts *words, const char *path, struct error *err)
-{
-	struct output out;
-	int ret = output__open(&out, path, err);
-
-	if (ret)
-		return ret;
-	vec__for_each(words, word) {
-		word__print(out.fp, *word);
-		fputc('\n', out.fp);
-	}
-	return output__commit(&out, err);
-}
-
 int rewrite__arguments(const struct rewrite *rewrite, const char *const *argv, const char *work,
 		       struct texts *arguments, struct error *err)
 {
 	struct path path = path__format("%s/arguments-%d", work, getpid());
 	const struct call *call = rewrite->call;
 	struct texts words = {};
-	int ret = 0;
+	int ret;
 
 	words__append(arguments, &rewrite->before);
 	if (!rewrite__drops_options(rewrite) &&
@@ -337,13 +336,7 @@ int rewrite__arguments(const struct rewrite *rewrite, const char *const *argv, c
 	words__append(&words, &rewrite->after);
 	for (size_t i = call->nr_before_dashes; i < call->words.nr; i++)
 		texts__add(&words, "%s", call->words.v[i]);
-	/* The words that were in response files may not fit a command line. */
-	if (call->nr_files) {
-		texts__add(arguments, "@%s", path.str);
-		ret = write_response_file(&words, path.str, err);
-	} else {
-		words__append(arguments, &words);
-	}
+	ret = call__pass_words(call, &words, path.str, arguments, err);
 	texts__exit(&words);
 	return ret;
 }

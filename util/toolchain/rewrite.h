@@ -17,9 +17,14 @@ struct rewrite {
 	struct texts after; /* These go after the project's own flags. */
 	struct texts environment; /* NAME=VALUE */
 	bool has_profile;
+	bool has_counts; /* It uses instrumented PGO instead. */
 	bool keeps_debug_info; /* The options that would hide it are left out. */
 	bool is_for_symbols; /* The caller sets this. The options that would strip the output are left out. */
+	bool is_for_bolt; /* This has that effect too. */
 };
+
+/* Give the call the flags that the table has for @step and @traits. */
+void rewrite__add_step(struct rewrite *rewrite, enum build_step step, unsigned int traits);
 
 /*
  * Give the code full debug information under its true paths, and a link a build id. Unless it has

@@ -42,7 +42,7 @@ int propeller__choose(struct output_job *job, struct error *err)
 		return error__set(
 			err, -ENODATA,
 			"%s has no map of its basic blocks; build it with Clang 19 or later and %s (with -flto, also %s), and record again",
-			job->binary->path, FLAG_BLOCK_MAP, FLAG_LTO_BLOCK_MAP);
+			job->binary->path, FLAG_BLOCK_MAP, FLAG_LLD_BLOCK_MAP);
 	if (file->header.e_ident[EI_CLASS] != ELFCLASS64 || job->binary->type == ET_REL)
 		return error__set(err, -ENOTSUP, "%s: Propeller needs a linked 64-bit binary",
 				  job->binary->path);
@@ -223,7 +223,7 @@ static void add_flags(struct output_job *job, const char *path, const char *orde
 	texts__add(
 		job->advice,
 		"The blocks are known by number, so keep the source and all other flags, but for %s. With -flto, also give the link %s%s.",
-		FLAG_BLOCK_MAP, FLAG_LTO_BLOCK_LIST, path);
+		FLAG_BLOCK_MAP, FLAG_LLD_BLOCK_LIST, path);
 }
 
 int propeller__write(struct output_job *job, const char *path, struct error *err)

@@ -5,6 +5,7 @@
 #include "util/base/path.h"
 #include "util/optimize/intercept/archive.h"
 #include "util/optimize/intercept/product.h"
+#include "util/symbol/elf-file.h"
 
 void archive__read(struct archive *archive, int fd)
 {
@@ -43,5 +44,27 @@ bool is_program(const char *path)
 
 	if (fd >= 0)
 		close(fd);
+	return is;
+}
+
+bool is_library(const char *path)
+{
+	struct elf_file *file;
+	GElf_Shdr section;
+	bool is = false;
+	GElf_Dyn entry;
+
+	if (elf_file__open(path, &file, NULL))
+		return false;
+	elf__for_each_section(file->elf, scn, &section) {
+		for (int i = 0; section.sh_type == SHT_DYNAMIC &&
+				gelf_getdyn(elf_getdata(scn, NULL), i, &entry);
+		     i++) {
+			is |= !i;
+			/* Only executables have this entry, which a debugger uses. */
+			is &= entry.d_tag != DT_DEBUG;
+		}
+	}
+	elf_file__close(file);
 	return is;
 }

@@ -26,5 +26,6 @@ void archive__exit(struct archive *archive);
 
 /* Whether @path is an executable or a shared library. */
 bool is_program(const char *path);
+bool is_library(const char *path);
 
 #endif

@@ -259,6 +259,15 @@ void job__exit(struct job *job)
 	vec__exit(&job->collected);
 }
 
+int build__check_omissions(const struct build *build, struct error *err)
+{
+	vec__for_each(&build->journal, call)
+		if (call->omission.nr)
+			return error__set(err, -ECHILD, "%s lacks a stage of the result: %s",
+					  basename(call->output.v[0]), call->omission.v[0]);
+	return 0;
+}
+
 void build__tell(const struct build *build, const struct builder *builder,
 		 struct messages *messages)
 {

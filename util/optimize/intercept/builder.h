@@ -79,11 +79,14 @@ void builder__exit(struct builder *builder);
  */
 int builder__run(struct builder *builder, struct build *build, struct job *job, struct error *err);
 /* The same in two steps, between which the caller runs ->command. @ret is what that returned. */
-int builder__start(struct builder *builder, struct build *build, struct job *job, struct error *err);
+int builder__start(struct builder *builder, struct build *build, struct job *job,
+		   struct error *err);
 int builder__finish(struct builder *builder, struct build *build, struct job *job, int ret,
 		    struct error *err);
 void job__exit(struct job *job);
 
+/* Fail with -ECHILD, and the reason, if some call could not get a stage of the result. */
+int build__check_omissions(const struct build *build, struct error *err);
 /* Warn of its stale products, and of the calls that were left alone. */
 void build__tell(const struct build *build, const struct builder *builder,
 		 struct messages *messages);

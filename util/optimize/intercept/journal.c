@@ -24,6 +24,8 @@ static const struct {
 	{ 'o', offsetof(struct journal_entry, output) },
 	{ 'b', offsetof(struct journal_entry, build_id) },
 	{ 'c', offsetof(struct journal_entry, command) },
+	{ 'p', offsetof(struct journal_entry, compiler) },
+	{ 'x', offsetof(struct journal_entry, omission) },
 };
 
 static struct texts *journal_entry__list(const struct journal_entry *entry, size_t index)
@@ -121,6 +123,15 @@ size_t journal__count(const struct journal *journal, enum resolved outcome)
 	vec__for_each(journal, entry)
 		nr += entry->outcome == outcome && journal_entry__compiles(entry);
 	return nr;
+}
+
+bool journal__has_lto(const struct journal *journal)
+{
+	vec__for_each(journal, call)
+		vec__for_each(&call->command, word)
+			if (driver_option__find(*word)->sets & OPTION_LTO)
+				return true;
+	return false;
 }
 
 bool journal__is_mostly_cxx(const struct journal *journal)

@@ -19,6 +19,8 @@ struct journal_entry {
 	struct texts output; /* This has one path, unless the call leaves that to the compiler. */
 	struct texts build_id; /* This has one if the output was copied to KEPT_BINARIES. */
 	struct texts command; /* A compile's folder, its program, and the arguments as given. */
+	struct texts compiler; /* This has the program that was run, unless that was go. */
+	struct texts omission; /* This has the reason if a stage of the result was not applied. */
 };
 
 /* Whether it is more than a link. One entry with no sources stands for a whole build of Go's. */
@@ -34,6 +36,8 @@ struct journal {
 
 /* How many of its compiles had @outcome. */
 size_t journal__count(const struct journal *journal, enum resolved outcome);
+/* Whether the project asks for LTO in any compile. */
+bool journal__has_lto(const struct journal *journal);
 /* Whether over half of the sources have the names of C++ files. */
 bool journal__is_mostly_cxx(const struct journal *journal);
 

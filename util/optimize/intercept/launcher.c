@@ -11,6 +11,9 @@
 #include "util/optimize/intercept/symbols.h"
 #include "util/optimize/intercept/tool.h"
 #include "util/symbol/build-id.h"
+#include "util/toolchain/bolt.h"
+#include "util/toolchain/dependency-file.h"
+#include "util/toolchain/fat-lto.h"
 
 /*
  * Compilers write their flags into the debug information. They get the profile as a descriptor,
@@ -42,13 +45,17 @@ static int name_for_server(const struct launcher *launcher, const char *path, st
 
 static int name_file(void *ctx, const char *path, struct path *name, struct error *err)
 {
-	const struct launcher *launcher = ctx;
+	struct launcher *launcher = ctx;
 	const char *hashed = getenv("CCACHE_EXTRAFILES");
-	int inherited, fd;
+	int inherited, fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
-	if (launcher->tool.cache == CACHE_SCCACHE)
+	/* A compiler cache cannot tell when the files in a folder have changed. */
+	if (fd >= 0)
+		launcher->tool.cache = CACHE_NONE;
+	else if (launcher->tool.cache == CACHE_SCCACHE)
 		return name_for_server(launcher, path, name, err);
-	fd = file__open_regular(path, err);
+	else
+		fd = file__open_regular(path, err);
 	if (fd < 0)
 		return fd;
 	inherited = fcntl(fd, F_DUPFD, PROFILE_FD);
@@ -110,6 +117,7 @@ static void launcher__describe(struct launcher *launcher)
 	struct path output = path__format("%s", call->output ?: call->links ? "a.out" : "");
 
 	entry->links = call->links;
+	texts__add(&entry->compiler, "%s", launcher->tool.compiler.str);
 	entry->outcome = launcher->resolution.outcome;
 	vec__for_each(&call->sources, source)
 		add_real_path(&entry->sources, *source);
@@ -121,10 +129,7 @@ static void launcher__describe(struct launcher *launcher)
 	if (!*output.str && entry->toolchain.compiler == COMPILER_RUSTC) {
 		output = call__rust_output(call);
 	} else if (!*output.str && call->sources.nr == 1) {
-		const char *name = basename(call->sources.v[0]);
-
-		output = path__format("%.*s.%c", (int)((strrchr(name, '.') ?: name) - name), name,
-				      texts__has(&call->words, "-S") ? 's' : 'o');
+		output = call__object(call, call->sources.v[0]);
 	}
 	if (!*output.str)
 		return;
@@ -182,6 +187,44 @@ static bool launcher__is_cacheable(const struct launcher *launcher)
 	return !call->links;
 }
 
+/* Run @program with @argv, and with our LTO see to the objects that it writes or reads. */
+static int launcher__run_compiler(struct launcher *launcher, const char *program,
+				  struct texts *argv, struct error *err)
+{
+	struct path copies = path__format("%s/lto-%d", launcher->header->work, getpid());
+	bool adds_lto = launcher->resolution.adds_lto;
+	bool hides = adds_lto && launcher->entry.toolchain.compiler == COMPILER_GCC;
+	const struct call *call = &launcher->call;
+	int ret = 0;
+
+	if (hides && call->links)
+		ret = fat_lto__reveal(argv, &launcher->entry.objects, copies.str, err);
+	if (!ret)
+		ret = run_to_end(program, (const char **)words__argv(argv), err);
+	if (hides && call->links)
+		path__remove_folder(copies.str);
+	if (!ret && hides && !call->links)
+		ret = fat_lto__hide(call, err);
+	if (!ret && adds_lto && call->dependency_file)
+		ret = dependency_file__undo_lto(call->dependency_file, copies.str, err);
+	return ret ?: resolution__finish(&launcher->resolution, err);
+}
+
+/* A binary that BOLT cannot handle stays as it was linked, and the user is told. */
+static void launcher__finish_stages(struct launcher *launcher)
+{
+	const struct resolution *resolution = &launcher->resolution;
+	struct journal_entry *entry = &launcher->entry;
+	struct error why;
+
+	if (resolution->omission)
+		texts__add(&entry->omission, "%s", resolution->omission);
+	else if (*resolution->bolt_profile.str &&
+		 bolt__optimize(entry->output.v[0], resolution->bolt_profile.str,
+				launcher->header->work, &why))
+		texts__add(&entry->omission, "%s", why.msg);
+}
+
 static int launcher__compile(struct launcher *launcher, struct error *err)
 {
 	const struct session_header *header = launcher->header;
@@ -216,10 +259,10 @@ static int launcher__compile(struct launcher *launcher, struct error *err)
 	if (!ret && launcher->call.links && !launcher->call.dependency_file)
 		bundled__substitute(&launcher->session, &argv, &launcher->entry.objects);
 	if (!ret)
-		ret = run_to_end(program, (const char **)words__argv(&argv), err);
+		ret = launcher__run_compiler(launcher, program, &argv, err);
 	texts__exit(&argv);
 	if (!ret)
-		ret = resolution__finish(&launcher->resolution, err);
+		launcher__finish_stages(launcher);
 	if (!ret)
 		ret = symbols__finish_call(header, &launcher->resolution.rewrite,
 					   launcher->tool.compiler.str, err);

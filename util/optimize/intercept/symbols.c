@@ -210,6 +210,9 @@ int symbols__finish_call(const struct session_header *header, const struct rewri
 	struct path output;
 	int ret;
 
+	/* BOLT needs the symbols, so the link has left them in. */
+	if (!rewrite->is_for_symbols && rewrite->is_for_bolt && call->strips && !*header->recorded)
+		return strip_output(header, rewrite, program, call->output ?: "a.out", &index, err);
 	if (!rewrite->is_for_symbols)
 		return 0;
 	ret = note_prefix_maps(header->cache, call, err);

@@ -69,7 +69,8 @@ static int bench__check_unit(struct bench *bench, const char *line, struct error
 }
 
 /* Read the figure from the output at @path, and cut its line off, as that is expected to differ. */
-static int bench__take_figure(struct bench *bench, const char *path, double *figure, struct error *err)
+static int bench__take_figure(struct bench *bench, const char *path, double *figure,
+			      struct error *err)
 {
 	int ret, fd = open(path, O_RDWR | O_CLOEXEC);
 	char tail[LAST_LINE_BYTES + 1] = "";
@@ -219,7 +220,9 @@ int bench__time(struct bench *bench, struct benchmarked *const *subjects, struct
 		job__exit(&runs[i].job);
 	}
 	if (ret == -ECHILD && nr > 1)
-		error__append(err, "\nBoth builds ran at once; if they disturb each other, give --race turns");
+		error__append(
+			err,
+			"\nBoth builds ran at once; if they disturb each other, give --race turns");
 	return ret;
 }
 
@@ -233,8 +236,8 @@ static int bench__watch(struct bench *bench, struct benchmarked *subject, struct
 	int ret = bench__start_in(bench, &run, mirror, 0, err);
 
 	if (!ret)
-		ret = supervisors__run(&(struct supervisor){ &run.job.command, -1, .footprint = uses },
-				       1, err);
+		ret = supervisors__run(
+			&(struct supervisor){ &run.job.command, -1, .footprint = uses }, 1, err);
 	if (ret == -EIO || (!ret && command->status))
 		ret = error__set(err, -EBUSY, "it cannot be watched for the files that it writes");
 	else if (!ret && command->cpu > MOST_CPUS * command->wall)
@@ -269,7 +272,8 @@ int bench__check_can_share(struct bench *bench, struct benchmarked *subject, str
 			if (!run)
 				strtab__intern(&earlier, *use);
 			else if (!ret && strtab__find(&earlier, *use))
-				ret = error__set(err, -EBUSY, "each run of it writes or uses %s", *use);
+				ret = error__set(err, -EBUSY, "each run of it writes or uses %s",
+						 *use);
 		}
 		texts__exit(&uses);
 	}

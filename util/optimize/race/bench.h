@@ -22,7 +22,8 @@ struct benchmarked {
 	struct build build;
 	struct snapshot snapshot;
 	struct behaviour behaviour;
-	double cpu, system, wall; /* The seconds of the runs in which it had the machine to itself. */
+	double cpu, system,
+		wall; /* The seconds of the runs in which it had the machine to itself. */
 };
 
 struct bench {

@@ -3,7 +3,6 @@
 #include <unistd.h>
 #include "util/optimize/intercept/archive.h"
 #include "util/optimize/race/mirror.h"
-#include "util/symbol/elf-file.h"
 
 /* Another user may pass through the mirror's folders, but not list them. */
 #define FOLDER_MODE 0711
@@ -11,28 +10,6 @@
 static struct path mirror__path(const struct mirror *mirror, const char *path)
 {
 	return path__format("%s%s", mirror->folder.str, path);
-}
-
-static bool is_library(const char *path)
-{
-	struct elf_file *file;
-	GElf_Shdr section;
-	bool is = false;
-	GElf_Dyn entry;
-
-	if (elf_file__open(path, &file, NULL))
-		return false;
-	elf__for_each_section(file->elf, scn, &section) {
-		for (int i = 0; section.sh_type == SHT_DYNAMIC &&
-				gelf_getdyn(elf_getdata(scn, NULL), i, &entry);
-		     i++) {
-			is |= !i;
-			/* Only executables have this entry, which a debugger uses. */
-			is &= entry.d_tag != DT_DEBUG;
-		}
-	}
-	elf_file__close(file);
-	return is;
 }
 
 /* Data that is the same in both builds may be large, and can be read from the tree. */

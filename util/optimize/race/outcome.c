@@ -8,6 +8,26 @@ static const char *const verdict_names[NR_VERDICTS] = {
 	[VERDICT_FAILED] = "failed", [VERDICT_UNDECIDED] = "undecided",
 };
 
+const char *verdict__name(enum verdict verdict)
+{
+	return verdict_names[verdict];
+}
+
+const struct attempt *outcome__best_sampled(const struct outcome *outcome)
+{
+	const struct attempt *best = NULL;
+	bool has_instrumented = false;
+
+	vec__for_each(&outcome->attempts, attempt) {
+		if (strstr(attempt->recipe, "instrumented"))
+			has_instrumented |= attempt->overall > 0;
+		else if ((attempt->verdict == VERDICT_KEPT || attempt->verdict == VERDICT_BEATEN) &&
+			 attempt->overall > (best ? best->overall : 0))
+			best = attempt;
+	}
+	return has_instrumented ? best : NULL;
+}
+
 static void interval__json(const struct interval *interval, struct json *json)
 {
 	json__double(json, "speedup", interval->value);
@@ -20,11 +40,14 @@ static void interval__json(const struct interval *interval, struct json *json)
 static void attempt__json(const struct attempt *attempt, struct json *json)
 {
 	json__string(json, "name", attempt->name);
+	json__string(json, "recipe", attempt->recipe);
 	json__string(json, "verdict", verdict_names[attempt->verdict]);
 	if (!attempt->against)
 		return;
 	json__string(json, "against", attempt->against);
 	interval__json(&attempt->speedup, json);
+	if (attempt->overall)
+		json__double(json, "over_plain", attempt->overall);
 	json__u64(json, "code_size", attempt->code_size);
 	if (attempt->verdict == VERDICT_UNDECIDED)
 		json__double(json, "race_time_to_settle", attempt->seconds_to_settle);
@@ -56,6 +79,7 @@ void outcome__json(const struct outcome *outcome, struct json *json)
 {
 	json__string(json, "verdict", outcome__verdict(outcome));
 	json__string(json, "kept", outcome->kept);
+	json__string(json, "recipe", outcome->recipe);
 	if (outcome->is_unmeasured)
 		return;
 	interval__json(&outcome->speedup, json);
@@ -95,5 +119,9 @@ int outcome__write(const struct outcome *outcome, const char *path, struct error
 
 void outcome__exit(struct outcome *outcome)
 {
+	vec__for_each(&outcome->attempts, attempt)
+		free(attempt->recipe);
 	vec__exit(&outcome->attempts);
+	free(outcome->existing.recipe);
+	free(outcome->recipe);
 }

@@ -20,9 +20,11 @@ enum verdict {
 /* What became of one build. */
 struct attempt {
 	const char *name; /* That of its variant. */
+	char *recipe; /* The names of that variant and of those that it adds to, as in "probes+lto". */
 	enum verdict verdict;
 	const char *against; /* The other build in its last race, or NULL if it had none. */
 	struct interval speedup; /* The result of that race. */
+	double overall; /* Its speed-up over the plain build, by a chain of races; or 0 if unknown. */
 	double seconds_to_settle; /* If it is undecided, a race this long is likely to decide. */
 	u64 code_size;
 };
@@ -37,7 +39,8 @@ struct outcome {
 		speedup; /* Over the plain build, from fresh runs; exactly 1 if that was kept. */
 	enum metric metric;
 	u64 plain_code_size, code_size; /* Of the programs and libraries that the benchmark uses. */
-	VEC(struct attempt) attempts;
+	char *recipe; /* That of the build that was kept. */
+	VEC(struct attempt) attempts; /* These own their recipes. */
 	struct attempt existing; /* Its ->name is NULL if the folder had no profile. */
 	int signal; /* The one that ended the run, or 0. */
 	bool is_unmeasured; /* There was no benchmark, so it has no figures. */
@@ -49,6 +52,9 @@ static inline bool outcome__keeps_existing(const struct outcome *outcome)
 	return outcome->existing.name && outcome->existing.verdict == VERDICT_KEPT;
 }
 
+const char *verdict__name(enum verdict verdict);
+/* The fastest build that won its race without instrumented PGO, if that was tried too; or NULL. */
+const struct attempt *outcome__best_sampled(const struct outcome *outcome);
 /* Whether no new build was kept, although one of them may be faster. */
 bool outcome__is_undecided(const struct outcome *outcome);
 /* Add the members to the JSON object that is open. They hold no path. */

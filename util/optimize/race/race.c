@@ -46,9 +46,10 @@ static int race__choose_pairing(struct race *race, struct series *series, struct
 		race->pairing = PAIRING_TOGETHER;
 	if (ret != -EBUSY)
 		return ret;
-	messages__note(race->messages,
-		       "The builds run the benchmark in turns, which is noisier than at once, as %s.",
-		       err->msg);
+	messages__note(
+		race->messages,
+		"The builds run the benchmark in turns, which is noisier than at once, as %s.",
+		err->msg);
 	return 0;
 }
 

@@ -130,6 +130,7 @@ static int exporter__fill(struct exporter *exporter, struct export_flags *flags,
 {
 	struct result result = *exporter->result;
 	struct path name;
+	bool is_gcc;
 	int ret;
 
 	if (!profiles)
@@ -154,11 +155,12 @@ static int exporter__fill(struct exporter *exporter, struct export_flags *flags,
 				err);
 	if (ret)
 		return ret;
+	is_gcc = flags->first->toolchain.compiler == COMPILER_GCC;
 	/* GCC's flags do no harm to a link without LTO, and we may not know that it has it. */
-	return exporter__resolve(
-		exporter, &result,
-		WORDS("a.o", flags->first->toolchain.compiler == COMPILER_GCC ? "-flto" : NULL),
-		&flags->link, err);
+	return exporter__resolve(exporter, &result,
+				 WORDS("a.o",
+				       is_gcc && !(result.stages & STAGE_LTO) ? "-flto" : NULL),
+				 &flags->link, err);
 }
 
 static int exporter__plan_recording(struct exporter *exporter, struct error *err)
@@ -336,6 +338,30 @@ static void export_flags__exit(struct export_flags *flags)
 	texts__exit(&flags->environment);
 }
 
+/* Take out the stages that need more than flags. */
+static void result__keep_exportable(struct result *result, struct messages *messages)
+{
+	enum layout layout = result->layout ? result->layout->layout : LAYOUT_NONE;
+	bool is_instrumented = result->stages & STAGE_INSTRUMENTED;
+
+	if (is_instrumented)
+		messages__warn(
+			messages,
+			"only 'perf autofdo build' applies the counts of instrumented PGO; the files have the sampled profile, which gained less");
+	result->stages &= ~STAGE_INSTRUMENTED;
+	/* Propeller's numbers of blocks hold only with the counts that they were recorded with. */
+	if (layout == LAYOUT_BOLT || (layout == LAYOUT_BLOCKS && is_instrumented)) {
+		messages__warn(messages, "only 'perf autofdo build' applies the layout '%s'",
+			       result->layout->name);
+		result->layout = NULL;
+		result->laid_out = 0;
+	}
+	if ((result->stages & STAGE_LTO) && result->profiles.v->toolchain.compiler == COMPILER_GCC)
+		messages__warn(
+			messages,
+			"with these flags a static library holds GCC's LTO sections, which other releases of GCC refuse; before you ship one, run: strip -R '.gnu.lto_*' -R '.gnu.debuglto_*' -g LIBRARY");
+}
+
 static int exporter__adapt(struct exporter *exporter, struct error *err)
 {
 	const struct export_request *request = exporter->request;
@@ -353,7 +379,11 @@ static int exporter__adapt(struct exporter *exporter, struct error *err)
 	}
 	loss__exit(&loss);
 	exporter->result = &exporter->adapted;
-	return ret ?: result__read(&exporter->adapted, exporter->from, err);
+	if (!ret)
+		ret = result__read(&exporter->adapted, exporter->from, err);
+	if (!ret)
+		result__keep_exportable(&exporter->adapted, request->messages);
+	return ret;
 }
 
 int export__write(const struct export_request *request, struct error *err)

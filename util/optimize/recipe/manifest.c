@@ -2,10 +2,11 @@
 /* Parses and prints a result's manifest. Nothing in it is trusted. */
 #include <linux/kernel.h>
 #include <linux/string.h>
+#include "util/base/strbuf.h"
 #include "util/base/words.h"
 #include "util/optimize/recipe/result.h"
 
-/* Version 1 has no "file", "built", "lines" and "unmeasured" lines. */
+/* Version 1 has no "file", "built", "lines", "stage" and "unmeasured" lines. */
 #define FORMAT_VERSION "2"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define CHECKSUM_DIGITS 8
@@ -102,6 +103,16 @@ static int result__parse_options(struct result *result, const struct texts *word
 	return 0;
 }
 
+static int result__parse_stage(struct result *result, const struct texts *words, struct error *err)
+{
+	const struct variant *variant = words->nr == 2 ? variant__find(words->v[1]) : NULL;
+
+	if (!variant || !variant->stage)
+		return error__set(err, -EBADMSG, "not a stage that this release knows");
+	result->stages |= variant->stage;
+	return 0;
+}
+
 static int result__parse_layout(struct result *result, const struct texts *words, struct error *err)
 {
 	const struct variant *layout = words->nr > 1 ? variant__find(words->v[1]) : NULL;
@@ -175,9 +186,13 @@ static int result__parse_line(struct result *result, const struct texts *words,
 		return 0;
 	case WANTS_VARIANT:
 		*part = WANTS_ENTRIES;
+		/* Release 0.2.0 had these too. They differ only in their flags, which the manifest has. */
+		if (word__matches(second, WORDS("flow-sensitive", "loops", "again")))
+			second = "profile";
 		result->variant = variant__find(second);
-		if (strcmp(first, "variant") || (result->variant ? (int)result->variant->layout :
-								   strcmp(second, PLAIN_VARIANT)))
+		if (strcmp(first, "variant") ||
+		    (result->variant ? variant__is_stage(result->variant) :
+				       strcmp(second, PLAIN_VARIANT)))
 			return error__set(err, -EBADMSG, "not a variant that this release knows");
 		return 0;
 	case WANTS_ENTRIES:
@@ -197,6 +212,8 @@ static int result__parse_line(struct result *result, const struct texts *words,
 		}
 		if (!strcmp(first, "file"))
 			return result__parse_file(result, words, err);
+		if (!strcmp(first, "stage") && result->profiles.nr)
+			return result__parse_stage(result, words, err);
 		if (!strcmp(first, "layout") && result->variant && !result->layout)
 			return result__parse_layout(result, words, err);
 		for (size_t kind = 0; kind < ARRAY_SIZE(kind_names); kind++)
@@ -288,6 +305,8 @@ void result__print(struct result *result, FILE *fp)
 		fputs("lines", fp);
 		result__print_names(result, result->has_lines, fp);
 	}
+	variants__for_each(variant) if (result->stages & variant->stage)
+		fprintf(fp, "stage %s\n", variant->name);
 	if (result->layout) {
 		fprintf(fp, "layout %s", result->layout->name);
 		result__print_names(result, result->laid_out, fp);
@@ -305,8 +324,29 @@ void result__print(struct result *result, FILE *fp)
 	fputs("end\n", fp);
 }
 
+const struct variant *result__last_stage(const struct result *result)
+{
+	const struct variant *last = result->variant;
+
+	variants__for_each(variant) if (result->stages & variant->stage) last = variant;
+	return result->layout ?: last;
+}
+
+char *result__describe(const struct result *result)
+{
+	struct strbuf text = {};
+
+	strbuf__addf(&text, "%s", result->variant ? result->variant->name : PLAIN_VARIANT);
+	variants__for_each(variant) if ((result->stages & variant->stage) ||
+					variant == result->layout)
+		strbuf__addf(&text, "+%s", variant->name);
+	return strbuf__detach(&text);
+}
+
 void result__list_files(const struct result *result, struct texts *names)
 {
+	if (result->stages & STAGE_INSTRUMENTED)
+		texts__add(names, INSTRUMENTED_COUNTS);
 	for (size_t i = 0; i < result->profiles.nr; i++) {
 		const char *name = result->profiles.v[i].name;
 
@@ -315,7 +355,8 @@ void result__list_files(const struct result *result, struct texts *names)
 			texts__add(names, "%s" LINES_SUFFIX, name);
 		if (!(result->laid_out >> i & 1))
 			continue;
-		texts__add(names, "%s" ORDER_SUFFIX, name);
+		texts__add(names, "%s%s", name,
+			   result->layout->layout == LAYOUT_BOLT ? BOLT_SUFFIX : ORDER_SUFFIX);
 		if (result->layout->layout == LAYOUT_BLOCKS)
 			texts__add(names, "%s" BLOCKS_SUFFIX, name);
 	}

@@ -5,7 +5,9 @@
 #include "util/base/output.h"
 #include "util/base/words.h"
 #include "util/optimize/recipe/resolve.h"
+#include "util/toolchain/bolt.h"
 #include "util/toolchain/dependency-file.h"
+#include "util/toolchain/instrumented.h"
 #include "util/toolchain/linker.h"
 #include "util/toolchain/promoted.h"
 #include "util/toolchain/sum.h"
@@ -21,6 +23,7 @@ struct job {
 	const struct toolchain *toolchain;
 	const struct call *call;
 	struct resolution *out;
+	struct texts keys; /* For each of the call's sources, its key in the result, or "". */
 	bool has_new_text; /* A source has changed, or is not listed. */
 };
 
@@ -79,7 +82,8 @@ static u64 job__find_profiles(struct job *job)
 			entry = result__find_source(job->result, real.str, job->resolver->root);
 		profiles |= entry ? entry->profiles : 0;
 		is_listed |= !!entry;
-		if (job->result->layout)
+		texts__add(&job->keys, "%s", entry ? entry->key : "");
+		if (job->result->layout || (job->result->stages & STAGE_INSTRUMENTED))
 			job->has_new_text |= !entry || result_entry__has_drifted(entry, real.str);
 	}
 	for (size_t i = 0; call->has_intermediates && i < call->objects.nr; i++) {
@@ -174,7 +178,6 @@ static int job__use_profiles(struct job *job, u64 profiles, struct error *err)
 	struct texts flags = {};
 	int ret = 0;
 
-	job->out->outcome = is_same ? RESOLVED_PROFILED : RESOLVED_OTHER_RELEASE;
 	if (!rewrite__takes_profile(&job->out->rewrite))
 		return 0;
 	if (!is_same || profiles & (profiles - 1)) {
@@ -191,8 +194,7 @@ static int job__use_profiles(struct job *job, u64 profiles, struct error *err)
 	/* Another release gets its own flags for the same purposes. */
 	if (!is_same)
 		flags__add(&flags, job->toolchain, BUILD_PROFILED,
-			   flags__traits(&first->flags, job->toolchain->compiler) |
-				   (job->result->variant->traits & TRAIT_LOOP_OPTIONS));
+			   flags__traits(&first->flags, job->toolchain->compiler));
 	rewrite__for_profile(&job->out->rewrite, name.str, is_same ? &first->flags : &flags);
 	texts__exit(&flags);
 	return 0;
@@ -248,13 +250,11 @@ static bool job__reads_bitcode(const struct job *job)
 }
 
 /*
- * Propeller knows blocks by number, which holds only for the same text and compiler. A call may
- * inline from any header of the binary, and one that reads bitcode from any source too.
+ * Whether the call has the text and the compiler that were recorded. It may inline from any header of
+ * the binary, and with @any_source from any source too.
  */
-static bool job__has_same_blocks(const struct job *job, size_t profile)
+static bool job__is_as_recorded(const struct job *job, size_t profile, bool any_source)
 {
-	bool any_source = job__reads_bitcode(job) || job->resolver->profiles;
-
 	vec__for_each(&job->result->entries, entry) {
 		if ((entry->profiles >> profile & 1) &&
 		    (entry->kind == ENTRY_INCLUDE || (entry->kind == ENTRY_SOURCE && any_source)) &&
@@ -289,8 +289,10 @@ static int job__use_layout(struct job *job, size_t profile, struct error *err)
 	struct path name, blocks = job__path(job, profile, BLOCKS_SUFFIX);
 	int ret = job__order_functions(job, profile, err);
 
+	/* Propeller knows blocks by number. */
 	if (ret || job->result->layout->layout != LAYOUT_BLOCKS ||
-	    !rewrite__takes_blocks(&job->out->rewrite) || !job__has_same_blocks(job, profile))
+	    !rewrite__takes_blocks(&job->out->rewrite) ||
+	    !job__is_as_recorded(job, profile, job__reads_bitcode(job) || job->resolver->profiles))
 		return ret;
 	if (job__reads_bitcode(job))
 		ret = job__rename_blocks(job, &blocks, err);
@@ -301,30 +303,150 @@ static int job__use_layout(struct job *job, size_t profile, struct error *err)
 	return ret;
 }
 
+/* Make the output of a link fit for BOLT. With a @profile, BOLT is then to run on it. */
+static int job__prepare_for_bolt(struct job *job, const char *profile, struct error *err)
+{
+	struct path name, script = path__format("%s/spare-header.ld", job->resolver->work);
+	struct rewrite *rewrite = &job->out->rewrite;
+	enum linker linker;
+	int ret;
+
+	rewrite__add_step(rewrite, BUILD_STAGED, TRAIT_FOR_BOLT);
+	if (!job->call->links || !*bolt__find().str)
+		return 0;
+	linker = linker__identify(job->call, job->program, job->resolver->work);
+	if (linker != LINKER_LD && linker != LINKER_LLD) {
+		job->out->omission = "BOLT needs a link by GNU ld or lld";
+		return 0;
+	}
+	ret = bolt__write_script(script.str, err) ?: job__name_file(job, script.str, &name, err);
+	if (ret)
+		return ret;
+	texts__add(&rewrite->before, FLAG_KEEP_RELOCATIONS);
+	linker__add_options(LINKER_LD, name.str, &rewrite->before);
+	rewrite->is_for_bolt = true;
+	job->out->bolt_profile = path__format("%s", profile ?: "");
+	return 0;
+}
+
+static void job__add_lto(struct job *job)
+{
+	struct resolution *out = job->out;
+	struct texts flags = {};
+
+	if (call__has(job->call, OPTION_LTO | OPTION_NO_LTO) || job->call->has_intermediates)
+		return;
+	flags__add(&flags, job->toolchain, BUILD_STAGED, TRAIT_LTO);
+	out->adds_lto = !job->call->links || !job->program ||
+			linker__accepts(job->call, job->program, &flags, job->resolver->work);
+	if (out->adds_lto) {
+		words__append(&out->rewrite.before, &flags);
+		out->call_with_lto = *job->call;
+		out->call_with_lto.properties |= OPTION_LTO;
+		job->call = out->rewrite.call = &out->call_with_lto;
+	} else {
+		out->omission =
+			"the linker cannot do LTO, for which it needs the compiler's plug-in or lld";
+	}
+	texts__exit(&flags);
+}
+
+/* The result's stages, as far as they are for this compiler. Sets *@traits to those of their flags. */
+static unsigned int job__stages(const struct job *job, unsigned int *traits)
+{
+	unsigned int stages = 0;
+
+	variants__for_each(variant)
+	{
+		if (!(job->result->stages & variant->stage) ||
+		    !variant__is_for(variant, job->toolchain))
+			continue;
+		stages |= variant->stage;
+		*traits |= variant->traits;
+	}
+	return stages;
+}
+
+static bool job__instruments(const struct job *job)
+{
+	const struct variant *recorded = job->resolver->recorded;
+
+	return recorded && recorded->stage == STAGE_INSTRUMENTED;
+}
+
+/* Use the counts of instrumented PGO if they fit, and else the sampled @profiles. */
+static int job__use_counts(struct job *job, u64 profiles, struct error *err)
+{
+	struct path name, counts, all = result__path(job->resolver->folder, INSTRUMENTED_COUNTS);
+	struct rewrite *rewrite = &job->out->rewrite;
+	int ret;
+
+	/* GCC knows a file's functions by number, while Clang checks each one by itself. */
+	if (!toolchain__same(&job->result->profiles.v->toolchain, job->toolchain) ||
+	    (job->toolchain->compiler == COMPILER_GCC &&
+	     !job__is_as_recorded(job, __builtin_ctzll(profiles), false)) ||
+	    !instrumented__unpack(rewrite, &job->keys, all.str, job->resolver->work, &counts))
+		return job__use_profiles(job, profiles, err);
+	if (!call__compiles(job->call) &&
+	    (job->toolchain->compiler == COMPILER_CLANG || !rewrite__takes_profile(rewrite)))
+		return 0;
+	ret = job__name_file(job, counts.str, &name, err);
+	if (!ret)
+		instrumented__use(rewrite, name.str);
+	return ret;
+}
+
+static int job__use_stages(struct job *job, u64 profiles, struct error *err)
+{
+	unsigned int traits = 0, stages = job__stages(job, &traits);
+	int ret = 0;
+
+	if ((stages & STAGE_LTO) && !job__instruments(job))
+		job__add_lto(job);
+	if (job__instruments(job) && !job->call->links)
+		instrumented__generate(&job->out->rewrite, &job->keys, job->resolver->work);
+	else if (stages & STAGE_INSTRUMENTED)
+		ret = job__use_counts(job, profiles, err);
+	else if (!job__instruments(job))
+		ret = job__use_profiles(job, profiles, err);
+	/* These come last, as they override some of the profile's flags. */
+	if (traits & ~TRAIT_LTO)
+		rewrite__add_step(&job->out->rewrite, BUILD_STAGED, traits & ~TRAIT_LTO);
+	return ret;
+}
+
 static int job__use_result(struct job *job, struct error *err)
 {
+	const struct variant *recorded = job->resolver->recorded;
 	const struct result *result = job->result;
 	u64 found = job__find_profiles(job);
 	u64 profiles = found & job__readable_profiles(job, true);
+	bool is_same = profiles;
+	size_t first;
 	int ret;
 
 	if (!profiles)
 		profiles = found & job__readable_profiles(job, false);
 	/* An older release may lack what the variant needs, or be unable to read its profile. */
-	if (job->toolchain->compiler == result->variant->compiler &&
-	    !variant__suits(result->variant, job->toolchain, 1))
+	if (job->toolchain->release < result->variant->releases[job->toolchain->compiler])
 		profiles = 0;
 	if (!profiles) {
 		if (found && job->call->sources.nr)
 			job->out->outcome = RESOLVED_OTHER_COMPILER;
 		return 0;
 	}
-	ret = job__use_profiles(job, profiles, err);
+	job->out->outcome = is_same ? RESOLVED_PROFILED : RESOLVED_OTHER_RELEASE;
+	ret = job__use_stages(job, profiles, err);
+	if (!ret && recorded && recorded->layout == LAYOUT_BOLT)
+		return job__prepare_for_bolt(job, NULL, err);
 	profiles &= result->laid_out;
-	if (ret || !profiles || job->toolchain->compiler != result->layout->compiler)
+	if (ret || !profiles || !result->layout->releases[job->toolchain->compiler])
 		return ret;
 	/* Code that is in several binaries gets the layout of the most sampled. */
-	return job__use_layout(job, __builtin_ctzll(profiles), err);
+	first = __builtin_ctzll(profiles);
+	if (result->layout->layout == LAYOUT_BOLT)
+		return job__prepare_for_bolt(job, job__path(job, first, BOLT_SUFFIX).str, err);
+	return job__use_layout(job, first, err);
 }
 
 /* Code that gets no profile is labelled like the result's, or as the usual variant would have it. */
@@ -367,11 +489,16 @@ int resolver__resolve(const struct resolver *resolver, const char *program,
 		takes_no_profile = false;
 	if (!takes_no_profile && resolver->result->variant)
 		ret = job__use_result(&job, err);
+	/* Any link may have instrumented objects, and then needs the library that writes their counts. */
+	if (job__instruments(&job) && call->links)
+		instrumented__generate(rewrite, &job.keys, resolver->work);
+	texts__exit(&job.keys);
 	rewrite->is_for_symbols = resolver->for_symbols;
 	if (!ret && resolver->for_symbols && !resolver->recorded)
 		job__make_recordable(&job);
 	/* A link may hold optimized code, whatever its own sources are. */
-	if (ret || !resolver->recorded || (takes_no_profile && !call->links))
+	if (ret || !resolver->recorded || job__instruments(&job) ||
+	    (takes_no_profile && !call->links))
 		return ret;
 	rewrite__for_recording(rewrite, variant__traits(resolver->recorded));
 	if (resolver->recorded->layout == LAYOUT_BLOCKS && rewrite__takes_blocks(rewrite))
@@ -379,14 +506,9 @@ int resolver__resolve(const struct resolver *resolver, const char *program,
 	return 0;
 }
 
-bool resolution__needs_finish(const struct resolution *resolution)
-{
-	return resolution->names.nr && resolution->rewrite.call->dependency_file;
-}
-
 int resolution__finish(const struct resolution *resolution, struct error *err)
 {
-	if (!resolution__needs_finish(resolution))
+	if (!resolution->names.nr || !resolution->rewrite.call->dependency_file)
 		return 0;
 	return dependency_file__remove(resolution->rewrite.call->dependency_file,
 				       &resolution->names, err);

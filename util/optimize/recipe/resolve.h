@@ -34,7 +34,7 @@ struct resolver {
 	bool for_symbols; /* The build keeps its symbols. Unless ->recorded, it is a release. */
 	const char *root; /* the project's folder */
 	const char *work; /* a scratch folder, which all calls of one build may share */
-	/* Set *@name to the path by which the compiler or linker is to open the file @path. */
+	/* Set *@name to the path by which the compiler or linker is to open the file or folder @path. */
 	int (*name_file)(void *ctx, const char *path, struct path *name, struct error *err);
 	void *ctx;
 };
@@ -44,6 +44,10 @@ struct resolution {
 	enum resolved outcome;
 	struct rewrite rewrite; /* the new arguments and environment */
 	struct texts names; /* all that ->name_file() gave */
+	bool adds_lto;
+	struct call call_with_lto; /* With that, ->rewrite has this shallow copy of the call. */
+	struct path bolt_profile; /* Unless it is empty, BOLT is to lay out what the call links. */
+	const char *omission; /* Why a stage of the result could not be applied, or NULL. */
 };
 
 /*
@@ -55,8 +59,6 @@ int resolver__resolve(const struct resolver *resolver, const char *program,
 		      const struct toolchain *toolchain, const struct call *call,
 		      struct resolution *resolution, struct error *err);
 
-/* Whether resolution__finish() has work to do, so that the caller must wait for the compiler. */
-bool resolution__needs_finish(const struct resolution *resolution);
 /* After the call has succeeded, take the names of our files out of its dependency file. */
 int resolution__finish(const struct resolution *resolution, struct error *err);
 void resolution__exit(struct resolution *resolution);

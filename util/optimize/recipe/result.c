@@ -10,6 +10,7 @@
 #include "util/base/output.h"
 #include "util/base/words.h"
 #include "util/optimize/recipe/result.h"
+#include "util/toolchain/bolt.h"
 
 /*
  * A new result is copied into the subfolder STAGED. Renaming that to PENDING is the one step that
@@ -76,7 +77,7 @@ int result__read(struct result *result, const char *folder, struct error *err)
 static int checksum_file(const char *folder, const char *name, u32 *checksum, struct error *err)
 {
 	bool is_text = word__matches(name, WORDS("*" ORDER_SUFFIX, "*" BLOCKS_SUFFIX,
-						 "*" LINES_SUFFIX, MEASUREMENT));
+						 "*" BOLT_SUFFIX, "*" LINES_SUFFIX, MEASUREMENT));
 	struct path path = result__path(folder, name);
 
 	return check_regular(path.str, err) ?: path__checksum(path.str, is_text, checksum, err);
@@ -176,12 +177,17 @@ static u32 result__checksum(const struct result *result)
 	return checksum;
 }
 
+bool result__lacks_bolt(const struct result *result)
+{
+	return result->layout && result->layout->layout == LAYOUT_BOLT && !*bolt__find().str;
+}
+
 int result__stamp(const struct result *result, const char *folder, u32 *stamp, struct error *err)
 {
 	struct texts names = {};
 	int ret = 0;
 
-	*stamp = result->variant ? result__checksum(result) : 0;
+	*stamp = result->variant ? result__checksum(result) + result__lacks_bolt(result) : 0;
 	result__list_files(result, &names);
 	for (size_t i = 0; !ret && i < names.nr; i++) {
 		u32 checksum = 0;
@@ -196,6 +202,11 @@ int result__stamp(const struct result *result, const char *folder, u32 *stamp, s
 	if (ret)
 		error__append(err, "; " RESTORE_RESULT);
 	return ret;
+}
+
+int result__save(struct result *result, const char *folder, u32 *stamp, struct error *err)
+{
+	return result__write(result, folder, err) ?: result__stamp(result, folder, stamp, err);
 }
 
 static bool is_foreign_manifest(const char *path)

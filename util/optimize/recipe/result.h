@@ -16,11 +16,14 @@
 #define MANIFEST "manifest"
 #define MANIFEST_MAGIC "perf-autofdo-result"
 #define MEASUREMENT "measurement.json"
+#define INSTRUMENTED_COUNTS \
+	"instrumented.counts" /* They are for the compiler of the first profile. */
 #define MANIFEST_MAX_BYTES (32 << 20)
 #define RESULT_MAX_PROFILES 64
 /* The files of a binary's layout have the name of its profile, and these. */
 #define ORDER_SUFFIX ".order"
 #define BLOCKS_SUFFIX ".blocks"
+#define BOLT_SUFFIX ".bolt.yaml"
 /* The same for the hashes of the source lines that a profile is for. */
 #define LINES_SUFFIX ".lines"
 /* The way out of any damage to a result. */
@@ -64,6 +67,7 @@ struct result {
 	const struct variant *variant; /* NULL for the plain build */
 	VEC(struct result_profile) profiles; /* most sampled first */
 	VEC(struct result_entry) entries;
+	unsigned int stages; /* enum stage */
 	const struct variant *layout; /* or NULL */
 	u64 laid_out; /* a bit for each profile whose binary has the files of that layout */
 	u64 has_lines; /* a bit for each profile that has a file with LINES_SUFFIX */
@@ -79,8 +83,15 @@ int result__read(struct result *result, const char *folder, struct error *err);
 void result__print(struct result *result, FILE *fp);
 /* Write the manifest in our own @folder, with the checksums of the files that are there. */
 int result__write(struct result *result, const char *folder, struct error *err);
+/* The same, and then result__stamp(). */
+int result__save(struct result *result, const char *folder, u32 *stamp, struct error *err);
 void result__forget_files(struct result *result);
 void result__exit(struct result *result);
+
+/* Its layout, or else its last stage, or else its variant, which is NULL for the plain build. */
+const struct variant *result__last_stage(const struct result *result);
+/* The names of all those, as in "probes+lto+bolt". The caller frees it. */
+char *result__describe(const struct result *result);
 
 /* Append the names of its profiles, and of the files that are beside them. */
 void result__list_files(const struct result *result, struct texts *names);
@@ -97,6 +108,9 @@ bool result__warn_of_changes(const struct result *result, const char *folder,
  * any is used. *@stamp is set to a checksum of all that decides what is built.
  */
 int result__stamp(const struct result *result, const char *folder, u32 *stamp, struct error *err);
+
+/* Whether it has a layout by BOLT, which is not installed. */
+bool result__lacks_bolt(const struct result *result);
 
 /* Fail unless result__publish() may write to @folder. */
 int result__check_folder(const char *folder, struct error *err);

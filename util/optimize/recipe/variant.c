@@ -1,60 +1,88 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "util/optimize/recipe/variant.h"
 
+#define GCC(first) [COMPILER_GCC] = first
+#define CLANG(first) [COMPILER_CLANG] = first
+
 const struct variant variants[] = {
 	{
 		.name = "probes",
-		.compiler = COMPILER_CLANG,
-		.release = 16,
+		.releases = { CLANG(16) },
 		.not_with_rust = true,
 		.traits = TRAIT_PROBES | TRAIT_PLAIN_NAMES,
 	},
 	{
 		.name = "early",
-		.compiler = COMPILER_GCC,
-		.release = 12,
+		.releases = { GCC(12) },
 		.for_cxx = true,
 		.traits = TRAIT_EARLY_INLINING,
 	},
 	{ .name = "profile" },
 	{
-		.name = "flow-sensitive",
-		.compiler = COMPILER_CLANG,
-		.release = 16,
-		.not_with_rust = true,
-		.traits = TRAIT_FLOW_SENSITIVE | TRAIT_SPLIT_FUNCTIONS,
-		.second_round = true,
+		.name = "lto",
+		.releases = { GCC(11), CLANG(18) },
+		.needs_c_link = true,
+		.needs_test = true,
+		.is_quick = true,
+		.stage = STAGE_LTO,
+		.traits = TRAIT_LTO,
 	},
-	{ .name = "loops", .compiler = COMPILER_GCC, .traits = TRAIT_LOOP_OPTIONS },
-	{ .name = "again", .compiler = COMPILER_GCC, .second_round = true },
 	{
-		.name = "propeller",
-		.compiler = COMPILER_CLANG,
-		.release = 19,
-		.layout = LAYOUT_BLOCKS,
+		.name = "direct-calls",
+		.releases = { GCC(11), CLANG(13) },
+		.needs_test = true,
+		.stage = STAGE_DIRECT_CALLS,
+		.traits = TRAIT_DIRECT_CALLS,
 	},
-	{ .name = "order", .compiler = COMPILER_GCC, .layout = LAYOUT_FUNCTIONS },
+	{
+		.name = "instrumented",
+		.releases = { GCC(11), CLANG(13) },
+		.needs_c_link = true,
+		.stage = STAGE_INSTRUMENTED,
+	},
+	{
+		.name = "inlining",
+		.releases = { GCC(12), CLANG(16) },
+		.stage = STAGE_INLINING,
+		.traits = TRAIT_MORE_INLINING,
+	},
+	{ .name = "propeller", .releases = { CLANG(19) }, .layout = LAYOUT_BLOCKS },
+	{
+		.name = "bolt",
+		.releases = { GCC(11), CLANG(13) },
+		.needs_c_link = true,
+		.layout = LAYOUT_BOLT,
+		.traits = TRAIT_FOR_BOLT,
+	},
+	{ .name = "order", .releases = { GCC(1) }, .layout = LAYOUT_FUNCTIONS },
 	{},
 };
 
 const struct variant *variant__find(const char *name)
 {
-	for (const struct variant *variant = variants; variant->name; variant++)
-		if (!strcmp(variant->name, name))
-			return variant;
+	variants__for_each(variant) if (!strcmp(variant->name, name)) return variant;
 	return NULL;
+}
+
+bool variant__is_for(const struct variant *variant, const struct toolchain *toolchain)
+{
+	unsigned int first = variant->releases[toolchain->compiler];
+
+	return first && toolchain->release >= first;
 }
 
 bool variant__suits(const struct variant *variant, const struct toolchain *toolchains, size_t nr)
 {
-	bool found = !variant->compiler;
+	bool found = !variant->releases[COMPILER_GCC] && !variant->releases[COMPILER_CLANG];
 
 	for (const struct toolchain *each = toolchains; each < toolchains + nr; each++) {
-		if (each->compiler == variant->compiler && each->release < variant->release)
+		bool is_rust = each->compiler == COMPILER_RUSTC;
+
+		if (each->release < variant->releases[each->compiler] ||
+		    (is_rust && variant->not_with_rust) ||
+		    ((is_rust || each->compiler == COMPILER_GO) && variant->needs_c_link))
 			return false;
-		if (each->compiler == COMPILER_RUSTC && variant->not_with_rust)
-			return false;
-		found |= each->compiler == variant->compiler;
+		found |= variant__is_for(variant, each);
 	}
 	return found;
 }
@@ -69,12 +97,6 @@ const struct variant *variant__usual(const struct toolchain *toolchain, bool has
 	return variant;
 }
 
-bool variant__shares_recording(const struct variant *a, const struct variant *b)
-{
-	return !((a->traits ^ b->traits) & ~TRAIT_LOOP_OPTIONS) && !a->second_round &&
-	       !b->second_round && !a->layout && !b->layout;
-}
-
 unsigned int variant__traits(const struct variant *variant)
 {
 	/* A layout is recorded on the final build, so that keeps its LTO. */
@@ -86,6 +108,6 @@ void variant__add_flags(const struct variant *variant, const struct toolchain *t
 			unsigned int recorded, struct texts *flags)
 {
 	/* The project's own options are weighed for each call, when the flags are used. */
-	recorded &= TRAIT_CXX | TRAIT_COROUTINES | TRAIT_MISSED_CALLS;
+	recorded &= TRAIT_FLOW_SENSITIVE | TRAIT_CXX | TRAIT_COROUTINES | TRAIT_MISSED_CALLS;
 	flags__add(flags, toolchain, BUILD_PROFILED, variant__traits(variant) | recorded);
 }

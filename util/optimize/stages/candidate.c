@@ -218,13 +218,6 @@ static void candidate__list_files(struct candidate *candidate, const struct jour
 		path__format("%s/" CARGO_LOCK, training->builder->scratch.root.str).str);
 }
 
-static int trained__index_sources(const struct trained *trained, const struct training *training,
-				  struct source_index *index, struct error *err)
-{
-	return source_index__scan(index, trained->binary->path, training->builder->scratch.root.str,
-				  &(struct texts){}, err);
-}
-
 /* Write the hashes of the lines that the profile @index in @folder is for. */
 static int candidate__add_lines(struct candidate *candidate, size_t index, const char *folder,
 				struct error *err)
@@ -263,11 +256,6 @@ static void result__list_lines(struct result *result, const char *folder)
 	}
 }
 
-static int result__save(struct result *result, const char *folder, u32 *stamp, struct error *err)
-{
-	return result__write(result, folder, err) ?: result__stamp(result, folder, stamp, err);
-}
-
 int candidate__write(struct training *training, const struct journal *plain,
 		     const struct variant *variant, const char *folder, u32 *stamp,
 		     struct error *err)
@@ -295,121 +283,12 @@ int candidate__write(struct training *training, const struct journal *plain,
 	return ret;
 }
 
-/* The profile that the link of @trained got, as a bit; or 0. */
-static u64 trained__profile(const struct trained *trained, const struct journal *journal,
-			    const struct result *result)
-{
-	char text[BUILD_ID_TEXT_SIZE];
-
-	build_id__text(&trained->id, text);
-	vec__for_each(journal, call) {
-		const struct result_entry *entry = texts__has(&call->build_id, text) ?
-							   result__find_link(result,
-									     call->output.v[0]) :
-							   NULL;
-
-		if (entry)
-			return entry->profiles & -entry->profiles;
-	}
-	return 0;
-}
-
-/* Add to the lines beside @stem those of all the code in the functions whose blocks are ordered. */
-static int trained__add_inlining(const struct trained *trained, const struct training *training,
-				 const char *stem, struct error *err)
-{
-	struct path lines = path__format("%s" LINES_SUFFIX, stem);
-	char *order = source__read(path__format("%s" ORDER_SUFFIX, stem).str);
-	struct function_texts texts = {};
-	struct source_index sources = {};
-	struct strtab wanted = {};
-	int ret = function_texts__read(&texts, lines.str, err) ?:
-			  trained__index_sources(trained, training, &sources, err);
-
-	for (char *rest = order; rest;)
-		function_names__add(&wanted, strsep(&rest, "\n"));
-	if (!ret)
-		ret = function_texts__add_binary(&texts, trained->binary, &sources, &wanted, true, err) ?:
-			      function_texts__write(&texts, NULL, lines.str, err);
-	strtab__exit(&wanted);
-	source_index__exit(&sources);
-	function_texts__exit(&texts);
-	free(order);
-	return ret;
-}
-
-/* Write the files of the layout of @trained, whose names start with @stem. */
-static int trained__write_layout(const struct trained *trained, struct training *training,
-				 const char *stem, struct error *err)
-{
-	struct path order = path__format("%s" ORDER_SUFFIX, stem);
-	struct path blocks = path__format("%s" BLOCKS_SUFFIX, stem);
-	bool has_blocks = training->build->recorded->layout == LAYOUT_BLOCKS;
-	struct convert_options opts = {
-		.output = has_blocks ? blocks.str : order.str,
-		.format = output_format__find(has_blocks ? "propeller" : "lld-order"),
-		.propeller.order_path = order.str,
-	};
-	struct converted written;
-	int ret = training__convert(training, trained, opts, &written, err);
-
-	if (ret)
-		return ret;
-	converted__exit(&written);
-	return has_blocks && path__exists(path__format("%s" LINES_SUFFIX, stem).str) ?
-		       trained__add_inlining(trained, training, stem, err) :
-		       0;
-}
-
-/* A binary that cannot be laid out, as another compiler built it, keeps just its profile. */
-static int result__add_layout(struct result *result, struct training *training, const char *folder,
-			      struct error *err)
-{
-	error__format(err, -ENODATA, "the training ran no binary that has a profile");
-	result->layout = training->build->recorded;
-	vec__for_each(&training->binaries, trained) {
-		u64 profile = trained__profile(trained, &training->build->journal, result);
-		const char *name;
-		int ret;
-
-		if (!trained->binary || trained->samples < FEWEST_SAMPLES ||
-		    !(profile & ~result->laid_out))
-			continue;
-		name = result->profiles.v[__builtin_ctzll(profile)].name;
-		ret = trained__write_layout(trained, training,
-					    path__format("%s/%s", folder, name).str, err);
-		if (ret && ret != -ENODATA)
-			return ret;
-		result->laid_out |= ret ? 0 : profile;
-	}
-	return result->laid_out ? 0 : -ENODATA;
-}
-
-int candidate__write_layout(struct training *training, const char *base, const char *folder,
-			    u32 *stamp, struct error *err)
-{
-	struct result result = {};
-	struct texts names = {};
-	int ret = result__read(&result, base, err) ?: path__make_folder(folder, err);
-
-	result__list_files(&result, &names);
-	for (size_t i = 0; !ret && i < names.nr; i++)
-		ret = path__copy(result__path(base, names.v[i]).str,
-				 path__format("%s/%s", folder, names.v[i]).str, err);
-	texts__exit(&names);
-	if (!ret)
-		ret = result__add_layout(&result, training, folder, err);
-	if (!ret)
-		ret = result__save(&result, folder, stamp, err);
-	result__exit(&result);
-	return ret;
-}
-
 /* Copy the order of the functions for the profile @name. A new profile gives the blocks other numbers. */
 static int inherit_order(const char *name, const struct result *existing, const char *from,
 			 const char *to, struct error *err)
 {
-	struct path order = path__format("%s" ORDER_SUFFIX, name);
+	bool is_bolt = existing->layout->layout == LAYOUT_BOLT;
+	struct path order = path__format("%s%s", name, is_bolt ? BOLT_SUFFIX : ORDER_SUFFIX);
 	struct output out;
 	int ret = path__copy(result__path(from, order.str).str,
 			     path__format("%s/%s", to, order.str).str, err);
@@ -431,6 +310,7 @@ int candidate__inherit(const char *folder, const struct result *existing, const 
 	int ret = result__read(&result, folder, err);
 
 	result.is_unmeasured = is_unmeasured;
+	result.stages = existing->stages & ~STAGE_INSTRUMENTED;
 	for (size_t i = 0; i < result.profiles.nr; i++) {
 		const char *name = result.profiles.v[i].name;
 

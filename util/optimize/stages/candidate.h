@@ -13,12 +13,9 @@
 int candidate__write(struct training *training, const struct journal *plain,
 		     const struct variant *variant, const char *folder, u32 *stamp,
 		     struct error *err);
-/* The same for the result in the folder @base, with the layout that @training was recorded for. */
-int candidate__write_layout(struct training *training, const char *base, const char *folder,
-			    u32 *stamp, struct error *err);
 /*
  * Finish a result from production that candidate__write() has put in @folder. It takes over the order
- * of functions from @existing, the result in the folder @from.
+ * of functions, and the stages that need no training, from @existing, the result in the folder @from.
  */
 int candidate__inherit(const char *folder, const struct result *existing, const char *from,
 		       bool is_unmeasured, u32 *stamp, struct error *err);

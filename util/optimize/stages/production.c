@@ -363,7 +363,10 @@ static bool contribution__may_be_clangs(const struct contribution *contribution)
 static int production__choose_variant(struct production *production,
 				      const struct optimize_request *request, struct error *err)
 {
-	const struct variant *variant = request->only ?: production->existing.variant;
+	const struct variant *only = request->only && !variant__is_stage(request->only) ?
+					     request->only :
+					     NULL;
+	const struct variant *variant = only ?: production->existing.variant;
 	const struct contribution *newest = NULL;
 	unsigned int labels = 0;
 	size_t nr = 0;
@@ -385,18 +388,16 @@ static int production__choose_variant(struct production *production,
 	}
 	production->list.nr = nr;
 
-	if (variant && !variant->layout && (variant->traits & LABEL_TRAITS) == labels &&
-	    (request->only || variant->compiler == production->list.v[0]->compiler))
+	if (variant && (variant->traits & LABEL_TRAITS) == labels &&
+	    (only || variant->releases[production->list.v[0]->compiler]))
 		production->variant = variant;
-	else if (request->only)
+	else if (only)
 		return error__set(
 			err, -EINVAL,
 			"the variant '%s' needs a training of its own; leave --variant out",
 			variant->name);
 	else
-		production->variant = variant__find(labels & TRAIT_PROBES ? "probes" :
-						    labels		  ? "flow-sensitive" :
-									    "profile");
+		production->variant = variant__find(labels & TRAIT_PROBES ? "probes" : "profile");
 	return 0;
 }
 

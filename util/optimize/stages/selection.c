@@ -11,8 +11,7 @@ static enum verdict interval__verdict(const struct interval *speedup)
 		return VERDICT_KEPT;
 	if (interval__is_slower(speedup) && speedup->value < 1 - RACE_NEGLIGIBLE)
 		return VERDICT_SLOWER;
-	return speedup->high < 1 + RACE_NEGLIGIBLE ? VERDICT_NOT_FASTER :
-									  VERDICT_UNDECIDED;
+	return speedup->high < 1 + RACE_NEGLIGIBLE ? VERDICT_NOT_FASTER : VERDICT_UNDECIDED;
 }
 
 /* An interval shrinks with the root of the time, and must come well within the gain. */
@@ -54,11 +53,14 @@ static int selection__race(struct workspace *space, struct judged *baseline,
 	struct race *race = &space->race;
 	int ret;
 
+	/* The plan for fresh runs goes by the gain that is expected over this baseline. */
+	if (confirms && !baseline->variant && attempt->overall && candidate->beaten)
+		*speedup = (struct interval){ attempt->overall, .pairs = 1,
+					      .deviation = speedup->deviation };
 	if (confirms) {
 		space->request->tell(STEP_CONFIRM, "Measuring '%s' against '%s', in fresh runs",
 				     judged__name(candidate), judged__name(baseline));
-		ret = race__confirm(race, &baseline->subject, &candidate->subject,
-				    speedup, err);
+		ret = race__confirm(race, &baseline->subject, &candidate->subject, speedup, err);
 	} else {
 		space->request->tell(STEP_RACE, "Racing '%s' against '%s' (at most about %g s)",
 				     judged__name(candidate), judged__name(baseline), race->limit);
@@ -71,6 +73,7 @@ static int selection__race(struct workspace *space, struct judged *baseline,
 	if (ret)
 		return ret;
 	attempt->against = judged__name(baseline);
+	attempt->overall = baseline->attempt.overall * speedup->value ?: attempt->overall;
 	attempt->verdict = interval__verdict(speedup);
 	attempt->seconds_to_settle = seconds_to_settle(race, speedup);
 	space->request->tell(confirms ? STEP_CONFIRM : STEP_RACE,

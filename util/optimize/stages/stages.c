@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include "util/optimize/stages/blend.h"
 #include "util/optimize/stages/candidate.h"
+#include "util/optimize/stages/stacking.h"
 #include "util/optimize/stages/stages.h"
 
 int journal__check_optimizes(const struct journal *calls, struct error *err)
@@ -65,8 +66,15 @@ static int stages__record(struct stages *stages, const struct variant *variant,
 				       &stages->recorded,
 				       .messages = stages->nr_trainings ? NULL :
 									  request->messages };
-	ret = workspace__build(space, STEP_RECORDED, &stages->recorded, "the build for profiling",
-			       err);
+	ret = workspace__build(
+		space, STEP_RECORDED, &stages->recorded,
+		variant->stage ? "the instrumented build" : "the build for profiling", err);
+	if (!ret)
+		ret = build__check_omissions(&stages->recorded, err);
+	if (!ret && variant->stage) {
+		request->tell(STEP_TRAINING, "Training it once: %s", request->train);
+		return training__run_instrumented(training, err);
+	}
 	if (!ret) {
 		build__tell(&stages->recorded, &space->builder, training->messages);
 		request->tell(STEP_TRAINING, "Training (at most about %g s): %s",
@@ -91,18 +99,18 @@ static int stages__write_profiles(struct stages *stages, struct judged *judged, 
 				&judged->subject.build.result_stamp, err);
 }
 
-static int stages__lay_out(struct stages *stages, struct judged *judged, const struct judged *base,
-			   struct error *err)
+static int stages__add_stage(struct stages *stages, struct judged *judged,
+			     const struct judged *base, struct error *err)
 {
-	int ret;
+	const struct variant *stage = judged->variant;
+	int ret = 0;
 
-	stages->space->request->tell(STEP_RECORDED, "Laying out the code of '%s'",
-				     base->variant->name);
-	ret = stages__record(stages, judged->variant, &base->subject.build, err);
+	if (variant__needs_training(stage))
+		ret = stages__record(stages, stage, &base->subject.build, err);
 	if (ret)
 		return ret;
-	return candidate__write_layout(&stages->training, base->result.str, judged->result.str,
-				       &judged->subject.build.result_stamp, err);
+	return stacking__write(stage, &stages->training, base->result.str, judged->result.str,
+			       &judged->subject.build.result_stamp, err);
 }
 
 /* The build for profiling is not recorded here. It shows what the present sources' binaries hold. */
@@ -130,7 +138,7 @@ static int stages__run_from_production(struct stages *stages, struct judged *jud
 {
 	const struct optimize_request *request = stages->space->request;
 	const struct result *existing = &stages->production.existing;
-	int ret = stages->recorded.recorded ? 0 : stages__blend(stages, judged->variant, err);
+	int ret = stages__blend(stages, judged->variant, err);
 
 	if (!ret)
 		ret = stages__write_profiles(stages, judged, err);
@@ -147,21 +155,12 @@ static int stages__run_from_production(struct stages *stages, struct judged *jud
 int stages__run(struct stages *stages, struct judged *judged, const struct judged *base,
 		struct error *err)
 {
-	const struct variant *variant = judged->variant, *last = stages->recorded.recorded;
-	int ret = 0;
-
+	if (variant__is_stage(judged->variant))
+		return stages__add_stage(stages, judged, base, err);
 	if (!stages->space->request->train)
 		return stages__run_from_production(stages, judged, err);
-	if (variant->layout)
-		return stages__lay_out(stages, judged, base, err);
-	if (!last || !variant__shares_recording(variant, last))
-		ret = stages__record(stages, variant, &stages->space->plain->subject.build, err);
-	if (!ret)
-		ret = stages__write_profiles(stages, judged, err);
-	if (ret || !variant->second_round)
-		return ret;
-	ret = stages__record(stages, variant, &judged->subject.build, err);
-	return ret ?: stages__write_profiles(stages, judged, err);
+	return stages__record(stages, judged->variant, &stages->space->plain->subject.build, err) ?:
+		       stages__write_profiles(stages, judged, err);
 }
 
 void stages__exit(struct stages *stages)

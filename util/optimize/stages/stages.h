@@ -8,7 +8,7 @@
 
 /* This takes a variant through its stages: the builds for profiling, the trainings, the result. */
 
-/* It keeps the last recording, which the next variant may share. Set ->space, and zero the rest. */
+/* It keeps the last recording. Set ->space, and zero the rest. */
 struct stages {
 	struct workspace *space;
 	struct production production; /* It is empty if there is a training. */
@@ -21,7 +21,7 @@ struct stages {
 	char *top_foreign;
 };
 
-/* Write the result of @judged. If its variant is a layout, that is added to the result of @base. */
+/* Write the result of @judged. If its variant is a stage, that is added to the result of @base. */
 int stages__run(struct stages *stages, struct judged *judged, const struct judged *base,
 		struct error *err);
 /* Fail, with the cause, unless some of @calls could take a profile. */

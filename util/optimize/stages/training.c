@@ -10,6 +10,7 @@
 #include "util/convert/match.h"
 #include "util/optimize/recipe/result.h"
 #include "util/optimize/stages/training.h"
+#include "util/toolchain/instrumented.h"
 
 /* Training goes on for the binaries that have this share of the project's samples. */
 #define MAIN_SHARE 0.05
@@ -17,8 +18,12 @@
 #define MOST_GROWTH 4
 /* After this long without a sample in the project's code, more runs will not bring one. */
 #define HOPELESS_SECONDS 5
-/* Look-ahead's default rate spares a program in production. A training can afford more. */
-#define DENSE_LOOKAHEAD "--freq=500"
+/*
+ * Look-ahead's default rate spares a program in production. A training can afford more.
+ * Many shorter runs say more than a few long ones of the same size.
+ */
+#define DENSE_RATE "--freq=1500"
+#define DENSE_DEPTH "--depth=1000"
 
 static bool training__looks_ahead(const struct training *training)
 {
@@ -36,13 +41,14 @@ static int training__record(struct training *training, unsigned int times, struc
 		"n=$1; while [ $n -gt 0 ]; do /bin/sh -c \"$0\" || exit; n=$((n - 1)); done";
 	struct path data = path__format("%s/perf.data", training->build->work.str);
 	struct path log = path__format("%s/training.log", training->build->work.str);
+	bool is_dense = training__looks_ahead(training);
 	char *count = xasprintf("%u", times);
 	struct job job = {
 		.kind = JOB_TRAINING,
 		.what = "the training",
 		.command = {
 			WORDS(training->builder->self.str, "record", "--no-profile", "-q", "-o", data.str,
-			      training__looks_ahead(training) ? DENSE_LOOKAHEAD : "--method=auto", "--",
+			      is_dense ? DENSE_RATE : "--method=auto", is_dense ? DENSE_DEPTH : "-q", "--",
 			      "/bin/sh", "-c", repeat, training->command, count),
 			.log = log.str,
 			.adopts = true,
@@ -153,6 +159,13 @@ int training__convert(struct training *training, const struct trained *trained,
 	if (!ret)
 		*out = conversion->profiles.v[--conversion->profiles.nr];
 	return ret;
+}
+
+int trained__index_sources(const struct trained *trained, const struct training *training,
+			   struct source_index *index, struct error *err)
+{
+	return source_index__scan(index, trained->binary->path, training->builder->scratch.root.str,
+				  &(struct texts){}, err);
 }
 
 /* Set *@factor to how many times as many samples the main binaries need. */
@@ -291,6 +304,24 @@ static int training__write(struct training *training, struct error *err)
 		err,
 		". Give a --train that starts the programs that were built, a server too, and keeps them busy");
 	return -ENODATA;
+}
+
+int training__run_instrumented(struct training *training, struct error *err)
+{
+	struct path log = path__format("%s/training.log", training->build->work.str);
+	struct job job = {
+		.kind = JOB_TEST,
+		.what = "the training of the instrumented build",
+		.command = { WORDS("/bin/sh", "-c", training->command), .log = log.str,
+			     .adopts = true },
+	};
+	int ret;
+
+	instrumented__reset(training->build->work.str);
+	ret = builder__run(training->builder, training->build, &job, err);
+	training->left_running |= job.command.left_running;
+	job__exit(&job);
+	return ret;
 }
 
 int training__run(struct training *training, struct error *err)

@@ -3,6 +3,7 @@
 #define AUTOFDO_UTIL_OPTIMIZE_STAGES_TRAINING_H
 
 #include "util/convert/convert.h"
+#include "util/optimize/drift/source-index.h"
 #include "util/optimize/intercept/builder.h"
 #include "util/optimize/stages/sources.h"
 
@@ -45,6 +46,11 @@ struct training {
  * none. Call training__exit() whatever the result.
  */
 int training__run(struct training *training, struct error *err);
+/* Run the command once and unrecorded, on a build that counts for itself. */
+int training__run_instrumented(struct training *training, struct error *err);
+/* Index the sources that the binary of @trained was built from. */
+int trained__index_sources(const struct trained *trained, const struct training *training,
+			   struct source_index *index, struct error *err);
 /* Convert the samples of @trained into *@out. With no output in @opts, only judge them. */
 int training__convert(struct training *training, const struct trained *trained,
 		      struct convert_options opts, struct converted *out, struct error *err);

@@ -2,6 +2,7 @@
 #include <unistd.h>
 #include "util/base/words.h"
 #include "util/optimize/recipe/result.h"
+#include "util/optimize/stages/exports.h"
 #include "util/optimize/stages/via-export.h"
 #include "util/optimize/stages/workspace.h"
 
@@ -9,6 +10,7 @@
 #define REQUEST_NAME "request"
 #define INPUTS_NAME "inputs"
 #define CALLS_NAME "calls"
+#define EXPORTS_NAME "exports"
 #define TEST_ENDINGS_NAME "test-endings"
 
 static struct path workspace__stored(const struct workspace *space, const char *name)
@@ -33,6 +35,8 @@ struct judged *workspace__add(struct workspace *space, const struct variant *var
 
 	judged->variant = variant;
 	judged->attempt.name = variant ? variant->name : PLAIN_VARIANT;
+	judged->attempt.recipe = xstrdup(key);
+	judged->attempt.overall = !variant;
 	judged->folder = workspace__stored(space, key);
 	judged->result = path__format("%s/result", judged->folder.str);
 	judged->subject.build.result = variant ? judged->result.str : NULL;
@@ -129,16 +133,30 @@ static int workspace__test(struct workspace *space, enum step step, struct judge
 	return ret;
 }
 
+/* LTO may drop or rename a symbol that other programs need, such as one that assembly defines. */
+static int workspace__check_exports(struct workspace *space, const struct judged *judged,
+				    struct error *err)
+{
+	struct path path = workspace__stored(space, EXPORTS_NAME);
+
+	if (judged->variant)
+		return judged->variant->stage == STAGE_LTO ? exports__compare(path.str, err) : 0;
+	return path__make_folder(space->store.str, err) ?:
+		       exports__save(&judged->subject.build.journal, path.str, err);
+}
+
 int workspace__check(struct workspace *space, enum step step, struct judged *judged,
 		     struct error *err)
 {
 	int ret = space->request->test ? workspace__test(space, step, judged, err) : 0;
 
+	if (!ret && space->request->test)
+		ret = workspace__check_exports(space, judged, err);
 	if (ret || !space->request->bench)
 		return ret;
 	space->request->tell(step, "Running the benchmark once: %s", space->request->bench);
-	ret = bench__warm_up(&space->race.bench, &judged->subject, judged__snapshot_folder(judged).str,
-			    err);
+	ret = bench__warm_up(&space->race.bench, &judged->subject,
+			     judged__snapshot_folder(judged).str, err);
 	if (ret == -ENOENT && space->request->export)
 		error__append(err, ". If the build had nothing to do, have it clean first");
 	vec__for_each(&judged->subject.snapshot.others, path)
@@ -294,6 +312,7 @@ void workspace__exit(struct workspace *space, bool keep)
 	vec__for_each(&space->builds, judged) {
 		benchmarked__exit(&(*judged)->subject);
 		behaviour__exit(&(*judged)->test);
+		free((*judged)->attempt.recipe);
 		free(*judged);
 	}
 	vec__exit(&space->builds);

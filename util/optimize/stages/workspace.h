@@ -45,7 +45,7 @@ int workspace__start(struct workspace *space, struct error *err);
 /* With @keep, the next run with the same commands and sources goes on from these builds. */
 void workspace__exit(struct workspace *space, bool keep);
 
-/* Add a build of @variant, which @key tells apart from the other builds in the store. */
+/* Add a build of @variant, whose recipe is called @key. */
 struct judged *workspace__add(struct workspace *space, const struct variant *variant,
 			      const char *key);
 /* Whether an earlier run has made and tested @judged. If not, its folder is emptied. */

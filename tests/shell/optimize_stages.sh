@@ -1,0 +1,212 @@
+#!/bin/bash
+# autofdo: optimize stacks LTO, instrumented PGO and BOLT, and build repeats them
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck source=lib/common.sh
+. "$(dirname "$(readlink -f "$0")")/lib/common.sh"
+# shellcheck source=lib/optimize.sh
+. "$SRC/tests/shell/lib/optimize.sh"
+
+need_long
+need gcc jq objdump
+need_zydis
+
+# staged_project FOLDER: the program links an archive. Each new build scores 10% more than the last,
+# but for the one whose number is in ./loser.
+staged_project() {
+	project "$1"
+	cat >Makefile <<-'EOF'
+		app: main.o libwork.a
+		@$(CC) -O2 -Werror $(LDFLAGS) -o $@ main.o -L. -lwork -ldl
+		libwork.a: library.o
+		@rm -f $@ && ar rc $@ library.o
+		%.o: %.c
+		@$(CC) -O2 -Wall -Werror $(CFLAGS) -c $(CURDIR)/$<
+	EOF
+	sed -i 's/^@/\t/; s/$(CURDIR)\/$</"&"/' Makefile
+	echo 'int tiny(void) { return 1; }' >>library.c
+	sed -i 's/^int main/int tiny(void);\n&/; s/state = library_work(main_work(state))/& + tiny()/' main.c
+	cat >bench <<-'EOF'
+		sum=$(cksum <"${1:-app}")
+		grep -qsx "$sum" seen || echo "$sum" >>seen
+		grep -nx "$sum" seen | awk -F: -v loser="$(cat loser)" '{ print $1 == loser ? 1 : 1.1 ^ $1 }'
+	EOF
+	echo 0 >loser
+}
+
+stack() {
+	optimize 0 app './app 300' --bench 'sh bench' --test './app' "$@"
+}
+
+recipe() {
+	same "$(jq -r .recipe out)" "$1"
+}
+
+# Only LTO can inline this call.
+has_lto() {
+	! objdump -d app | grep 'call.*<tiny>' >/dev/null
+}
+
+# same_code_elsewhere COMMAND...: a clean build in another folder gives the code of ./app.
+same_code_elsewhere() {
+	objcopy -O binary -j .text app expected
+	mkdir "$PWD again"
+	cp -r Makefile ./*.[ch] autofdo expected "$PWD again"
+	cd "$PWD again"
+	run 0 as_user perf-autofdo build --strict -- "$@"
+	objcopy -O binary -j .text app got
+	cmp got expected
+}
+
+# lto COMPILER OTHER_COMPILER VARIANT
+lto() {
+	need "$1"
+	staged_project "lto $1"
+	stack --build "make CC=$1 LDFLAGS=-Wl,--dependency-file=app.d"
+	recipe "$3+lto"
+	lacks err warning:
+	has_lto
+	has app.d ' .*libwork\.a'
+	lacks app.d 'ltrans|lto-llvm|perf-autofdo\.'
+	for linker in bfd gold; do
+		"$2" -o other -fuse-ld=$linker main.o libwork.a -ldl
+		same "$(./other)" "$(./app)"
+	done
+	run 0 perf-autofdo export -o exported
+	has exported/env.sh 'flto'
+	same_code_elsewhere make CC="$1"
+}
+
+lto_of_gcc() {
+	need_gcc 14
+	lto gcc "$GCC" profile
+}
+
+lto_needs_a_test_and_a_gain() {
+	staged_project 'no lto'
+	optimize 0 app './app 300' --bench 'sh bench'
+	recipe profile
+	has err "stage 'lto' is not tried, as it needs a --test"
+	optimize 1 app './app 300' --variant lto
+	has err 'needs a --test'
+
+	rm -r autofdo seen
+	echo 3 >loser
+	stack
+	same "$(jq -c '[.variants[] | [.recipe, .verdict]]' out)" '[["profile","kept"],["profile+lto","slower"]]'
+	has err 'profile\+lto +0\.909 +slower'
+	run 1 has_lto
+}
+
+# objcopy changes only the machine code of a fat object, which LTO does not use.
+lto_keeps_exports() {
+	staged_project exports
+	echo 'int exported(void) { return 1; }' >>library.c
+	stack --build 'gcc -O2 -c main.c library.c && objcopy --redefine-sym exported=renamed library.o &&
+		gcc -O2 -rdynamic -o app main.o library.o -ldl'
+	recipe profile
+	has err "the build 'lto' is dropped: .*app does not export the symbol renamed"
+	has <(nm -D app) ' T renamed$'
+}
+
+direct_calls() {
+	staged_project direct
+	echo 'unsigned int outer(unsigned int state) { return library_work(state) + 1; }' >>library.c
+	sed -i 's/library_work/outer/; s/^int main/unsigned int outer(unsigned int);\n&/' main.c
+	local command='gcc -O2 -fPIC -shared -o libwork.so library.c && gcc -O2 -o app main.c ./libwork.so -ldl'
+	stack --variant direct-calls --build "$command" --bench 'sh bench libwork.so'
+	recipe profile+direct-calls
+	lacks <(objdump -d libwork.so) 'library_work@plt'
+
+	echo 'unsigned int library_work(unsigned int state) { return state; }' >>main.c
+	optimize 1 app './app 300' --variant direct-calls --build "$command" --test ./app \
+		--bench './app; sh bench libwork.so'
+	has err 'both libwork.so and app define library_work'
+}
+
+instrumented_by_gcc() {
+	staged_project 'counted gcc'
+	stack --variant instrumented --build 'make CFLAGS="-g -fdump-ipa-profile"'
+	recipe profile+instrumented
+	has err 'From samples alone, .* was .profile., at about 1.100'
+	has library.c.*.profile 'Profile feedback for function is available'
+	same "$(find . -name '*.gcda')" ''
+	same_code_elsewhere make
+
+	# An edited file goes back to the sampled profile, which follows edits.
+	sed -i 's/^unsigned int library_work/int added(void) { return 1; }\n&/' library.c
+	rm ./*.o
+	build 0 make CFLAGS=-g
+	has <(readelf --debug-dump=info library.o) fauto-profile
+	has <(readelf --debug-dump=info main.o) fprofile-use
+}
+
+# without_bolt STATUS COMMAND...: with a PATH that has all else.
+without_bolt() {
+	mkdir -p "$TMP/bin"
+	ln -sf /usr/bin/* "$TMP/bin"
+	rm -f "$TMP"/bin/llvm-bolt*
+	run "$1" as_user env PATH="$TMP/.bin:$BUILD:$TMP/bin" "${@:2}"
+}
+
+# full COMPILER VERDICTS
+full() {
+	need "$1" llvm-bolt-19
+	staged_project "full $1"
+	stack --effort full --build "make CC=$1 CFLAGS='-g -grecord-gcc-switches'"
+	lacks err warning:
+	same "$(jq -c '[.variants[] | .name + " " + .verdict]' out)" "$2"
+	has <(readelf -SW app) '\.bolt\.org\.text'
+
+	# The binary keeps its protections, and survives a packager's tools.
+	for tool in true strip 'strip -g'; do
+		cp app packaged
+		$tool packaged 2>complaints
+		lacks complaints .
+		same "$(./packaged)" "$(./app)"
+		readelf -lW packaged >headers
+		has headers 'GNU_STACK .* RW '
+		has headers GNU_RELRO
+		lacks headers 0x200000$
+	done
+	same_code_elsewhere make CC="$1"
+
+	without_bolt 0 perf-autofdo build --json -- make -s CC="$1"
+	has err 'llvm-bolt is not installed'
+	same "$(jq -c .faults out)" '["omitted-stage"]'
+	lacks <(readelf -SW app) bolt
+	has_lto
+
+	rm app
+	run 0 as_user perf-autofdo build --symbols symbols -- make CC="$1" LDFLAGS=-s
+	rm app
+	build 0 make CC="$1" LDFLAGS=-s
+	has <(readelf -SW app) '\.bolt\.org\.text'
+	lacks <(readelf -SW app) '\.symtab'
+	./app >/dev/null
+}
+
+propeller_on_our_lto() {
+	need clang-19
+	staged_project propeller
+	cp "$PROGRAMS/layout/paths.c" .
+	echo 'app: paths.o; clang-19 -o $@ $^
+paths.o: paths.c; clang-19 -O2 -c $<' >Makefile
+	echo 4 >loser
+	without_bolt 0 perf-autofdo optimize --json --effort full --train './app 50000000' --train-time 1 \
+		--race-time 0.1 --metric higher --bench 'sh bench' --test './app 1'
+	has <(jq -r .recipe out) '^probes\+lto(\+inlining)?\+propeller$'
+	has err "stage 'bolt' is not tried, as llvm-bolt is not installed"
+	has <(objdump -d --disassemble=choose.cold app) 'call.*<never>'
+}
+
+test_case 'LTO by GCC leaves an archive that another GCC can link' lto_of_gcc
+test_case 'LTO by Clang leaves an archive that GCC can link' lto clang-19 gcc probes
+test_case 'LTO needs a test, and must win' lto_needs_a_test_and_a_gain
+test_case 'LTO must not change what is exported' lto_keeps_exports
+test_case 'a library calls itself directly, unless it is interposed' direct_calls
+test_case "GCC's counts apply in another folder, and give way after an edit" instrumented_by_gcc
+test_case 'every stage with GCC' full gcc \
+	'["profile beaten","lto beaten","instrumented beaten","inlining beaten","bolt kept"]'
+test_case 'every stage with Clang' full clang-19 \
+	'["probes beaten","lto beaten","instrumented beaten","inlining beaten","propeller beaten","bolt kept"]'
+test_case "Propeller after our LTO, with GNU ld" propeller_on_our_lto
