@@ -204,7 +204,7 @@ static u64 poke_own_path(pid_t tid, u64 sp)
 }
 
 /* The program has not run an instruction, and its stack has the arguments for the second exec. */
-void call__repeat_exec(const struct arch_model_ops *ops, pid_t tid)
+bool call__repeat_exec(const struct arch_model_ops *ops, pid_t tid)
 {
 	struct model_call call;
 	struct stat file;
@@ -212,13 +212,13 @@ void call__repeat_exec(const struct arch_model_ops *ops, pid_t tid)
 	u64 argc, envp;
 
 	if (!ops->read_call(tid, &call) || call.nr != CALL(execve) || call.result)
-		return;
+		return false;
 	snprintf(exe, sizeof(exe), "/proc/%d/exe", tid);
 	if (stat(exe, &file) || !peek(tid, call.sp, &argc))
-		return;
+		return false;
 	if (!(file.st_mode & (S_ISUID | S_ISGID)) &&
 	    getxattr(exe, "security.capability", NULL, 0) <= 0)
-		return;
+		return false;
 	envp = call.sp + (argc + 2) * sizeof(u64);
 	call.args[0] = auxiliary_value(tid, envp, AT_EXECFN);
 	if (!names_file(tid, call.args[0], &file))
@@ -227,8 +227,7 @@ void call__repeat_exec(const struct arch_model_ops *ops, pid_t tid)
 	call.args[2] = envp;
 	call.ip = ops->find_call_insn(tid, auxiliary_value(tid, envp, AT_SYSINFO_EHDR),
 				      2 * MODEL_PAGE);
-	if (call.ip && names_file(tid, call.args[0], &file))
-		ops->issue_call(tid, &call);
+	return call.ip && names_file(tid, call.args[0], &file) && ops->issue_call(tid, &call);
 }
 
 /* Point @args' buffer at what is left of the first of the @nr iovecs at @iov that is not done. */

@@ -32,8 +32,8 @@ u64 call__ignored_signals(pid_t tid);
 
 /* If the stop made a system call fail, have it start again. */
 void call__restart(const struct arch_model_ops *ops, pid_t tid);
-/* If the thread has just executed a privileged program while traced, have it do so again. */
-void call__repeat_exec(const struct arch_model_ops *ops, pid_t tid);
+/* If the thread has just executed a privileged program while traced, have it do so again, and return true. */
+bool call__repeat_exec(const struct arch_model_ops *ops, pid_t tid);
 
 /* A transfer that a stop cut short, and that is being finished on the thread's behalf. */
 struct transfer {

@@ -9,6 +9,7 @@
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 #include <linux/kernel.h>
+#include "util/base/clock.h"
 #include "util/record/lookahead/sampler/tracer.h"
 #include "util/record/plan/target.h"
 
@@ -16,6 +17,7 @@
 #define LINGER_NS 300000
 /* How long the end of a recording waits for threads that have yet to stop, or to finish a transfer. */
 #define FAREWELL_MS 1000
+#define SPARED_NS NSEC_PER_SEC
 #define SYSCALL_STOP (SIGTRAP | 0x80)
 
 static void on_alarm(int sig __maybe_unused)
@@ -62,8 +64,20 @@ void tracer__exit(struct tracer *tracer)
 	vec__exit(&tracer->pending);
 }
 
+static void tracer__spare(struct tracer *tracer, pid_t tid)
+{
+	size_t slot = tid % ARRAY_SIZE(tracer->spared);
+
+	tracer->spared[slot].tid = tid;
+	tracer->spared[slot].until = clock__now() + SPARED_NS;
+}
+
 int tracer__request(struct tracer *tracer, const struct tick *tick)
 {
+	size_t slot = tick->tid % ARRAY_SIZE(tracer->spared);
+
+	if (tracer->spared[slot].tid == tick->tid && clock__now() < tracer->spared[slot].until)
+		return -EAGAIN;
 	if (ptrace(PTRACE_SEIZE, tick->tid, 0, PTRACE_O_TRACESYSGOOD))
 		return error__last();
 	/* This fails only if the thread is dying, and then its exit is reported. */
@@ -182,7 +196,8 @@ bool tracer__next(struct tracer *tracer, bool linger, struct stop *stop)
 		/* A stop by job control is the program's own business, EINTR and all. */
 		if (!is_event || signal == SIGTRAP)
 			call__restart(tracer->ops, info.si_pid);
-		call__repeat_exec(tracer->ops, info.si_pid);
+		if (call__repeat_exec(tracer->ops, info.si_pid))
+			tracer__spare(tracer, info.si_pid);
 		if (!is_event || signal != SIGTRAP || pending.finishing)
 			stop->tick.period = 0;
 		return true;

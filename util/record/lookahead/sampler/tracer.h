@@ -29,6 +29,11 @@ struct tracer {
 	bool ending; /* the recording is ending, so no more transfers are finished */
 	timer_t alarm; /* ends a wait for a stop */
 	bool has_alarm;
+	/* These threads are executing a privileged program again. A stop would make them start over. */
+	struct {
+		pid_t tid;
+		u64 until;
+	} spared[64];
 };
 
 void tracer__init(struct tracer *tracer, const struct arch_model_ops *ops);
