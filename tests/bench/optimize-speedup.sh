@@ -9,7 +9,7 @@
 #   ROUNDS       races for each program (3)
 #   BENCH_DIR    where builds and results are kept between runs
 #
-# Prints "PROGRAM COMPILER BUILD SPEED-UP LOW HIGH" for each build, as Documentation/speed-ups.txt has them.
+# Prints "PROGRAM COMPILER BUILD SPEED-UP LOW HIGH" for each build, as Documentation/speed-ups.data has them.
 #
 # shellcheck source=../shell/lib/common.sh
 . "$(dirname "$(readlink -f "$0")")/../shell/lib/common.sh"
