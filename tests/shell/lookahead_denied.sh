@@ -32,7 +32,8 @@ done
 
 ignored_signals() {
 	WRAP=$DENIED survives 0 ./victim ignored
-	holds "$(share 'interrupted another thread') > 90"
+	# The other ticks are of the child that sends the signals, whose share depends on the machine's load.
+	holds "$(share 'interrupted another thread') > 10 * $(share 'in a brief stop')"
 	has err 'cannot be stopped without disturbing another'
 	WRAP=$DENIED survives 0 ./victim wakes
 	WRAP=$DENIED survives 10 ./victim paused
