@@ -89,7 +89,7 @@ static bool is_directive(const char *text, const char *directive)
 	return *text == '#' && strstarts(text + 1 + strspn(text + 1, " \t"), directive);
 }
 
-/* Whether @text starts with '#ifndef NAME', and its next line with '#define NAME'. */
+/* Whether @text starts with '#ifndef NAME', and its next directive is '#define NAME'. */
 static bool is_include_guard(const char *text)
 {
 	char tested[256], defined[256];
