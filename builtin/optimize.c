@@ -310,7 +310,7 @@ static void print_outcome(const struct outcome *outcome, const char *folder, con
 
 	if (outcome->is_unmeasured) {
 		pr_info("Adopted the profile, as '%s'. It is unmeasured; with --bench, it would be raced first.",
-			outcome->kept);
+			outcome->recipe);
 		pr_info("Commit the folder %s, and from now on build with: %s", folder, command);
 		return;
 	}

@@ -79,6 +79,10 @@ lto() {
 lto_of_gcc() {
 	need_gcc 14
 	lto gcc "$GCC" profile
+	# The link does not have this option, and would generate the code without it.
+	rm ./*.o
+	build 0 make CFLAGS=-fzero-call-used-regs=all-gpr
+	has <(objdump -d --disassemble=library_work app) 'xor +%r11d,%r11d'
 }
 
 lto_needs_a_test_and_a_gain() {
@@ -185,6 +189,27 @@ full() {
 	./app >/dev/null
 }
 
+# omits_bolt REASON SETTING...: with those settings of make's, `build` leaves the binary as it was linked.
+omits_bolt() {
+	rm -f app ./*.o
+	run 3 as_user perf-autofdo build --strict -- make "${@:2}"
+	has err "app lacks a stage of the result: .*$1"
+	lacks <(readelf -SW app) bolt
+	./app >/dev/null
+}
+
+bolt_spares_what_it_breaks() {
+	need llvm-bolt-19 ld.gold
+	staged_project spared
+	stack --variant bolt
+	recipe profile+bolt
+	omits_bolt 'linked statically' LDFLAGS=-static
+	omits_bolt 'packed relocations' LDFLAGS=-Wl,-z,pack-relative-relocs
+	omits_bolt 'needs a link by' LDFLAGS=-fuse-ld=gold
+	sed -i 's/^int tiny/static int one(void) { return 1; }\nstatic void *choose(void) { return one; }\nint tiny(void) __attribute__((ifunc("choose")));\nint unused/' library.c
+	omits_bolt 'indirect functions'
+}
+
 propeller_on_our_lto() {
 	need clang-19
 	staged_project propeller
@@ -209,4 +234,5 @@ test_case 'every stage with GCC' full gcc \
 	'["profile beaten","lto beaten","instrumented beaten","inlining beaten","bolt kept"]'
 test_case 'every stage with Clang' full clang-19 \
 	'["probes beaten","lto beaten","instrumented beaten","inlining beaten","propeller beaten","bolt kept"]'
+test_case 'BOLT leaves alone the binaries that it would break' bolt_spares_what_it_breaks
 test_case "Propeller after our LTO, with GNU ld" propeller_on_our_lto

@@ -238,3 +238,5 @@ test_case 'CPU time decides on a real difference' cpu_time_decides
 test_case 'both builds run at once, on one CPU' runs_at_once
 test_case 'but not if the benchmark writes one file' runs_in_turns 'echo >result' '.*/result'
 test_case 'or makes one folder' runs_in_turns 'mkdir work && rmdir work' '.*/work'
+# shellcheck disable=SC2016 # the benchmark's shell expands it
+test_case 'or names a file by the time' runs_in_turns 'echo >"out.$(date +%s%N)"' '.*/out'

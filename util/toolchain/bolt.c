@@ -15,6 +15,9 @@
 #define SPARE_NOTE_SIZE 12
 #define SPARE_NOTE_SCRIPT \
 	"SECTIONS { .note.spare (TYPE=SHT_NOTE) : { LONG(0) LONG(0) LONG(0) } } INSERT AFTER .data;\n"
+#ifndef DT_RELR
+#define DT_RELR 36
+#endif
 #define LOG_MAX_BYTES (64 << 20)
 /* BOLT is run again for each function that it must leave alone. */
 #define MOST_SKIPPED 16
@@ -100,18 +103,6 @@ static int bolt__run(struct texts *arguments, const char *work, struct error *er
 	return ret;
 }
 
-int bolt__store_profile(const char *binary, const struct texts *flags, const char *path,
-			const char *work, struct error *err)
-{
-	struct texts arguments = {};
-
-	words__add(&arguments, WORDS(binary, "-o", "/dev/null", "-w", path));
-	vec__for_each(flags, flag)
-		if (word__matches(*flag, WORDS("--pa", "--perfdata=*", "--data=*")))
-			texts__add(&arguments, "%s", *flag);
-	return bolt__run(&arguments, work, err);
-}
-
 /* The index of the first program header of @type, and unless 0 of @size; or -1. */
 static int find_header(const struct elf_file *file, u32 type, u64 size, GElf_Phdr *header)
 {
@@ -119,6 +110,76 @@ static int find_header(const struct elf_file *file, u32 type, u64 size, GElf_Phd
 		if (header->p_type == type && (!size || header->p_filesz == size))
 			return i;
 	return -1;
+}
+
+static bool has_dynamic_tag(const struct elf_file *file, s64 tag)
+{
+	GElf_Shdr section;
+	GElf_Dyn entry;
+
+	elf__for_each_section(file->elf, scn, &section)
+		for (int i = 0; section.sh_type == SHT_DYNAMIC &&
+				gelf_getdyn(elf_getdata(scn, NULL), i, &entry);
+		     i++)
+			if (entry.d_tag == tag)
+				return true;
+	return false;
+}
+
+static bool has_indirect_functions(const struct elf_file *file)
+{
+	GElf_Shdr section;
+	GElf_Sym symbol;
+
+	elf__for_each_section(file->elf, scn, &section)
+		for (int i = 0; section.sh_type == SHT_SYMTAB &&
+				gelf_getsym(elf_getdata(scn, NULL), i, &symbol);
+		     i++)
+			if (symbol.st_shndx && GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC)
+				return true;
+	return false;
+}
+
+/*
+ * Refuse the kinds of binary that BOLT breaks without a word. It reorders the relocations that lazy
+ * binding knows by number, leaves packed ones pointing at the old code, and a static program's
+ * unwinder does not find the new code.
+ */
+static int check_suits(const struct elf_file *file, struct error *err)
+{
+	const char *kind = NULL;
+	GElf_Phdr stack;
+
+	if (file->header.e_ident[EI_CLASS] != ELFCLASS64 ||
+	    find_header(file, PT_GNU_STACK, 0, &stack) < 0)
+		kind = "is not 64-bit code with PT_GNU_STACK";
+	else if (!has_dynamic_tag(file, DT_NEEDED) && file->header.e_entry)
+		kind = "is linked statically";
+	else if (has_dynamic_tag(file, DT_RELR) || has_dynamic_tag(file, DT_TEXTREL))
+		kind = "has packed relocations, or relocations in its code";
+	else if (has_indirect_functions(file))
+		kind = "has indirect functions (ifunc or target_clones)";
+	return kind ? error__set(err, -ECHILD, "BOLT may break a binary that %s", kind) : 0;
+}
+
+int bolt__store_profile(const char *binary, const struct texts *flags, const char *path,
+			const char *work, struct error *err)
+{
+	struct texts arguments = {};
+	struct elf_file *file;
+	int ret = elf_file__open(binary, &file, err);
+
+	if (ret)
+		return ret;
+	ret = check_suits(file, err);
+	elf_file__close(file);
+	if (ret)
+		return ret;
+	words__add(&arguments, WORDS(binary, "-o", "/dev/null", "-w", path));
+	vec__for_each(flags, flag)
+		if (word__matches(*flag, WORDS("--pa", "--perfdata=*", "--data=*")))
+			texts__add(&arguments, "%s", *flag);
+	return bolt__run(&arguments, work, err);
 }
 
 /* Put the header @stack in place of the spare one in the file at @path. */
@@ -150,13 +211,12 @@ int bolt__optimize(const char *binary, const char *profile, const char *work, st
 	struct elf_file *file;
 	GElf_Phdr stack;
 	struct stat st;
-	bool suits;
 	int ret = elf_file__open(binary, &file, err);
 
 	if (ret)
 		return ret;
-	suits = file->header.e_ident[EI_CLASS] == ELFCLASS64 &&
-		find_header(file, PT_GNU_STACK, 0, &stack) >= 0;
+	ret = check_suits(file, err);
+	find_header(file, PT_GNU_STACK, 0, &stack);
 	/* Code that is aligned to huge pages would have 512 times fewer random addresses. */
 	words__add(&arguments,
 		   WORDS(binary, "-o", output.str, "--data", profile, "--infer-stale-profile",
@@ -165,8 +225,8 @@ int bolt__optimize(const char *binary, const char *profile, const char *work, st
 			 "--no-huge-pages", "--bolt-info=0",
 			 elf_file__has_dwarf(file) ? "--update-debug-sections" : NULL));
 	elf_file__close(file);
-	ret = suits ? bolt__run(&arguments, work, err) :
-		      error__set(err, -ENOTSUP, "BOLT takes only 64-bit code with PT_GNU_STACK");
+	if (!ret)
+		ret = bolt__run(&arguments, work, err);
 	if (!ret)
 		ret = restore_stack_header(output.str, &stack, err);
 	if (!ret && (stat(binary, &st) || chmod(output.str, st.st_mode & ALLPERMS)))

@@ -31,7 +31,7 @@ enum option_property {
 	OPTION_COUNTS_ARCS = 1 << 16,
 	OPTION_DECIDES_SAMPLES = 1 << 17, /* It names a sample profile, or forbids one. */
 	OPTION_DEBUG_INFO = 1 << 18,
-	OPTION_NO_LTO = 1 << 19, /* It forbids LTO, or stops at assembly. */
+	OPTION_NO_LTO = 1 << 19, /* We may not add LTO to the call. */
 };
 
 #define OPTION_OWN_PROFILE \

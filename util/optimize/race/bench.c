@@ -248,6 +248,19 @@ static int bench__watch(struct bench *bench, struct benchmarked *subject, struct
 	return ret;
 }
 
+/* Names that differ only in their digits may hold the time or a counter, and collide after all. */
+static struct path without_digits(const char *use)
+{
+	struct path name = path__format("%s", use);
+	char *to = name.str;
+
+	for (const char *from = name.str; *from; from++)
+		if (*use != '/' || !isdigit((unsigned char)*from))
+			*to++ = *from;
+	*to = '\0';
+	return name;
+}
+
 int bench__check_can_share(struct bench *bench, struct benchmarked *subject, struct mirror *mirror,
 			   struct error *err)
 {
@@ -270,8 +283,8 @@ int bench__check_can_share(struct bench *bench, struct benchmarked *subject, str
 			    !path__below(*use, mirror->folder.str))
 				continue;
 			if (!run)
-				strtab__intern(&earlier, *use);
-			else if (!ret && strtab__find(&earlier, *use))
+				strtab__intern(&earlier, without_digits(*use).str);
+			else if (!ret && strtab__find(&earlier, without_digits(*use).str))
 				ret = error__set(err, -EBUSY, "each run of it writes or uses %s",
 						 *use);
 		}

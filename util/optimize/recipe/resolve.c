@@ -308,18 +308,27 @@ static int job__prepare_for_bolt(struct job *job, const char *profile, struct er
 {
 	struct path name, script = path__format("%s/spare-header.ld", job->resolver->work);
 	struct rewrite *rewrite = &job->out->rewrite;
+	struct texts trial = {};
 	enum linker linker;
+	bool suits;
 	int ret;
 
 	rewrite__add_step(rewrite, BUILD_STAGED, TRAIT_FOR_BOLT);
 	if (!job->call->links || !*bolt__find().str)
 		return 0;
+	ret = bolt__write_script(script.str, err);
+	if (ret)
+		return ret;
 	linker = linker__identify(job->call, job->program, job->resolver->work);
-	if (linker != LINKER_LD && linker != LINKER_LLD) {
-		job->out->omission = "BOLT needs a link by GNU ld or lld";
+	linker__add_options(LINKER_LD, script.str, &trial);
+	suits = (linker == LINKER_LD || linker == LINKER_LLD) &&
+		linker__accepts(job->call, job->program, &trial, job->resolver->work);
+	texts__exit(&trial);
+	if (!suits) {
+		job->out->omission = "BOLT needs a link by GNU ld 2.39, lld 15 or later";
 		return 0;
 	}
-	ret = bolt__write_script(script.str, err) ?: job__name_file(job, script.str, &name, err);
+	ret = job__name_file(job, script.str, &name, err);
 	if (ret)
 		return ret;
 	texts__add(&rewrite->before, FLAG_KEEP_RELOCATIONS);

@@ -109,7 +109,7 @@ static int result__add_layout(struct result *result, struct training *training, 
 		ret = result->layout->layout == LAYOUT_BOLT ?
 			      trained__write_for_bolt(trained, training, stem.str, err) :
 			      trained__write_layout(trained, training, stem.str, err);
-		if (ret && ret != -ENODATA)
+		if (ret && ret != -ENODATA && ret != -ECHILD)
 			return ret;
 		result->laid_out |= ret ? 0 : profile;
 	}

@@ -148,6 +148,10 @@ static int stages__run_from_production(struct stages *stages, struct judged *jud
 		messages__note(
 			request->messages,
 			"The new profile keeps the order of functions, but not Propeller's order of blocks, which only a training can make.");
+	if (existing->stages & STAGE_INSTRUMENTED)
+		messages__note(
+			request->messages,
+			"The new profile takes the place of the counts of instrumented PGO, which only a training can renew.");
 	return candidate__inherit(judged->result.str, existing, request->folder, !request->bench,
 				  &judged->subject.build.result_stamp, err);
 }
