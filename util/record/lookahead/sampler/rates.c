@@ -30,6 +30,8 @@
 #define MAX_WAIT_NS (50 * NSEC_PER_MSEC)
 /* Where hits take more than this share of a window, too little is known of the rest. */
 #define MAX_HIT_SHARE 0.8
+/* A probe needs less than this in its first window, or that limit would often lower its rate. */
+#define FIRST_HIT_SHARE 0.6
 /* A probe gives way to another after this many windows, or this many in a row with no hit. */
 #define MAX_WINDOWS 48
 #define MAX_EMPTY_WINDOWS 6
@@ -149,7 +151,7 @@ static u64 meter__measure(struct meter *meter, const struct task *task, struct r
 		return window.hits;
 
 	hit_time = window.hits * meter->hit_ns;
-	if (!probe->windows && hit_time > MAX_HIT_SHARE * window.cpu_time) {
+	if (!probe->windows && hit_time > FIRST_HIT_SHARE * window.cpu_time) {
 		probe->addr = 0;
 		return window.hits;
 	}
