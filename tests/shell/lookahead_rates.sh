@@ -24,7 +24,7 @@ rates() {
 }
 
 gives_shares() {
-	record_requests plain 3000
+	record_requests plain 4000
 	holds "$(rates) >= 20"
 	perf-autofdo report --json requests.prof | jq -r '[.functions[] | { (.symbol): .entries }] | add |
 		(.get + .set + .incr + .touch) as $all | .get / 8, .set / 4, .incr / 2, .touch | . * 15 / $all' >ratios

@@ -17,7 +17,8 @@
 #define NR_KINDS 4
 
 static volatile unsigned long sink;
-static char buffer[256 << 10];
+/* A request takes about as long as a hit of a breakpoint, or the error in that would be most of a rate. */
+static char buffer[2 << 20];
 
 #define HANDLER(name, step)                              \
 	static __attribute__((noinline)) void name(void) \
@@ -34,7 +35,7 @@ static void (*const handlers[NR_KINDS])(void) = { get, set, incr, touch };
 
 static __attribute__((noinline)) void parse(void)
 {
-	for (int i = 0; i < 300; i++)
+	for (int i = 0; i < 2400; i++)
 		sink = sink * 3 + 1;
 }
 
@@ -66,7 +67,7 @@ int main(int argc, char **argv)
 			return 77;
 	}
 	do {
-		for (int i = 0; i < 1500; i++) {
+		for (int i = 0; i < 300; i++) {
 			if (read(zero, buffer, sizeof(buffer)) != sizeof(buffer))
 				return 1;
 			parse();
