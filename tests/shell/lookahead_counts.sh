@@ -17,16 +17,23 @@ entries() {
 		jq --arg name "$2" '[.functions[] | select(.symbol == $name).entries] | add + 0'
 }
 
-# is_near KIND MS: the median of three recordings gives it within three times the entries of the
-# cheap function. Its share of the time is 3 to 100 times as large.
-is_near() {
-	for _ in 1 2 3; do
+# median_is_within LOW HIGH COUNT KIND MS: after COUNT more recordings, by the median of all so far.
+median_is_within() {
+	for _ in $(seq "$3"); do
 		perf-autofdo record -q --method lookahead -F 1000 --depth 1000 --profile equal.prof -- \
-			./equal "$1" "$2"
-		echo "$((100 * $(entries equal.prof "$1") / ($(entries equal.prof cheap) + 1)))"
-	done >percents
+			./equal "$4" "$5"
+		echo "$((100 * $(entries equal.prof "$4") / ($(entries equal.prof cheap) + 1)))"
+	done >>percents
 	xargs <percents
-	sort -n percents | awk 'NR == 2 { exit $1 < 33 || $1 > 300 }'
+	sort -n percents | awk -v low="$1" -v high="$2" '{ all[NR] = $1 }
+		END { median = all[(NR + 1) / 2]; exit median < low || median > high }'
+}
+
+# is_near KIND MS: it gets within three times the entries of the cheap function, while its share of the
+# time is 3 to 100 times as large. One recording is noisy, so a result near a bound takes more of them.
+is_near() {
+	: >percents
+	median_is_within 50 200 3 "$@" || median_is_within 33 300 8 "$@"
 }
 for kind in divides:25 copies:10 fills:10 misses:10 reads_clock:15 reads_tsc:25 calls_system:10; do
 	test_case "a function that ${kind%:*} is counted as a cheap one is" is_near "${kind%:*}" "${kind#*:}"

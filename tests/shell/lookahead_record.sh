@@ -32,7 +32,7 @@ deep_runs() {
 	holds "$(awk 'NF == 2003 { nr[$1]++ } END { for (time in nr) n += nr[time] == 3; print n + 0 }' samples) > 0"
 	for event in lookahead cpu-clock; do
 		seconds=$(awk -v event=$event '$3 ~ event { sum += $2 } END { print sum / 1e9 }' samples)
-		holds "$seconds > 0.05 && $seconds < 1.1"
+		holds "$seconds > 0.05 && $seconds < 1.1 * $times"
 	done
 }
 test_case "a deep run is split, and each event's periods add up to the CPU time" deep_runs

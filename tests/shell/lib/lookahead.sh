@@ -48,8 +48,10 @@ build_victim() {
 # survives LEAST ARG...: `record ARG...`, after the words in $WRAP, as an ordinary user. The
 # program must print "ok" in every recording, and the last must run ahead at least LEAST times. How many
 # ticks are in time depends on the machine and its load, so $TIMES_AS_LONG has the program work longer each time.
+# Sets $times to its last value.
 survives() {
-	local least=$1 deadline=$((SECONDS + 60)) times=1
+	local least=$1 deadline=$((SECONDS + 60))
+	times=1
 	shift
 	while true; do
 		# shellcheck disable=SC2086 # a command and its arguments
