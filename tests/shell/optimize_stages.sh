@@ -233,6 +233,6 @@ test_case "GCC's counts apply in another folder, and give way after an edit" ins
 test_case 'every stage with GCC' full gcc \
 	'["profile beaten","lto beaten","instrumented beaten","inlining beaten","bolt kept"]'
 test_case 'every stage with Clang' full clang-19 \
-	'["probes beaten","lto beaten","instrumented beaten","inlining beaten","propeller beaten","bolt kept"]'
+	'["probes beaten","lto beaten","instrumented beaten","propeller beaten","bolt kept"]'
 test_case 'BOLT leaves alone the binaries that it would break' bolt_spares_what_it_breaks
 test_case "Propeller after our LTO, with GNU ld" propeller_on_our_lto

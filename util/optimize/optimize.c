@@ -254,6 +254,20 @@ static void optimization__plan(const struct optimization *run, variant_list *pla
 	}
 }
 
+/* Whether @stage could add nothing after those that have been tried. */
+static bool optimization__is_pointless(const struct optimization *run, const struct variant *stage)
+{
+	const struct judged *last = run->space.builds.v[run->space.builds.nr - 1];
+
+	/* With instrumented counts, Clang weighs each call's benefit and ignores the limit. */
+	if (stage->stage == STAGE_INLINING)
+		return run->base->variant->stage == STAGE_INSTRUMENTED && run->toolchains.nr == 1 &&
+		       run->toolchains.v->compiler == COMPILER_CLANG;
+	/* BOLT orders the functions too. */
+	return stage->layout == LAYOUT_FUNCTIONS && last->variant->layout == LAYOUT_BOLT &&
+	       last->attempt.verdict != VERDICT_FAILED;
+}
+
 static int optimization__try_variants(struct optimization *run, struct error *err)
 {
 	const struct optimize_request *request = run->request;
@@ -264,12 +278,9 @@ static int optimization__try_variants(struct optimization *run, struct error *er
 	optimization__plan(run, &plan);
 	for (size_t i = 0; !ret && i < plan.nr && (!i || run->base); i++) {
 		double minutes = (double)(clock__now() - start) / NSEC_PER_SEC / 60;
-		const struct judged *last = run->space.builds.v[run->space.builds.nr - 1];
 		const struct variant *variant = plan.v[i];
 
-		/* BOLT orders the functions too, so that alone is tried only if BOLT has failed. */
-		if (variant->layout == LAYOUT_FUNCTIONS && last->variant &&
-		    last->variant->layout == LAYOUT_BOLT && last->attempt.verdict != VERDICT_FAILED)
+		if (i && optimization__is_pointless(run, variant))
 			continue;
 		if (i && clock__now() - run->start > request->limit * NSEC_PER_SEC) {
 			messages__note(request->messages, "--time-limit left no time to try '%s'.",
