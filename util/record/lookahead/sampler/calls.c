@@ -23,6 +23,11 @@
 #define MAX_TRANSFER 0x7ffff000
 /* The major number of /dev/zero and /dev/urandom. */
 #define MEMORY_DEVICES 1
+/*
+ * The C library sends these two only to single threads. No thread can block them through it, and
+ * posix_spawn() leaves them ignored.
+ */
+#define LIBC_SIGNALS (SIGNAL_BIT(32) | SIGNAL_BIT(33))
 /* Looking at more threads than this before a stop would take too long. */
 #define MAX_SIBLINGS 256
 /* The C library starts a thread with all signals blocked. After this much CPU time it has its own mask. */
@@ -130,7 +135,7 @@ bool call__may_interrupt_sibling(struct fragile_threads *fragile, pid_t pid, pid
 	/* A process's signals are addressed to its main thread, and SIGCHLD to the child's parent. */
 	if (tid != pid && !has_children(pid, tid))
 		return false;
-	signals = call__ignored_signals(tid) & (tid == pid ? -1ULL : SIGNAL_BIT(SIGCHLD));
+	signals = call__ignored_signals(tid) & (tid == pid ? ~LIBC_SIGNALS : SIGNAL_BIT(SIGCHLD));
 	task__list(pid, &threads);
 	exposed = signals && threads.nr > MAX_SIBLINGS;
 	for (size_t i = 0; signals && !exposed && i < threads.nr; i++)
