@@ -36,7 +36,7 @@ run_optimize() {
 	cp builds/1 profile
 	cp "builds/$(jq '[0, (.variants[:2] | to_entries[] | select(.value.verdict | test("kept|beaten")).key + 1)] |
 		last' optimize.next)" optimize
-	cp "tree/$workload/program" full
+	[[ $OPTIONS != *full* ]] || cp "tree/$workload/program" full
 	mv optimize.next optimize.json
 }
 
@@ -76,6 +76,7 @@ measure() {
 	cp plain control
 	want=$(workload "$workload" ref ./plain | cksum)
 	for build in plain control instrumented by-hand profile optimize full; do
+		[ -e "$build" ] || continue
 		same "$(workload "$workload" ref "./$build" | cksum)" "$want"
 		commands+=("$build=$(workload "$workload" command ref "./$build")")
 	done
