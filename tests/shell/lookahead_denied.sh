@@ -16,10 +16,11 @@ stops_only() {
 	WRAP=$DENIED survives "$@"
 	same "$(grep -c 'perf_event_open is denied .*, so each sample stops' err)" 1
 }
-for mode in eintr masked forks threads; do
+for mode in eintr masked forks threads slow-server; do
 	test_case "every sample a stop: $mode" stops_only 10 ./victim $mode
 done
-test_case 'every sample a stop: server' stops_only 10 ./victim server
+# Nearly all of its requests end before a stop can be made.
+test_case 'every sample a stop: server' stops_only 1 ./victim server
 
 # Most stops find these in the call, and cut it short.
 transfers_are_whole() {
