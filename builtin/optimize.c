@@ -41,26 +41,27 @@ static int parse_variant(const struct option *opt, const char *arg, int unset __
 	return -1;
 }
 
-static int parse_metric(const struct option *opt, const char *arg, int unset __maybe_unused)
+/* Set the option's enum to the index of @arg among the @nr @names, which @listed spells out. */
+static int parse_choice(const struct option *opt, const char *arg, const char *const *names,
+			unsigned int nr, const char *listed)
 {
-	for (int metric = 0; metric < NR_METRICS; metric++) {
-		if (!strcmp(arg, metric_names[metric])) {
-			*(enum metric *)opt->value = metric;
+	for (unsigned int i = 0; i < nr; i++) {
+		if (!strcmp(arg, names[i])) {
+			*(unsigned int *)opt->value = i;
 			return 0;
 		}
 	}
-	return option__refuse(opt, arg, "cpu, wall, higher or lower");
+	return option__refuse(opt, arg, listed);
+}
+
+static int parse_metric(const struct option *opt, const char *arg, int unset __maybe_unused)
+{
+	return parse_choice(opt, arg, metric_names, NR_METRICS, "cpu, wall, higher or lower");
 }
 
 static int parse_pairing(const struct option *opt, const char *arg, int unset __maybe_unused)
 {
-	for (int pairing = 0; pairing < NR_PAIRINGS; pairing++) {
-		if (!strcmp(arg, pairing_names[pairing])) {
-			*(enum pairing *)opt->value = pairing;
-			return 0;
-		}
-	}
-	return option__refuse(opt, arg, "auto, turns or together");
+	return parse_choice(opt, arg, pairing_names, NR_PAIRINGS, "auto, turns or together");
 }
 
 static int parse_time(const struct option *opt, const char *arg, int unset __maybe_unused)

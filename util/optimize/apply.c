@@ -20,11 +20,26 @@ static void application__count(struct application *applied)
 	}
 }
 
+static void application__tell_omissions(struct application *applied)
+{
+	struct error why;
+
+	if (result__lacks_bolt(&applied->result)) {
+		messages__warn(
+			applied->messages,
+			"llvm-bolt is not installed, so this build has all of the result but BOLT's layout");
+		texts__add_once(&applied->faults, "omitted-stage");
+	}
+	if (build__check_omissions(&applied->build, &why)) {
+		messages__warn(applied->messages, "%s", why.msg);
+		texts__add_once(&applied->faults, "omitted-stage");
+	}
+}
+
 static int application__judge(struct application *applied, const struct builder *builder,
 			      const char *root, struct error *err)
 {
 	const struct build *build = &applied->build;
-	struct error why;
 	int ret;
 
 	applied->root = builder->scratch.root;
@@ -34,14 +49,7 @@ static int application__judge(struct application *applied, const struct builder 
 		texts__add(&applied->faults, "stale-products");
 	if (!applied->result.variant)
 		return 0;
-	if (result__lacks_bolt(&applied->result))
-		messages__warn(
-			applied->messages,
-			"llvm-bolt is not installed, so this build has all of the result but BOLT's layout");
-	if (build__check_omissions(build, &why))
-		messages__warn(applied->messages, "%s", why.msg);
-	if (result__lacks_bolt(&applied->result) || build__check_omissions(build, NULL))
-		texts__add(&applied->faults, "omitted-stage");
+	application__tell_omissions(applied);
 	if (result__warn_of_changes(&applied->result, applied->folder, applied->messages))
 		texts__add(&applied->faults, "unmeasured-file");
 	ret = drift__measure(&applied->drift, &applied->result, applied->folder, build, root, err);

@@ -231,8 +231,7 @@ static bool optimization__wants(const struct optimization *run, const struct var
 /* List the first variant that suits, and then the stages. */
 static void optimization__plan(const struct optimization *run, variant_list *plan)
 {
-	variants__for_each(variant)
-	{
+	variants__for_each(variant) {
 		bool is_stage = variant__is_stage(variant);
 		struct error why;
 		int ret;

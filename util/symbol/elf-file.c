@@ -113,6 +113,20 @@ bool elf_file__has_section(const struct elf_file *file, const char *name)
 	return find_section(file->elf, name, &shdr) && shdr.sh_size;
 }
 
+bool elf_file__has_dynamic_tag(const struct elf_file *file, s64 tag)
+{
+	GElf_Shdr section;
+	GElf_Dyn entry;
+
+	elf__for_each_section(file->elf, scn, &section)
+		for (int i = 0; section.sh_type == SHT_DYNAMIC &&
+				gelf_getdyn(elf_getdata(scn, NULL), i, &entry);
+		     i++)
+			if (entry.d_tag == tag)
+				return true;
+	return false;
+}
+
 bool elf_file__has_dwarf(const struct elf_file *file)
 {
 	return elf_file__has_section(file, ".debug_info");

@@ -34,6 +34,8 @@ void elf_file__close(struct elf_file *file);
 /* "" if the name cannot be read. */
 const char *elf__section_name(Elf *elf, const GElf_Shdr *shdr);
 bool elf_file__has_section(const struct elf_file *file, const char *name);
+/* Every dynamic section has DT_NULL, which ends it. */
+bool elf_file__has_dynamic_tag(const struct elf_file *file, s64 tag);
 bool elf_file__has_dwarf(const struct elf_file *file);
 /* A separate debug file lists the code sections, but lacks their contents. */
 bool elf_file__has_code(const struct elf_file *file);

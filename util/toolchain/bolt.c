@@ -112,20 +112,6 @@ static int find_header(const struct elf_file *file, u32 type, u64 size, GElf_Phd
 	return -1;
 }
 
-static bool has_dynamic_tag(const struct elf_file *file, s64 tag)
-{
-	GElf_Shdr section;
-	GElf_Dyn entry;
-
-	elf__for_each_section(file->elf, scn, &section)
-		for (int i = 0; section.sh_type == SHT_DYNAMIC &&
-				gelf_getdyn(elf_getdata(scn, NULL), i, &entry);
-		     i++)
-			if (entry.d_tag == tag)
-				return true;
-	return false;
-}
-
 static bool has_indirect_functions(const struct elf_file *file)
 {
 	GElf_Shdr section;
@@ -153,9 +139,10 @@ static int check_suits(const struct elf_file *file, struct error *err)
 	if (file->header.e_ident[EI_CLASS] != ELFCLASS64 ||
 	    find_header(file, PT_GNU_STACK, 0, &stack) < 0)
 		kind = "is not 64-bit code with PT_GNU_STACK";
-	else if (!has_dynamic_tag(file, DT_NEEDED) && file->header.e_entry)
+	else if (!elf_file__has_dynamic_tag(file, DT_NEEDED) && file->header.e_entry)
 		kind = "is linked statically";
-	else if (has_dynamic_tag(file, DT_RELR) || has_dynamic_tag(file, DT_TEXTREL))
+	else if (elf_file__has_dynamic_tag(file, DT_RELR) ||
+		 elf_file__has_dynamic_tag(file, DT_TEXTREL))
 		kind = "has packed relocations, or relocations in its code";
 	else if (has_indirect_functions(file))
 		kind = "has indirect functions (ifunc or target_clones)";

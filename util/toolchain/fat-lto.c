@@ -99,15 +99,17 @@ static void name_copies(const struct texts *given, const char *folder, struct te
 
 		if ((driver_option__find(word)->sets & OPTION_TAKES_VALUE) && i + 1 < given->nr)
 			value = given->v[++i];
-		if (strstarts(word, "-L") || *word != '-')
-			copy = find_copy(folder, *word != '-' ? word :
-						 value	      ?:
-								word + strlen("-L"));
+		if (*word != '-') {
+			copy = find_copy(folder, word);
+			texts__add(words, "%s", *copy.str ? copy.str : word);
+			continue;
+		}
+		if (strstarts(word, "-L"))
+			copy = find_copy(folder, value ?: word + strlen("-L"));
+		/* The folder of copies goes before the original, which may have further libraries. */
 		if (*copy.str)
-			texts__add(words, "%s%s", *word == '-' ? "-L" : "", copy.str);
-		/* The folder itself may have further libraries. */
-		if (!*copy.str || *word == '-')
-			words__add(words, WORDS(word, value));
+			texts__add(words, "-L%s", copy.str);
+		words__add(words, WORDS(word, value));
 	}
 }
 

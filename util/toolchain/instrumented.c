@@ -83,11 +83,6 @@ static bool link_counts(const struct call *call, size_t source, const char *fold
 	return is_done;
 }
 
-static bool rewrite__is_gcc(const struct rewrite *rewrite)
-{
-	return rewrite->toolchain->compiler == COMPILER_GCC;
-}
-
 void instrumented__generate(struct rewrite *rewrite, const struct texts *keys, const char *work)
 {
 	struct path counts = path__format("%s/" COUNTS, work),
@@ -95,14 +90,14 @@ void instrumented__generate(struct rewrite *rewrite, const struct texts *keys, c
 	bool is_ready = !path__make_folder(counts.str, NULL);
 	const struct call *call = rewrite->call;
 
-	for (size_t i = 0; rewrite__is_gcc(rewrite) && i < keys->nr; i++)
+	for (size_t i = 0; rewrite__is(rewrite, COMPILER_GCC) && i < keys->nr; i++)
 		is_ready &= link_counts(
 			call, i, links.str,
 			path__format("%s/%s", counts.str, member_name(call, i, keys).str).str);
 	if (!is_ready && !call->links)
 		return;
 	texts__add(&rewrite->before, "-fprofile-generate=%s",
-		   rewrite__is_gcc(rewrite) ? links.str : counts.str);
+		   rewrite__is(rewrite, COMPILER_GCC) ? links.str : counts.str);
 	rewrite__add_step(rewrite, BUILD_INSTRUMENTED, 0);
 }
 
@@ -194,7 +189,7 @@ bool instrumented__unpack(const struct rewrite *rewrite, const struct texts *key
 	bool has_any = false;
 
 	*counts = path__format("%s", path);
-	if (!rewrite__is_gcc(rewrite))
+	if (!rewrite__is(rewrite, COMPILER_GCC))
 		return true;
 	*counts = path__format("%s/" COUNTS "-%d", work, getpid());
 	path__remove_folder(counts->str);

@@ -36,11 +36,6 @@ static const struct {
 	{ COMPILER_CLANG, 14, WORDS("attribute-warning") },
 };
 
-static bool rewrite__is(const struct rewrite *rewrite, enum compiler compiler)
-{
-	return rewrite->toolchain->compiler == compiler;
-}
-
 /* lld optimizes bitcode even without -flto. */
 static bool rewrite__may_link_bitcode(const struct rewrite *rewrite)
 {

@@ -23,6 +23,11 @@ struct rewrite {
 	bool is_for_bolt; /* This has that effect too. */
 };
 
+static inline bool rewrite__is(const struct rewrite *rewrite, enum compiler compiler)
+{
+	return rewrite->toolchain->compiler == compiler;
+}
+
 /* Give the call the flags that the table has for @step and @traits. */
 void rewrite__add_step(struct rewrite *rewrite, enum build_step step, unsigned int traits);
 

@@ -50,21 +50,12 @@ bool is_program(const char *path)
 bool is_library(const char *path)
 {
 	struct elf_file *file;
-	GElf_Shdr section;
-	bool is = false;
-	GElf_Dyn entry;
+	bool is;
 
 	if (elf_file__open(path, &file, NULL))
 		return false;
-	elf__for_each_section(file->elf, scn, &section) {
-		for (int i = 0; section.sh_type == SHT_DYNAMIC &&
-				gelf_getdyn(elf_getdata(scn, NULL), i, &entry);
-		     i++) {
-			is |= !i;
-			/* Only executables have this entry, which a debugger uses. */
-			is &= entry.d_tag != DT_DEBUG;
-		}
-	}
+	/* Only executables have DT_DEBUG, which a debugger uses. */
+	is = elf_file__has_dynamic_tag(file, DT_NULL) && !elf_file__has_dynamic_tag(file, DT_DEBUG);
 	elf_file__close(file);
 	return is;
 }

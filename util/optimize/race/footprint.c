@@ -133,8 +133,7 @@ static void footprint__add(struct footprint *footprint, const struct seccomp_not
 		texts__add_once(&footprint->uses, "the system calls of another architecture");
 		return;
 	}
-	for_each_watched_call(call)
-	{
+	for_each_watched_call(call) {
 		if (call->nr != request->data.nr)
 			continue;
 		if (call->use == USE_UNKNOWN)
@@ -193,7 +192,8 @@ bool footprint__watch(struct footprint *footprint)
 	pthread_t thread;
 
 	*footprint = (struct footprint){ .lock = PTHREAD_MUTEX_INITIALIZER };
-	for_each_watched_call(call) works = works && !add_rules(filter, call);
+	for_each_watched_call(call)
+		works = works && !add_rules(filter, call);
 	works = works && !seccomp_load(filter);
 	footprint->listener = works ? seccomp_notify_fd(filter) : -1;
 	seccomp_release(filter);

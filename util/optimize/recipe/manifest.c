@@ -305,8 +305,9 @@ void result__print(struct result *result, FILE *fp)
 		fputs("lines", fp);
 		result__print_names(result, result->has_lines, fp);
 	}
-	variants__for_each(variant) if (result->stages & variant->stage)
-		fprintf(fp, "stage %s\n", variant->name);
+	variants__for_each(variant)
+		if (result->stages & variant->stage)
+			fprintf(fp, "stage %s\n", variant->name);
 	if (result->layout) {
 		fprintf(fp, "layout %s", result->layout->name);
 		result__print_names(result, result->laid_out, fp);
@@ -328,7 +329,9 @@ const struct variant *result__last_stage(const struct result *result)
 {
 	const struct variant *last = result->variant;
 
-	variants__for_each(variant) if (result->stages & variant->stage) last = variant;
+	variants__for_each(variant)
+		if (result->stages & variant->stage)
+			last = variant;
 	return result->layout ?: last;
 }
 
@@ -337,9 +340,9 @@ char *result__describe(const struct result *result)
 	struct strbuf text = {};
 
 	strbuf__addf(&text, "%s", result->variant ? result->variant->name : PLAIN_VARIANT);
-	variants__for_each(variant) if ((result->stages & variant->stage) ||
-					variant == result->layout)
-		strbuf__addf(&text, "+%s", variant->name);
+	variants__for_each(variant)
+		if ((result->stages & variant->stage) || variant == result->layout)
+			strbuf__addf(&text, "+%s", variant->name);
 	return strbuf__detach(&text);
 }
 

@@ -365,8 +365,7 @@ static unsigned int job__stages(const struct job *job, unsigned int *traits)
 {
 	unsigned int stages = 0;
 
-	variants__for_each(variant)
-	{
+	variants__for_each(variant) {
 		if (!(job->result->stages & variant->stage) ||
 		    !variant__is_for(variant, job->toolchain))
 			continue;

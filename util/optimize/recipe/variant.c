@@ -60,7 +60,9 @@ const struct variant variants[] = {
 
 const struct variant *variant__find(const char *name)
 {
-	variants__for_each(variant) if (!strcmp(variant->name, name)) return variant;
+	variants__for_each(variant)
+		if (!strcmp(variant->name, name))
+			return variant;
 	return NULL;
 }
 

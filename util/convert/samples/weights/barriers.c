@@ -133,8 +133,7 @@ static double barrier_search__lead_of_full(const struct barrier_search *search,
 {
 	double lead = INFINITY;
 
-	trace__for_each_entry(search->batch, trace, walk)
-	{
+	trace__for_each_entry(search->batch, trace, walk) {
 		float window = search->sightings[walk.range].max_window;
 
 		if (window && window - walk.elapsed < lead)
@@ -200,8 +199,7 @@ static double barrier_search__lead_of_blocked(const struct barrier_search *searc
 /* Note the windows of @trace, for the shorter traces that start on its path. */
 static void barrier_search__note(struct barrier_search *search, const struct trace *trace)
 {
-	trace__for_each_entry(search->batch, trace, walk)
-	{
+	trace__for_each_entry(search->batch, trace, walk) {
 		u32 distance = coarse_distance(trace->nr - walk.at + 1);
 		struct hashmap_entry *entry;
 		struct window sums;

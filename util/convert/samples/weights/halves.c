@@ -59,8 +59,7 @@ void batch__choose_halves(struct batch *batch)
 
 		for (int i = 0; i < SPLITS; i++)
 			in_half[i] = batch__is_in_half(batch, trace, i);
-		trace__for_each_entry(batch, trace, walk)
-		{
+		trace__for_each_entry(batch, trace, walk) {
 			struct range_halves *range = &ranges[walk.range];
 			float weight = walk.weight;
 

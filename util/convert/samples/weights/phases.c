@@ -133,8 +133,8 @@ static double batch__share_ticks(struct batch *batch, struct range_times *times)
 	for (size_t i = 0; i < batch->nr_ranges; i++) {
 		if (!times[i].executions)
 			continue;
-		range__for_each_site(&batch->ranges[i], &sites, site) times[i].ticks +=
-			site->ticks * times[i].executions / site->executions;
+		range__for_each_site(&batch->ranges[i], &sites, site)
+			times[i].ticks += site->ticks * times[i].executions / site->executions;
 		time += times[i].time;
 		ticks += times[i].ticks;
 	}

@@ -88,8 +88,7 @@ static bool batch__refine_stalls(struct batch *batch, site_list *sites)
 	vec__for_each(sites, site)
 		*site = (struct site){ .place = site->place, .ticks = site->ticks };
 	for (size_t i = 0; i < batch->nr_ranges; i++) {
-		range__for_each_site(&batch->ranges[i], sites, site)
-		{
+		range__for_each_site(&batch->ranges[i], sites, site) {
 			site->executions += sums[i].executions;
 			site->exempt_executions += range_sums__are_exempt(&sums[i]) ?
 							   sums[i].executions :
@@ -136,8 +135,7 @@ static void batch__move_time(struct batch *batch, site_list *sites, double *leve
 	double estimated = 0, stalled = 0, ticks = 0;
 
 	vec__for_each(&batch->traces, trace) {
-		trace__for_each_entry(batch, trace, walk)
-		{
+		trace__for_each_entry(batch, trace, walk) {
 			sums[walk.range].executions += walk.weight;
 			sums[walk.range].exempt_executions += trace->blocked ? walk.weight : 0;
 			sums[walk.range].estimated_cycles += walk.weight * walk.cycles /
@@ -150,8 +148,7 @@ static void batch__move_time(struct batch *batch, site_list *sites, double *leve
 		bool blocked = range_sums__are_blocked(&sums[i]);
 
 		estimated += blocked ? sums[i].estimated_cycles : 0;
-		range__for_each_site(&batch->ranges[i], sites, site)
-		{
+		range__for_each_site(&batch->ranges[i], sites, site) {
 			site->executions += sums[i].executions;
 			site->exempt_executions += blocked ? sums[i].executions : 0;
 			site->cycles += sums[i].estimated_cycles;
@@ -166,8 +163,7 @@ static void batch__move_time(struct batch *batch, site_list *sites, double *leve
 		if (!range_sums__are_blocked(&sums[i]))
 			continue;
 		batch->stalls[i] = 0;
-		range__for_each_site(&batch->ranges[i], sites, site)
-		{
+		range__for_each_site(&batch->ranges[i], sites, site) {
 			double expected = *level * site->cycles / estimated * ticks;
 
 			batch->stalls[i] +=

@@ -60,8 +60,7 @@ static void batch__flush(struct batch *batch, struct runs *runs)
 	batch__choose_halves(batch);
 
 	vec__for_each(&batch->traces, trace) {
-		trace__for_each_entry(batch, trace, walk)
-		{
+		trace__for_each_entry(batch, trace, walk) {
 			runs->list.v[walk.range].count += walk.weight;
 			runs->list.v[walk.range].half += trace->in_half ? walk.weight : 0;
 		}
