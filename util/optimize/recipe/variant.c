@@ -110,6 +110,6 @@ void variant__add_flags(const struct variant *variant, const struct toolchain *t
 			unsigned int recorded, struct texts *flags)
 {
 	/* The project's own options are weighed for each call, when the flags are used. */
-	recorded &= TRAIT_FLOW_SENSITIVE | TRAIT_CXX | TRAIT_COROUTINES | TRAIT_MISSED_CALLS;
+	recorded &= RECORDED_TRAITS;
 	flags__add(flags, toolchain, BUILD_PROFILED, variant__traits(variant) | recorded);
 }

@@ -11,6 +11,9 @@
 
 #define PLAIN_VARIANT "plain"
 
+/* The traits that a result takes from the conversion of its profile. */
+#define RECORDED_TRAITS (TRAIT_FLOW_SENSITIVE | TRAIT_CXX | TRAIT_COROUTINES | TRAIT_MISSED_CALLS)
+
 /* The stages that change how code is compiled. A set of them is an unsigned int. */
 enum stage {
 	STAGE_LTO = 1 << 0,

@@ -247,8 +247,7 @@ static int blender__add_trained(struct blender *blender, const struct group *gro
 	trained->ran_as = xstrdup(group->present->index.binary);
 	trained->profile.build = producers[compiler];
 	trained->profile.build.toolchain = group->toolchain;
-	trained->profile.build.traits |= first->traits & (TRAIT_FLOW_SENSITIVE | TRAIT_CXX |
-							  TRAIT_COROUTINES | TRAIT_MISSED_CALLS);
+	trained->profile.build.traits |= first->traits & RECORDED_TRAITS;
 	if (!first->traits && journal__is_mostly_cxx(&training->build->journal))
 		trained->profile.build.traits |= TRAIT_CXX;
 	if (first->is_minor && compiler != COMPILER_GO)
