@@ -189,6 +189,22 @@ full() {
 	./app >/dev/null
 }
 
+# The sixth build scores 1.1 to the fifth power over the first, whichever builds it raced on the way.
+a_middle_stage_loses() {
+	need llvm-bolt-19
+	staged_project 'middle loser'
+	echo 3 >loser
+	stack --effort full --build "make CFLAGS='-g -grecord-gcc-switches'"
+	same "$(jq -c '[.variants[] | .name + " " + .verdict]' out)" \
+		'["profile beaten","lto slower","instrumented beaten","inlining beaten","bolt kept"]'
+	recipe profile+instrumented+inlining+bolt
+	same "$(jq '.speedup * 1000 | round' out)" 1611
+	cp app winner
+	rm app ./*.[oa]
+	build 0 make CFLAGS='-g -grecord-gcc-switches'
+	cmp app winner
+}
+
 # omits_bolt REASON SETTING...: with those settings of make's, `build` leaves the binary as it was linked.
 omits_bolt() {
 	rm -f app ./*.o
@@ -234,5 +250,6 @@ test_case 'every stage with GCC' full gcc \
 	'["profile beaten","lto beaten","instrumented beaten","inlining beaten","bolt kept"]'
 test_case 'every stage with Clang' full clang-19 \
 	'["probes beaten","lto beaten","instrumented beaten","propeller beaten","bolt kept"]'
+test_case 'the stages go on after one that loses, and build repeats the winner' a_middle_stage_loses
 test_case 'BOLT leaves alone the binaries that it would break' bolt_spares_what_it_breaks
 test_case "Propeller after our LTO, with GNU ld" propeller_on_our_lto
