@@ -7,10 +7,15 @@ static const struct {
 	const char *name;
 	int (*run)(int argc, const char **argv);
 } links[] = {
-	{ "perf-autofdo-record", cmd_record }, { "perf-mem-record-fix", cmd_mem_record_fix },
-	{ "create_gcov", cmd_create_gcov },    { "create_llvm_prof", cmd_create_llvm_prof },
-	{ "dump_gcov", cmd_dump_gcov },	       { "profile_merger", cmd_profile_merger },
-	{ "profile_diff", cmd_profile_diff },  { "gcc-auto-profile", cmd_gcc_auto_profile },
+	{ "perf-autofdo-record", cmd_record },
+	{ "perf-mem-record-fix", cmd_mem_record_fix },
+	{ "create_gcov", cmd_create_gcov },
+	{ "create_llvm_prof", cmd_create_llvm_prof },
+	{ "dump_gcov", cmd_dump_gcov },
+	{ "profile_merger", cmd_profile_merger },
+	{ "profile_diff", cmd_profile_diff },
+	{ "gcc-auto-profile", cmd_gcc_auto_profile },
+	{ "generate_propeller_profiles", cmd_generate_propeller_profiles },
 };
 
 int main(int argc, const char **argv)

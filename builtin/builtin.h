@@ -34,6 +34,7 @@ int cmd_launch(int argc, const char **argv);
 /* Stand-ins for google/autofdo's tools and GCC's script. */
 int cmd_create_gcov(int argc, const char **argv);
 int cmd_create_llvm_prof(int argc, const char **argv);
+int cmd_generate_propeller_profiles(int argc, const char **argv);
 int cmd_dump_gcov(int argc, const char **argv);
 int cmd_profile_merger(int argc, const char **argv);
 int cmd_profile_diff(int argc, const char **argv);

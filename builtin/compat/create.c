@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* create_gcov and create_llvm_prof. */
+/* create_gcov, create_llvm_prof and generate_propeller_profiles. */
 #include "builtin/compat/bootstrap.h"
 #include "builtin/compat/flags.h"
 #include "builtin/convert.h"
@@ -136,8 +136,8 @@ int cmd_create_gcov(int argc, const char **argv)
 	return create.unsampled ? write_empty_if_allowed(&create.opts) : status;
 }
 
-/* For Propeller, --profile is "A;B;C", or "@FILE" with a path on each line. */
-static void create__list_inputs(struct create *create)
+/* For Propeller, --profile is paths between @separators, or "@FILE" with a path on each line. */
+static void create__list_inputs(struct create *create, const char *separators)
 {
 	bool is_file = *create->input == '@';
 	char *text = is_file ? file__read_text("%s", create->input + 1) : xstrdup(create->input);
@@ -145,7 +145,7 @@ static void create__list_inputs(struct create *create)
 	if (!text)
 		flags__die("--profile=%s: %m", create->input);
 	for (char *rest = text; rest;) {
-		const char *path = strsep(&rest, is_file ? "\r\n" : ";");
+		const char *path = strsep(&rest, is_file ? "\r\n" : separators);
 
 		if (*path && !(is_file && *path == '#'))
 			texts__add(&create->inputs, "%s", path);
@@ -165,7 +165,7 @@ static void create__choose_propeller(struct create *create, double version)
 		flags__die("--propeller_cluster_encoding_version takes 0 or 1");
 	propeller->version_0 = !version;
 	create->opts.format = output_format__find("propeller");
-	create__list_inputs(create);
+	create__list_inputs(create, ";");
 }
 
 int cmd_create_llvm_prof(int argc, const char **argv)
@@ -225,5 +225,36 @@ int cmd_create_llvm_prof(int argc, const char **argv)
 		flags__die("--prof_sym_list needs --format=extbinary");
 	create.opts.output = *out ? out : gcov;
 	create.opts.recorded_name = *recorded_name ? recorded_name : NULL;
+	return create__run(&create);
+}
+
+/* This takes the tool's own flags, and also those that the kernel's documentation gives it. */
+int cmd_generate_propeller_profiles(int argc, const char **argv)
+{
+	struct create create = { .input = "perf.data" };
+	struct propeller_options *propeller = &create.opts.propeller;
+	const char *type = "PERF_LBR";
+	const struct flag flags[] = {
+		FLAGS_CREATE(&create),
+		FLAG("cc_profile", STRING, &create.opts.output, "the clusters of basic blocks"),
+		FLAG("out", STRING, &create.opts.output, "the same"),
+		FLAG("ld_profile", STRING, &propeller->order_path, "the order of symbols"),
+		FLAG("propeller_symorder", STRING, &propeller->order_path, "the same"),
+		FLAG("profile_type", STRING, &type,
+		     "PERF_LBR or PERF_SPE; which it is, is detected"),
+		FLAG("propeller_output_module_name", BOOL, &propeller->module_names,
+		     "name each function's source file, which tells statics apart"),
+		FLAG_ONLY("format", STRING, "propeller"),
+		{},
+	};
+
+	flags__parse(argc, argv, "", flags, &create.shared);
+	if (!word__matches(type, WORDS("PERF_LBR", "PERF_SPE")))
+		flags__die("--profile_type=%s is not supported; only PERF_LBR and PERF_SPE are",
+			   type);
+	if (!create.binary || !create.opts.output)
+		flags__die("name the program with --binary, and the profile with --cc_profile");
+	create.opts.format = output_format__find("propeller");
+	create__list_inputs(&create, ",;");
 	return create__run(&create);
 }

@@ -111,5 +111,17 @@ module_names() {
 		has <(readelf -SW one.o) 'text\.hot\.'
 	done
 	has k_cc_profile.txt '^m sub/one.c$'
+
+	# Linux 7.2's documentation names another tool, whose own manual has other flags.
+	run 0 generate_propeller_profiles --binary=twins --profile=twins.data --format=propeller \
+		--propeller_output_module_name --out=documented.cc --propeller_symorder=documented.ld
+	run 0 generate_propeller_profiles --binary=twins --profile=twins.data,twins.data \
+		--propeller_output_module_name --profile_type=PERF_LBR --cc_profile=own.cc --ld_profile=own.ld
+	for version in documented own; do
+		cmp $version.cc k_cc_profile.txt
+		cmp $version.ld k_ld_profile.txt
+	done
+	run 1 generate_propeller_profiles --binary=twins --profile=twins.data
+	has err 'cc_profile'
 }
 test_case "Propeller tells statics apart by their source files" module_names
