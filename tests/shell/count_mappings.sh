@@ -28,19 +28,24 @@ END
 same "$(counts --binary app)" "$(turned 4)"
 same "$(counts --binary other)" "$(turned 5)"
 
-# With no build ids in the mappings, only the inodes show that a path has had two files.
+# With no build ids in the mappings, only the inodes show that a path has had two files. The samples
+# of the earlier one do not count for the later, even if it is mapped again.
 ran_twice() {
 	printf '%s\n' "$event" "$(mapped 1 7 "$MARKED" "$1")" "$(sample 2 7)" \
-		"$(mapped 3 8 "$MARKED" "$2")" "$(sample 4 8)" | forge >perf.data
+		"$(mapped 3 8 "$MARKED" "$2")" "$(sample 4 8 2)" \
+		"$(mapped 5 9 "$MARKED" "$1")" "$(sample 6 9 4)" | forge >perf.data
 	run 0 perf-autofdo convert --binary app
 }
 for second in 51/1 50/2; do
 	ran_twice 50/1 $second
 	has err 'app was replaced during the recording'
+	same "$(counts --binary app)" "$(turned 2)"
+	same "$(counts)" "$(turned 2)"
 done
 for second in 50/1 50/0 0/0; do
 	ran_twice 50/1 $second
 	lacks err replaced
+	same "$(counts --binary app)" "$(turned 7)"
 done
 
 # A child has its parent's mappings until it executes; a thread changes nothing; a pid is reused.

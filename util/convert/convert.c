@@ -187,7 +187,8 @@ static int convert_group(struct conversion *conversion, const struct convert_opt
 		bool built_here;
 		int ret;
 
-		if (!share || share < percent || sampled->image.kind == IMAGE_MEMORY)
+		if (!share || share < percent || sampled->image.kind == IMAGE_MEMORY ||
+		    sampled->image.replaced)
 			continue;
 		built_here = is_in_symbols(&sampled->image, opts);
 		if ((!built_here && is_system(&sampled->image)) != system)

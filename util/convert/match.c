@@ -118,7 +118,6 @@ static void add_binary(struct sampled_binary *sum, const struct sampled_binary *
 {
 	if (!sum->image.path)
 		sum->image = part->image;
-	sum->image.replaced |= part->image.replaced;
 	sum->hits.all += part->hits.all;
 	sum->hits.traced += part->hits.traced;
 	sum->hits.addressed += part->hits.addressed;
@@ -151,7 +150,7 @@ int match__binary(struct sampled_binary *sum, const struct totals *totals,
 			     (real && has_name(image, binary, real));
 		bool by_id = image->id.size && !opts->ignore_build_id;
 
-		if (!sampled->runs.list.nr)
+		if (!sampled->runs.list.nr || (image->replaced && !opts->ignore_build_id))
 			continue;
 		if (by_id ? build_id__matches(&binary->id, &image->id) : named) {
 			unverified |= !by_id;

@@ -11,6 +11,8 @@
 
 /* Threads may outlive what their records say, so a space is kept for this many more exits. */
 #define GRACE_EXITS 4096
+/* A mapping is compared with this many of the files that have had its path. */
+#define REMEMBERED_FILES 64
 
 /* The position of the first map that ends after @addr. */
 static size_t addr_space__from(const struct addr_space *space, u64 addr)
@@ -115,22 +117,43 @@ static bool known_to_differ(u64 a, u64 b)
 }
 
 /* A linker removes the old file first, so the new one often gets the same number. */
-static void image__note_inode(struct image *image, struct recorded_inode inode)
+static bool image__take_inode(struct image *image, struct recorded_inode inode)
 {
-	image->replaced |= known_to_differ(image->inode.number, inode.number) ||
-			   known_to_differ(image->inode.generation, inode.generation);
+	if (known_to_differ(image->inode.number, inode.number) ||
+	    known_to_differ(image->inode.generation, inode.generation))
+		return false;
 	image->inode.number = image->inode.number ?: inode.number;
 	image->inode.generation = image->inode.generation ?: inode.generation;
+	return true;
+}
+
+/* Return the binary number of the file with @inode, of those that had the path of @newest, or 0. */
+static u32 addr_spaces__find_file(struct addr_spaces *spaces, u32 newest,
+				  struct recorded_inode inode)
+{
+	u32 binary = newest;
+
+	for (int i = 0; binary && i < REMEMBERED_FILES; i++) {
+		struct image *image = &spaces->images.v[binary - 1];
+
+		if (image->kind != IMAGE_FILE || image->id.size || image__take_inode(image, inode))
+			return binary;
+		binary = image->earlier;
+	}
+	return 0;
 }
 
 /* The binary number of what @mapping maps, or 0 if there are too many binaries. */
 static u32 addr_spaces__image(struct addr_spaces *spaces, const struct mapping *mapping)
 {
-	struct image image = { .kind = kind_of(mapping), .id = mapping->id };
+	struct image image = { .kind = kind_of(mapping),
+			       .id = mapping->id,
+			       .inode = mapping->inode };
 	size_t length = strlen(mapping->path);
 	char id[BUILD_ID_TEXT_SIZE];
 	struct hashmap_entry *entry;
 	const char *key;
+	u32 binary;
 
 	if (length > strlen(DELETED) && !strcmp(mapping->path + length - strlen(DELETED), DELETED))
 		length -= strlen(DELETED);
@@ -148,10 +171,14 @@ static u32 addr_spaces__image(struct addr_spaces *spaces, const struct mapping *
 		return 0;
 
 	entry = hashmap__get(&spaces->image_index, strtab__id(image.path), strtab__id(key));
-	if (!entry->val) {
-		vec__push(&spaces->images, image);
-		entry->val = spaces->images.nr;
-	}
+	binary = addr_spaces__find_file(spaces, entry->val, mapping->inode);
+	if (binary)
+		return binary;
+	image.earlier = entry->val;
+	if (image.earlier)
+		spaces->images.v[image.earlier - 1].replaced = true;
+	vec__push(&spaces->images, image);
+	entry->val = spaces->images.nr;
 	return entry->val;
 }
 
@@ -258,9 +285,7 @@ void addr_spaces__map(struct addr_spaces *spaces, const struct mapping *mapping)
 		start = max(start, offset);
 	if (kind == IMAGE_MODULE)
 		end = module_end(space, start, end);
-	if (kind == IMAGE_FILE)
-		image__note_inode(&spaces->images.v[binary - 1], mapping->inode);
-	else
+	if (kind != IMAGE_FILE)
 		offset = 0;
 	/* Where kptr_restrict hid an address from the recorder, it wrote 0. */
 	if ((mapping->kernel && !start) || start >= end || offset != place__offset(offset))

@@ -23,7 +23,9 @@ struct image {
 	const char *anchor; /* The kernel's offsets count from this symbol. */
 	struct build_id id;
 	struct recorded_inode inode; /* It comes from the first mapping that gave one. */
-	bool replaced; /* Mappings with no build id had several inodes, so builds may be mixed. */
+	/* It has no build id, and another file was later mapped by its path. Its build is unknown. */
+	bool replaced;
+	u32 earlier; /* This is the binary number of the file that it replaced, or 0. */
 };
 
 /* Adding @shift to an address in [@start, @start + @size) gives its place (see runs.h). */

@@ -66,8 +66,9 @@ static void check_binaries(const struct totals *totals, struct messages *to)
 		    totals__share(totals, sampled_binary__samples(binary)) >= NOTABLE_PERCENT)
 			messages__warn(
 				to,
-				"%s was replaced during the recording, whose mappings have no build ids, so the samples of all its builds count as one's; if they differ, record again with --buildid-mmap or with 'perf autofdo record'",
-				binary->image.path);
+				"%s was replaced during the recording, whose mappings have no build ids, so the %.1f%% of the samples that are in its earlier files are of an unknown build; record with --buildid-mmap or with 'perf autofdo record' to use them",
+				binary->image.path,
+				totals__share(totals, sampled_binary__samples(binary)));
 }
 
 static void check_events(const struct totals *totals, struct messages *to)

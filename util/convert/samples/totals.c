@@ -23,7 +23,7 @@ struct job {
 	struct error err;
 };
 
-/* Ids that the header gives by path, for mappings that came without one. */
+/* The header gives ids by path, for mappings that came without one. perf reads them as it ends. */
 static void name_images(struct hist *hist)
 {
 	struct hashmap by_path = {};
@@ -34,7 +34,7 @@ static void name_images(struct hist *hist)
 		const char *path = strtab__find(&hist->rec.strings, image->path);
 		struct hashmap_entry *entry = hashmap__find(&by_path, (unsigned long)path, 0);
 
-		if (entry && !image->id.size)
+		if (entry && !image->id.size && !image->replaced)
 			image->id = ((const struct recorded_id *)entry->ptr)->id;
 	}
 	hashmap__exit(&by_path);
@@ -55,7 +55,7 @@ static struct hashmap_entry *totals__entry(struct totals *totals, const struct i
 	memcpy(padded.data, image->id.data, image->id.size);
 	key = totals__keep(totals, image->id.size ? build_id__text(&padded, text) : image->path);
 	return hashmap__get(&totals->index, (unsigned long)key,
-			    (unsigned long)anchor + image->kind);
+			    (unsigned long)anchor + 2 * image->kind + image->replaced);
 }
 
 /* List the binaries of earlier reads, so that further samples join theirs. */
@@ -77,14 +77,14 @@ static struct sampled_binary *totals__binary(struct totals *totals, const struct
 		vec__push(&totals->binaries, { .image = { .kind = image->kind,
 							  .path = path,
 							  .anchor = anchor,
-							  .id = image->id } });
+							  .id = image->id,
+							  .replaced = image->replaced } });
 		entry->val = totals->binaries.nr;
 	}
 	/* Of a build's several paths, take the same one in whatever order the files are read. */
 	binary = &totals->binaries.v[entry->val - 1];
 	if (strcmp(path, binary->image.path) < 0)
 		binary->image.path = path;
-	binary->image.replaced |= image->replaced;
 	return binary;
 }
 
