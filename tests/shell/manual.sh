@@ -7,8 +7,14 @@
 . "$SRC/tests/shell/lib/sim.sh"
 
 need_long
-need perf jq make llvm-bolt-19
+need perf jq make llvm-bolt-19 asciidoctor
 need_two_cpus
+
+# Every page is whole, and is listed in the README.
+run 0 asciidoctor --failure-level WARN -a compat-mode -D html "$SRC"/Documentation/*.txt
+for page in "$SRC"/Documentation/*.txt; do
+	[[ ${page##*/} = perf-* ]] || has "$SRC/README.md" "\(Documentation/${page##*/}\)"
+done
 
 for page in "$SRC"/Documentation/perf-{autofdo-*,mem-record-fix}.txt; do
 	command=$(basename "$page" .txt)
