@@ -6,6 +6,7 @@
 # shellcheck source=lib/lookahead.sh
 . "$SRC/tests/shell/lib/lookahead.sh"
 
+need_long
 need_holding
 need jq
 gcc -O2 -g -D_GNU_SOURCE -fno-ipa-cp -o equal "$SOURCES/equal.c"

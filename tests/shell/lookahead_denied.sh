@@ -13,6 +13,7 @@ build_victim -pie -fPIE
 DENIED="./deny perf_event_open"
 
 stops_only() {
+	[ "$3" = eintr ] || need_long
 	WRAP=$DENIED survives "$@"
 	same "$(grep -c 'perf_event_open is denied .*, so each sample stops' err)" 1
 }
@@ -24,6 +25,7 @@ test_case 'every sample a stop: server' stops_only 1 ./victim server
 
 # Most stops find these in the call, and cut it short.
 transfers_are_whole() {
+	[ "$1" = write ] || need_long
 	WRAP=$DENIED survives 0 -F 5000 ./victim "$1" apart
 	holds "$(share 'in a system call') > 10"
 }

@@ -6,6 +6,7 @@
 # shellcheck source=lib/lookahead.sh
 . "$SRC/tests/shell/lib/lookahead.sh"
 
+need_long
 need_holding
 need jq
 gcc -O2 -g -o requests "$SOURCES/requests.c"

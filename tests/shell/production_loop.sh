@@ -8,6 +8,8 @@
 # shellcheck source=lib/production.sh
 . "$SRC/tests/shell/lib/production.sh"
 
+need_long
+
 # share FUNCTION: its part of the counts in the result.
 share() {
 	perf-autofdo merge -q --format llvm-text -o - autofdo/app.*[of] |
@@ -232,7 +234,6 @@ test_case 'a profile by probe fails no build, however stale it is' stale_probes
 
 rust() {
 	need cargo
-	need_long
 	mkdir -p "$TMP/rust/src"
 	cd "$TMP/rust"
 	cp "$PROGRAMS/optimize/steps.rs" src
@@ -250,7 +251,6 @@ rust() {
 test_case "a crate's counts follow it to its next version" rust
 
 go_program() {
-	need_long
 	need_go
 	mkdir "$TMP/go"
 	cd "$TMP/go"

@@ -6,6 +6,8 @@
 # shellcheck source=lib/record.sh
 . "$SRC/tests/shell/lib/record.sh"
 
+need_long
+
 # Start a recording, and wait until it has something to convert.
 serve() {
 	rm -f perf.data

@@ -6,6 +6,7 @@
 # shellcheck source=lib/record.sh
 . "$SRC/tests/shell/lib/record.sh"
 
+need_long
 gcc -O2 -g -o prefork "$PROGRAMS/record/prefork.c"
 
 parts() {
