@@ -17,6 +17,8 @@ int cmd_optimize(int argc, const char **argv);
 int cmd_build(int argc, const char **argv);
 int cmd_export(int argc, const char **argv);
 int cmd_record(int argc, const char **argv);
+/* The same, but -c counts taken branches, so a method that counts none keeps its own rate. */
+int cmd_record_branches(int argc, const char **argv);
 int cmd_convert(int argc, const char **argv);
 int cmd_inspect(int argc, const char **argv);
 int cmd_report(int argc, const char **argv);

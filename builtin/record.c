@@ -277,7 +277,7 @@ static int record__dry_run(struct record *record)
 	return ret ? builtin__fail(&err) : 0;
 }
 
-int cmd_record(int argc, const char **argv)
+static int record__main(int argc, const char **argv, bool counts_branches)
 {
 	struct record record = {
 		.recorder.signals.fd = -1,
@@ -288,6 +288,10 @@ int cmd_record(int argc, const char **argv)
 	int ret, status = 1;
 
 	record__parse(&record, argc, argv);
+	if (counts_branches && !record.request.events.nr && !record.request.method) {
+		record.request.branch_period = record.request.period;
+		record.request.period = 0;
+	}
 	ret = record.request.method == METHOD_QEMU ? record__open_qemu(&record, &err) : 0;
 	if (!ret)
 		ret = recorder__init(&record.recorder, argv, &status, &err);
@@ -302,4 +306,14 @@ int cmd_record(int argc, const char **argv)
 	vec__exit(&record.request.events);
 	vec__exit(&record.convert.binaries);
 	return status;
+}
+
+int cmd_record(int argc, const char **argv)
+{
+	return record__main(argc, argv, false);
+}
+
+int cmd_record_branches(int argc, const char **argv)
+{
+	return record__main(argc, argv, true);
 }

@@ -22,7 +22,7 @@ int cmd_gcc_auto_profile(int argc, const char **argv)
 		pr_info("--all: recording user code only, which is all that create_gcov needs");
 	/* With the NULL that ends argv. */
 	vec__append(&args, argv + first, argc - first + 1);
-	status = cmd_record(args.nr - 1, args.v);
+	status = cmd_record_branches(args.nr - 1, args.v);
 	vec__exit(&args);
 	return status;
 }

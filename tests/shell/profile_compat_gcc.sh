@@ -38,6 +38,20 @@ let_go() {
 }
 test_case 'one that cannot be traced to its end runs unharmed, and leaves no trace' let_go
 
+period() {
+	# shellcheck source=lib/sim.sh
+	. "$SRC/tests/shell/lib/sim.sh"
+	run 0 on skylake gcc-auto-profile --all -c 10000000 --dry-run
+	has out 'sample_period: 10000000,.*branch_sample_type'
+	run 0 on no-pmu gcc-auto-profile --all --dry-run
+	mv out usual
+	run 0 on no-pmu gcc-auto-profile --all -m8 -c 5000 --dry-run
+	same "$(cat out)" "$(cat usual)"
+	run 0 on no-pmu gcc-auto-profile -e cpu-clock -c 500000 --dry-run
+	has out 'sample_period: 500000,'
+}
+test_case '-c counts taken branches, and is no time for other methods' period
+
 # These are the commands of GCC 14's Makefiles, with the example as each of the compilers.
 bootstrap() {
 	local app=$SRC/Documentation/examples/app.c

@@ -184,6 +184,8 @@ void sampling__apply(const struct sampling *sampling, struct event *event, u64 p
 	struct perf_event_attr *attr = &event->attr;
 	bool is_tracepoint = attr->type == PERF_TYPE_TRACEPOINT;
 
+	if (branch_type && sampling->request->branch_period)
+		period = sampling->request->branch_period;
 	sampling__set_rate(sampling, event, period, plan);
 	if (attr->sample_type & PERF_SAMPLE_READ)
 		plan__note(plan, "ignoring the modifier S, which would lose threads and children");

@@ -12,6 +12,7 @@ struct record_request {
 	enum method method;
 	VEC(const char *) events; /* each -e */
 	u64 period; /* -c */
+	u64 branch_period; /* This applies only to an event that has hardware branch stacks. */
 	unsigned int freq; /* -F; UINT_MAX for "max" */
 	bool branch_any; /* -b */
 	const char *branch_filter; /* -j */
