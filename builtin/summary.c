@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
 #include <linux/kernel.h>
+#include <linux/string.h>
 #include "builtin/convert.h"
+#include "util/base/path.h"
 #include "util/base/quote.h"
 #include "util/base/strbuf.h"
 #include "util/convert/assess.h"
@@ -49,6 +51,20 @@ static void print_flags(const struct converted *profile)
 	strbuf__exit(&flags);
 }
 
+/* The kernel's build adds the flags by itself, and takes one profile for the image and all modules. */
+static void print_kernel_command(const struct converted *profile)
+{
+	struct strbuf path = {};
+
+	strbuf__add_quoted(&path, path__absolute(profile->path).str);
+	if (profile->image_kind == IMAGE_KERNEL)
+		pr_info("Rebuild with CONFIG_AUTOFDO_CLANG=y and: make LLVM=1 CLANG_AUTOFDO_PROFILE=%s",
+			strbuf__str(&path));
+	else
+		pr_info("Add it to the kernel's profile with 'perf autofdo merge'.");
+	strbuf__exit(&path);
+}
+
 static const char *kind_of_samples(const struct converted *profile)
 {
 	if (profile->kind != COUNTS_TRACED)
@@ -66,8 +82,13 @@ static void print_profile(const struct converted *profile, struct messages *mess
 	pr_info("Wrote %s (%s) from %" PRIu64 " %s%s in %s.", profile->path, profile->description,
 		profile->samples, kind_of_samples(profile), ticks, profile->binary);
 	converted__assess(profile, messages);
-	if (strcmp(profile->path, "-"))
-		print_flags(profile);
+	if (!strcmp(profile->path, "-"))
+		return;
+	if (profile->image_kind != IMAGE_FILE && strstarts(profile->format, "llvm")) {
+		print_kernel_command(profile);
+		return;
+	}
+	print_flags(profile);
 	if (profile->flags_file)
 		pr_info("Or, from any folder, with just: @%s", profile->flags_file);
 }

@@ -37,6 +37,8 @@ counts() {
 	was_called vmlinux.prof late $rounds $period
 	was_called toy.ko.prof in_module $rounds $period
 	lacks vmlinux.prof '^while_booting'
+	has err "make LLVM=1 CLANG_AUTOFDO_PROFILE=$PWD/vmlinux.prof$"
+	has err "Add it to the kernel's profile"
 
 	run 0 perf buildid-list -f
 	has out "^$(id_of vmlinux) \[kernel.kallsyms\]"
@@ -68,6 +70,13 @@ start() {
 	has err 'ended during --delay'
 }
 test_case 'where recording starts' start
+
+too_few() {
+	build amd64
+	run 0 perf-autofdo record --method qemu -c 100003 --format llvm-text -- "${qemu[@]}"
+	has err 'Not enough data yet.*more often \(a lower -c\)'
+}
+test_case 'the advice for more samples names an option that this method takes' too_few
 
 limit() {
 	build amd64

@@ -93,8 +93,8 @@ static void tell_blind_spots(const struct blind_spots *blind, struct messages *m
 static void tell_verdict(const struct converted *profile, struct messages *messages)
 {
 	const struct resolve_stats *stats = &profile->stats;
-	const char *rate = stats->single_branches ? "as long, or sample more often (-c)" :
-						    "as long, or sample more often (-F)";
+	const char *rate = profile->by_period ? "as long, or sample more often (a lower -c)" :
+						"as long, or sample more often (-F)";
 	double longer = converted__run_longer(profile);
 
 	if (converted__is_blind(profile))

@@ -54,6 +54,7 @@ struct converted {
 	struct producer build; /* the compiler that a source-level profile is for */
 	enum image_kind image_kind;
 	enum counts_kind kind;
+	bool by_period; /* The rate of its samples is set with -c, and not with -F. */
 	u64 samples; /* This many samples went into the file. */
 	u64 ticks; /* look-ahead's addresses, with which its branch stacks were compared */
 	/*

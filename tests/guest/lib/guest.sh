@@ -18,7 +18,7 @@ mkdir job
 # add_libraries FILE...: those that the files need, and theirs. Unlike ldd, this suits any architecture.
 add_libraries() {
 	local name folder
-	for name in $(readelf -d "$@" 2>/dev/null | sed -n 's/.*(NEEDED).*\[\(.*\)\]/\1/p' | sort -u); do
+	for name in $({ readelf -d "$@" 2>/dev/null || true; } | sed -n 's/.*(NEEDED).*\[\(.*\)\]/\1/p' | sort -u); do
 		for folder in "${library_folders[@]}"; do
 			[[ -e $folder/$name && ! -e root/lib/$name ]] || continue
 			cp -L "$folder/$name" root/lib
@@ -28,10 +28,14 @@ add_libraries() {
 	done
 }
 
+# make_initramfs INIT: pack ./job, its libraries and BusyBox, with that script as the first process.
 make_initramfs() {
+	local cpu=x86_64 library_folders
+	[ "$GUEST_ARCH" = amd64 ] || cpu=aarch64
+	library_folders=({"${GUEST_ARM64:-}/root",}{/usr,}"/lib/$cpu-linux-gnu" "/usr/$cpu-linux-gnu/lib")
 	mkdir -p root/{bin,dev,etc,lib,proc,sys,tmp}
 	ln -s lib root/lib64
-	install "$SRC/tests/guest/lib/init" root
+	install "$1" root/init
 	install "$GUEST_FILES/busybox" root/bin
 	cp -R job root
 	chmod -R a+rX root
@@ -43,13 +47,12 @@ make_initramfs() {
 # advances by 1 ns for each instruction, so what happens in it does not depend on the host's speed or load.
 # QEMU can keep such a clock for one CPU only.
 boot() {
-	local cpu machine console answer library_folders
+	local cpu machine console answer
 	case $GUEST_ARCH in
 	amd64) cpu=x86_64 machine=(-M q35 -cpu max) console=ttyS0 ;;
 	arm64) cpu=aarch64 machine=(-M virt -cpu 'max,pauth-impdef=on') console=ttyAMA0 ;;
 	esac
-	library_folders=({"$GUEST_ARM64/root",}{/usr,}"/lib/$cpu-linux-gnu" "/usr/$cpu-linux-gnu/lib")
-	make_initramfs
+	make_initramfs "$SRC/tests/guest/lib/init"
 	mkfifo port.in port.out
 	"qemu-system-$cpu" -accel tcg -icount shift=0,sleep=off "${machine[@]}" -m 1G \
 		-nodefaults -nic none -display none -no-reboot -serial file:console \
