@@ -19,12 +19,23 @@ short_program() {
 	run 5 gcc-auto-profile --all -m8 ./short
 	same "$(cat out)" 300
 	run 0 create_gcov --binary short --gcov short.afdo
+	has err 'all the branches of the run'
 	# A branch at which a long trace is split into two samples counts twice.
 	holds "$(entries short.afdo before) == 300 || $(entries short.afdo before) == 301"
 	holds "$(entries short.afdo after) == 7 || $(entries short.afdo after) == 8"
 }
 test_case 'a short program gets its exact counts' short_program
 test_case 'a static one too' short_program -static
+
+with_iostream() {
+	need_zydis
+	need g++
+	g++ -O2 -fno-ipa-icf -g -include iostream -o short -x c++ "$PROGRAMS/profile/short.c"
+	run 5 sh -c 'gcc-auto-profile ./short >/dev/null'
+	run 0 create_gcov --binary short --gcov short.afdo
+	holds "$(entries short.afdo _Z5afterv) == 7 || $(entries short.afdo _Z5afterv) == 8"
+}
+test_case 'so does one in C++ that prints to /dev/null' with_iostream
 
 let_go() {
 	need_zydis

@@ -8,6 +8,8 @@
 /* Smaller shares of code with no debug information, or in blind spots, are not mentioned. */
 #define UNDESCRIBED_PERCENT 10
 #define BLIND_PERCENT 2
+/* A kernel runs much assembly, such as its entry code and thunks. */
+#define KERNEL_UNDESCRIBED_PERCENT 50
 
 static enum fate fate_of(enum image_kind kind)
 {
@@ -45,6 +47,8 @@ static double converted__shortfall(const struct converted *converted)
 	/* A few ticks say little, so one that was missed is put down to chance. */
 	double by_chance = blind->missed - blind->hot - 1.0 / (converted->ticks ?: 1);
 
+	if (converted->whole_run)
+		return 0;
 	return fmax(resolve_stats__shortfall(&converted->stats, converted->samples),
 		    by_chance / MISSED_SHARE);
 }
@@ -97,7 +101,9 @@ static void tell_verdict(const struct converted *profile, struct messages *messa
 						"as long, or sample more often (-F)";
 	double longer = converted__run_longer(profile);
 
-	if (converted__is_blind(profile))
+	if (profile->whole_run)
+		messages__note(messages, "Enough data: these are all the branches of the run.");
+	else if (converted__is_blind(profile))
 		messages__note(
 			messages,
 			"Not a true profile: hot code is missing, and a longer run would not bring it.");
@@ -143,7 +149,8 @@ void converted__assess(const struct converted *profile, struct messages *message
 			"%" PRIu64 " of %" PRIu64
 			" ranges are set aside: the code cannot have run straight through them.",
 			stats->impossible, stats->ranges);
-	if (profile->undescribed >= UNDESCRIBED_PERCENT)
+	if (profile->undescribed >=
+	    (profile->image_kind == IMAGE_FILE ? UNDESCRIBED_PERCENT : KERNEL_UNDESCRIBED_PERCENT))
 		messages__warn(
 			messages,
 			"%.0f%% of what ran in %s has no debug information, and is not in the profile; compile all of it with -g",

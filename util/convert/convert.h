@@ -55,6 +55,7 @@ struct converted {
 	enum image_kind image_kind;
 	enum counts_kind kind;
 	bool by_period; /* The rate of its samples is set with -c, and not with -F. */
+	bool whole_run; /* Its samples hold every branch of a short program. */
 	u64 samples; /* This many samples went into the file. */
 	u64 ticks; /* look-ahead's addresses, with which its branch stacks were compared */
 	/*

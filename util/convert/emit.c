@@ -165,19 +165,22 @@ static int emitter__use_ticks(struct emitter *em, struct error *err)
 	return emitter__resolve(em, COUNTS_SAMPLED, err);
 }
 
-/* Whether a recording sampled after a fixed number of a CPU's events, as QEMU and Arm SPE always do. */
-static bool has_fixed_period(const struct totals *totals)
+/* QEMU and Arm SPE always sample after a fixed number of a CPU's events. */
+static void converted__describe_events(struct converted *out, const struct totals *totals)
 {
+	out->whole_run = true;
 	vec__for_each(&totals->inputs, input) {
 		for (size_t i = 0; input->chosen && i < input->rec.events.nr; i++) {
-			const struct perf_event_attr *attr = &input->rec.events.v[i].attr;
+			const struct recorded_event *event = &input->rec.events.v[i];
+			const struct perf_event_attr *attr = &event->attr;
 
-			if (input->chosen[i] && !attr->freq && attr->type != PERF_TYPE_SOFTWARE &&
-			    attr->type != PERF_TYPE_BREAKPOINT)
-				return true;
+			if (!input->chosen[i])
+				continue;
+			out->by_period |= !attr->freq && attr->type != PERF_TYPE_SOFTWARE &&
+					  attr->type != PERF_TYPE_BREAKPOINT;
+			out->whole_run &= event->name && !strcmp(event->name, SHORT_RUN_EVENT);
 		}
 	}
-	return false;
 }
 
 static int emitter__count(struct emitter *em, struct error *err)
@@ -210,7 +213,7 @@ static int emitter__count(struct emitter *em, struct error *err)
 	if (em->counts.kind == COUNTS_SAMPLED && emitter__may_infer(em) && !em->opts->judge_only)
 		counts__infer(&em->counts, em->binary);
 	out->kind = em->counts.kind;
-	out->by_period = has_fixed_period(&em->conversion->totals);
+	converted__describe_events(out, &em->conversion->totals);
 	out->image_kind = em->sampled->image.kind;
 	return 0;
 }

@@ -10,6 +10,8 @@
 /* This reads a perf.data file or stream, and hands its records to the caller in time order. */
 
 #define DATAFILE_MAX_EVENTS 65536
+/* The samples of the event with this name hold every branch of a program. */
+#define SHORT_RUN_EVENT "short-run"
 
 struct recorded_event {
 	struct perf_event_attr attr; /* cut or padded to our size, in our byte order */

@@ -1,17 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <asm/termbits.h>
 #include <sys/eventfd.h>
+#include <sys/ioctl.h>
 #include <sys/ptrace.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <sys/xattr.h>
 #include <unistd.h>
+#include <linux/futex.h>
 #include <linux/kernel.h>
 #include "arch/arch.h"
 #include "arch/code.h"
 #include "util/base/clock.h"
 #include "util/base/debug.h"
 #include "util/base/file.h"
+#include "util/perfdata/datafile.h"
 #include "util/record/lookahead/engine/runner.h"
 #include "util/record/session/synth.h"
 #include "util/record/trace/short-run.h"
@@ -20,7 +24,8 @@
 /* A longer program runs for about a millisecond, and so gets samples. */
 #define MAX_BRANCHES (2 << 20)
 #define MAX_CALLS 500
-#define MAX_STEPS 1000
+/* Binding one symbol lazily takes about 20 steps, and libstdc++ binds dozens as it starts. */
+#define MAX_STEPS 10000
 /* Look-ahead reads no page that is absent, so a program's mappings are read first, up to this size. */
 #define MAX_MAPPED (16 << 20)
 #define STACK_DEPTH 2000
@@ -55,39 +60,33 @@ static struct short_run *to_short_run(struct source *source)
 }
 
 /* These calls start no other task, and the recorder can wait for them. */
-static bool is_brief(long call, bool loading)
+static bool is_brief(const struct model_call *call, bool loading)
 {
 #ifdef __x86_64__
 	static const long brief[] = {
-		SYS_access,
-		SYS_arch_prctl,
-		SYS_brk,
-		SYS_close,
-		SYS_fstat,
-		SYS_getpid,
-		SYS_getrandom,
-		SYS_mmap,
-		SYS_mprotect,
-		SYS_munmap,
-		SYS_newfstatat,
-		SYS_pread64,
-		SYS_prlimit64,
-		SYS_readlink,
-		SYS_readlinkat,
-		SYS_rseq,
-		SYS_rt_sigaction,
-		SYS_rt_sigprocmask,
-		SYS_set_robust_list,
-		SYS_set_tid_address,
-		SYS_uname,
-		SYS_write,
+		SYS_access,	     SYS_arch_prctl,	 SYS_brk,
+		SYS_clock_gettime,   SYS_close,		 SYS_fstat,
+		SYS_getpid,	     SYS_getrandom,	 SYS_gettid,
+		SYS_lseek,	     SYS_madvise,	 SYS_mmap,
+		SYS_mprotect,	     SYS_mremap,	 SYS_munmap,
+		SYS_newfstatat,	     SYS_pread64,	 SYS_prlimit64,
+		SYS_readlink,	     SYS_readlinkat,	 SYS_rseq,
+		SYS_rt_sigaction,    SYS_rt_sigprocmask, SYS_set_robust_list,
+		SYS_set_tid_address, SYS_uname,		 SYS_write,
+		SYS_writev,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(brief); i++)
-		if (call == brief[i])
+		if (call->nr == brief[i])
 			return true;
 #endif
-	return loading && (call == SYS_openat || call == SYS_read || call == SYS_getcwd);
+	/* pthread_once() wakes any waiters, and stdio asks whether a device is a terminal. */
+	if (call->nr == SYS_futex)
+		return (call->args[1] & FUTEX_CMD_MASK) == FUTEX_WAKE;
+	if (call->nr == SYS_ioctl)
+		return (u32)call->args[1] == TCGETS || (u32)call->args[1] == TCGETS2;
+	return loading &&
+	       (call->nr == SYS_openat || call->nr == SYS_read || call->nr == SYS_getcwd);
 }
 
 /* Return why the program has stopped, or 0 if it has ended. Its exit is left for the recorder. */
@@ -119,18 +118,24 @@ static bool short_run__has_trapped(struct short_run *run, int code)
 	return true;
 }
 
-/* The program has stopped at the start of a system call. Return its number, or -1. */
-static long short_run__call(const struct short_run *run)
+/* The program has stopped at the start of a system call. Return it, or one whose number is -1. */
+static struct model_call short_run__call(const struct short_run *run)
 {
 	struct model_call call;
 
-	return run->arch->model->read_call(run->pid, &call) ? call.nr : -1;
+	if (!run->arch->model->read_call(run->pid, &call))
+		call.nr = -1;
+	return call;
 }
 
 static bool short_run__finish_call(struct short_run *run, bool loading)
 {
-	return run->nr_calls++ < MAX_CALLS && is_brief(short_run__call(run), loading) &&
-	       short_run__resume(run, PTRACE_SYSCALL) == SYSCALL_STOP;
+	const struct model_call call = short_run__call(run);
+
+	if (run->nr_calls++ < MAX_CALLS && is_brief(&call, loading))
+		return short_run__resume(run, PTRACE_SYSCALL) == SYSCALL_STOP;
+	pr_debug("not a short run: gave up at system call number %ld", call.nr);
+	return false;
 }
 
 static u64 entry_point(pid_t pid)
@@ -269,7 +274,7 @@ static bool short_run__follow(struct short_run *run)
 		return false;
 	while (short_run__add_stretch(run, call != SYS_write) &&
 	       short_run__resume(run, PTRACE_SYSCALL) == SYSCALL_STOP) {
-		call = short_run__call(run);
+		call = short_run__call(run).nr;
 		if (call == SYS_exit_group)
 			return true;
 		/* Look-ahead cannot start from within the call. */
@@ -418,7 +423,7 @@ void short_run__add_to(struct source **source, const struct target *target)
 				   .wakeup = eventfd(1, EFD_CLOEXEC) };
 	memset(&run->plan.events, 0, sizeof(run->plan.events));
 	vec__append(&run->plan.events, plan->events.v, plan->events.nr);
-	run->event = plan__add(&run->plan, "short-run",
+	run->event = plan__add(&run->plan, SHORT_RUN_EVENT,
 			       &(struct perf_event_attr){
 				       .type = PERF_TYPE_HARDWARE,
 				       .config = PERF_COUNT_HW_BRANCH_INSTRUCTIONS,
