@@ -225,8 +225,6 @@ static int record__open_qemu(struct record *record, struct error *err)
 		vec__push(&record->convert.binaries, "vmlinux");
 	request.binaries = record->convert.binaries.v;
 	request.nr_binaries = record->convert.binaries.nr;
-	if (recorder->duration)
-		recorder->duration += recorder->delay / 1e3;
 	recorder->delay = 0;
 	return qemu__open(&record->source, &request, &recorder->env, err);
 }
@@ -254,7 +252,8 @@ static int record__run(struct record *record)
 	source->ops->delete (source);
 	if (ret)
 		builtin__fail(&err);
-	if (recorder->has_file && !recorder->signals.abandoned && (!ret || recorder->rec.samples))
+	if (recorder->has_file && !recorder->signals.abandoned && (!ret || recorder->rec.samples) &&
+	    ret != QEMU_GUEST_FAILED)
 		status = record__conclude(record, method);
 	else
 		status = recorder__wait(recorder);

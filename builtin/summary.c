@@ -26,6 +26,7 @@ static const struct {
 static void print_fates(const struct conversion *conversion)
 {
 	u64 fates[NR_FATES], all = conversion->totals.samples;
+	bool of_kernel = conversion->profiles.v[0].image_kind != IMAGE_FILE;
 	struct strbuf rest = {};
 
 	conversion__fates(conversion, fates);
@@ -33,7 +34,9 @@ static void print_fates(const struct conversion *conversion)
 		if (fates[fate])
 			strbuf__addf(&rest, "%s%" PRIu64 " %s",
 				     rest.nr ? ", " : "; the rest: ", fates[fate],
-				     fate_names[fate].words);
+				     fate == FATE_KERNEL && of_kernel ?
+					     "in parts of the kernel that --binary does not name" :
+					     fate_names[fate].words);
 	pr_info("Used %" PRIu64 " of %" PRIu64 " samples (%.1f%%)%s.", fates[FATE_USED], all,
 		100.0 * fates[FATE_USED] / all, strbuf__str(&rest));
 	strbuf__exit(&rest);
@@ -51,18 +54,32 @@ static void print_flags(const struct converted *profile)
 	strbuf__exit(&flags);
 }
 
-/* The kernel's build adds the flags by itself, and takes one profile for the image and all modules. */
-static void print_kernel_command(const struct converted *profile)
+/*
+ * The kernel's build adds the flags by itself, and takes one profile for the image and all modules.
+ * Returns false if it has no setting for this file.
+ */
+static bool print_kernel_command(const struct converted *profile)
 {
-	struct strbuf path = {};
+	struct path path = path__absolute(profile->path);
+	char *suffix = strstr(basename(path.str), "_cc_profile.txt");
+	bool is_llvm = strstarts(profile->format, "llvm");
+	struct strbuf quoted = {};
 
-	strbuf__add_quoted(&path, path__absolute(profile->path).str);
-	if (profile->image_kind == IMAGE_KERNEL)
+	if (!is_llvm && !(suffix && !strcmp(profile->format, "propeller")))
+		return false;
+	if (!is_llvm)
+		*suffix = 0;
+	strbuf__add_quoted(&quoted, path.str);
+	if (!is_llvm)
+		pr_info("Rebuild with CONFIG_PROPELLER_CLANG=y, and add to the same make command: CLANG_PROPELLER_PROFILE_PREFIX=%s",
+			strbuf__str(&quoted));
+	else if (profile->image_kind == IMAGE_KERNEL)
 		pr_info("Rebuild with CONFIG_AUTOFDO_CLANG=y and: make LLVM=1 CLANG_AUTOFDO_PROFILE=%s",
-			strbuf__str(&path));
+			strbuf__str(&quoted));
 	else
 		pr_info("Add it to the kernel's profile with 'perf autofdo merge'.");
-	strbuf__exit(&path);
+	strbuf__exit(&quoted);
+	return true;
 }
 
 static const char *kind_of_samples(const struct converted *profile)
@@ -84,10 +101,10 @@ static void print_profile(const struct converted *profile, struct messages *mess
 	converted__assess(profile, messages);
 	if (!strcmp(profile->path, "-"))
 		return;
-	if (profile->image_kind != IMAGE_FILE && strstarts(profile->format, "llvm")) {
-		print_kernel_command(profile);
+	if (profile->image_kind != IMAGE_FILE && print_kernel_command(profile))
 		return;
-	}
+	if (profile->image_kind != IMAGE_FILE && strstarts(profile->format, "gcov"))
+		pr_info("Linux supports AutoFDO only with Clang. With GCC, the flags would go in KCFLAGS.");
 	print_flags(profile);
 	if (profile->flags_file)
 		pr_info("Or, from any folder, with just: @%s", profile->flags_file);

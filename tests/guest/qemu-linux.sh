@@ -36,7 +36,7 @@ known_mix() {
 	"$cc" -D_GNU_SOURCE -O2 -static -o root/init "$PROGRAMS/guest/system-calls.c"
 	cp "$files/stripped.ko" root/brd.ko
 	(cd root && find . | cpio --quiet -o -H newc) >initramfs
-	run 0 perf-autofdo record --method qemu -c $period --guest-start ksys_sync --format llvm-text \
+	run 0 perf-autofdo record --method qemu -c $period --guest-start "$2_sync" --format llvm-text \
 		--binary "$files/vmlinux" --binary "$files/brd.ko" -- \
 		"${qemu[@]}" -smp 2 -m 512M -serial file:console -kernel "$files/image" -initrd initramfs \
 		-append "console=$3 quiet panic=-1 cryptomgr.notests -- $rounds"

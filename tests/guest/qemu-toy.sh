@@ -10,7 +10,7 @@ toy=$PROGRAMS/guest/toy
 rounds=100000 period=101
 record=(perf-autofdo record --method qemu -c "$period" --format llvm-text)
 
-# build ARCH [ROUNDS]: make vmlinux, its image and toy.ko in a new folder, and go there.
+# build ARCH [ROUNDS [FLAG]]: make vmlinux, its image and toy.ko in a new folder, and go there.
 build() {
 	local offset=0x100000
 	use_arch "$1"
@@ -18,7 +18,7 @@ build() {
 	cd "$(mktemp -d "$TMP/build.XXXXXX")"
 	"$cc" -O2 -g -r -nostdlib -Wl,--build-id -o toy.ko "$toy/module.c"
 	"$cpu-linux-gnu-objcopy" -O binary -j .text toy.ko module.bin
-	"$cc" -O1 -g -fpie -static -nostdlib -fno-asynchronous-unwind-tables -DROUNDS="${2:-$rounds}" \
+	"$cc" -O1 -g -fpie -static -nostdlib -fno-asynchronous-unwind-tables -DROUNDS="${2:-$rounds}" "${@:3}" \
 		-Wl,--build-id,--defsym=LOAD_OFFSET=$offset,-T,"$toy/kernel.lds" -Wl,--no-warn-rwx-segments \
 		-o vmlinux "$toy/start.S" "$toy/kernel.c"
 	"$cpu-linux-gnu-objcopy" -O binary vmlinux image
@@ -71,6 +71,30 @@ start() {
 }
 test_case 'where recording starts' start
 
+duration() {
+	build amd64
+	run 0 "${record[@]}" --duration 1 -- sh -c 'sleep 2; exec "$@"' sh "${qemu[@]}"
+	has vmlinux.prof '^once'
+	has err 'in parts of the kernel that --binary does not name'
+}
+test_case '--duration counts from the first sample' duration
+
+failed_guest() {
+	build amd64 $rounds -DPANIC
+	echo earlier >vmlinux.prof
+	run 1 "${record[@]}" -- "${qemu[@]}"
+	has err 'panicked, so no profile'
+	same "$(cat vmlinux.prof)" earlier
+	cp perf.data first
+	for _ in 1 2; do
+		run 1 "${record[@]}" -- "${qemu[@]}" -no-such-option
+	done
+	cmp first perf.data
+	run 0 perf-autofdo convert --binary vmlinux --format llvm-text
+	was_called vmlinux.prof once $rounds $period
+}
+test_case 'a guest that panics replaces no profile, and one that never starts no recording' failed_guest
+
 too_few() {
 	build amd64
 	run 0 perf-autofdo record --method qemu -c 100003 --format llvm-text -- "${qemu[@]}"
@@ -113,7 +137,9 @@ refusals() {
 	run 1 "${record[@]}" -- true
 	has err 'ran no qemu-system'
 	run 1 "${record[@]}" --guest-start absent -- "${qemu[@]}"
-	has err 'has no symbol absent'
+	has err 'has no function absent'
+	run 1 "${record[@]}" --guest-start sink -- "${qemu[@]}"
+	has err 'has no function sink'
 	run 1 "${record[@]}" --binary toy.ko -- "${qemu[@]}"
 	has err "needs the guest's vmlinux"
 	run 129 "${record[@]}" -a -- "${qemu[@]}"

@@ -197,7 +197,8 @@ int writer__publish(struct writer *writer, struct error *err)
 	if (!writer->temp)
 		return 0;
 	old = xasprintf("%s.old", writer->opts.path);
-	if (!stat(writer->opts.path, &st) && st.st_size && rename(writer->opts.path, old))
+	writer->displaced = !stat(writer->opts.path, &st) && st.st_size;
+	if (writer->displaced && rename(writer->opts.path, old))
 		ret = output__failed(old, error__last(), err);
 	else if (rename(writer->temp, writer->opts.path))
 		ret = output__failed(writer->opts.path, error__last(), err);
@@ -207,6 +208,15 @@ int writer__publish(struct writer *writer, struct error *err)
 		writer->temp = NULL;
 	}
 	return ret;
+}
+
+void writer__withdraw(struct writer *writer)
+{
+	char *old = xasprintf("%s.old", writer->opts.path);
+
+	if (writer->displaced)
+		rename(old, writer->opts.path);
+	free(old);
 }
 
 /* In perf's form: the local time, to a hundredth of a second. */

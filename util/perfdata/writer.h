@@ -26,6 +26,7 @@ struct writer {
 	struct writer_options opts;
 	char *temp; /* NULL once published */
 	bool renamed; /* writer__rename() has been called. */
+	bool displaced; /* Publishing has made an older file PATH.old. */
 	int fd;
 	u32 attr_size; /* Each perf_event_attr in the file has this size. */
 	u64 attrs_offset, data_offset;
@@ -56,6 +57,8 @@ void writer__exit(struct writer *writer);
 
 /* Give the file its real name. An older file of that name becomes PATH.old. */
 int writer__publish(struct writer *writer, struct error *err);
+/* If there was such an older file, put it back in the place of this one. */
+void writer__withdraw(struct writer *writer);
 
 /*
  * Give the finished file the name PATH.TIMESTAMP, as `perf record --switch-output` does, which

@@ -53,7 +53,7 @@ static int guest_code__take_kernel(struct guest_code *code, const struct binary 
 				   const char *trigger, struct qemu_settings *settings,
 				   struct error *err)
 {
-	int ret;
+	size_t size;
 
 	if (kernel->machine != EM_X86_64 && kernel->machine != EM_AARCH64)
 		return error__set(err, -ENOTSUP,
@@ -65,11 +65,12 @@ static int guest_code__take_kernel(struct guest_code *code, const struct binary 
 		error__append(err, "; give --binary the guest's unstripped vmlinux");
 		return err->code;
 	}
-	ret = find_symbol(kernel, trigger, &settings->trigger, err);
-	if (ret) {
-		error__append(err, "; give --guest-start a function of the kernel");
-		return ret;
-	}
+	if (find_symbol(kernel, trigger, &settings->trigger, NULL) ||
+	    !binary__code(kernel, settings->trigger, &size))
+		return error__set(err, -ENOENT,
+				  "%s has no function %s; give --guest-start one of the kernel's",
+				  kernel->path, trigger);
+	find_symbol(kernel, "panic", &settings->panic, NULL);
 	code->arch = kernel->machine == EM_X86_64 ? "x86_64" : "aarch64";
 	code->id = kernel->id;
 	code->text = settings->text;

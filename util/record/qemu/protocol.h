@@ -18,6 +18,7 @@ struct qemu_settings {
 	uint64_t text, end; /* The kernel's image lies between these. */
 	uint64_t start_kernel;
 	uint64_t trigger; /* Sampling starts when the guest first gets here. */
+	uint64_t panic; /* This is 0 if the kernel has no such function. */
 	uint64_t build_id_address;
 	uint32_t period; /* A sample is taken after this many taken branches, on average. */
 	uint8_t build_id_size;
@@ -30,6 +31,7 @@ enum qemu_packet_type {
 	QEMU_REFUSED, /* This QEMU cannot be recorded, for the reason in ->text. */
 	QEMU_BOOTED, /* The kernel has started, ->address bytes above its place in vmlinux. */
 	QEMU_OTHER_KERNEL, /* The guest runs another kernel than that of the settings. */
+	QEMU_PANIC,
 	QEMU_PAGE, /* Code outside the kernel's image is about to run in the page at ->address. */
 	QEMU_STACK,
 };

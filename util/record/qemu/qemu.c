@@ -82,6 +82,7 @@ static void qemu__write_stack(struct qemu_source *qemu, const struct guest *gues
 	qemu->sampled = true;
 	if (sample.head.time < qemu->start_time)
 		return;
+	qemu->source.waiting = false;
 	for (int i = 0; i < QEMU_STACK_DEPTH; i++) {
 		sample.entries[i].from = qemu__place(qemu, guest, packet->stack[i].from);
 		sample.entries[i].to = qemu__place(qemu, guest, packet->stack[i].to);
@@ -101,6 +102,10 @@ static int qemu__take(struct qemu_source *qemu, struct guest *guest,
 			err, -ESTALE,
 			"the guest has booted another kernel than %s; boot the image of that build, or name the guest's vmlinux with --binary",
 			qemu->code.path);
+	case QEMU_PANIC:
+		return error__set(
+			err, QEMU_GUEST_FAILED,
+			"the guest's kernel panicked, so no profile is written; its console says why. If its first process just exits, end that with 'reboot -f', or run 'perf autofdo convert' now");
 	case QEMU_BOOTED:
 		qemu->booted = true;
 		guest->slide = packet->address;
@@ -217,7 +222,7 @@ static int qemu__explain_no_samples(const struct qemu_source *qemu, struct error
 	if (!qemu->sampled)
 		return error__set(
 			err, -ESRCH,
-			"the guest ended before it called %s, or right after; see that it boots, or name another function with --guest-start",
+			"the guest did not call %s, or ended right after; see that it boots and that this function is not inlined, or name another with --guest-start",
 			qemu->trigger);
 	return error__set(err, -ESRCH, "the guest ended during --delay, so nothing was recorded");
 }
@@ -317,7 +322,7 @@ int qemu__open(struct source **out, const struct qemu_request *request, struct t
 		return error__set(err, -EINVAL, "with --method qemu, -c takes %d to %d branches",
 				  QEMU_STACK_DEPTH, INT32_MAX);
 	qemu = xcalloc(1, sizeof(*qemu));
-	qemu->source = (struct source){ .ops = &ops, .plan = &qemu->plan };
+	qemu->source = (struct source){ .ops = &ops, .plan = &qemu->plan, .waiting = true };
 	qemu->listener = -1;
 	qemu->trigger = request->trigger ?: END_OF_BOOT;
 	qemu->delay = request->delay * NSEC_PER_MSEC;

@@ -6,6 +6,9 @@
 
 /* This records the kernel of each guest that the workload runs in QEMU, through a plugin of ours. */
 
+/* The source fails with this code if the guest has, so that its samples are not the workload's. */
+#define QEMU_GUEST_FAILED (-ECONNABORTED)
+
 struct qemu_request {
 	const char *const *binaries; /* These are vmlinux and any modules. */
 	size_t nr_binaries;

@@ -159,9 +159,16 @@ static int recorder__end_parts(struct recorder *recorder, struct error *err)
 	return ret;
 }
 
+static u64 recorder__deadline(const struct recorder *recorder, const struct source *source)
+{
+	if (!recorder->duration || source->waiting)
+		return UINT64_MAX;
+	return clock__now() + (u64)(recorder->duration * NSEC_PER_SEC);
+}
+
 static int recorder__loop(struct recorder *recorder, struct source *source, struct error *err)
 {
-	u64 end = recorder->duration ? clock__now() + (u64)(recorder->duration * 1e9) : ~0ULL, now;
+	u64 end = recorder__deadline(recorder, source), now;
 	int ret = 0;
 
 	if (!recorder->workload.argv && !recorder->duration)
@@ -171,6 +178,7 @@ static int recorder__loop(struct recorder *recorder, struct source *source, stru
 		signals__wait(&recorder->signals, source->fds.v, source->fds.nr,
 			      min_t(u64, TICK_MS, (end - now) / NSEC_PER_MSEC + 1));
 		ret = source->ops->drain(source, err) ?: recording__flush(&recorder->rec, err);
+		end = min(end, recorder__deadline(recorder, source));
 		if (!ret && recorder__switch_is_due(recorder))
 			ret = recorder__switch(recorder, err);
 		if (!ret && recorder->hooks && recorder->hooks->round(recorder->hooks_ctx))
@@ -284,6 +292,8 @@ int recorder__run(struct recorder *recorder, struct source *source, struct error
 	ret = recording__finish(rec, recorder->cmdline.v, ret ? NULL : err) ?: ret;
 	if (rec->in_parts)
 		ret = recorder__end_parts(recorder, ret ? NULL : err) ?: ret;
+	else if (ret && !rec->samples)
+		writer__withdraw(&rec->writer);
 
 	if (recorder->signals.abandoned)
 		return error__set(

@@ -38,6 +38,7 @@ struct source {
 	const struct plan *plan;
 	VEC(int) fds; /* The recorder polls these. There may be none. */
 	bool needs_orphans; /* It can follow a workload's processes only while they descend from us. */
+	bool waiting; /* Its sampling has not begun yet, so the time does not count for --duration. */
 };
 
 #endif

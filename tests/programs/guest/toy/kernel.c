@@ -20,6 +20,7 @@ FUNCTION(once)
 FUNCTION(thrice)
 FUNCTION(second_phase)
 FUNCTION(late)
+FUNCTION(panic)
 
 void start_kernel(void)
 {
@@ -38,4 +39,7 @@ void start_kernel(void)
 	second_phase();
 	for (int i = 0; i < ROUNDS; i++)
 		late();
+#ifdef PANIC
+	panic();
+#endif
 }

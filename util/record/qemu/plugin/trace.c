@@ -144,6 +144,8 @@ static void note_block(uint64_t address, const uint8_t *host)
 			recorder__send(&(struct qemu_packet){ .type = QEMU_OTHER_KERNEL }, 0);
 	} else if (address - guest.slide == settings.trigger) {
 		sampling = true;
+	} else if (address - guest.slide == settings.panic) {
+		recorder__send(&(struct qemu_packet){ .type = QEMU_PANIC }, 0);
 	} else if (address - guest.slide - settings.text >= settings.end - settings.text) {
 		note_page(address, host);
 	}
