@@ -175,7 +175,7 @@ ignored_profile_is_noticed() {
 	EOF
 	gcc -o dropping-gcc drop.c
 	# A function must be entered often for its place to show anything.
-	printf '%s:9000:900\n 1: 9000\n' main_work library_work |
+	printf '%s:9000:9000\n 1: 9000\n' main_work library_work |
 		perf-autofdo merge -q --gcc "$(gcc -dumpversion)" -o autofdo/app.afdo -
 	run 0 as_user perf-autofdo build --json make
 	same "$(jq -c '[.with_profile, .reasons]' out)" '[2,{}]'

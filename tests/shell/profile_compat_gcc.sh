@@ -9,7 +9,7 @@ need_perf_events
 PATH=$BUILD/compat:$PATH
 
 entries() {
-	dump_gcov "$1" | sed -n "s/^$2 total:[0-9]* head://p"
+	dump_gcov "$1" | sed -n "s/^$2:* total:[0-9]* head:\([0-9]*\).*/\1/p"
 }
 
 # short_program FLAG...
@@ -81,6 +81,7 @@ bootstrap() {
 		> profile_merger $*_gcc.fda $*_libcpp.fda --output_file $@ -gcov_version 2
 	END
 	sed -i 's/^> /\t/' gcc/Makefile
+	[ "$(gcc -dumpversion | cut -d. -f1)" -lt 16 ] || sed -i 's/-gcov_version 2/-gcov_version 3/' gcc/Makefile
 	# The later rounds are those of a build that is resumed.
 	for component in gcc libcpp gcc libcpp gcc; do
 		(cd prev-$component && run 0 gcc-auto-profile --all -c 10000000 make CFLAGS_FOR_TARGET=-O2 TFLAGS=)
