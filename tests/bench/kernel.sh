@@ -59,7 +59,7 @@ build_propeller() {
 
 build_timer() {
 	run-guest "$work/plain.image" \
-		'perf-autofdo record -a --kernel --method timer -F 20000 --no-profile -o /perf.data train'
+		'perf-autofdo record -a --kernel --method timer -F 50000 --no-profile -o /perf.data sh -c "train;train;train"'
 	gunzip -f perf.data.gz
 	perf-autofdo convert --binary "$work/plain.vmlinux" -o "$work/timer.prof"
 	build timer CLANG_AUTOFDO_PROFILE="$work/timer.prof"
