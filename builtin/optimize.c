@@ -233,10 +233,14 @@ static void print_plan(const struct optimize_request *request, bool as_json)
 		texts__add(&steps, "Fit the profiles to the present sources, and add them up");
 	texts__add(&steps, "Build with the profiles: %s%s%s", request->build, then, test ?: "");
 	if (request->bench)
-		texts__add(&steps, "Race the two builds (metric: %s), for at most %g s%s: %s",
-			   metric_names[request->metric], request->race_limit,
-			   request->tries_all ? ", and repeat from step 2 for each stage" : "",
-			   request->bench);
+		texts__add(&steps, "Race the two builds (metric: %s), for at most %g s: %s",
+			   metric_names[request->metric], request->race_limit, request->bench);
+	variants__for_each(variant)
+		if (request->bench && optimize__may_try_stage(request, variant))
+			texts__add(
+				&steps,
+				"If the stage '%s' suits the project, build with it and race again",
+				variant->name);
 	texts__add(&steps, "%s, and write %s",
 		   request->bench ? "Measure the winner in fresh runs, leave it built" :
 				    "Leave that build, unmeasured",
@@ -305,6 +309,18 @@ static void print_attempts(const struct outcome *outcome)
 			sampled->recipe, sampled->overall);
 }
 
+static const char *why_replaced(enum verdict verdict)
+{
+	switch (verdict) {
+	case VERDICT_FAILED:
+		return "its build failed";
+	case VERDICT_DRIFTED:
+		return "it has drifted and a new build is about as fast";
+	default:
+		return "another build beat it";
+	}
+}
+
 static void print_outcome(const struct outcome *outcome, const char *folder, const char *command)
 {
 	bool has_passed = false;
@@ -329,10 +345,10 @@ static void print_outcome(const struct outcome *outcome, const char *folder, con
 	}
 	if (outcome->existing.name)
 		pr_info("The earlier result in %s has been replaced, as %s.", folder,
-			outcome->existing.verdict == VERDICT_FAILED ? "its build failed" :
-								      "another build beat it");
+			why_replaced(outcome->existing.verdict));
 	if (!strcmp(outcome->kept, PLAIN_VARIANT)) {
-		pr_info("Kept the plain build: no build with a profile %s. The folder %s says so, and holds no profile.",
+		pr_info("Kept the plain build%s: no build with a profile %s. The folder %s says so, and holds no profile.",
+			outcome__is_undecided(outcome) ? " for now" : "",
 			has_passed ? "was faster beyond doubt" : "passed", folder);
 		return;
 	}

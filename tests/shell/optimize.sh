@@ -174,6 +174,10 @@ dry_run_runs_nothing() {
 	run 0 perf-autofdo optimize --dry-run --train 'build/app 1'
 	has out '^1\. Configure: cmake -B build -DCMAKE_BUILD_TYPE=Release\. .*cmake --build build'
 	has out '^3\. Train .*: build/app 1$'
+	lacks out "stage 'lto'"
+	run 0 perf-autofdo optimize --dry-run --train 'build/app 1' --test true
+	has out "^6\. If the stage 'lto' suits"
+	lacks out "stage 'bolt'"
 	[[ ! -e build && ! -e autofdo ]]
 	rm CMakeLists.txt
 	run 1 perf-autofdo optimize --train ./app

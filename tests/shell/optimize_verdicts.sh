@@ -117,6 +117,13 @@ echo "$1"
 EOF
 chmod +x "$TMP/noise" "$TMP/by-turn"
 
+# The plain build scores 100 and the existing one 200. The new one scores 110, or 210 in one run of three.
+cat >"$TMP/seldom-fast" <<'EOF'
+score=$("${0%/*}/by-turn" 100 200 110)
+[ "$score" != 110 ] || { echo >>runs; [ $(($(wc -l <runs) % 3)) != 0 ] || score=210; }
+echo "$score"
+EOF
+
 undecided_run_goes_on() {
 	local options=(--build 'echo >>../builds; make' --train "echo >>../trainings; $TRAIN" --bench 'sh ../bench')
 	project undecided Makefile
@@ -153,6 +160,17 @@ with_existing() {
 	fi
 	build 0 sh -c "$BUILD_AS_NEW"
 	has out 'up to date'
+}
+
+# after_drift BENCHMARK EXPECTED MESSAGE: the verdicts are those of the existing and new builds.
+after_drift() {
+	project "drifted $RANDOM" Makefile
+	cp -r "$TMP/undecided/autofdo" .
+	sed -i 's/churn/stir/' ./*.[ch]
+	optimize 0 app "$TRAIN" --bench "$1" --build "$BUILD_AS_NEW"
+	same "$(jq -c '[.existing.verdict, .variants[0].verdict]' out)" "$2"
+	has err "$3"
+	[[ $2 != '["kept"'* ]] || diff -r autofdo "$TMP/undecided/autofdo"
 }
 
 broken_result_is_not_deleted() {
@@ -232,6 +250,12 @@ test_case 'an undecided run goes on' undecided_run_goes_on
 test_case 'an existing result stays, against an equal' with_existing '100 125 125' '["no gain","profile","kept"]' 'autofdo is unchanged'
 test_case 'a faster build replaces it' with_existing '100 125 150' '["faster","early","beaten"]' 'has been replaced'
 test_case 'so does the plain build' with_existing '100 80 70' '["no gain","plain","slower"]' 'has been replaced'
+test_case 'a drifted result gives way to an equal' after_drift "$TMP/by-turn 100 125 125" \
+	'["drifted","kept"]' 'replaced, as it has drifted'
+test_case 'but not to a build that loses a race of few pairs' after_drift \
+	"$TMP/by-turn 100 200 110 | tee score; ! grep -qx 110 score || sleep 2" '["kept","slower"]' 'is unchanged'
+test_case 'or that is mostly slower in an undecided one' after_drift \
+	"sh $TMP/seldom-fast" '["kept","undecided"]' 'is unchanged'
 test_case 'a result that fails or is damaged is not deleted' broken_result_is_not_deleted
 test_case "the kernel's share is named" kernel_time_is_named
 test_case 'CPU time decides on a real difference' cpu_time_decides

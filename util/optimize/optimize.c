@@ -212,14 +212,26 @@ static int optimization__check_suits(const struct optimization *run, const struc
 	return 0;
 }
 
+static bool request__wants_stage(const struct optimize_request *request,
+				 const struct variant *stage)
+{
+	return request->only ? stage == request->only : request->tries_all || stage->is_quick;
+}
+
+bool optimize__may_try_stage(const struct optimize_request *request, const struct variant *stage)
+{
+	return variant__is_stage(stage) && request__wants_stage(request, stage) &&
+	       !request->export && (request->train || !variant__needs_training(stage)) &&
+	       (request->test || !stage->needs_test);
+}
+
 /* Whether the options ask for @variant. A stage that is named adds to the usual first variant. */
 static bool optimization__wants(const struct optimization *run, const struct variant *variant)
 {
 	const struct optimize_request *request = run->request;
 
 	if (variant__is_stage(variant))
-		return request->only ? variant == request->only :
-				       request->tries_all || variant->is_quick;
+		return request__wants_stage(request, variant);
 	if (!request->train)
 		return variant == run->stages.production.variant;
 	if (request->only && !variant__is_stage(request->only))

@@ -29,9 +29,4 @@ static inline bool interval__is_faster(const struct interval *interval)
 	return interval->is_valid && interval->low > 1;
 }
 
-static inline bool interval__is_slower(const struct interval *interval)
-{
-	return interval->is_valid && interval->high < 1;
-}
-
 #endif

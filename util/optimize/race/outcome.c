@@ -3,9 +3,10 @@
 #include "util/optimize/race/outcome.h"
 
 static const char *const verdict_names[NR_VERDICTS] = {
-	[VERDICT_KEPT] = "kept",     [VERDICT_NOT_FASTER] = "not faster",
-	[VERDICT_SLOWER] = "slower", [VERDICT_BEATEN] = "beaten",
-	[VERDICT_FAILED] = "failed", [VERDICT_UNDECIDED] = "undecided",
+	[VERDICT_UNDECIDED] = "undecided",   [VERDICT_KEPT] = "kept",
+	[VERDICT_NOT_FASTER] = "not faster", [VERDICT_SLOWER] = "slower",
+	[VERDICT_BEATEN] = "beaten",	     [VERDICT_DRIFTED] = "drifted",
+	[VERDICT_FAILED] = "failed",
 };
 
 const char *verdict__name(enum verdict verdict)

@@ -13,6 +13,7 @@ enum verdict {
 	VERDICT_NOT_FASTER, /* Any gain over the build that it raced is negligible. */
 	VERDICT_SLOWER,
 	VERDICT_BEATEN, /* It led until another build was faster. */
+	VERDICT_DRIFTED, /* It no longer fits the sources, and a new build is about as fast. */
 	VERDICT_FAILED, /* It did not build, failed the test, or behaved unlike the plain build. */
 	NR_VERDICTS,
 };

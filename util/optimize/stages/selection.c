@@ -4,12 +4,15 @@
 
 /* A smaller gain than this is not worth a longer race. */
 #define SMALLEST_SOUGHT 0.01
+/* A new build may measure this much below a result that has drifted, and still take its place. */
+#define LARGEST_TIE 0.02
 
 static enum verdict interval__verdict(const struct interval *speedup)
 {
 	if (interval__is_faster(speedup))
 		return VERDICT_KEPT;
-	if (interval__is_slower(speedup) && speedup->value < 1 - RACE_NEGLIGIBLE)
+	/* A race of long runs ends early if it loses every pair, however few they are. */
+	if (speedup->high < 1 && speedup->value < 1 - RACE_NEGLIGIBLE)
 		return VERDICT_SLOWER;
 	return speedup->high < 1 + RACE_NEGLIGIBLE ? VERDICT_NOT_FASTER : VERDICT_UNDECIDED;
 }
@@ -111,6 +114,12 @@ static void selection__fall_back(struct workspace *space, struct judged **leader
 	*leader = earlier ?: space->plain;
 }
 
+/* A race may be undecided although the build is far slower, so the estimate counts too. */
+static bool attempt__ties(const struct attempt *attempt)
+{
+	return attempt->verdict != VERDICT_SLOWER && attempt->speedup.value > 1 - LARGEST_TIE;
+}
+
 int selection__challenge(struct workspace *space, struct judged **leader, struct judged *candidate,
 			 struct error *err)
 {
@@ -139,14 +148,18 @@ int selection__challenge(struct workspace *space, struct judged **leader, struct
 		selection__fall_back(space, leader);
 		return selection__challenge(space, leader, candidate, err);
 	}
-	if (!ret && (*leader)->has_drifted && candidate->attempt.verdict != VERDICT_SLOWER)
-		candidate->attempt.verdict = VERDICT_KEPT;
-	if (!ret && candidate->attempt.verdict == VERDICT_KEPT) {
+	if (ret)
+		return ret;
+	if (candidate->attempt.verdict == VERDICT_KEPT)
 		(*leader)->attempt.verdict = VERDICT_BEATEN;
-		candidate->beaten = *leader;
-		*leader = candidate;
-	}
-	return ret;
+	else if ((*leader)->has_drifted && attempt__ties(&candidate->attempt))
+		(*leader)->attempt.verdict = VERDICT_DRIFTED;
+	else
+		return 0;
+	candidate->attempt.verdict = VERDICT_KEPT;
+	candidate->beaten = *leader;
+	*leader = candidate;
+	return 0;
 }
 
 /* A measured result stays, unless the plain build is faster twice over. */
