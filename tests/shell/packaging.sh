@@ -25,6 +25,10 @@ root="$TMP/the root"
 build install-compat DESTDIR="$root" prefix=/opt/x
 main_job "$root/opt/x/bin"
 has "$root/opt/x/lib/systemd/system/perf-autofdo@.service" '"/opt/x/bin/perf-autofdo"'
+docs=$root/opt/x/share/doc/perf-autofdo
+grep -oP '\]\(\K[^)]+' "$docs/README.md" | while read -r link; do
+	[ -e "$docs/$link" ] || fail "the installed README links to $link, which is missing"
+done
 installed=(env -u PERF_AUTOFDO_BUILD PATH="$root/opt/x/bin:/usr/bin:/bin" MANPATH="$root/opt/x/share/man")
 run 0 "${installed[@]}" perf autofdo --help
 has out 'Sampled profiles for GCC and Clang'
