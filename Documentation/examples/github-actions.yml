@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
-# Copy this to .github/workflows, and put in your own build and training commands. The repository
-# variable PERF_AUTOFDO_URL is where perf-autofdo is cloned from.
+# Copy this to .github/workflows, and put in your own build, training and test commands. The
+# repository variable PERF_AUTOFDO_URL is where perf-autofdo is cloned from.
 name: Renew the profile
 on:
   workflow_dispatch:
@@ -28,7 +28,7 @@ jobs:
           perf-autofdo build --strict --json -- make >build.json || status=$?
           case $status in
           0) ;;
-          3) perf-autofdo optimize --json --train './app' >optimize.json ;;
+          3) perf-autofdo optimize --json --train './app' --test 'make check' >optimize.json ;;
           *) exit $status ;;
           esac
       - name: Commit a new result

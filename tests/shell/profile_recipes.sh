@@ -41,7 +41,6 @@ follow_loop() {
 	git init -q
 	make -s
 	cp app plain
-	./app >expected
 	recipe project
 	has <(git ls-files) autofdo/app.afdo
 	recipe ci
