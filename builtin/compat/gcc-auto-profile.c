@@ -19,7 +19,7 @@ int cmd_gcc_auto_profile(int argc, const char **argv)
 		vec__push(&args, argv[first++]);
 	/* Builds pass --all only because the original converter needs the kernel's mappings. */
 	if (first < argc && !strcmp(argv[first], "--all") && first++ == 1)
-		pr_info("--all: recording user code only, which is all that create_gcov needs");
+		pr_debug("--all: recording user code only, which is all that create_gcov needs");
 	/* With the NULL that ends argv. */
 	vec__append(&args, argv + first, argc - first + 1);
 	status = cmd_record_branches(args.nr - 1, args.v);

@@ -99,6 +99,7 @@ static void tell_verdict(const struct converted *profile, struct messages *messa
 	const struct resolve_stats *stats = &profile->stats;
 	const char *rate = profile->by_period ? "as long, or sample more often (a lower -c)" :
 						"as long, or sample more often (-F)";
+	double needed = resolve_stats__needed_agreement(stats, profile->samples);
 	double longer = converted__run_longer(profile);
 
 	if (profile->whole_run)
@@ -115,11 +116,11 @@ static void tell_verdict(const struct converted *profile, struct messages *messa
 	else if (longer <= 1)
 		messages__note(messages, "Enough data: two halves of the samples overlap by %.2f.",
 			       stats->agreement);
-	else if (!resolve_stats__halves_agree(stats, profile->samples))
+	else if (stats->agreement < needed)
 		messages__note(
 			messages,
-			"Not enough data yet: two halves of the samples overlap by %.2f. Run about %.0f times %s.",
-			stats->agreement, longer, rate);
+			"Not enough data yet: two halves of the samples overlap by %.3f, and with this many they must by %.3f. Run about %.0f times %s.",
+			stats->agreement, needed, longer, rate);
 	else if (resolve_stats__shortfall(stats, profile->samples) > 1)
 		messages__note(messages,
 			       "Not enough data yet: %" PRIu64

@@ -314,7 +314,7 @@ double resolve_stats__shortfall(const struct resolve_stats *stats, u64 samples)
 	return fmax(fmax(factor, 1.1), fewest / (samples ?: 1));
 }
 
-bool resolve_stats__halves_agree(const struct resolve_stats *stats, u64 samples)
+double resolve_stats__needed_agreement(const struct resolve_stats *stats, u64 samples)
 {
-	return 1 - stats->agreement <= resolve_stats__allowed_disagreement(stats, samples);
+	return 1 - resolve_stats__allowed_disagreement(stats, samples);
 }

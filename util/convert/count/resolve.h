@@ -33,7 +33,7 @@ int counts__resolve(struct counts *counts, enum counts_kind kind,
 
 /* How many times as many samples would be enough, given @samples; at most 1 if these are. */
 double resolve_stats__shortfall(const struct resolve_stats *stats, u64 samples);
-/* Whether two halves of the samples give much the same counts. */
-bool resolve_stats__halves_agree(const struct resolve_stats *stats, u64 samples);
+/* The least overlap of two halves of that many samples that is enough. */
+double resolve_stats__needed_agreement(const struct resolve_stats *stats, u64 samples);
 
 #endif
