@@ -108,6 +108,7 @@ struct model_run {
 	size_t nr;
 	u64 start; /* the address of the first instruction */
 	enum model_end end;
+	bool predicted; /* It ended at a system call, and those leave this CPU's predictors as they were. */
 };
 
 /* A thread's registers, in the model's own layout: those of a sample, or all that a stop gives. */

@@ -26,6 +26,7 @@ struct program {
 		cut_block; /* Unless it is 0, runs from this block on get a fifth of the depth. */
 	unsigned int stand_in; /* Runs from this block on have thrice their period, and say so. */
 	unsigned int idle_ticks; /* After each run, this many ticks give only their addresses. */
+	bool predicted; /* Its system calls leave the predictors as they were. */
 };
 
 static u64 start_of(unsigned int block)
@@ -65,7 +66,9 @@ static void add_run(struct program *program, size_t at, u64 time)
 	}
 	if (!nr)
 		return;
-	newest->flags |= (step->block == SYSCALL) << 3 | stands_in << 2;
+	if (step->block == SYSCALL)
+		newest->flags |= 1 << 3 | program->predicted << 1;
+	newest->flags |= stands_in << 2;
 	run_weights__add(program->weights, &program->runs,
 			 &(struct sample){ .time = time,
 					   .period = stands_in ? 3 * PERIOD : PERIOD,
@@ -266,8 +269,25 @@ static double spread_with_loop(int turns)
 	return SPREAD(&program, 25, 51, 61, 101);
 }
 
+/* One phase is a few branches around a system call, which slows the code after it unless @predicted. */
+static double spread_with_tight_loop(bool predicted)
+{
+	struct program program = { .predicted = predicted, .idle_ticks = 5 };
+
+	add_loop(&program, 100, 4, 25000, 8);
+	for (int i = 0; i < 100000; i++) {
+		vec__push(&program.steps, { SYSCALL, 0, 0 });
+		vec__push(&program.steps, { 1, 5, predicted ? 5 : 105 });
+		add_loop(&program, 10, 5, 1, 4);
+	}
+	record(&program);
+	return SPREAD(&program, 13, 101);
+}
+
 static int test__loop_and_barrier(void)
 {
+	TEST_ASSERT(spread_with_tight_loop(true) < 1.3);
+	TEST_ASSERT(spread_with_tight_loop(false) < 1.3);
 	TEST_ASSERT(spread_with_loop(10) < 1.2);
 	TEST_ASSERT(spread_with_loop(100) < 1.2);
 	/* These take longer than a run does. */

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <sys/syscall.h>
+#include <unistd.h>
 #include <linux/kernel.h>
 #include "arch/x86/model/model.h"
 
@@ -50,24 +52,38 @@ static void copy_pages(void)
 	asm volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");
 }
 
-static noinline u64 callee(u64 value)
-{
-	asm volatile("");
-	return value * 3 + 1;
-}
-
 /* This file's estimate for one turn of the loop below. */
 #define CYCLES_PER_CALL 8
 #define CALLS 64
 
+/* This is in assembly, so that its speed does not depend on our own compiler flags. */
 static void call_in_loop(void)
 {
-	u64 value = 0;
+	u64 value = 0, turns = CALLS;
 
-	for (int i = 0; i < CALLS; i++) {
-		value = callee(value);
-		asm volatile("" : "+r"(value), "+r"(i));
-	}
+	asm volatile("lea -128(%%rsp), %%rsp\n" /* Step over the red zone. */
+		     "jmp 2f\n"
+		     ".p2align 4\n"
+		     "1: lea 1(%0, %0, 2), %0\n"
+		     "ret\n"
+		     ".p2align 4\n"
+		     "2: call 1b\n"
+		     "dec %1\n"
+		     "jnz 2b\n"
+		     "lea 128(%%rsp), %%rsp"
+		     : "+r"(value), "+r"(turns));
+}
+
+#define NESTED_CALLS 6
+
+/* Make a cheap system call that the sandbox allows, and then return through @depth more functions. */
+static noinline void call_kernel(int depth)
+{
+	if (depth)
+		call_kernel(depth - 1);
+	else
+		syscall(SYS_close, -1);
+	asm volatile("");
 }
 
 /* Like TIME(), for a load from memory. Each waits for the last, in an order that is not prefetched. */
@@ -100,7 +116,10 @@ void costs__init(struct costs *costs)
 	 * therefore timed against such code, rather than against the clock's cycles.
 	 */
 	double cycle = (double)TIME(call_in_loop()) / CALLS / CYCLES_PER_CALL;
+	double nested = TIME(call_kernel(NESTED_CALLS)), flat = TIME(call_kernel(0));
 
+	/* That depends on the kernel's mitigations for this CPU. A mispredicted return takes several calls' time. */
+	costs->keeps_predictors = (nested - flat) / NESTED_CALLS < 2 * CYCLES_PER_CALL * cycle;
 	costs->divide = TIME(asm volatile("or $-256, %0; xor %k1, %k1; div %2"
 					  : "+a"(value), "=&d"(high)
 					  : "r"(1009UL))) /

@@ -16,7 +16,7 @@
 #define RECENT_MISSES 4
 /* A run's first access to a page is likely to miss the TLB and the nearest cache. */
 #define FIRST_ACCESS_CYCLES 60
-/* The kernel clears the CPU's predictors, so the first returns after a system call are slow. */
+/* Where the kernel clears the CPU's predictors, the first returns after a system call are slow. */
 #define AFTER_SYSCALL_CYCLES 30
 
 struct insn;
@@ -28,6 +28,7 @@ struct costs {
 	u32 page_copy, page_fill; /* REP MOVSB and REP STOSB of a page that is in the cache */
 	u32 lock; /* an atomic operation that no other CPU contends for */
 	u32 miss; /* a load from memory, in a page that the TLB lacks */
+	bool keeps_predictors; /* Returns are as fast after a system call as elsewhere. */
 
 	struct hashmap blocks; /* a block's size and times, by its module's key and its offset */
 	u64 missed_pages[RECENT_MISSES], nr_misses;

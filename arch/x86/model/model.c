@@ -413,6 +413,7 @@ static void x86_model__run(struct model *model, struct model_run *run)
 	model->run = run;
 	model->work_left = WORK_FLOOR + run->depth * WORK_PER_BRANCH;
 	run->nr = 0;
+	run->predicted = false;
 	run->start = model->start.ip;
 	memset(run->cycles, 0, (run->depth + 1) * sizeof(*run->cycles));
 	model->clock = x86_host__clock(NULL);
@@ -432,7 +433,8 @@ static void x86_model__run(struct model *model, struct model_run *run)
 	       (clock__now() < run->memory->deadline || end_run(model, MODEL_LIMIT)));
 	collect_trace(model);
 	/* Each stretch that ends at a system call also began after one. */
-	if (run->end == MODEL_SYSCALL && run->nr)
+	run->predicted = run->end == MODEL_SYSCALL && model->costs.keeps_predictors;
+	if (run->end == MODEL_SYSCALL && run->nr && !run->predicted)
 		add_cycles(&run->cycles[run->nr - 1], AFTER_SYSCALL_CYCLES);
 }
 

@@ -16,6 +16,8 @@
 #define DISTANCE_BITS 3
 /* A trace stays in a loop if its first range comes this often in its second half. */
 #define LEAST_TURNS 8
+/* This many short traces, with no longer one, show a tight loop. */
+#define LEAST_TIGHT_TRACES 4
 /* The fractional parts of its multiples are spread evenly. */
 #define GOLDEN_RATIO 1.618033988749895
 
@@ -172,6 +174,25 @@ static double barrier_search__lead_of_longest(const struct barrier_search *searc
 	return AFTER_BARRIER_CYCLES + trace->cycles / fmax(4 * followers - 3, 1);
 }
 
+/*
+ * If all runs that got to a barrier were very short, they are in a tight loop around it. That stays in
+ * the caches, and so runs at full speed unless the barrier clears the predictors. Return the time of
+ * the branches that @trace lacks from such a loop, or else 0.
+ */
+static double barrier_search__lead_in_tight_loop(const struct barrier_search *search,
+						 const struct trace *trace)
+{
+	const struct sightings *last;
+
+	if (!trace->predicted || trace->nr < 2)
+		return 0;
+	last = &search->sightings[search->batch->entries.v[trace->first + trace->nr - 1]];
+	if (last->traces < LEAST_TIGHT_TRACES || last->max_depth >= TIGHT_LOOP_BRANCHES)
+		return 0;
+	/* On average a run starts halfway to its first branch. */
+	return (last->max_depth + 1.5 - trace->nr) * trace->cycles / trace->nr;
+}
+
 /* The distance to the barrier ahead tells a loop's turns, and a function's callers, apart. */
 static double barrier_search__lead_of_blocked(const struct barrier_search *search,
 					      const struct trace *trace)
@@ -243,7 +264,8 @@ void batch__find_barriers(struct batch *batch)
 	}
 	vec__sort(&blocked, longest_first);
 	vec__for_each(&blocked, trace) {
-		(*trace)->lead = barrier_search__lead_of_blocked(&search, *trace);
+		(*trace)->lead = barrier_search__lead_in_tight_loop(&search, *trace) ?:
+					 barrier_search__lead_of_blocked(&search, *trace);
 		barrier_search__note(&search, *trace);
 	}
 	vec__exit(&blocked);

@@ -21,12 +21,15 @@
 /* A trace with fewer branches than this is taken to cover at least this many cycles. */
 #define TRACE_FEW_BRANCHES 128
 #define TRACE_LEAST_REACH 1500
+/* A tight loop around a barrier has fewer branches than this. */
+#define TIGHT_LOOP_BRANCHES 16
 
 struct trace {
 	u32 first, nr; /* its entries in the batch */
 	u64 time;
 	double period;
 	bool blocked; /* A barrier ended it. */
+	bool predicted; /* That barrier leaves the CPU's predictors as they were. */
 	bool stands_in; /* Much of its period is the time of ticks that gave no run. */
 	bool in_half;
 

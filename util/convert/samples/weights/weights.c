@@ -74,6 +74,7 @@ void run_weights__add(struct run_weights *weights, struct runs *runs, const stru
 	const struct branch_entry *entry = sample->branches + sample->nr_branches;
 	struct batch *batch = &weights->batch;
 	struct trace *trace;
+	bool is_foreseen;
 
 	if (weights->legacy) {
 		legacy_weights__add(weights->legacy, runs, sample, positions, in_half);
@@ -87,6 +88,9 @@ void run_weights__add(struct run_weights *weights, struct runs *runs, const stru
 			  { .first = batch->entries.nr, .time = sample->time, .scale = 1 });
 	}
 	trace = &batch->traces.v[batch->traces.nr - 1];
+	trace->predicted = BRANCH_PREDICTED(sample->branches[0].flags);
+	/* Our predictor needs many runs to learn a loop from such short ones. */
+	is_foreseen = trace->predicted && sample->nr_branches < TIGHT_LOOP_BRANCHES;
 	vec__reserve(&batch->entries, sample->nr_branches);
 	vec__reserve(&batch->cycles, sample->nr_branches);
 	for (; entry-- > sample->branches; positions++) {
@@ -98,7 +102,8 @@ void run_weights__add(struct run_weights *weights, struct runs *runs, const stru
 		/* Places, unlike addresses, are the same in every process. */
 		range = &runs->list.v[*positions];
 		if (!predictor__take(&weights->predictor, trace->nr++,
-				     range->from * 31 + range->to))
+				     range->from * 31 + range->to) &&
+		    !is_foreseen)
 			cycles = min_t(u32, cycles + MISPREDICT_CYCLES, UINT16_MAX);
 		batch->entries.v[batch->entries.nr++] = *positions;
 		batch->cycles.v[batch->cycles.nr++] = cycles;

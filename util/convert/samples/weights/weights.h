@@ -18,6 +18,8 @@
 
 /* In branch_entry.flags. The newest entry is marked as aborted if a barrier ended the run. */
 #define BRANCH_ABORTED(flags) ((flags) >> 3 & 1)
+/* It is also marked as predicted if that barrier leaves the CPU's predictors as they were. */
+#define BRANCH_PREDICTED(flags) ((flags) >> 1 & 1)
 /* It is marked as in a transaction if the run also stands for ticks that gave none. */
 #define BRANCH_IN_TX(flags) ((flags) >> 2 & 1)
 #define BRANCH_CYCLES(flags) ((flags) >> 4 & 0xffff)

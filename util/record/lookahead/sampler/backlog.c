@@ -99,6 +99,7 @@ static void backlog__write_run(struct backlog *backlog, const struct queued_run 
 				sample.entries[1].cycles + sample.entries[0].cycles, UINT16_MAX);
 		sample.entries[0].cycles = 0;
 		sample.entries[0].abort = run->blocked && end == run->nr;
+		sample.entries[0].predicted = sample.entries[0].abort && run->predicted;
 		sample.entries[0].in_tx = stands_in;
 		recording__write(backlog->rec, &sample.head.header);
 	}

@@ -60,6 +60,7 @@ struct queued_run {
 	u64 start; /* the address of its first instruction */
 	u64 nr, certain, stable; /* numbers of branches; see engine/memory.h */
 	u32 blocked; /* not 0 if it ended at an instruction that no run gets past */
+	u32 predicted; /* the model's */
 	u32 unknown; /* not 0 if it ended with MODEL_UNKNOWN */
 	u32 restarted; /* the job's */
 };

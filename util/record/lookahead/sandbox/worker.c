@@ -99,6 +99,7 @@ static bool queue_run(struct channel *channel, const struct runner *runner, cons
 		.stable = runner->stable,
 		.blocked = run->end == MODEL_SYSCALL || run->end == MODEL_UNMODELLED ||
 			   run->end == MODEL_SPINS,
+		.predicted = run->predicted,
 		.unknown = run->end == MODEL_UNKNOWN,
 		.restarted = job->restarted,
 	};
