@@ -118,7 +118,7 @@ void costs__init(struct costs *costs)
 	double cycle = (double)TIME(call_in_loop()) / CALLS / CYCLES_PER_CALL;
 	double nested = TIME(call_kernel(NESTED_CALLS)), flat = TIME(call_kernel(0));
 
-	/* That depends on the kernel's mitigations for this CPU. A mispredicted return takes several calls' time. */
+	/* A return that the CPU mispredicts takes as long as several calls. */
 	costs->keeps_predictors = (nested - flat) / NESTED_CALLS < 2 * CYCLES_PER_CALL * cycle;
 	costs->divide = TIME(asm volatile("or $-256, %0; xor %k1, %k1; div %2"
 					  : "+a"(value), "=&d"(high)

@@ -432,8 +432,8 @@ static void x86_model__run(struct model *model, struct model_run *run)
 	while (serve(model) &&
 	       (clock__now() < run->memory->deadline || end_run(model, MODEL_LIMIT)));
 	collect_trace(model);
-	/* Each stretch that ends at a system call also began after one. */
 	run->predicted = run->end == MODEL_SYSCALL && model->costs.keeps_predictors;
+	/* Each stretch that ends at a system call also began after one. */
 	if (run->end == MODEL_SYSCALL && run->nr && !run->predicted)
 		add_cycles(&run->cycles[run->nr - 1], AFTER_SYSCALL_CYCLES);
 }
