@@ -101,6 +101,7 @@ int cmd_convert(int argc, const char **argv)
 		OPTS_VERBOSITY(),
 		OPT_END(),
 	};
+	struct error err;
 	int status;
 
 	if (parse_options(argc, argv, options, usage, 0))
@@ -116,7 +117,7 @@ int cmd_convert(int argc, const char **argv)
 				       "-o names one profile, so it goes with one --binary");
 
 	convert__drop_privileges(&opts);
-	status = convert__and_tell(&conversion, &opts);
+	status = convert__and_tell(&conversion, &opts, &err) ? builtin__fail(&err) : 0;
 	if (!status && as_json) {
 		struct json json = { .fp = stdout };
 

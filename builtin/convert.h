@@ -44,8 +44,9 @@ int convert__parse_percent(const struct option *opt, const char *arg, int unset)
 
 /* Give up the privileges that a conversion with @opts does not need, or exit with an error. */
 void convert__drop_privileges(const struct convert_options *opts);
-/* Convert, and print the summary or the error. Returns the exit status. */
-int convert__and_tell(struct conversion *conversion, const struct convert_options *opts);
+/* Convert, and print the summary. */
+int convert__and_tell(struct conversion *conversion, const struct convert_options *opts,
+		      struct error *err);
 /* Add "used", "left_out" and "profiles" to the JSON object that is open. */
 void convert__json(struct json *json, const struct conversion *conversion);
 

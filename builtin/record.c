@@ -178,7 +178,8 @@ static void record__parse(struct record *record, int argc, const char **argv)
 static int convert_and_describe(struct conversion *conversion, const struct convert_options *opts,
 				struct json *json)
 {
-	int status = convert__and_tell(conversion, opts);
+	struct error err;
+	int status = convert__and_tell(conversion, opts, &err) ? builtin__fail(&err) : 0;
 
 	convert__json(json, conversion);
 	return status;

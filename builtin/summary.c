@@ -110,11 +110,11 @@ static void print_profile(const struct converted *profile, struct messages *mess
 		pr_info("Or, from any folder, with just: @%s", profile->flags_file);
 }
 
-int convert__and_tell(struct conversion *conversion, const struct convert_options *opts)
+int convert__and_tell(struct conversion *conversion, const struct convert_options *opts,
+		      struct error *err)
 {
 	struct messages found = {};
-	struct error err;
-	int ret = convert__run(conversion, opts, &err);
+	int ret = convert__run(conversion, opts, err);
 
 	totals__diagnose(&conversion->totals, &found);
 	vec__for_each(&found.list, message)
@@ -125,7 +125,7 @@ int convert__and_tell(struct conversion *conversion, const struct convert_option
 		print_fates(conversion);
 	vec__for_each(&conversion->profiles, profile)
 		print_profile(profile, opts->messages);
-	return ret ? builtin__fail(&err) : 0;
+	return ret;
 }
 
 static void json_profile(struct json *json, const struct converted *profile)

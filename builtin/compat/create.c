@@ -20,7 +20,7 @@ struct create {
 	bool use_lbr, use_lbr_given;
 	bool flow_sensitive, flow_sensitive_given;
 	bool symbol_list;
-	bool unsampled; /* The conversion failed because there were no samples. */
+	bool can_be_empty; /* The original tool writes a profile even if there are no samples. */
 };
 
 #define FLAGS_CREATE(create)                                                                       \
@@ -52,12 +52,47 @@ static int create__edit(struct profile *profile, void *ctx, struct error *err)
 	return shared_flags__trim(&create->shared, profile, err);
 }
 
+/* In a bootstrap, the compiler of another stage has the same name, and so seems to be stale. */
+static bool is_unsampled(const struct conversion *conversion)
+{
+	return conversion->failure == CONVERT_UNSAMPLED ||
+	       (conversion->failure == -ESTALE && bootstrap__is_converting());
+}
+
+static bool empty_is_allowed(void)
+{
+	return bootstrap__is_converting() || !strcmp(getenv(ALLOW_EMPTY) ?: "", "1");
+}
+
+/* Some builds need a profile even of a program that has no samples. */
+static int write_empty(const struct convert_options *opts, struct error *err)
+{
+	struct annotate_target target = opts->target;
+	struct profile empty = {};
+	struct binary *binary;
+	int ret = binary__open(*opts->binaries.v, NULL, &binary, err);
+
+	if (ret)
+		return ret;
+	ret = annotate__choose(&target, binary, NULL, err);
+	ret = ret ?: profile__write(&empty, opts->output, target.format, err);
+	binary__close(binary);
+	if (!ret)
+		pr_warning("%s has no samples; wrote an empty %s, as %s", *opts->binaries.v,
+			   opts->output,
+			   bootstrap__is_converting() ? "GCC's bootstrap needs" :
+							ALLOW_EMPTY " asks");
+	return ret;
+}
+
 static int create__run(struct create *create)
 {
 	struct convert_options *opts = &create->opts;
 	struct messages messages = { .show = builtin__show };
 	struct conversion conversion = {};
-	int status;
+	struct error err;
+	bool unsampled;
+	int ret;
 
 	if (create->profiler && !word__matches(create->profiler, WORDS("perf", "perf_spe")))
 		flags__die("--profiler=%s is not supported; only perf and perf_spe are",
@@ -72,57 +107,33 @@ static int create__run(struct create *create)
 	opts->edit = create__edit;
 	opts->edit_ctx = create;
 	convert__drop_privileges(opts);
-	status = convert__and_tell(&conversion, opts);
-	/* In a bootstrap, the compiler of another stage has the same name. */
-	create->unsampled = conversion.failure == CONVERT_UNSAMPLED ||
-			    (conversion.failure == -ESTALE && bootstrap__is_converting());
+	ret = convert__and_tell(&conversion, opts, &err);
+	unsampled = create->can_be_empty && is_unsampled(&conversion);
+	if (unsampled && empty_is_allowed())
+		ret = write_empty(opts, &err);
+	if (ret)
+		builtin__fail(&err);
+	if (unsampled && !empty_is_allowed())
+		pr_info("To go on with an empty profile instead, set " ALLOW_EMPTY "=1.");
 	conversion__exit(&conversion);
 	messages__exit(&messages);
 	texts__exit(&create->inputs);
 	opts->messages = NULL;
-	return status ? EXIT_NOT_CONVERTED : 0;
-}
-
-/* Some builds need a profile even of a program that has no samples. */
-static int write_empty_if_allowed(const struct convert_options *opts)
-{
-	const char *allowed = getenv(ALLOW_EMPTY);
-	struct annotate_target target = opts->target;
-	struct binary *binary = NULL;
-	struct profile empty = {};
-	struct error err;
-	int ret;
-
-	if (!bootstrap__is_converting() && (!allowed || strcmp(allowed, "1"))) {
-		pr_info("To go on with an empty profile instead, set " ALLOW_EMPTY "=1.");
-		return EXIT_NOT_CONVERTED;
-	}
-	ret = binary__open(*opts->binaries.v, NULL, &binary, &err);
-	ret = ret ?: annotate__choose(&target, binary, NULL, &err);
-	ret = ret ?: profile__write(&empty, opts->output, target.format, &err);
-	if (binary)
-		binary__close(binary);
-	if (ret) {
-		builtin__fail(&err);
-		return EXIT_NOT_CONVERTED;
-	}
-	pr_warning("wrote an empty %s, as %s", opts->output,
-		   bootstrap__is_converting() ? "GCC's bootstrap needs" : ALLOW_EMPTY " asks");
-	return 0;
+	return ret ? EXIT_NOT_CONVERTED : 0;
 }
 
 int cmd_create_gcov(int argc, const char **argv)
 {
 	struct create create = { .opts.output = "fbdata.afdo",
 				 .binary = "data.binary",
-				 .input = "perf.data" };
+				 .input = "perf.data",
+				 .can_be_empty = true };
 	const struct flag flags[] = {
 		FLAGS_CREATE(&create),
 		FLAG("gcov", STRING, &create.opts.output, "the profile (default: fbdata.afdo)"),
 		FLAG_ONLY("use_discriminator_encoding", BOOL, "false"),
 		{},
 	};
-	int status;
 
 	flags__parse(argc, argv, "", flags, &create.shared);
 	create.opts.target.format = create.shared.gcov_version;
@@ -132,8 +143,7 @@ int cmd_create_gcov(int argc, const char **argv)
 		/* A build that was killed may have left a recording with no header. */
 		create.opts.skip_bad = create.inputs.nr > 1;
 	}
-	status = create__run(&create);
-	return create.unsampled ? write_empty_if_allowed(&create.opts) : status;
+	return create__run(&create);
 }
 
 /* For Propeller, --profile is paths between @separators, or "@FILE" with a path on each line. */

@@ -37,6 +37,8 @@ run 255 create_gcov --profile exit.data --gcov none
 has err PERF_AUTOFDO_ALLOW_EMPTY
 PERF_AUTOFDO_ALLOW_EMPTY=1 run 255 create_gcov --profile missing.data --gcov none
 PERF_AUTOFDO_ALLOW_EMPTY=1 run 0 create_gcov --profile exit.data --gcov empty.afdo
+has err 'has no samples; wrote an empty'
+lacks err error
 gcc -O2 -fauto-profile=empty.afdo -c "$SRC/Documentation/examples/app.c"
 profile_merger empty.afdo a.afdo --output_file b.afdo
 cmp a.afdo b.afdo
