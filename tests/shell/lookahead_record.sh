@@ -40,12 +40,13 @@ test_case "a deep run is split, and each event's periods add up to the CPU time"
 profgen_reads() {
 	need_long
 	need llvm-profgen-19
-	survives 40 ./victim masked
+	# The shell has the first runs. The program's first ticks, at a rate this low, give none.
+	survives 10 -F 100 sh -c 'i=0; while [ $((i += 1)) -lt 100000 ]; do :; done; ./victim masked; exit'
 	chown "$(id -u)" perf.data
 	run 0 llvm-profgen-19 --perfdata perf.data --binary victim --format text --output victim.prof
 	has victim.prof '^collatz:[1-9]'
 }
-test_case 'llvm-profgen reads them' profgen_reads
+test_case 'llvm-profgen reads them, of a program that a shell starts' profgen_reads
 
 many_tasks() {
 	survives 40 ./victim "$1"

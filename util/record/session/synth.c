@@ -28,6 +28,19 @@ void synth__comm(struct recording *rec, pid_t pid, pid_t tid, u64 time)
 	synthesize(rec, PERF_RECORD_COMM, 0, comm, comm, pid, tid, time);
 }
 
+void synth__marker(struct recording *rec, pid_t pid, u64 time, const char *name)
+{
+	struct perf_record_mmap2 map = { .pid = pid,
+					 .tid = pid,
+					 .start = 1ULL << 62,
+					 .len = getpagesize(),
+					 .flags = MAP_PRIVATE };
+
+	snprintf(map.filename, sizeof(map.filename), "%s", name);
+	synthesize(rec, PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER | PERF_RECORD_MISC_MMAP_DATA, map,
+		   filename, pid, pid, time);
+}
+
 static bool wants_data_mappings(const struct plan *plan)
 {
 	vec__for_each(&plan->events, event)

@@ -18,6 +18,9 @@
 void synth__process(struct recording *rec, pid_t pid, u64 time, char *maps);
 void synth__comm(struct recording *rec, pid_t pid, pid_t tid, u64 time);
 
+/* Write a mapping that only marks a point in @pid's samples. No CPU can have its address. */
+void synth__marker(struct recording *rec, pid_t pid, u64 time, const char *name);
+
 /* Write the mapping of the kernel or a module. */
 void synth__kernel_mapping(struct recording *rec, const char *name, u64 start, u64 len, u64 pgoff);
 

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/kernel.h>
 #include "util/record/lookahead/sampler/backlog.h"
+#include "util/record/session/synth.h"
 
 /* A record's size has 16 bits. */
 #define RECORD_BRANCHES 2720
 /* A run that meets an unknown value within this many branches shows only a part of its loop. */
 #define FEW_BRANCHES 64
+/* Past this many processes, those that were marked are forgotten. A second mark does no harm. */
+#define MAX_MARKED 4096
 
 struct branch_sample {
 	struct sample_head head;
@@ -30,6 +33,7 @@ void backlog__exit(struct backlog *backlog)
 	paths__exit(&backlog->paths);
 	deferred__exit(&backlog->deferred);
 	vec__exit(&backlog->addresses);
+	hashmap__exit(&backlog->first_runs);
 }
 
 static struct sample_head backlog__head(const struct backlog *backlog, int event, size_t size,
@@ -105,6 +109,20 @@ static void backlog__write_run(struct backlog *backlog, const struct queued_run 
 	}
 }
 
+/*
+ * llvm-profgen reads the samples of the processes that map its binary. It takes any ticks just before
+ * their first run for a call chain, and then fails. So a mapping is put in between.
+ */
+static void backlog__mark_first_run(struct backlog *backlog, const struct queued_run *run)
+{
+	struct hashmap_entry *first = hashmap__get(&backlog->first_runs, run->tick.pid, 0);
+
+	if (first->val && first->val <= run->time)
+		return;
+	first->val = run->time;
+	synth__marker(backlog->rec, run->tick.pid, run->time, "[lookahead]");
+}
+
 static void backlog__take_run(struct backlog *backlog, struct queued_run *run)
 {
 	u64 whole = run->nr, certain = min(run->certain, whole);
@@ -129,15 +147,16 @@ static void backlog__take_run(struct backlog *backlog, struct queued_run *run)
 	if (backlog->throttle)
 		throttle__add_run(backlog->throttle, run->nr, novelty);
 	deferred__claim(&backlog->deferred, run, backlog->branches, backlog->cycles);
+	backlog__mark_first_run(backlog, run);
 	backlog__write_run(backlog, run, run->tick.period > own_period + own_period / 2);
 }
 
 void backlog__flush(struct backlog *backlog, struct channel *channels, size_t nr, u64 earliest)
 {
 	__typeof__(backlog->addresses) addresses;
-	bool is_first = !recording__part_samples(backlog->rec);
-	u64 first_run = 0;
 
+	if (!recording__part_samples(backlog->rec) || backlog->first_runs.nr > MAX_MARKED)
+		hashmap__clear(&backlog->first_runs);
 	for (struct channel *channel = channels; channel < channels + nr; channel++) {
 		struct queued_run run;
 
@@ -147,8 +166,6 @@ void backlog__flush(struct backlog *backlog, struct channel *channels, size_t nr
 			/* Runs stay apart, since samples of one time count as one run. */
 			run.time = max(run.time, earliest + i * nr + (channel - channels));
 			backlog__take_run(backlog, &run);
-			if (is_first && run.nr && (!first_run || run.time < first_run))
-				first_run = run.time;
 		}
 	}
 
@@ -156,9 +173,7 @@ void backlog__flush(struct backlog *backlog, struct channel *channels, size_t nr
 	addresses = backlog->addresses;
 	backlog->addresses = (__typeof__(addresses)){};
 	pthread_mutex_unlock(&backlog->lock);
-	/* llvm-profgen takes a file whose first sample has no branches for one with call chains. */
 	vec__for_each(&addresses, sample)
-		if (sample->head.time > first_run)
-			recording__write(backlog->rec, &sample->head.header);
+		recording__write(backlog->rec, &sample->head.header);
 	vec__exit(&addresses);
 }

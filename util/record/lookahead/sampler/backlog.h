@@ -43,6 +43,7 @@ struct backlog {
 	struct rates rates;
 	struct restarts restarts;
 	struct deferred deferred;
+	struct hashmap first_runs; /* the time of each process's first run in this part */
 	struct model_branch *branches; /* room for one run */
 	u16 *cycles;
 	pthread_mutex_t lock; /* guards ->addresses */
