@@ -1,13 +1,14 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# usage: convert-speed.sh                        500 MB of SQLite's branch stacks; then a tenth of
-#                                                that, and ten times it under a memory cap
+# usage: convert-speed.sh                        500 MB of SQLite's runs by look-ahead; as much in
+#                                                stacks like hardware's; then a tenth of that, and
+#                                                ten times it under a memory cap
 #        convert-speed.sh BINARY COMMAND...      a short recording of COMMAND, which runs BINARY,
 #                                                a file with much debug information and, for
 #                                                Propeller, a map of its basic blocks
 # Times us beside create_gcov, llvm-profgen and perf2bolt. BENCH_DIR keeps SQLite and its
-# recording between runs.
+# recordings between runs.
 #
 caller=$PWD
 # shellcheck source=../shell/lib/common.sh
@@ -70,14 +71,25 @@ if [ $# != 0 ]; then
 	exit
 fi
 
-# The oldest of the three reads only DWARF 4; and hardware's stacks are 32 deep.
+# record_500m FILE OPTION...
+record_500m() {
+	perf-autofdo record -q --no-profile --method lookahead "${@:2}" --max-size 500M -o "$1" -- \
+		sh -c "while [ \$(stat -c %s '$1') -lt 524000000 ]; do
+			$(workload sqlite command train "$binary"); done" >/dev/null
+}
+
+# The oldest of the three reads only DWARF 4.
 mkdir -p "$BENCH_DIR"
-binary=$BENCH_DIR/sqlite-dwarf4 recording=$BENCH_DIR/sqlite-500M.data
+binary=$BENCH_DIR/sqlite-dwarf4 runs=$BENCH_DIR/sqlite-runs.data recording=$BENCH_DIR/sqlite-stacks.data
 [ -e "$binary" ] || workload sqlite build "$binary" gcc -O2 -gdwarf-4 -no-pie -Wl,--emit-relocs \
 	-fno-reorder-blocks-and-partition
-[ -e "$recording" ] || perf-autofdo record -q --no-profile --method lookahead --depth 32 -F 20000 \
-	--max-size 500M -o "$recording" -- sh -c "while [ \$(stat -c %s '$recording') -lt 524000000 ]; do
-		$(workload sqlite command train "$binary"); done" >/dev/null
+[ -e "$runs" ] || record_500m "$runs" -F 300
+side_by_side "$binary" "$runs"
+
+if [ ! -e "$recording" ]; then
+	record_500m shallow.data --depth 32 -F 5000
+	"$SRC/tests/bench/as-hardware.py" shallow.data "$recording"
+fi
 side_by_side "$binary" "$recording"
 
 head -c 50M "$recording" >tenth.data

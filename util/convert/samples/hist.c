@@ -107,9 +107,11 @@ static __always_inline long add_branches(struct event_hist *hist, struct locator
 		run = runs__get(&hist->runs, start, from, to, sample->time);
 		if (positions)
 			positions[-1] = run - hist->runs.list.v;
-		run->count += weight;
-		run->half += half;
-		run->mispredicts += weight * (int)BRANCH_MISPREDICTED(entry->flags);
+		if (!positions || weight) {
+			run->count += weight;
+			run->half += half;
+			run->mispredicts += weight * (int)BRANCH_MISPREDICTED(entry->flags);
+		}
 		added++;
 		start = to;
 	}
@@ -152,23 +154,29 @@ static u64 newest_place(struct locator *loc, const struct sample *sample)
  */
 static u64 credit_run(struct event_hist *hist, const u32 *positions, size_t nr, long added)
 {
-	const double share = 1.0 / added;
-	u32 best = 0;
+	const struct run *runs = hist->runs.list.v;
+	u32 best = 0, number = 0, branches = 0;
 
-	for (size_t i = 0; i < nr; i++) {
-		const struct run *run;
-		u32 number;
+	/* Each stretch of branches in one binary is credited at once, when it ends. */
+	for (size_t i = 0; i <= nr; i++) {
+		u32 next = 0;
 
-		/* NOLINTNEXTLINE(*.UndefinedBinaryOperatorResult): add_branches() sets them all */
-		if (positions[i] == RUN_WEIGHTS_NONE)
-			continue;
-		run = &hist->runs.list.v[positions[i]];
-		number = place__binary(run->from ?: run->to);
-		while (hist->credits.nr < number)
-			vec__add(&hist->credits);
-		hist->credits.v[number - 1] += share;
-		if (!best || hist->credits.v[number - 1] > hist->credits.v[best - 1])
-			best = number;
+		if (i < nr) {
+			/* NOLINTNEXTLINE(*.UndefinedBinaryOperatorResult): add_branches() sets them all */
+			if (positions[i] == RUN_WEIGHTS_NONE)
+				continue;
+			next = place__binary(runs[positions[i]].from ?: runs[positions[i]].to);
+		}
+		if (next != number && number) {
+			while (hist->credits.nr < number)
+				vec__add(&hist->credits);
+			hist->credits.v[number - 1] += (double)branches / added;
+			if (!best || hist->credits.v[number - 1] > hist->credits.v[best - 1])
+				best = number;
+			branches = 0;
+		}
+		number = next;
+		branches++;
 	}
 	if (best)
 		hist->credits.v[best - 1]--;

@@ -5,7 +5,6 @@
  * runs that went through its start do.
  */
 #include <linux/kernel.h>
-#include "util/base/hashmap.h"
 #include "util/convert/samples/weights/batch.h"
 
 /* The kernel leaves the caches and predictors cold, so the first instructions after it are slow. */
@@ -23,12 +22,11 @@
 
 /* Where the runs have seen a range. */
 struct sightings {
-	u32 traces, last_trace; /* how many saw it, and the number of the last one */
-	u32 blocked_traces;
+	u32 traces, blocked_traces;
 	u32 max_depth;
 	float max_progress; /* its greatest depth, as a share of what the trace could have reached */
-	float depths, elapsed; /* the sums of the branches and of the cycles before it */
-	float max_window; /* an upper bound on the time from a barrier to the range, or 0 for none */
+	float depths; /* the sum of the branches before it */
+	float elapsed; /* the sum of the cycles before it, if it is early */
 	/* Their ratio is the mean time from which runs could start and get there. */
 	double periods, weights;
 };
@@ -41,9 +39,37 @@ struct window {
 struct barrier_search {
 	struct batch *batch;
 	struct sightings *sightings; /* by range */
+	bool *early; /* whether each range is only seen soon after a barrier */
 	struct hashmap windows; /* (range, distance) -> struct window */
 	struct hashmap starts; /* (range, distance) -> how many blocked traces start so */
 };
+
+/*
+ * A walk along a trace. Each entry stands for ->weight executions of its ->visit's range, and is reached
+ * ->elapsed cycles after the trace's start.
+ */
+struct trace_walk {
+	u32 at;
+	struct visit *visit;
+	double elapsed, cycles, weight;
+};
+
+static inline bool trace_walk__next(struct trace_walk *walk, const struct batch *batch,
+				    const struct trace *trace)
+{
+	if (walk->at == trace->nr)
+		return false;
+	walk->visit = &batch->visits.v[batch->entries.v[trace->first + walk->at]];
+	walk->elapsed += walk->cycles;
+	walk->cycles = batch->cycles.v[trace->first + walk->at++] *
+		       (1 + batch->stalls[walk->visit->range]);
+	walk->weight = trace->period / min(trace->lead + walk->elapsed, trace->reach);
+	return true;
+}
+
+/* Declares @walk, which is at each entry of @trace in turn. */
+#define trace__for_each_entry(batch, trace, walk) \
+	for (struct trace_walk walk = {}; trace_walk__next(&walk, batch, trace);)
 
 static u32 coarse_distance(u32 branches)
 {
@@ -55,7 +81,7 @@ static u32 coarse_distance(u32 branches)
 /* A trace's first entry has only the end of a range, so its second stands for its start. */
 static u32 trace__opening(const struct trace *trace, const struct batch *batch)
 {
-	return batch->entries.v[trace->first + (trace->nr > 1)];
+	return trace__range_at(trace, batch, trace->nr > 1);
 }
 
 /* Return the depth that runs were given, or a guess at it if none of them got that far. */
@@ -72,6 +98,15 @@ static u32 batch__depth(const struct batch *batch)
 	return full * 1.1 >= blocked ? full : 2 * blocked;
 }
 
+static bool barrier_search__has_early(const struct barrier_search *search,
+				      const struct trace *trace)
+{
+	trace__for_each_visit(search->batch, trace, visit)
+		if (search->early[visit->range])
+			return true;
+	return false;
+}
+
 /* Set the cycles and the reach of each trace, and find the ranges that lie soon after a barrier. */
 static void barrier_search__survey(struct barrier_search *search)
 {
@@ -79,34 +114,40 @@ static void barrier_search__survey(struct barrier_search *search)
 	u32 depth = batch__depth(batch);
 
 	vec__for_each(&batch->traces, trace) {
-		u32 number = trace - batch->traces.v + 1;
-		float elapsed = 0, step = 1.0f / (trace->blocked ? depth : trace->nr ?: 1);
+		float step = 1.0f / (trace->blocked ? depth : trace->nr ?: 1);
 
-		for (u32 at = 0; at < trace->nr; at++) {
-			u32 range = batch->entries.v[trace->first + at];
-			struct sightings *seen = &search->sightings[range];
+		trace__for_each_visit(batch, trace, visit) {
+			struct sightings *seen = &search->sightings[visit->range];
 
-			seen->traces += seen->last_trace != number;
-			seen->blocked_traces += seen->last_trace != number && trace->blocked;
-			seen->last_trace = number;
-			seen->max_depth = max(seen->max_depth, at);
-			seen->max_progress = max(seen->max_progress, (at + 1) * step);
-			seen->depths += at;
-			seen->elapsed += elapsed;
-			elapsed += batch->cycles.v[trace->first + at] * (1 + batch->stalls[range]);
+			seen->traces++;
+			seen->blocked_traces += trace->blocked;
+			seen->max_depth = max(seen->max_depth, visit->max_depth);
+			seen->max_progress = max(seen->max_progress, (visit->max_depth + 1) * step);
+			seen->depths += visit->depths;
 		}
-		trace->cycles = elapsed;
-		trace->reach = trace__reach(trace,
-					    trace->blocked ? elapsed * depth / trace->nr : elapsed);
+		trace->cycles = trace__stalled_cycles(trace, batch);
+		trace->reach = trace__reach(
+			trace, trace->blocked ? trace->cycles * depth / trace->nr : trace->cycles);
 	}
 	for (size_t i = 0; i < batch->nr_ranges; i++) {
-		struct sightings *seen = &search->sightings[i];
+		const struct sightings *seen = &search->sightings[i];
 
-		if (seen->depths && seen->max_progress < 0.8 &&
-		    seen->traces * log(seen->max_progress) < LOG_SIGNIFICANCE)
-			seen->max_window = seen->max_depth * seen->elapsed / seen->depths *
-					   (1 + 1.0 / seen->traces);
+		search->early[i] = seen->depths && seen->max_progress < 0.8 &&
+				   seen->traces * log(seen->max_progress) < LOG_SIGNIFICANCE;
 	}
+	vec__for_each(&batch->traces, trace) {
+		if (!barrier_search__has_early(search, trace))
+			continue;
+		trace__for_each_entry(batch, trace, walk)
+			if (search->early[walk.visit->range])
+				search->sightings[walk.visit->range].elapsed += walk.elapsed;
+	}
+}
+
+/* Return an upper bound on the time from a barrier to an early range. */
+static double sightings__max_window(const struct sightings *seen)
+{
+	return seen->max_depth * seen->elapsed / seen->depths * (1 + 1.0 / seen->traces);
 }
 
 /*
@@ -117,14 +158,13 @@ static void barrier_search__survey(struct barrier_search *search)
 static double barrier_search__loop_time(const struct barrier_search *search,
 					const struct trace *trace)
 {
-	const u32 *entries = search->batch->entries.v + trace->first;
 	u32 opening = trace__opening(trace, search->batch), late_turns = 0;
 	const struct sightings *seen = &search->sightings[opening];
 
 	if (!seen->blocked_traces || seen->blocked_traces == seen->traces)
 		return INFINITY;
 	for (u32 at = trace->nr / 2; at < trace->nr; at++)
-		late_turns += entries[at] == opening;
+		late_turns += trace__range_at(trace, search->batch, at) == opening;
 	return late_turns < LEAST_TURNS ? INFINITY :
 					  trace->reach * seen->traces / seen->blocked_traces;
 }
@@ -135,17 +175,20 @@ static double barrier_search__lead_of_full(const struct barrier_search *search,
 {
 	double lead = INFINITY;
 
-	trace__for_each_entry(search->batch, trace, walk) {
-		float window = search->sightings[walk.range].max_window;
+	if (barrier_search__has_early(search, trace)) {
+		trace__for_each_entry(search->batch, trace, walk) {
+			const struct sightings *seen = &search->sightings[walk.visit->range];
 
-		if (window && window - walk.elapsed < lead)
-			lead = window - walk.elapsed;
+			if (search->early[walk.visit->range])
+				lead = fmin(lead, sightings__max_window(seen) - walk.elapsed);
+		}
 	}
 	if (lead == INFINITY) {
 		/* Traces start all over the part of a loop that leaves room for them. */
-		double part = fmod((trace - search->batch->traces.v + 1) * GOLDEN_RATIO, 1);
+		double part = (trace - search->batch->traces.v + 1) * GOLDEN_RATIO;
 
-		lead = part * (barrier_search__loop_time(search, trace) - trace->cycles);
+		lead = (part - floor(part)) *
+		       (barrier_search__loop_time(search, trace) - trace->cycles);
 	}
 	return fmax(lead, 0) + AFTER_BARRIER_CYCLES;
 }
@@ -161,7 +204,7 @@ static double barrier_search__lead_of_longest(const struct barrier_search *searc
 	double followers = 0;
 
 	for (u32 at = 1; at <= quarter + 1 && at < trace->nr; at++) {
-		u32 range = search->batch->entries.v[trace->first + at];
+		u32 range = trace__range_at(trace, search->batch, at);
 		u32 distance = coarse_distance(trace->nr - at);
 		const struct hashmap_entry *starts = hashmap__find(&search->starts, range,
 								   distance);
@@ -186,7 +229,7 @@ static double barrier_search__lead_in_tight_loop(const struct barrier_search *se
 
 	if (!trace->predicted || trace->nr < 2)
 		return 0;
-	last = &search->sightings[search->batch->entries.v[trace->first + trace->nr - 1]];
+	last = &search->sightings[trace__range_at(trace, search->batch, trace->nr - 1)];
 	if (last->traces < LEAST_TIGHT_TRACES || last->max_depth >= TIGHT_LOOP_BRANCHES)
 		return 0;
 	/* On average a run starts halfway to its first branch. */
@@ -217,19 +260,37 @@ static double barrier_search__lead_of_blocked(const struct barrier_search *searc
 	return fmax(window - first_cycles, AFTER_BARRIER_CYCLES);
 }
 
-/* Note the windows of @trace, for the shorter traces that start on its path. */
+/* Set the ->executions of the visits of @trace, whose ->lead is known. */
+static void trace__weigh(const struct trace *trace, const struct batch *batch)
+{
+	bool is_even = trace->lead >= trace->reach;
+	double weight = is_even ? trace->period / trace->reach : 0;
+
+	trace__for_each_visit(batch, trace, visit)
+		visit->executions = weight * visit->count;
+	if (!is_even)
+		trace__for_each_entry(batch, trace, walk)
+			walk.visit->executions += walk.weight;
+}
+
+/* Weigh @trace, and note its windows for the shorter traces that start on its path. */
 static void barrier_search__note(struct barrier_search *search, const struct trace *trace)
 {
+	trace__weigh(trace, search->batch);
+	trace__for_each_visit(search->batch, trace, visit) {
+		search->sightings[visit->range].periods += trace->period * visit->count;
+		search->sightings[visit->range].weights += visit->executions;
+	}
+	if (!trace->blocked)
+		return;
 	trace__for_each_entry(search->batch, trace, walk) {
-		u32 distance = coarse_distance(trace->nr - walk.at + 1);
+		u32 range = walk.visit->range, distance = coarse_distance(trace->nr - walk.at + 1);
 		struct hashmap_entry *entry;
 		struct window sums;
 
-		search->sightings[walk.range].periods += trace->period;
-		search->sightings[walk.range].weights += walk.weight;
-		if (!trace->blocked || !hashmap__find(&search->starts, walk.range, distance))
+		if (!hashmap__find(&search->starts, range, distance))
 			continue;
-		entry = hashmap__get(&search->windows, walk.range, distance);
+		entry = hashmap__get(&search->windows, range, distance);
 		memcpy(&sums, &entry->val, sizeof(sums));
 		sums.periods += trace->period;
 		sums.weights += walk.weight;
@@ -246,8 +307,11 @@ static int longest_first(const void *left, const void *right)
 
 void batch__find_barriers(struct batch *batch)
 {
-	struct barrier_search search = { batch, .sightings = xcalloc(batch->nr_ranges,
-								     sizeof(struct sightings)) };
+	struct barrier_search search = {
+		batch,
+		.sightings = xcalloc(batch->nr_ranges, sizeof(struct sightings)),
+		.early = xcalloc(batch->nr_ranges, sizeof(bool)),
+	};
 	VEC(struct trace *) blocked = {};
 
 	barrier_search__survey(&search);
@@ -258,7 +322,6 @@ void batch__find_barriers(struct batch *batch)
 				     coarse_distance(trace->nr - 1), 1);
 			continue;
 		}
-		trace->lead = INFINITY;
 		trace->lead = barrier_search__lead_of_full(&search, trace);
 		barrier_search__note(&search, trace);
 	}
@@ -272,4 +335,5 @@ void batch__find_barriers(struct batch *batch)
 	hashmap__exit(&search.windows);
 	hashmap__exit(&search.starts);
 	free(search.sightings);
+	free(search.early);
 }

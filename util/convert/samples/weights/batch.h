@@ -12,10 +12,12 @@
  * 5. batch__even_out() moves time to where the ticks fell, in the code between barriers.
  * 6. batch__fit_rates() scales the runs so that they agree with what breakpoints have counted.
  *
- * Below, a "range" is an element of struct runs, and a "trace" is one run of look-ahead.
+ * Below, a "range" is an element of struct runs, and a "trace" is one run of look-ahead. A trace goes
+ * through the same ranges many times, so the steps use its "visits" wherever the order does not matter.
  */
 
 #include <math.h>
+#include "util/base/hashmap.h"
 #include "util/convert/samples/runs.h"
 
 /* A trace with fewer branches than this is taken to cover at least this many cycles. */
@@ -26,6 +28,7 @@
 
 struct trace {
 	u32 first, nr; /* its entries in the batch */
+	u32 first_visit, nr_visits;
 	u64 time;
 	double period;
 	bool blocked; /* A barrier ended it. */
@@ -45,9 +48,20 @@ static inline double trace__reach(const struct trace *trace, double cycles)
 	return trace->nr < TRACE_FEW_BRANCHES ? fmax(cycles, TRACE_LEAST_REACH) : cycles;
 }
 
-struct batch_tick {
+/* The sums over those entries of one trace that have one range. */
+struct visit {
+	u32 range, count;
+	u32 depths, max_depth; /* An entry's depth is the number of those before it. */
+	float cycles; /* as estimated, without stalls */
+	float executions; /* what the entries stand for, before the trace's ->scale is applied */
+};
+
+/* An instruction that has ticks. The sums are over the ranges that go through it. */
+struct site {
 	u64 place;
-	double period;
+	double ticks; /* They count in proportion to their periods, and an average one counts 1. */
+	double executions, cycles;
+	double exempt_executions; /* the part of ->executions that the present step leaves alone */
 };
 
 struct batch_rate {
@@ -61,49 +75,60 @@ struct batch {
 	float *stalls; /* For each range, its true time over its estimated time, less 1. */
 
 	VEC(struct trace) traces; /* in order of time */
-	/* For each branch entry, the index of its range and its estimated cycles. */
+	/*
+	 * For each branch entry, the index of its range and its estimated cycles. batch__list_visits()
+	 * replaces the former with the index of its visit.
+	 */
 	VEC(u32) entries;
 	VEC(u16) cycles;
-	VEC(struct batch_tick) ticks;
+	VEC(struct visit) visits;
+
+	struct hashmap ticks; /* the sum of the ticks' periods, by place */
+	size_t nr_ticks;
+	VEC(struct site) sites; /* sorted by place */
+	struct site_span {
+		u32 first, nr;
+	} * site_spans; /* for each range, its sites */
+
 	VEC(struct batch_rate) rates;
 };
 
-/*
- * A walk along a trace. Each entry stands for ->weight executions of ->range, and is reached
- * ->elapsed cycles after the trace's start.
- */
-struct trace_walk {
-	u32 at, range;
-	double elapsed, cycles, weight;
-	double least_weight; /* that of the entries with no barrier within reach before them */
-};
+#define trace__for_each_visit(batch, trace, visit)                           \
+	for (struct visit *visit = (batch)->visits.v + (trace)->first_visit, \
+			  *visit##_end = visit + (trace)->nr_visits;         \
+	     visit < visit##_end; visit++)
 
-static inline bool trace_walk__next(struct trace_walk *walk, const struct batch *batch,
-				    const struct trace *trace)
+/* Declares @site, a pointer to each site in the range that has the index @range. */
+#define range__for_each_site(batch, range, site)                                      \
+	for (struct site *site = (batch)->sites.v + (batch)->site_spans[range].first, \
+			 *site##_end = site + (batch)->site_spans[range].nr;          \
+	     site < site##_end; site++)
+
+static inline u32 trace__range_at(const struct trace *trace, const struct batch *batch, u32 depth)
 {
-	double window;
-
-	if (walk->at == trace->nr)
-		return false;
-	walk->range = batch->entries.v[trace->first + walk->at];
-	walk->elapsed += walk->cycles;
-	walk->cycles = batch->cycles.v[trace->first + walk->at++] *
-		       (1 + batch->stalls[walk->range]);
-	window = trace->lead + walk->elapsed;
-	walk->weight = window < trace->reach ? trace->period * trace->scale / window :
-					       walk->least_weight;
-	return true;
+	return batch->visits.v[batch->entries.v[trace->first + depth]].range;
 }
 
-/* Declares @walk, which is at each entry of @trace in turn. */
-#define trace__for_each_entry(batch, trace, walk)                                          \
-	for (struct trace_walk walk = { .least_weight = (trace)->period * (trace)->scale / \
-							(trace)->reach };                  \
-	     trace_walk__next(&walk, batch, trace);)
+/* Return the time of the whole path, with the stalls that have been found so far. */
+static inline double trace__stalled_cycles(const struct trace *trace, const struct batch *batch)
+{
+	double cycles = 0;
 
-/* Correct the periods of the traces, as phases.c says. This may split some. */
+	trace__for_each_visit(batch, trace, visit)
+		cycles += visit->cycles * (1 + batch->stalls[visit->range]);
+	return cycles;
+}
+
+/* Fill in ->visits, once no trace will be split. */
+void batch__list_visits(struct batch *batch);
+/* Fill in ->sites and ->site_spans. */
+void batch__list_sites(struct batch *batch);
+/* Set the sums of each site to 0. */
+void batch__clear_sites(struct batch *batch);
+
+/* Correct the periods of the traces, as phases.c says. This may split some, and lists the visits. */
 void batch__weigh_phases(struct batch *batch);
-/* Set the ->cycles, ->reach and ->lead of each trace. */
+/* Set the ->cycles, ->reach and ->lead of each trace, and the ->executions of each visit. */
 void batch__find_barriers(struct batch *batch);
 /* Fill in ->stalls, which must be zeros so far. */
 void batch__find_stalls(struct batch *batch);

@@ -3,7 +3,7 @@
  * The verdict compares two halves of the runs. A program has few phases, so one way of halving can
  * agree far better than another by luck alone. This tries several, and keeps one of the worse.
  */
-#include "util/base/hashmap.h"
+#include <linux/kernel.h>
 #include "util/convert/samples/weights/batch.h"
 
 #define SPLITS 16
@@ -28,18 +28,25 @@ static bool batch__is_in_half(const struct batch *batch, const struct trace *tra
 	return (hash_pair(index / 2, split) >> 32 ^ index) & 1;
 }
 
-static double disagreement(const struct range_halves *ranges, size_t nr, int split)
+static void compare_halves(const struct range_halves *ranges, size_t nr, struct split *splits)
 {
-	double first = 0, second = 0, overlap = 0;
+	double total = 0, firsts[SPLITS] = {}, overlaps[SPLITS] = {};
 
-	for (size_t i = 0; i < nr; i++) {
-		first += ranges[i].halves[split];
-		second += ranges[i].count - ranges[i].halves[split];
+	for (const struct range_halves *range = ranges; range < ranges + nr; range++) {
+		total += range->count;
+		for (int i = 0; i < SPLITS; i++)
+			firsts[i] += range->halves[i];
 	}
-	for (size_t i = 0; first > 0 && second > 0 && i < nr; i++)
-		overlap += fmin(ranges[i].halves[split] / first,
-				(ranges[i].count - ranges[i].halves[split]) / second);
-	return 1 - overlap;
+	/* Each share is multiplied by the sums of both halves, which saves the divisions. */
+	for (const struct range_halves *range = ranges; range < ranges + nr; range++)
+		for (int i = 0; i < SPLITS; i++)
+			overlaps[i] += min(range->halves[i] * (total - firsts[i]),
+					   (range->count - range->halves[i]) * firsts[i]);
+	for (int i = 0; i < SPLITS; i++) {
+		double both = firsts[i] * (total - firsts[i]);
+
+		splits[i] = (struct split){ both > 0 ? 1 - overlaps[i] / both : 1, i };
+	}
 }
 
 static int best_first(const void *left, const void *right)
@@ -59,17 +66,16 @@ void batch__choose_halves(struct batch *batch)
 
 		for (int i = 0; i < SPLITS; i++)
 			in_half[i] = batch__is_in_half(batch, trace, i);
-		trace__for_each_entry(batch, trace, walk) {
-			struct range_halves *range = &ranges[walk.range];
-			float weight = walk.weight;
+		trace__for_each_visit(batch, trace, visit) {
+			struct range_halves *range = &ranges[visit->range];
+			float weight = visit->executions * trace->scale;
 
 			range->count += weight;
 			for (int i = 0; i < SPLITS; i++)
 				range->halves[i] += in_half[i] * weight;
 		}
 	}
-	for (int i = 0; i < SPLITS; i++)
-		splits[i] = (struct split){ disagreement(ranges, batch->nr_ranges, i), i };
+	compare_halves(ranges, batch->nr_ranges, splits);
 	qsort(splits, SPLITS, sizeof(*splits), best_first);
 	vec__for_each(&batch->traces, trace)
 		trace->in_half = batch__is_in_half(batch, trace, splits[KEPT_SPLIT].number);

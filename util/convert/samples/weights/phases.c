@@ -9,7 +9,7 @@
  * Where branches depend on vector registers, many ticks give no run. The recorder can only pass their
  * time to whichever run next comes by.
  */
-#include "util/convert/samples/weights/sites.h"
+#include "util/convert/samples/weights/batch.h"
 
 /* A trace is fast if it takes this many times as many branches in a cycle as the batch does. */
 #define FAST_FACTOR 4
@@ -29,14 +29,15 @@ struct range_times {
 	double executions, slow_executions;
 	double time, ticks;
 	u32 traces; /* how many saw it */
-	const struct trace *last_trace;
 };
 
 static void trace__add_cycles(struct trace *trace, const struct batch *batch)
 {
-	trace->cycles = 0;
+	u64 cycles = 0;
+
 	for (u32 at = 0; at < trace->nr; at++)
-		trace->cycles += batch->cycles.v[trace->first + at];
+		cycles += batch->cycles.v[trace->first + at];
+	trace->cycles = cycles;
 }
 
 /* Set the ->cycles of each trace, and return the most cycles for each branch that a fast one takes. */
@@ -62,11 +63,18 @@ static bool trace__is_fast(const struct trace *trace, double limit)
 static u32 trace__fast_tail(const struct trace *trace, const struct batch *batch, double limit)
 {
 	const u16 *end = batch->cycles.v + trace->first + trace->nr;
-	double saved = 0, most_saved = 0;
+	double most_saved = 0;
+	u64 cycles = 0;
 	u32 tail = 0;
 
 	for (u32 nr = 1; nr < trace->nr; nr++) {
-		saved += limit - *--end;
+		double saved;
+
+		cycles += *--end;
+		/* The rest of the trace could not make up for this much. */
+		if (cycles >= limit * trace->nr)
+			break;
+		saved = limit * nr - cycles;
 		if (saved > most_saved) {
 			most_saved = saved;
 			tail = nr;
@@ -107,14 +115,13 @@ static void batch__add_up_times(const struct batch *batch, double limit, struct 
 		double weight = trace->nr ? trace->period / trace->cycles : 0;
 		double slow_weight = trace__is_fast(trace, limit) ? 0 : weight;
 
-		for (u32 at = trace->first; at < trace->first + trace->nr; at++) {
-			struct range_times *range = &times[batch->entries.v[at]];
+		trace__for_each_visit(batch, trace, visit) {
+			struct range_times *range = &times[visit->range];
 
-			range->traces += range->last_trace != trace;
-			range->last_trace = trace;
-			range->executions += weight;
-			range->slow_executions += slow_weight;
-			range->time += weight * batch->cycles.v[at];
+			range->traces++;
+			range->executions += weight * visit->count;
+			range->slow_executions += slow_weight * visit->count;
+			range->time += weight * visit->cycles;
 		}
 	}
 }
@@ -123,22 +130,20 @@ static void batch__add_up_times(const struct batch *batch, double limit, struct 
 static double batch__share_ticks(struct batch *batch, struct range_times *times)
 {
 	double time = 0, ticks = 0;
-	site_list sites = {};
 
-	batch__list_sites(batch, &sites);
+	batch__clear_sites(batch);
 	for (size_t i = 0; i < batch->nr_ranges; i++) {
-		range__for_each_site(&batch->ranges[i], &sites, site)
+		range__for_each_site(batch, i, site)
 			site->executions += times[i].executions;
 	}
 	for (size_t i = 0; i < batch->nr_ranges; i++) {
 		if (!times[i].executions)
 			continue;
-		range__for_each_site(&batch->ranges[i], &sites, site)
+		range__for_each_site(batch, i, site)
 			times[i].ticks += site->ticks * times[i].executions / site->executions;
 		time += times[i].time;
 		ticks += times[i].ticks;
 	}
-	vec__exit(&sites);
 	return ticks ? time / ticks : 0;
 }
 
@@ -163,16 +168,24 @@ static void batch__match_ticks(struct batch *batch, double limit, bool all)
 		if (!tick_time || !trace->nr ||
 		    (all ? trace->blocked : !trace__is_fast(trace, limit)))
 			continue;
-		for (u32 at = trace->first; at < trace->first + trace->nr; at++) {
-			const struct range_times *range = &times[batch->entries.v[at]];
+		trace__for_each_visit(batch, trace, visit) {
+			const struct range_times *range = &times[visit->range];
 			bool matches = all || range_times__are_of_brief_phase(range);
 
-			cycles += batch->cycles.v[at] *
+			cycles += visit->cycles *
 				  (matches ? range->ticks * tick_time / range->time : 1);
 		}
 		trace->period *= fmax(cycles / trace->cycles, LEAST_KEPT);
 	}
 	free(times);
+}
+
+static bool batch__has_fast_trace(const struct batch *batch, double limit)
+{
+	vec__for_each(&batch->traces, trace)
+		if (trace__is_fast(trace, limit))
+			return true;
+	return false;
 }
 
 static bool batch__has_many_stand_ins(const struct batch *batch)
@@ -191,9 +204,10 @@ void batch__weigh_phases(struct batch *batch)
 	double limit = batch__fast_limit(batch);
 
 	batch__split_tails(batch, limit);
-	if (batch->ticks.nr)
+	batch__list_visits(batch);
+	if (batch->sites.nr && batch__has_fast_trace(batch, limit))
 		batch__match_ticks(batch, limit, false);
-	if (batch->ticks.nr && batch__has_many_stand_ins(batch))
+	if (batch->sites.nr && batch__has_many_stand_ins(batch))
 		for (int round = 0; round < FIT_ROUNDS; round++)
 			batch__match_ticks(batch, limit, true);
 }

@@ -1,9 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/compiler.h>
 #include "util/convert/samples/weights/predictor.h"
 
-#define MAX_CONFIDENCE 3
+#define TAG_SHIFT 18
+#define CONFIDENCE_ONE (1U << 16)
+#define CONFIDENCE_MASK (3 * CONFIDENCE_ONE)
 /* The hash of a sequence is a polynomial in this number, so that of its tail is a difference. */
 #define BASE 0x9e3779b97f4a7c15ULL
+/* Each branch is multiplied by this first, so that it reaches the high bits. */
+#define MIX 0xd6e8feb86659fd93ULL
 #define POWER_4(x) ((x) * (x) * (x) * (x))
 
 static const struct {
@@ -16,45 +21,68 @@ static const struct {
 	{ 48, POWER_4(POWER_4(BASE *BASE *BASE)) },
 };
 
-bool predictor__take(struct predictor *predictor, u32 depth, u16 branch)
+/* Return the entry of @table for the branches before @depth, and put the tag that it should have in *@tag. */
+static __always_inline u32 *predictor__entry(struct predictor *predictor, int table, u32 depth,
+					     u32 *tag)
 {
-	u64 hash = predictor->hashes[depth % PREDICTOR_HISTORY];
-	struct predictor_entry *entries[PREDICTOR_TABLES];
-	u16 tags[PREDICTOR_TABLES];
-	int nr, provider = -1;
-	bool foreseen;
+	u64 older = predictor->hashes[(depth - histories[table].length) % PREDICTOR_HISTORY];
+	u64 key = predictor->hashes[depth % PREDICTOR_HISTORY] - older * histories[table].power;
 
-	for (nr = 0; nr < PREDICTOR_TABLES && histories[nr].length <= depth; nr++) {
-		u64 older = predictor->hashes[(depth - histories[nr].length) % PREDICTOR_HISTORY];
-		u64 key = (hash - older * histories[nr].power) * 0xd6e8feb86659fd93ULL;
+	*tag = (u32)(key >> 32) << TAG_SHIFT;
+	return &predictor->tables[table][key >> (64 - PREDICTOR_BITS)];
+}
 
-		entries[nr] = &predictor->tables[nr][key >> (64 - PREDICTOR_BITS)];
-		tags[nr] = key >> 32 & 0x3fff;
-		if (entries[nr]->tag == tags[nr] && (provider < 0 || entries[nr]->confidence))
-			provider = nr;
-	}
-	predictor->hashes[(depth + 1) % PREDICTOR_HISTORY] = hash * BASE + branch;
-	foreseen = provider >= 0 && entries[provider]->branch == branch;
-	if (foreseen) {
-		entries[provider]->confidence += entries[provider]->confidence < MAX_CONFIDENCE;
-		return true;
-	}
+static void entry__confirm(u32 *entry)
+{
+	if ((*entry & CONFIDENCE_MASK) != CONFIDENCE_MASK)
+		*entry += CONFIDENCE_ONE;
+}
 
-	/* Correct the entries that were wrong, and take one for a longer history. */
-	for (int i = provider < 0 ? 0 : provider; i < nr; i++) {
-		struct predictor_entry *entry = entries[i];
-		bool matched = entry->tag == tags[i];
+/* From @table on, correct the entries that were wrong, and take one for a longer history. */
+static noinline void predictor__correct(struct predictor *predictor, int table, u32 depth,
+					u16 branch)
+{
+	for (; table < PREDICTOR_TABLES && histories[table].length <= depth; table++) {
+		u32 tag, *entry = predictor__entry(predictor, table, depth, &tag);
+		bool matched = !((*entry ^ tag) >> TAG_SHIFT);
 
-		if (matched && entry->branch == branch) {
-			entry->confidence += entry->confidence < MAX_CONFIDENCE;
+		if (matched && (u16)*entry == branch) {
+			entry__confirm(entry);
 			break;
 		}
-		if (entry->confidence)
-			entry->confidence--;
-		else
-			*entry = (struct predictor_entry){ .tag = tags[i], .branch = branch };
+		*entry = *entry & CONFIDENCE_MASK ? *entry - CONFIDENCE_ONE : tag | branch;
 		if (!matched)
 			break;
 	}
+}
+
+bool predictor__take(struct predictor *predictor, u32 depth, u16 branch)
+{
+	u32 *entries[PREDICTOR_TABLES], matched = 0, confident = 0;
+	int provider = 0;
+
+	predictor->hashes[(depth + 1) % PREDICTOR_HISTORY] =
+		predictor->hashes[depth % PREDICTOR_HISTORY] * BASE + branch * MIX;
+	/* No CPU could foresee which tables match, so that is noted in masks, without a branch. */
+#pragma GCC unroll 4
+	for (int table = 0; table < PREDICTOR_TABLES; table++) {
+		u32 tag, difference;
+
+		if (histories[table].length > depth)
+			break;
+		entries[table] = predictor__entry(predictor, table, depth, &tag);
+		difference = *entries[table] ^ tag;
+		matched |= (difference < 1U << TAG_SHIFT) << table;
+		confident |= (difference - CONFIDENCE_ONE < CONFIDENCE_MASK) << table;
+	}
+	if (matched) {
+		/* The shortest history that matches predicts, unless a longer one is confident. */
+		provider = 31 - __builtin_clz(confident | (matched & -matched));
+		if ((u16)*entries[provider] == branch) {
+			entry__confirm(entries[provider]);
+			return true;
+		}
+	}
+	predictor__correct(predictor, provider, depth, branch);
 	return !depth;
 }

@@ -17,10 +17,8 @@
 
 /* A zero-initialized predictor knows no branch. */
 struct predictor {
-	struct predictor_entry {
-		u16 tag : 14, confidence : 2;
-		u16 branch;
-	} tables[PREDICTOR_TABLES][1 << PREDICTOR_BITS];
+	/* From its highest bits down, an entry has a tag, a confidence and a branch. */
+	u32 tables[PREDICTOR_TABLES][1 << PREDICTOR_BITS];
 	u64 hashes[PREDICTOR_HISTORY]; /* of all the branches up to each of the latest */
 };
 

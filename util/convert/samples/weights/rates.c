@@ -94,10 +94,11 @@ static void rate_fit__list_terms(struct rate_fit *fit)
 		first_probes[i] = vec__count_below(&fit->probes, place,
 						   batch->ranges[i].start ?: UINT64_MAX);
 	vec__for_each(&batch->traces, trace) {
-		trace__for_each_entry(batch, trace, walk)
-			for (struct probe *probe = fit->probes.v + first_probes[walk.range];
-			     probe < end && probe->place <= batch->ranges[walk.range].from; probe++)
-				probe->executions += walk.weight;
+		trace__for_each_visit(batch, trace, visit)
+			for (struct probe *probe = fit->probes.v + first_probes[visit->range];
+			     probe < end && probe->place <= batch->ranges[visit->range].from;
+			     probe++)
+				probe->executions += visit->executions;
 		vec__for_each(&fit->probes, probe) {
 			if (!probe->executions)
 				continue;

@@ -3,7 +3,7 @@
  * A cache miss or a contended lock can take far longer than the recorder estimates. The timer's
  * ticks then pile up on one instruction, and their excess over the estimate measures the stall.
  */
-#include "util/convert/samples/weights/sites.h"
+#include "util/convert/samples/weights/batch.h"
 
 /* An instruction stalls if it has this many times the ticks that its whole ranges should have, */
 #define STALL_FACTOR 1.5
@@ -47,24 +47,20 @@ static double site__stall(const struct site *site, double cycles_per_tick)
 static double trace__add_up(const struct trace *trace, const struct batch *batch,
 			    struct range_sums *sums)
 {
-	const u32 *ranges = batch->entries.v + trace->first;
-	const u16 *estimates = batch->cycles.v + trace->first;
-	double cycles = 0, weight, exempt_weight, step;
+	double cycles = trace__stalled_cycles(trace, batch), exempt_weight;
+	double weight = trace->period / trace__reach(trace, cycles);
+	double step = weight / (trace->nr ?: 1);
 
-	for (u32 at = 0; at < trace->nr; at++)
-		cycles += estimates[at] * (1 + batch->stalls[ranges[at]]);
-	weight = trace->period / trace__reach(trace, cycles);
-	step = weight / (trace->nr ?: 1);
 	/*
 	 * Stalls are judged against the ordinary code around them. A trace that is nearly all copies
 	 * has too little of that, and between barriers no code runs at its usual speed.
 	 */
 	exempt_weight = trace->blocked || cycles > MAX_CYCLES_PER_BRANCH * trace->nr ? weight : 0;
-	for (u32 at = 0; at < trace->nr; at++) {
-		sums[ranges[at]].executions += weight;
-		sums[ranges[at]].exempt_executions += exempt_weight;
-		sums[ranges[at]].depths += step * at;
-		sums[ranges[at]].estimated_cycles += weight * estimates[at];
+	trace__for_each_visit(batch, trace, visit) {
+		sums[visit->range].executions += weight * visit->count;
+		sums[visit->range].exempt_executions += exempt_weight * visit->count;
+		sums[visit->range].depths += step * visit->depths;
+		sums[visit->range].estimated_cycles += weight * visit->cycles;
 	}
 	return weight * cycles;
 }
@@ -76,8 +72,8 @@ static bool range_sums__are_exempt(const struct range_sums *sums)
 	       sums->depths < LEAST_MEAN_DEPTH * sums->executions;
 }
 
-/* Compare the ticks at @sites with the present weights. Returns false if they show no stall. */
-static bool batch__refine_stalls(struct batch *batch, site_list *sites)
+/* Compare the ticks at the sites with the present weights. Returns false if they show no stall. */
+static bool batch__refine_stalls(struct batch *batch)
 {
 	struct range_sums *sums = xcalloc(batch->nr_ranges, sizeof(*sums));
 	double cycles = 0, ticks = 0;
@@ -85,10 +81,9 @@ static bool batch__refine_stalls(struct batch *batch, site_list *sites)
 
 	vec__for_each(&batch->traces, trace)
 		cycles += trace__add_up(trace, batch, sums);
-	vec__for_each(sites, site)
-		*site = (struct site){ .place = site->place, .ticks = site->ticks };
+	batch__clear_sites(batch);
 	for (size_t i = 0; i < batch->nr_ranges; i++) {
-		range__for_each_site(&batch->ranges[i], sites, site) {
+		range__for_each_site(batch, i, site) {
 			site->executions += sums[i].executions;
 			site->exempt_executions += range_sums__are_exempt(&sums[i]) ?
 							   sums[i].executions :
@@ -98,11 +93,11 @@ static bool batch__refine_stalls(struct batch *batch, site_list *sites)
 	}
 	free(sums);
 
-	vec__for_each(sites, site)
+	vec__for_each(&batch->sites, site)
 		ticks += site->executions ? site->ticks : 0;
 	for (size_t i = 0; ticks && i < batch->nr_ranges; i++) {
 		batch->stalls[i] = 0;
-		range__for_each_site(&batch->ranges[i], sites, site)
+		range__for_each_site(batch, i, site)
 			batch->stalls[i] += site__stall(site, cycles / ticks);
 		found |= batch->stalls[i] > 0;
 	}
@@ -111,13 +106,9 @@ static bool batch__refine_stalls(struct batch *batch, site_list *sites)
 
 void batch__find_stalls(struct batch *batch)
 {
-	site_list sites = {};
-
-	batch__list_sites(batch, &sites);
-	for (int round = 0; sites.nr && round < ROUNDS; round++)
-		if (!batch__refine_stalls(batch, &sites))
+	for (int round = 0; batch->sites.nr && round < ROUNDS; round++)
+		if (!batch__refine_stalls(batch))
 			break;
-	vec__exit(&sites);
 }
 
 static bool range_sums__are_blocked(const struct range_sums *sums)
@@ -129,32 +120,32 @@ static bool range_sums__are_blocked(const struct range_sums *sums)
  * Give the blocked ranges that have too many ticks more time, and all of them less, so that their
  * total stays as it was estimated. *@level is the factor for those that do not stall.
  */
-static void batch__move_time(struct batch *batch, site_list *sites, double *level)
+static void batch__move_time(struct batch *batch, double *level)
 {
 	struct range_sums *sums = xcalloc(batch->nr_ranges, sizeof(*sums));
 	double estimated = 0, stalled = 0, ticks = 0;
 
 	vec__for_each(&batch->traces, trace) {
-		trace__for_each_entry(batch, trace, walk) {
-			sums[walk.range].executions += walk.weight;
-			sums[walk.range].exempt_executions += trace->blocked ? walk.weight : 0;
-			sums[walk.range].estimated_cycles += walk.weight * walk.cycles /
-							     (1 + batch->stalls[walk.range]);
+		trace__for_each_visit(batch, trace, visit) {
+			struct range_sums *range = &sums[visit->range];
+
+			range->executions += visit->executions;
+			range->exempt_executions += trace->blocked ? visit->executions : 0;
+			range->estimated_cycles += visit->executions * visit->cycles / visit->count;
 		}
 	}
-	vec__for_each(sites, site)
-		*site = (struct site){ .place = site->place, .ticks = site->ticks };
+	batch__clear_sites(batch);
 	for (size_t i = 0; i < batch->nr_ranges; i++) {
 		bool blocked = range_sums__are_blocked(&sums[i]);
 
 		estimated += blocked ? sums[i].estimated_cycles : 0;
-		range__for_each_site(&batch->ranges[i], sites, site) {
+		range__for_each_site(batch, i, site) {
 			site->executions += sums[i].executions;
 			site->exempt_executions += blocked ? sums[i].executions : 0;
 			site->cycles += sums[i].estimated_cycles;
 		}
 	}
-	vec__for_each(sites, site)
+	vec__for_each(&batch->sites, site)
 		ticks += site->executions ?
 				 site->ticks * site->exempt_executions / site->executions :
 				 0;
@@ -163,7 +154,7 @@ static void batch__move_time(struct batch *batch, site_list *sites, double *leve
 		if (!range_sums__are_blocked(&sums[i]))
 			continue;
 		batch->stalls[i] = 0;
-		range__for_each_site(&batch->ranges[i], sites, site) {
+		range__for_each_site(batch, i, site) {
 			double expected = *level * site->cycles / estimated * ticks;
 
 			batch->stalls[i] +=
@@ -187,16 +178,13 @@ static void batch__move_time(struct batch *batch, site_list *sites, double *leve
 void batch__even_out(struct batch *batch)
 {
 	double blocked = 0, level = 1;
-	site_list sites = {};
 
 	vec__for_each(&batch->traces, trace)
 		blocked += trace->blocked;
 	if (blocked < LEAST_BLOCKED_SHARE * batch->traces.nr)
 		return;
-	batch__list_sites(batch, &sites);
-	for (int round = 0; sites.nr && round < EVEN_ROUNDS; round++) {
-		batch__move_time(batch, &sites, &level);
+	for (int round = 0; batch->sites.nr && round < EVEN_ROUNDS; round++) {
+		batch__move_time(batch, &level);
 		batch__find_barriers(batch);
 	}
-	vec__exit(&sites);
 }

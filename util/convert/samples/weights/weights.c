@@ -32,7 +32,10 @@ static void batch__exit(struct batch *batch)
 	vec__exit(&batch->traces);
 	vec__exit(&batch->entries);
 	vec__exit(&batch->cycles);
-	vec__exit(&batch->ticks);
+	vec__exit(&batch->visits);
+	hashmap__exit(&batch->ticks);
+	vec__exit(&batch->sites);
+	free(batch->site_spans);
 	vec__exit(&batch->rates);
 	*batch = (struct batch){};
 }
@@ -52,6 +55,7 @@ static void batch__flush(struct batch *batch, struct runs *runs)
 	batch->ranges = runs->list.v;
 	batch->nr_ranges = runs->list.nr;
 	batch->stalls = xcalloc(batch->nr_ranges, sizeof(*batch->stalls));
+	batch__list_sites(batch);
 	batch__weigh_phases(batch);
 	batch__find_stalls(batch);
 	batch__find_barriers(batch);
@@ -60,9 +64,11 @@ static void batch__flush(struct batch *batch, struct runs *runs)
 	batch__choose_halves(batch);
 
 	vec__for_each(&batch->traces, trace) {
-		trace__for_each_entry(batch, trace, walk) {
-			runs->list.v[walk.range].count += walk.weight;
-			runs->list.v[walk.range].half += trace->in_half ? walk.weight : 0;
+		trace__for_each_visit(batch, trace, visit) {
+			double count = visit->executions * trace->scale;
+
+			runs->list.v[visit->range].count += count;
+			runs->list.v[visit->range].half += trace->in_half ? count : 0;
 		}
 	}
 	batch__exit(batch);
@@ -82,7 +88,7 @@ void run_weights__add(struct run_weights *weights, struct runs *runs, const stru
 	}
 	if (!weights->may_go_on || sample->time != batch->traces.v[batch->traces.nr - 1].time) {
 		if (batch->entries.nr >= BATCH_ENTRIES ||
-		    batch->traces.nr + batch->ticks.nr + batch->rates.nr >= BATCH_SAMPLES)
+		    batch->traces.nr + batch->nr_ticks + batch->rates.nr >= BATCH_SAMPLES)
 			batch__flush(batch, runs);
 		vec__push(&batch->traces,
 			  { .first = batch->entries.nr, .time = sample->time, .scale = 1 });
@@ -116,8 +122,10 @@ void run_weights__add(struct run_weights *weights, struct runs *runs, const stru
 
 void run_weights__add_tick(struct run_weights *weights, u64 place, u64 period)
 {
-	if (!weights->legacy && weights->batch.ticks.nr < BATCH_SAMPLES)
-		vec__push(&weights->batch.ticks, { place, period ?: 1 });
+	if (weights->legacy || weights->batch.nr_ticks >= BATCH_SAMPLES)
+		return;
+	hashmap__add(&weights->batch.ticks, place, 0, period ?: 1);
+	weights->batch.nr_ticks++;
 }
 
 void run_weights__add_rate(struct run_weights *weights, u64 place, u64 time, u64 rate)
