@@ -11,12 +11,13 @@ static struct path earlier(const char *path, unsigned int number)
 	return path__format("%s.earlier.%u", path, number);
 }
 
-/* Only the stage that uses the profiles passes PERF_DATA to its makes, which export it. */
+/*
+ * Every stage gets the flags of all stages, but only the one that uses the profiles gets PERF_DATA.
+ * Its makes export both, though they keep them out of MAKEFLAGS.
+ */
 bool bootstrap__is_converting(void)
 {
-	const char *flags = getenv("MAKEFLAGS");
-
-	return flags && strstr(flags, "PERF_DATA=") && getenv("PERF_DATA");
+	return getenv("STAGEautofeedback_CFLAGS") && getenv("PERF_DATA");
 }
 
 static bool has_setting(const char **argv, const char *prefix)

@@ -74,6 +74,7 @@ bootstrap() {
 	printf '%s\n' 'done: ; ../stage1-gcc/cc1plus 2000000; ./cc1 3000000; touch done' >prev-gcc/Makefile
 	printf '%s\n' 'all: ;' >prev-libcpp/Makefile
 	cat >gcc/Makefile <<-'END'
+		MAKEOVERRIDES =
 		all: cc1.fda cc1plus.fda lto1.fda
 		%.fda:
 		> create_gcov -binary ../stage1-gcc/$* -gcov $*_gcc.fda -profile ../prev-gcc/$(PERF_DATA) -gcov_version 2
@@ -86,7 +87,8 @@ bootstrap() {
 	for component in gcc libcpp gcc libcpp gcc; do
 		(cd prev-$component && run 0 gcc-auto-profile --all -c 10000000 make CFLAGS_FOR_TARGET=-O2 TFLAGS=)
 	done
-	run 0 make -C gcc PERF_DATA=perf.data
+	run 0 make -C gcc STAGEautofeedback_CFLAGS=-O2 PERF_DATA=perf.data
+	lacks err error
 	holds "$(dump_gcov gcc/cc1plus.fda | grep -c total:) > 0"
 	same "$(entries gcc/cc1.fda '.*')$(entries gcc/lto1.fda '.*')" ''
 	gcc -O2 -fauto-profile=gcc/lto1.fda -c "$app"
