@@ -176,8 +176,9 @@ void recorder__print_summary(const struct recorder *recorder, const char *how)
 		snprintf(branches, sizeof(branches), ", %" PRIu64 " branches", rec->branches);
 	if (recorder->nr_parts > 1)
 		snprintf(parts, sizeof(parts), "%u parts up to ", recorder->nr_parts);
-	pr_info("recorded %" PRIu64 " samples%s (%s) in %s%s, %.1f %s", rec->samples, branches, how,
-		parts, recorder->file.path, bytes / (small ? 1e3 : 1e6), small ? "KB" : "MB");
+	pr_info("recorded %" PRIu64 " sample%s%s (%s) in %s%s, %.1f %s", rec->samples,
+		rec->samples == 1 ? "" : "s", branches, how, parts, recorder->file.path,
+		bytes / (small ? 1e3 : 1e6), small ? "KB" : "MB");
 }
 
 void recorder__warn_lost(struct recorder *recorder)

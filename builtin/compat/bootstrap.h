@@ -14,7 +14,7 @@
 bool bootstrap__is_converting(void);
 /* If the arguments @argv are that make's, keep the recording that the new one would displace. */
 int bootstrap__keep_recording(const char **argv, struct error *err);
-/* Append @path to @paths, and the earlier recordings that were kept beside it. */
-void bootstrap__list_recordings(struct texts *paths, const char *path);
+/* Append @path to @paths, and the earlier recordings beside it that can be of @binary. */
+void bootstrap__list_recordings(struct texts *paths, const char *path, const char *binary);
 
 #endif

@@ -139,7 +139,9 @@ int cmd_create_gcov(int argc, const char **argv)
 	create.opts.target.format = create.shared.gcov_version;
 	create.opts.target.any_gcov = !create.shared.gcov_version;
 	if (bootstrap__is_converting()) {
-		bootstrap__list_recordings(&create.inputs, create.input);
+		bootstrap__list_recordings(&create.inputs, create.input, create.binary);
+		/* Verdicts and flags mean nothing for one of the many profiles that are then merged. */
+		quiet |= !verbose;
 		/* A build that was killed may have left a recording with no header. */
 		create.opts.skip_bad = create.inputs.nr > 1;
 	}

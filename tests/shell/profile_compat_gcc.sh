@@ -88,12 +88,34 @@ bootstrap() {
 		(cd prev-$component && run 0 gcc-auto-profile --all -c 10000000 make CFLAGS_FOR_TARGET=-O2 TFLAGS=)
 	done
 	run 0 make -C gcc STAGEautofeedback_CFLAGS=-O2 PERF_DATA=perf.data
-	lacks err error
+	lacks err 'error|Rebuild|enough'
 	holds "$(dump_gcov gcc/cc1plus.fda | grep -c total:) > 0"
 	same "$(entries gcc/cc1.fda '.*')$(entries gcc/lto1.fda '.*')" ''
 	gcc -O2 -fauto-profile=gcc/lto1.fda -c "$app"
 
 	run 255 create_gcov -binary stage1-gcc/lto1 -gcov none -profile prev-gcc/perf.data
 	run 1 profile_merger gcc/lto1.fda --output_file none
+
+	cp gcc/cc1plus.fda whole.fda
+	mv prev-gcc/perf.data.earlier.{1,7}
+	run 0 make -C gcc STAGEautofeedback_CFLAGS=-O2 PERF_DATA=perf.data cc1plus.fda -B
+	cmp gcc/cc1plus.fda whole.fda
 }
 test_case 'a bootstrap that is resumed, with compilers that never ran' bootstrap
+
+relinked() {
+	local record=(gcc-auto-profile env CFLAGS_FOR_TARGET= TFLAGS=)
+	local convert=(env STAGEautofeedback_CFLAGS= PERF_DATA=perf.data create_gcov -binary cc1 -gcov cc1.fda)
+	mkdir relinked
+	cd relinked
+	gcc -O2 -g -Wl,--build-id=none -o cc1 "$SRC/Documentation/examples/app.c"
+	run 0 "${record[@]}" ./cc1 3000000
+	run 0 "${record[@]}" true
+	run 0 "${convert[@]}"
+	holds "$(dump_gcov cc1.fda | grep -c total:) > 0"
+	touch -d '+1 minute' cc1
+	run 0 "${convert[@]}"
+	has err 'perf.data.earlier.1 is left out'
+	lacks <(dump_gcov cc1.fda) total:
+}
+test_case 'a compiler with no build id gets no samples from before its last link' relinked
