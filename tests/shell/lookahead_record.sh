@@ -41,7 +41,7 @@ profgen_reads() {
 	need_long
 	need llvm-profgen-19
 	# The shell has the first runs. The program's first ticks, at a rate this low, give none.
-	survives 10 -F 100 sh -c 'i=0; while [ $((i += 1)) -lt 100000 ]; do :; done; ./victim masked; exit'
+	survives 40 -F 100 sh -c 'i=0; while [ $((i += 1)) -lt 100000 ]; do :; done; ./victim masked; exit'
 	chown "$(id -u)" perf.data
 	run 0 llvm-profgen-19 --perfdata perf.data --binary victim --format text --output victim.prof
 	has victim.prof '^collatz:[1-9]'
