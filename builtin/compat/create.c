@@ -118,7 +118,6 @@ static int create__run(struct create *create)
 	conversion__exit(&conversion);
 	messages__exit(&messages);
 	texts__exit(&create->inputs);
-	opts->messages = NULL;
 	return ret ? EXIT_NOT_CONVERTED : 0;
 }
 

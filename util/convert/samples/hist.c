@@ -107,6 +107,7 @@ static __always_inline long add_branches(struct event_hist *hist, struct locator
 		run = runs__get(&hist->runs, start, from, to, sample->time);
 		if (positions)
 			positions[-1] = run - hist->runs.list.v;
+		/* Look-ahead's entries have no weight yet, unless the counts are to be raw. */
 		if (!positions || weight) {
 			run->count += weight;
 			run->half += half;
@@ -147,6 +148,18 @@ static u64 newest_place(struct locator *loc, const struct sample *sample)
 	return 0;
 }
 
+/* Credit binary @number, unless that is 0, with @share of a sample. *@best is the one that is due most. */
+static void credit_binary(struct event_hist *hist, u32 number, double share, u32 *best)
+{
+	if (!number)
+		return;
+	while (hist->credits.nr < number)
+		vec__add(&hist->credits);
+	hist->credits.v[number - 1] += share;
+	if (!*best || hist->credits.v[number - 1] > hist->credits.v[*best - 1])
+		*best = number;
+}
+
 /*
  * A run goes through several binaries, and where it ends says nothing of them. Each is due the
  * share of the sample that it has of the branches, and the sample goes to the one that is due
@@ -158,26 +171,21 @@ static u64 credit_run(struct event_hist *hist, const u32 *positions, size_t nr, 
 	u32 best = 0, number = 0, branches = 0;
 
 	/* Each stretch of branches in one binary is credited at once, when it ends. */
-	for (size_t i = 0; i <= nr; i++) {
-		u32 next = 0;
+	for (size_t i = 0; i < nr; i++) {
+		u32 next;
 
-		if (i < nr) {
-			/* NOLINTNEXTLINE(*.UndefinedBinaryOperatorResult): add_branches() sets them all */
-			if (positions[i] == RUN_WEIGHTS_NONE)
-				continue;
-			next = place__binary(runs[positions[i]].from ?: runs[positions[i]].to);
-		}
-		if (next != number && number) {
-			while (hist->credits.nr < number)
-				vec__add(&hist->credits);
-			hist->credits.v[number - 1] += (double)branches / added;
-			if (!best || hist->credits.v[number - 1] > hist->credits.v[best - 1])
-				best = number;
+		/* NOLINTNEXTLINE(*.UndefinedBinaryOperatorResult): add_branches() sets them all */
+		if (positions[i] == RUN_WEIGHTS_NONE)
+			continue;
+		next = place__binary(runs[positions[i]].from ?: runs[positions[i]].to);
+		if (next != number) {
+			credit_binary(hist, number, (double)branches / added, &best);
+			number = next;
 			branches = 0;
 		}
-		number = next;
 		branches++;
 	}
+	credit_binary(hist, number, (double)branches / added, &best);
 	if (best)
 		hist->credits.v[best - 1]--;
 	return place__at(best, 0);
