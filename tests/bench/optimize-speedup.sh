@@ -4,7 +4,7 @@
 # How much faster `optimize` makes a plain -O2 project, beside instrumented PGO that is set up by hand.
 # It sees only the training input; the builds are then raced on another. Settings, from the environment:
 #
-#   WORKLOADS, COMPILERS   what to measure; the defaults are below
+#   WORKLOADS, COMPILERS   what to measure; the defaults are below. gcc-16 may be conda-forge's, as in the tests.
 #   OPTIONS      further options for `optimize`
 #   ROUNDS       races for each program (3)
 #   BENCH_DIR    where builds and results are kept between runs
@@ -14,7 +14,7 @@
 # shellcheck source=../shell/lib/common.sh
 . "$(dirname "$(readlink -f "$0")")/../shell/lib/common.sh"
 
-: "${WORKLOADS:=cpython postgres-backend redis-server cppcheck}" "${COMPILERS:=clang-19 gcc}"
+: "${WORKLOADS:=cpython postgres-backend redis-server cppcheck perl glslang}" "${COMPILERS:=clang-19 gcc}"
 : "${OPTIONS=--effort full}" "${ROUNDS:=3}" "${BENCH_DIR:=$BUILD/obj/bench}"
 export WORKLOAD_CACHE=$BENCH_DIR/src XDG_CACHE_HOME=$TMP/.cache
 PATH=$SRC/tests/bench/workloads:$PATH
@@ -81,17 +81,22 @@ measure() {
 		commands+=("$build=$(workload "$workload" command ref "./$build")")
 	done
 	"$SRC/tests/bench/race.py" "$ROUNDS" "${commands[@]}" | tr -d '()' |
-		awk -v what="$workload $cc" 'NR > 1 { print what, $1, $2, $3, $5 }'
+		awk -v what="$workload $compiler" 'NR > 1 { print what, $1, $2, $3, $5 }'
 }
 
 for workload in $WORKLOADS; do
-	for cc in $COMPILERS; do
-		mkdir -p "$BENCH_DIR/optimize-$workload-$cc"
-		cd "$BENCH_DIR/optimize-$workload-$cc"
+	for compiler in $COMPILERS; do
+		cc=$compiler
+		if [[ $compiler == gcc-* ]]; then
+			need_gcc "${compiler#gcc-}"
+			cc=$GCC
+		fi
+		mkdir -p "$BENCH_DIR/optimize-$workload-$compiler"
+		cd "$BENCH_DIR/optimize-$workload-$compiler"
 		workload "$workload" prepare
 		[ -e optimize.json ] || run_optimize
 		[ -e instrumented ] || run_instrumented
-		[ -e by-hand ] || run_stack_by_hand
+		[[ -e by-hand || $OPTIONS != *full* ]] || run_stack_by_hand
 		measure
 	done
 done
