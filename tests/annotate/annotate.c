@@ -54,13 +54,14 @@ static int test__row_counts(void)
 	TEST_ASSERT_EQUAL(moved.count, 10);
 	TEST_ASSERT_EQUAL(copied.count, 25);
 	TEST_ASSERT_EQUAL(unrolled.count, 12);
+	TEST_ASSERT_EQUAL(unrolled.is_mixed, false);
 
 	/* A test of 10 bytes, and 30 bytes that it never leads to. */
-	rows.one_count_per_line = true;
 	vec__push(&rows, { &mixed, .count = 100, .size = 10 });
 	vec__push(&rows, { &mixed, .count = 0, .size = 30 });
 	row_counts__add_to_lines(&rows);
-	TEST_ASSERT_EQUAL(mixed.count, 25 / 4);
+	TEST_ASSERT_EQUAL(mixed.count, 100);
+	TEST_ASSERT_EQUAL(mixed.is_mixed, true);
 	vec__exit(&rows);
 	return TEST_OK;
 }

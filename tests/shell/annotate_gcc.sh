@@ -63,7 +63,8 @@ line_count() {
 
 hot_and_cold_on_one_line() {
 	gcc -O2 -g -o mixed "$PROGRAMS/annotate/mixed-line.c"
-	holds "$(line_count 12) < 25"
+	same "$(line_count 12)" ''
+	has mixed.txt '^check:'
 	same "$(line_count 13)" 100
 }
-test_case 'a line with hot and cold code is lowered for GCC 12 only' hot_and_cold_on_one_line
+test_case 'a line with hot and cold code is left out for GCC 12 only' hot_and_cold_on_one_line

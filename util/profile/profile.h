@@ -61,6 +61,7 @@ struct profile_line {
 	struct profile_loc loc;
 	u64 count;
 	VEC(struct profile_target *) targets;
+	bool is_mixed; /* Much of its code ran far less often than @count. No format stores this. */
 };
 
 /* The vec__ macros work on this list. */

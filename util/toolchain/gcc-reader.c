@@ -69,6 +69,16 @@ static void copy_targets(struct adapter *adapter, struct profile_line *to,
 				   (*each)->count);
 }
 
+/*
+ * Given one count for all the blocks of a mixed line, the reader takes its rare branches for certain.
+ * Without a count it keeps its own guesses, which are far better. A line that makes calls keeps its
+ * count, since only hot calls are inlined.
+ */
+static bool adapter__leaves_out(const struct adapter *adapter, const struct profile_line *line)
+{
+	return adapter->gcc->one_count_per_line && line->is_mixed && !line->targets.nr;
+}
+
 /* Where discriminators are dropped, a line takes the largest of their counts. @from is sorted. */
 static void copy_lines(struct adapter *adapter, struct profile_func *to,
 		       const struct profile_func *from)
@@ -80,6 +90,8 @@ static void copy_lines(struct adapter *adapter, struct profile_func *to,
 		struct profile_loc loc = (*each)->loc;
 		struct profile_line *line;
 
+		if (adapter__leaves_out(adapter, *each))
+			continue;
 		if (adapter->gcc->one_count_per_line)
 			loc.discriminator = 0;
 		line = profile__line(&adapter->out, to, loc);

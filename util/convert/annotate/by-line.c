@@ -433,9 +433,7 @@ static void list_split_functions(struct line_placer *placer)
 
 int placer__by_line(struct placer *job)
 {
-	struct line_placer placer = {
-		.job = job, .rows.one_count_per_line = job->corrections.one_count_per_line
-	};
+	struct line_placer placer = { .job = job };
 	int ret = binary__debuginfo(job->binary, &placer.info, job->err);
 
 	if (job->corrections.undoes_gcc)

@@ -4,7 +4,6 @@
 /* A line is mixed if over a quarter of its code ran less than an eighth as often as the line. */
 #define COLD_SHARE 4
 #define COLD_RATIO 8
-#define MEAN_PART 4
 
 static int compare_copies(const struct row_count *x, const struct row_count *y)
 {
@@ -42,24 +41,17 @@ static u64 count_copy(const struct row_count *start, const struct row_count *end
 	return result;
 }
 
-/*
- * A macro can put a hot test and a rare branch on one line. Given the test's count for both,
- * the compiler takes the branch for certain. A count that is too low does less harm, since it can
- * infer the test's from the blocks around. So such a line gets a part of the mean over its code.
- */
-static u64 lower_if_mixed(const struct row_count *start, const struct row_count *end, u64 count)
+/* A macro can put a hot test and a rare branch on one line. @count is that of the line. */
+static bool is_mixed(const struct row_count *start, const struct row_count *end, u64 count)
 {
-	u64 bytes = 0, cold_bytes = 0, sum = 0;
+	u64 bytes = 0, cold_bytes = 0;
 
 	for (const struct row_count *row = start; row < end; row++) {
 		bytes += row->size;
-		sum = count__add(sum, count__mul(row->size, row->count));
 		if (count__mul(row->count, COLD_RATIO) < count)
 			cold_bytes += row->size;
 	}
-	if (!bytes || cold_bytes * COLD_SHARE <= bytes || sum / bytes > count)
-		return count;
-	return sum / bytes / MEAN_PART ?: 1;
+	return cold_bytes * COLD_SHARE > bytes;
 }
 
 void row_counts__add_to_lines(struct row_counts *rows)
@@ -72,8 +64,7 @@ void row_counts__add_to_lines(struct row_counts *rows)
 		while (end < rows->nr && !compare_copies(&rows->v[start], &rows->v[end]))
 			end++;
 		count = count_copy(&rows->v[start], &rows->v[end]);
-		if (rows->one_count_per_line)
-			count = lower_if_mixed(&rows->v[start], &rows->v[end], count);
+		line->is_mixed |= is_mixed(&rows->v[start], &rows->v[end], count);
 		line->count = count__add(line->count, count);
 	}
 	rows->nr = 0;

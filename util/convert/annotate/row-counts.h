@@ -28,10 +28,9 @@ struct row_count {
 struct row_counts {
 	struct row_count *v;
 	size_t nr, cap;
-	bool one_count_per_line; /* The compiler will give all blocks of a line the same count. */
 };
 
-/* Add the result for each line to that line's count, and empty @rows. */
+/* Add the result for each line to that line's count, mark the mixed lines, and empty @rows. */
 void row_counts__add_to_lines(struct row_counts *rows);
 
 #endif
