@@ -187,6 +187,40 @@ static int test__masked_access(void)
 	return TEST_OK;
 }
 
+static int test__unknown_mask(void)
+{
+	/*
+	 * vpcmpeqd %ymm0,%ymm0,%ymm0; vpxor %ymm2,%ymm0,%ymm1, which is unknown and not 0;
+	 * vpmaskmovd %ymm0,%ymm1,(%rdi); 1: cmpb $0,(%rsi); js 1b; syscall
+	 */
+	u64 store = PLACE(
+		map(1, RW), RX,
+		"\xc5\xfd\x76\xc0\xc5\xfd\xef\xca\xc4\xe2\x75\x8e\x07\x80\x3e\x00\x78\xfb\x0f\x05");
+	u8 *guard = map(3, RW) + MODEL_PAGE, *above = guard + MODEL_PAGE;
+	/* The store begins at the first address, and a branch depends on the byte at the second. */
+	const struct {
+		u8 *stored, *tested;
+		enum model_end why;
+	} cases[] = {
+		{ guard - 4, guard - 5, MODEL_SYSCALL },
+		{ guard - 4, guard - 1, MODEL_UNKNOWN },
+		{ above - 4, above + 27, MODEL_UNKNOWN },
+		{ above - 4, above + 28, MODEL_SYSCALL },
+	};
+
+	if (!__builtin_cpu_supports("avx2"))
+		test__skip("needs AVX2");
+	TEST_ASSERT(!mprotect(guard, MODEL_PAGE, PROT_NONE));
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct sampled_regs regs = { .ip = store,
+					     .rdi = (u64)cases[i].stored,
+					     .rsi = (u64)cases[i].tested };
+
+		EXPECT(run(10, regs), 0, cases[i].why);
+	}
+	return TEST_OK;
+}
+
 static int test__data_as_target(void)
 {
 	u64 ip = PLACE(map(1, RW), RX, "\xff\xe0"); /* jmp *%rax */
@@ -346,6 +380,12 @@ static int test__costs(void)
 	/* 1: imul %eax,%eax; imul %eax,%eax; jmp 1b */
 	TEST_ASSERT_EQUAL(turn_cost(PLACE(map(1, RW), RX, "\x0f\xaf\xc0\x0f\xaf\xc0\xeb\xf8"), 0),
 			  7);
+	/* 1: mov 2f(%rip),%eax; inc %eax; mov %eax,2f(%rip); jmp 1b. The next page starts at 2. */
+	TEST_ASSERT_EQUAL(
+		turn_cost(PLACE(map(2, RW), RX,
+				"\x8b\x05\xfa\x0f\0\0\xff\xc0\x89\x05\xf2\x0f\0\0\xeb\xf0"),
+			  0),
+		8);
 	/* 1: xor %edx,%edx; div %rbx; jmp 1b */
 	TEST_ASSERT(turn_cost(PLACE(map(1, RW), RX, "\x31\xd2\x48\xf7\xf3\xeb\xf9"), 3) >=
 		    runner->model->costs.divide);
@@ -504,6 +544,7 @@ DEFINE_SUITE(lookahead_runs, "look-ahead's runs", TEST_CASE("end at the depth", 
 	     TEST_CASE("end where they cannot know", unknowns),
 	     TEST_CASE("follow unknown values through memory", marks_in_memory),
 	     TEST_CASE("pass a masked access beside a guard page", masked_access),
+	     TEST_CASE("do so with an unknown mask too", unknown_mask),
 	     TEST_CASE("never give data as a target", data_as_target),
 	     TEST_CASE("read the clocks", clock), TEST_CASE("fault no page in", absent_pages),
 	     TEST_CASE("end at a written page that is mapped twice", alias),

@@ -7,6 +7,8 @@
 /* Instructions are costed in thirds of a cycle, as about three simple ones run in each. */
 #define THIRDS 3
 
+#define NR_REGISTERS (NR_GPRS + 32)
+
 /* In cycles. */
 #define TAKEN_BRANCH 1
 #define LOAD_LATENCY 5
@@ -229,6 +231,27 @@ static u64 register_bit(ZydisRegister reg)
 	return gpr < 0 || gpr == RSP ? 0 : 1ULL << gpr;
 }
 
+/*
+ * A load of a global variable waits for the last store to it. Recent CPUs pass values in other memory
+ * on with no delay, so only this kind is followed.
+ */
+static u64 block_cost__variable_bit(struct block_cost *block, const struct insn *insn,
+				    const ZydisDecodedOperand *op)
+{
+	u64 addr = insn->addr + insn->info.length + op->mem.disp.value;
+	size_t i = 0;
+
+	if (op->mem.base != ZYDIS_REGISTER_RIP)
+		return 0;
+	while (i < block->nr_variables && block->variables[i] != addr)
+		i++;
+	if (i == BLOCK_VARIABLES)
+		return 0;
+	block->variables[i] = addr;
+	block->nr_variables = max(block->nr_variables, i + 1);
+	return 1ULL << (NR_REGISTERS + i);
+}
+
 void block_cost__add(struct block_cost *block, const struct costs *costs, const struct insn *insn)
 {
 	struct insn_cost cost = time_of(costs, &insn->info);
@@ -242,10 +265,16 @@ void block_cost__add(struct block_cost *block, const struct costs *costs, const 
 			cost.reads |= reads ? register_bit(op->reg.value) : 0;
 			cost.writes |= writes ? register_bit(op->reg.value) : 0;
 		} else if (op->type == ZYDIS_OPERAND_TYPE_MEMORY) {
+			u64 variable = block_cost__variable_bit(block, insn, op);
+
+			cost.reads |= reads ? variable : 0;
+			cost.writes |= writes ? variable : 0;
 			cost.reads |= register_bit(op->mem.base) | register_bit(op->mem.index);
-			/* Only a load that replaces a register, as in a walk of a list, is waited for. */
+			/* A load is waited for if it replaces a register, as in a walk of a list, or updates a variable. */
 			if (reads && insn->info.meta.category == ZYDIS_CATEGORY_DATAXFER)
 				cost.latency = LOAD_LATENCY * THIRDS;
+			else if (reads && writes && variable)
+				cost.latency += LOAD_LATENCY * THIRDS;
 			cost.throughput += writes;
 		}
 	}
@@ -253,7 +282,7 @@ void block_cost__add(struct block_cost *block, const struct costs *costs, const 
 	block->size += insn->info.length;
 }
 
-/* Go through the block once, and return when the last of the registers is @ready. */
+/* Go through the block once, and return when the last of its results is @ready. */
 static u32 follow_dependencies(const struct block_cost *block, u32 *ready)
 {
 	u32 last = 0;
@@ -281,7 +310,7 @@ struct block_summary {
 int costs__add_block(struct costs *costs, u64 module, u64 addr, const struct block_cost *block)
 {
 	struct hashmap_entry *entry = hashmap__get(&costs->blocks, module, addr);
-	u32 ready[NR_GPRS + 32] = {}, throughput = 0, first, chain;
+	u32 ready[NR_REGISTERS + BLOCK_VARIABLES] = {}, throughput = 0, first, chain;
 	struct block_summary summary;
 
 	if (!entry)

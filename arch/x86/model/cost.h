@@ -13,6 +13,7 @@
 #include "util/base/hashmap.h"
 
 #define BLOCK_INSNS 64
+#define BLOCK_VARIABLES 16
 #define RECENT_MISSES 4
 /* A run's first access to a page is likely to miss the TLB and the nearest cache. */
 #define FIRST_ACCESS_CYCLES 60
@@ -35,13 +36,16 @@ struct costs {
 	u64 loaded; /* the value that the last load to miss the cache gave */
 };
 
-/* A basic block, while it is being translated. Start with @nr and @size 0. */
+/* A basic block, while it is being translated. Start with @nr, @size and @nr_variables 0. */
 struct block_cost {
 	struct insn_cost {
-		u64 reads, writes; /* a bit for each general and vector register */
+		u64 reads,
+			writes; /* a bit for each general and vector register, and each variable */
 		u16 latency, throughput;
 	} insns[BLOCK_INSNS];
 	size_t nr, size;
+	u64 variables[BLOCK_VARIABLES]; /* the first fixed addresses that it uses */
+	size_t nr_variables;
 };
 
 /* @costs starts zeroed. */

@@ -88,6 +88,35 @@ static struct regmask mask_register(bool evex, unsigned int nr)
 	return set;
 }
 
+static void clear_mask(struct core *core, struct masking masking)
+{
+	u8 zeros[VECTOR_SIZE] = {};
+
+	if (masking.evex)
+		memset(component(core, COMPONENT_MASKS) + masking.reg * sizeof(u64), 0,
+		       sizeof(u64));
+	else
+		move_vector(core, masking.reg, zeros, true);
+}
+
+/*
+ * A mask of which nothing is known may as well be 0, so that the host touches nothing. The pointer
+ * still leads to the part of the operand that we have, as a store marks those bytes as unknown.
+ */
+static void *access_with_unknown_mask(struct model *model, u64 addr, bool write)
+{
+	struct masking masking = model->core->masking;
+	size_t size = masking.nr_elements * masking.element_size;
+	size_t in_first_page = min_t(size_t, size, MODEL_PAGE - addr % MODEL_PAGE);
+	u8 *at = x86_model__access(model, addr, in_first_page, write);
+
+	clear_mask(model->core, masking);
+	if (at || in_first_page == size)
+		return at;
+	at = x86_model__access(model, addr + in_first_page, size - in_first_page, write);
+	return at ? at - in_first_page : NULL;
+}
+
 void *x86_model__access_masked(struct model *model, u64 addr, bool write)
 {
 	struct core *core = model->core;
@@ -97,6 +126,8 @@ void *x86_model__access_masked(struct model *model, u64 addr, bool write)
 	size_t first, end;
 	u8 *at;
 
+	if (regmask__contains(core->unknown, mask))
+		return access_with_unknown_mask(model, addr, write);
 	if (!regmask__contains(regmask__without(mask, core->unknown), mask)) {
 		model->run->end = MODEL_UNKNOWN;
 		return NULL;
@@ -113,15 +144,10 @@ void *x86_model__access_masked(struct model *model, u64 addr, bool write)
 /* Return a bit for each lane that takes part, and clear the mask as the instruction does. */
 static u64 take_mask(struct core *core, const struct gather *gather)
 {
-	u64 lanes = read_mask(core, (struct masking){ gather->data_size, gather->lanes,
-						      gather->mask, gather->evex });
-	u8 zeros[VECTOR_SIZE] = {};
+	struct masking masking = { gather->data_size, gather->lanes, gather->mask, gather->evex };
+	u64 lanes = read_mask(core, masking);
 
-	if (gather->evex)
-		memset(component(core, COMPONENT_MASKS) + gather->mask * sizeof(u64), 0,
-		       sizeof(u64));
-	else
-		move_vector(core, gather->mask, zeros, true);
+	clear_mask(core, masking);
 	return lanes;
 }
 

@@ -598,7 +598,7 @@ u8 *x86_model__translate(struct model *model, struct model_module module, u64 ad
 		return NULL;
 	b.model = model;
 	b.module = module;
-	b.size = b.nr_flag_savers = b.cost.nr = b.cost.size = 0;
+	b.size = b.nr_flag_savers = b.cost.nr = b.cost.size = b.cost.nr_variables = 0;
 	b.known = (struct regmask){ .others = model->tracking ? 0 : REGS_SAMPLED };
 
 	for (size_t nr = 0;; nr++) {
