@@ -284,8 +284,27 @@ static double spread_with_tight_loop(bool predicted)
 	return SPREAD(&program, 13, 101);
 }
 
+/* A long loop leads into a tight one, which is just a jump back and a call of the kernel. */
+static double spread_with_entered_loop(void)
+{
+	struct program program = { .predicted = true, .idle_ticks = 5 };
+
+	for (int i = 0; i < 211; i++) {
+		add_loop(&program, 100, 4, 500, 8);
+		add_loop(&program, 30, 1, 1, 4);
+		for (int turn = 0; turn < 200; turn++) {
+			add_loop(&program, 10, 2, 1, 4);
+			vec__push(&program.steps, { SYSCALL, 0, 0 });
+			vec__push(&program.steps, { 12, 4, 7 });
+		}
+	}
+	record(&program);
+	return SPREAD(&program, 11, 101);
+}
+
 static int test__loop_and_barrier(void)
 {
+	TEST_ASSERT(spread_with_entered_loop() < 1.3);
 	TEST_ASSERT(spread_with_tight_loop(true) < 1.3);
 	TEST_ASSERT(spread_with_tight_loop(false) < 1.3);
 	TEST_ASSERT(spread_with_loop(10) < 1.2);

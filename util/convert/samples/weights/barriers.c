@@ -9,14 +9,18 @@
 
 /* The kernel leaves the caches and predictors cold, so the first instructions after it are slow. */
 #define AFTER_BARRIER_CYCLES 100
+/* Where they stay warm, the pipeline is still empty, which delays the first branch by this much. */
+#define REFILL_CYCLES 3
 /* A range follows a barrier if it is this unlikely that chance kept it near the start of all runs. */
 #define LOG_SIGNIFICANCE (-9)
 /* Distances to a barrier are compared by this many of their leading bits. */
 #define DISTANCE_BITS 3
 /* A trace stays in a loop if its first range comes this often in its second half. */
 #define LEAST_TURNS 8
-/* This many short traces, with no longer one, show a tight loop. */
+/* This many short traces, with no longer one, show a tight loop. Fewer do if they jump back. */
 #define LEAST_TIGHT_TRACES 4
+#define LEAST_LOOPING_TRACES 2
+#define TIGHT_LOOP_BYTES 256
 /* The fractional parts of its multiples are spread evenly. */
 #define GOLDEN_RATIO 1.618033988749895
 
@@ -24,6 +28,7 @@
 struct sightings {
 	u32 traces, blocked_traces;
 	u32 max_depth;
+	u32 loop_branches; /* If it ends a tight loop around a barrier, this is that loop's length. */
 	float max_progress; /* its greatest depth, as a share of what the trace could have reached */
 	float depths; /* the sum of the branches before it */
 	float elapsed; /* the sum of the cycles before it, if it is early */
@@ -42,6 +47,8 @@ struct barrier_search {
 	bool *early; /* whether each range is only seen soon after a barrier */
 	struct hashmap windows; /* (range, distance) -> struct window */
 	struct hashmap starts; /* (range, distance) -> how many blocked traces start so */
+	struct hashmap
+		jump_depths; /* the place of a short jump back -> the greatest depth that it has */
 };
 
 /*
@@ -131,7 +138,14 @@ static void barrier_search__survey(struct barrier_search *search)
 	}
 	for (size_t i = 0; i < batch->nr_ranges; i++) {
 		const struct sightings *seen = &search->sightings[i];
+		const struct run *range = &batch->ranges[i];
 
+		if (seen->traces && range->to && range->from - range->to < TIGHT_LOOP_BYTES) {
+			struct hashmap_entry *depth = hashmap__get(&search->jump_depths,
+								   range->from, 0);
+
+			depth->val = max_t(u64, depth->val, seen->max_depth);
+		}
 		search->early[i] = seen->depths && seen->max_progress < 0.8 &&
 				   seen->traces * log(seen->max_progress) < LOG_SIGNIFICANCE;
 	}
@@ -218,22 +232,44 @@ static double barrier_search__lead_of_longest(const struct barrier_search *searc
 }
 
 /*
- * If all runs that got to a barrier were very short, they are in a tight loop around it. That stays in
- * the caches, and so runs at full speed unless the barrier clears the predictors. Return the time of
- * the branches that @trace lacks from such a loop, or else 0.
+ * If all runs that got to a barrier were very short, they are in a tight loop around it. Long runs
+ * get there too if they lead into the loop, but they never take its jump back.
+ * Note the length of such a loop in @last, the sightings of the last range of @trace.
  */
-static double barrier_search__lead_in_tight_loop(const struct barrier_search *search,
+static void barrier_search__find_tight_loop(const struct barrier_search *search,
+					    const struct trace *trace, struct sightings *last)
+{
+	if (last->traces >= LEAST_TIGHT_TRACES && last->max_depth < TIGHT_LOOP_BRANCHES)
+		last->loop_branches = last->max_depth + 1;
+	for (u32 at = 0; at < trace->nr; at++) {
+		u32 range = trace__range_at(trace, search->batch, at);
+		const struct hashmap_entry *depth =
+			hashmap__find(&search->jump_depths, search->batch->ranges[range].from, 0);
+
+		if (depth && depth->val < TIGHT_LOOP_BRANCHES &&
+		    search->sightings[range].traces >= LEAST_LOOPING_TRACES)
+			last->loop_branches = max_t(u32, last->loop_branches,
+						    depth->val + trace->nr - at);
+	}
+}
+
+/*
+ * A tight loop stays in the caches, and so runs at full speed unless the barrier clears the predictors.
+ * Return the time of the branches that @trace lacks from such a loop, or else 0.
+ */
+static double barrier_search__lead_in_tight_loop(struct barrier_search *search,
 						 const struct trace *trace)
 {
-	const struct sightings *last;
+	struct sightings *last;
 
-	if (!trace->predicted || trace->nr < 2)
+	if (!trace->predicted || trace->nr < 2 || trace->nr > TIGHT_LOOP_BRANCHES)
 		return 0;
 	last = &search->sightings[trace__range_at(trace, search->batch, trace->nr - 1)];
-	if (last->traces < LEAST_TIGHT_TRACES || last->max_depth >= TIGHT_LOOP_BRANCHES)
+	barrier_search__find_tight_loop(search, trace, last);
+	if (last->loop_branches < trace->nr)
 		return 0;
 	/* On average a run starts halfway to its first branch. */
-	return (last->max_depth + 1.5 - trace->nr) * trace->cycles / trace->nr;
+	return REFILL_CYCLES + (last->loop_branches + 0.5 - trace->nr) * trace->cycles / trace->nr;
 }
 
 /* The distance to the barrier ahead tells a loop's turns, and a function's callers, apart. */
@@ -334,6 +370,7 @@ void batch__find_barriers(struct batch *batch)
 	vec__exit(&blocked);
 	hashmap__exit(&search.windows);
 	hashmap__exit(&search.starts);
+	hashmap__exit(&search.jump_depths);
 	free(search.sightings);
 	free(search.early);
 }
