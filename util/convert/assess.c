@@ -120,7 +120,8 @@ static void tell_verdict(const struct converted *profile, struct messages *messa
 		messages__note(
 			messages,
 			"Not enough data yet: two halves of the samples overlap by %.3f, and with this many they must by %.3f. Run about %.0f times %s.",
-			stats->agreement, needed, longer, rate);
+			floor(1000 * stats->agreement) / 1000, ceil(1000 * needed) / 1000, longer,
+			rate);
 	else if (resolve_stats__shortfall(stats, profile->samples) > 1)
 		messages__note(messages,
 			       "Not enough data yet: %" PRIu64
