@@ -43,6 +43,27 @@ ignored_signals() {
 }
 test_case 'a thread is left alone while an ignored signal could interrupt another' ignored_signals
 
+forking_thread() {
+	WRAP=$DENIED survives 0 -F 5000 ./victim forking
+	holds "$(share 'interrupted another thread') > 0"
+}
+test_case 'also one that may be in the middle of a fork' forking_thread
+
+no_samples() {
+	run 0 ./deny perf_event_open perf-autofdo record -q --no-profile --method lookahead -p "$1" --duration 0.1
+	run 0 perf-autofdo inspect
+	lacks out 'cut short'
+	lacks err 'cut short'
+	perf report -f --header-only >header
+	has header '^# cmdline'
+}
+with_sleeper() {
+	sleep 30 &
+	trap 'kill $!' EXIT
+	no_samples $!
+}
+test_case 'a recording with no samples is a whole file' with_sleeper
+
 # A thread blocks all signals until it first runs, which must not pass for its own choice.
 new_threads() {
 	gcc -O2 -pthread -DBUDGET_US=8000 -DTHREADS=1 -DCHILDREN=1 -o brief "$SOURCES/victim.c"

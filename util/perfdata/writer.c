@@ -401,9 +401,13 @@ static int writer__write_features(struct writer *writer, const struct writer_fea
 int writer__finish(struct writer *writer, const struct writer_feature *features, size_t nr,
 		   struct error *err)
 {
+	const struct perf_event_header round = { PERF_RECORD_FINISHED_ROUND, 0, sizeof(round) };
 	u64 size = 0;
 	int ret = 0;
 
+	/* Readers take a file with no record for one whose recorder was killed. */
+	if (writer->end == writer->data_offset && !writer->torn)
+		writer->torn = writer__append(writer, &round, sizeof(round));
 	for (size_t i = 0; i < nr; i++)
 		size += sizeof(struct section) + features[i].size;
 	if (writer->torn || writer->end + size > writer->opts.max_size)

@@ -146,6 +146,7 @@ static void lookahead__delete(struct source *source)
 		channel__exit(channel);
 	tasks__exit(&la->group.tasks);
 	hashmap__exit(&la->group.fragile.seen);
+	hashmap__exit(&la->group.fragile.collected);
 	if (la->group.end_fd >= 0)
 		close(la->group.end_fd);
 	backlog__exit(&la->group.backlog);

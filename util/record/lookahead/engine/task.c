@@ -18,6 +18,7 @@
 enum {
 	STAT_STATE = 3,
 	STAT_FLAGS = 9,
+	STAT_CHILDREN_FAULTS = 11,
 	STAT_USER_TIME = 14,
 	STAT_SYSTEM_TIME,
 	STAT_THREADS = 20,
@@ -64,6 +65,7 @@ static bool read_state(int fd, struct task_state *state)
 	state->program = hash_pair(atoll(fields[STAT_START_CODE]), atoll(fields[STAT_END_CODE]));
 	state->forked = atoll(fields[STAT_FLAGS]) & PF_FORKNOEXEC;
 	state->has_siblings = atoi(fields[STAT_THREADS]) > 1;
+	state->children_faults = atoll(fields[STAT_CHILDREN_FAULTS]);
 	state->user_time = atoll(fields[STAT_USER_TIME]);
 	state->system_time = atoll(fields[STAT_SYSTEM_TIME]);
 	return true;

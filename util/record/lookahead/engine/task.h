@@ -18,6 +18,7 @@ struct task_state {
 	bool has_siblings; /* other threads share its memory */
 	int cpu; /* where it is queued, or ran last */
 	u64 user_time, system_time; /* in clock ticks */
+	u64 children_faults; /* This grows with each child that the process collects. */
 	u64 program; /* a hash of the addresses at which its executable is loaded */
 };
 

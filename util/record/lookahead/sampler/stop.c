@@ -28,7 +28,7 @@ static enum outcome request_stop(struct sampler *sampler, struct tracer *tracer,
 	if (state.realtime)
 		return OUTCOME_REALTIME;
 	if (state.has_siblings &&
-	    call__may_interrupt_sibling(&sampler->group->fragile, tick->pid, tick->tid))
+	    call__may_interrupt_sibling(&sampler->group->fragile, tick->pid, tick->tid, &state))
 		return OUTCOME_UNSAFE;
 	/* A sleeping thread has nothing to show. */
 	if (!state.runnable)

@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 #include <linux/kernel.h>
 #include "util/base/clock.h"
+#include "util/record/lookahead/sampler/calls.h"
 #include "util/record/lookahead/sampler/tracer.h"
 #include "util/record/plan/target.h"
 

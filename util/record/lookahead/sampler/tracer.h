@@ -4,7 +4,7 @@
 
 #include <time.h>
 #include "util/base/vec.h"
-#include "util/record/lookahead/sampler/calls.h"
+#include "util/record/lookahead/sampler/transfers.h"
 #include "util/record/lookahead/sandbox/channel.h"
 
 struct stop {
