@@ -51,6 +51,31 @@ static int test__coverage(void)
 	return TEST_OK;
 }
 
+/* Of 2,000 races of four pairs, how many call a build of this @speedup slower. */
+static int nr_called_slower(double speedup)
+{
+	int nr = 0;
+
+	for (int try = 0; try < 2000; try++) {
+		struct interval interval;
+		double ratios[4];
+
+		for (size_t i = 0; i < ARRAY_SIZE(ratios); i++)
+			ratios[i] = speedup * noisy_time() / noisy_time();
+		interval__estimate(&interval, ratios, ARRAY_SIZE(ratios), 0.998);
+		nr += interval__is_slower(&interval);
+	}
+	return nr;
+}
+
+static int test__few_pairs(void)
+{
+	srand48(1);
+	TEST_ASSERT(nr_called_slower(1) <= 20);
+	TEST_ASSERT(nr_called_slower(0.1) > 1500);
+	return TEST_OK;
+}
+
 static int test__figure(void)
 {
 	static const char *const refused[] = { "", "done", "1,200", "3 of 4", "0", "-2", "1e999" };
@@ -104,4 +129,5 @@ static int test__journal(void)
 
 DEFINE_SUITE(optimize, "the parts of optimize", TEST_CASE("the interval is Wilcoxon's", interval),
 	     TEST_CASE("it holds the true speed-up 19 times in 20", coverage),
+	     TEST_CASE("a few pairs seldom call an equal build slower", few_pairs),
 	     TEST_CASE("a benchmark's own figure", figure), TEST_CASE("the journal", journal));

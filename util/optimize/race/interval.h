@@ -29,4 +29,10 @@ static inline bool interval__is_faster(const struct interval *interval)
 	return interval->is_valid && interval->low > 1;
 }
 
+/* Equal builds lose four pairs in a row once in 16 times, so few pairs must lose by more than they spread. */
+static inline bool interval__is_slower(const struct interval *interval)
+{
+	return interval->high * (interval->is_valid ? 1 : interval->high / interval->low) < 1;
+}
+
 #endif

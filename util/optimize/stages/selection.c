@@ -11,8 +11,7 @@ static enum verdict interval__verdict(const struct interval *speedup)
 {
 	if (interval__is_faster(speedup))
 		return VERDICT_KEPT;
-	/* A race of long runs ends early if it loses every pair, however few they are. */
-	if (speedup->high < 1 && speedup->value < 1 - RACE_NEGLIGIBLE)
+	if (interval__is_slower(speedup) && speedup->value < 1 - RACE_NEGLIGIBLE)
 		return VERDICT_SLOWER;
 	return speedup->high < 1 + RACE_NEGLIGIBLE ? VERDICT_NOT_FASTER : VERDICT_UNDECIDED;
 }
