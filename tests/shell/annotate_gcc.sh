@@ -65,6 +65,7 @@ hot_and_cold_on_one_line() {
 	gcc -O2 -g -o mixed "$PROGRAMS/annotate/mixed-line.c"
 	same "$(line_count 12)" ''
 	has mixed.txt '^check:'
+	has mixed.txt '^terse:100:100$'
 	same "$(line_count 13)" 100
 }
 test_case 'a line with hot and cold code is left out for GCC 12 only' hot_and_cold_on_one_line

@@ -74,15 +74,25 @@ static void copy_targets(struct adapter *adapter, struct profile_line *to,
  * Without a count it keeps its own guesses, which are far better. A line that makes calls keeps its
  * count, since only hot calls are inlined.
  */
-static bool adapter__leaves_out(const struct adapter *adapter, const struct profile_line *line)
+static bool is_misleading(const struct profile_line *line)
 {
-	return adapter->gcc->one_count_per_line && line->is_mixed && !line->targets.nr;
+	return line->is_mixed && !line->targets.nr;
+}
+
+/* A function with no count at all would pass for one that never ran. */
+static bool has_sound_count(const struct profile_func *func)
+{
+	vec__for_each(&func->lines, line)
+		if ((*line)->count && !is_misleading(*line))
+			return true;
+	return false;
 }
 
 /* Where discriminators are dropped, a line takes the largest of their counts. @from is sorted. */
 static void copy_lines(struct adapter *adapter, struct profile_func *to,
 		       const struct profile_func *from)
 {
+	bool leaves_out = adapter->gcc->one_count_per_line && has_sound_count(from);
 	struct profile_line *last = NULL;
 	u64 added = 0;
 
@@ -90,7 +100,7 @@ static void copy_lines(struct adapter *adapter, struct profile_func *to,
 		struct profile_loc loc = (*each)->loc;
 		struct profile_line *line;
 
-		if (adapter__leaves_out(adapter, *each))
+		if (leaves_out && is_misleading(*each))
 			continue;
 		if (adapter->gcc->one_count_per_line)
 			loc.discriminator = 0;

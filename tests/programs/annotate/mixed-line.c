@@ -15,10 +15,20 @@ __attribute__((noinline)) void check(int i)
 	COMPLAIN_IF(i < 0);
 }
 
+/* All of this function is on one such line. */
+#define DEFINE_TERSE(name)                         \
+	__attribute__((noinline)) void name(int i) \
+	{                                          \
+		COMPLAIN_IF(i < -1);               \
+	}
+DEFINE_TERSE(terse)
+
 int main(void)
 {
 	raise(SIGURG);
-	for (int i = 0; i < 100; i++)
+	for (int i = 0; i < 100; i++) {
 		check(i);
+		terse(i);
+	}
 	return 0;
 }
