@@ -25,6 +25,7 @@ struct code_insn {
 	enum insn_flow flow;
 	u64 target; /* A direct branch, jump or call goes to this address; otherwise it is 0. */
 	u64 data; /* An operand names this address, such as a jump table's; otherwise it is 0. */
+	bool stops_speculation; /* It is of the kind that -mharden-sls puts after a return or a jump. */
 	u8 cost; /* rough time, where the simplest instruction takes 1 */
 };
 

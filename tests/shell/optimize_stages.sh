@@ -79,7 +79,14 @@ lto() {
 lto_of_gcc() {
 	need_gcc 14
 	lto gcc "$GCC" profile
-	# The link does not have this option, and would generate the code without it.
+	cp libwork.a first.a
+	rm ./*.o
+	build 0 make
+	cmp libwork.a first.a
+	# The link does not have these options, and must not generate the code without them.
+	rm ./*.o
+	build 0 make CFLAGS=-mharden-sls=all
+	has <(objdump -d --disassemble=main app) int3
 	rm ./*.o
 	build 0 make CFLAGS=-fzero-call-used-regs=all-gpr
 	has <(objdump -d --disassemble=library_work app) 'xor +%r11d,%r11d'
@@ -222,8 +229,40 @@ bolt_spares_what_it_breaks() {
 	omits_bolt 'linked statically' LDFLAGS=-static
 	omits_bolt 'packed relocations' LDFLAGS=-Wl,-z,pack-relative-relocs
 	omits_bolt 'needs a link by' LDFLAGS=-fuse-ld=gold
+	omits_bolt 'mharden-sls' CFLAGS=-mharden-sls=all
 	sed -i 's/^int tiny/static int one(void) { return 1; }\nstatic void *choose(void) { return one; }\nint tiny(void) __attribute__((ifunc("choose")));\nint unused/' library.c
 	omits_bolt 'indirect functions'
+}
+
+bolt_after_lld() {
+	need clang-19 ld.lld-19 llvm-bolt-19
+	staged_project lld
+	stack --variant bolt --build 'make CC=clang-19 LDFLAGS=-fuse-ld=lld'
+	recipe probes+bolt
+	has <(readelf -SW app) '\.bolt\.org\.text'
+	has <(readelf -lW app) 'GNU_STACK .* RW '
+}
+
+# The library is never sampled, so none of its code is instrumented. Its link still gets the runtime.
+instrumented_by_clang() {
+	need clang-19
+	staged_project 'counted clang'
+	echo 'int idle(void) { return 1; }' >idle.c
+	echo mine >default.profraw
+	stack --variant instrumented --build 'clang-19 -O2 -fPIC -c idle.c && clang-19 -shared -o libidle.so idle.o &&
+		make CC=clang-19 LDFLAGS="-Wl,--no-as-needed ./libidle.so"'
+	recipe probes+instrumented
+	same "$(cat default.profraw)" mine
+}
+
+# GCC's LTO makes it a strong one.
+lto_with_a_weak_export() {
+	staged_project weak
+	echo '__attribute__((weak)) int hook(void) { return 1; }' >>library.c
+	stack --build 'gcc -O2 -fPIC -shared -o libwork.so library.c && gcc -O2 -o app main.c ./libwork.so -ldl' \
+		--bench 'sh bench libwork.so'
+	recipe profile+lto
+	has <(nm -D libwork.so) ' hook$'
 }
 
 propeller_on_our_lto() {
@@ -244,12 +283,15 @@ test_case 'LTO by GCC leaves an archive that another GCC can link' lto_of_gcc
 test_case 'LTO by Clang leaves an archive that GCC can link' lto clang-19 gcc probes
 test_case 'LTO needs a test, and must win' lto_needs_a_test_and_a_gain
 test_case 'LTO must not change what is exported' lto_keeps_exports
+test_case 'but a weak symbol may become strong' lto_with_a_weak_export
 test_case 'a library calls itself directly, unless it is interposed' direct_calls
 test_case "GCC's counts apply in another folder, and give way after an edit" instrumented_by_gcc
+test_case "Clang's counts stay out of the project's folder" instrumented_by_clang
 test_case 'every stage with GCC' full gcc \
 	'["profile beaten","lto beaten","instrumented beaten","inlining beaten","bolt kept"]'
 test_case 'every stage with Clang' full clang-19 \
 	'["probes beaten","lto beaten","instrumented beaten","propeller beaten","bolt kept"]'
 test_case 'the stages go on after one that loses, and build repeats the winner' a_middle_stage_loses
 test_case 'BOLT leaves alone the binaries that it would break' bolt_spares_what_it_breaks
+test_case 'BOLT takes a link by lld' bolt_after_lld
 test_case "Propeller after our LTO, with GNU ld" propeller_on_our_lto

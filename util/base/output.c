@@ -135,3 +135,14 @@ void output__abort(struct output *out)
 	free(out->data);
 	*out = (struct output){ .name = out->name };
 }
+
+int output__write_text(const char *name, const char *text, struct error *err)
+{
+	struct output out;
+	int ret = output__open(&out, name, err);
+
+	if (ret)
+		return ret;
+	fputs(text, out.fp);
+	return output__commit(&out, err);
+}

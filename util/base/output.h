@@ -23,6 +23,8 @@ int output__open(struct output *out, const char *name, struct error *err);
 /* Either call ends @out. After a failure or an abort the target is as it was. */
 int output__commit(struct output *out, struct error *err);
 void output__abort(struct output *out);
+/* Open, write @text and commit. */
+int output__write_text(const char *name, const char *text, struct error *err);
 
 /* Report that writing @name failed with @code, with the way out. Returns @code. */
 int output__failed(const char *name, int code, struct error *err);

@@ -291,8 +291,13 @@ static int optimization__try_variants(struct optimization *run, struct error *er
 		double minutes = (double)(clock__now() - start) / NSEC_PER_SEC / 60;
 		const struct variant *variant = plan.v[i];
 
-		if (i && optimization__is_pointless(run, variant))
+		if (i && optimization__is_pointless(run, variant)) {
+			messages__note(
+				request->messages,
+				"The stage '%s' is not tried, as it could add nothing to those before it.",
+				variant->name);
 			continue;
+		}
 		if (i && clock__now() - run->start > request->limit * NSEC_PER_SEC) {
 			messages__note(request->messages, "--time-limit left no time to try '%s'.",
 				       variant->name);

@@ -27,7 +27,6 @@ static void remove_word(char *text, const char *name)
 static int rewrite_file(const char *path, const struct texts *names, const char *prefix,
 			struct error *err)
 {
-	struct output out;
 	struct stat st;
 	size_t size;
 	char *text;
@@ -50,11 +49,7 @@ static int rewrite_file(const char *path, const struct texts *names, const char 
 	}
 	for (char *at = text; prefix && (at = strstr(at, prefix));)
 		memmove(at, at + strlen(prefix), strlen(at + strlen(prefix)) + 1);
-	ret = output__open(&out, path, err);
-	if (!ret) {
-		fputs(text, out.fp);
-		ret = output__commit(&out, err);
-	}
+	ret = output__write_text(path, text, err);
 	if (!ret)
 		utimensat(AT_FDCWD, path, (struct timespec[]){ st.st_atim, st.st_mtim }, 0);
 	free(text);

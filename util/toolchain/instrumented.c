@@ -11,6 +11,7 @@
 #include "util/base/strbuf.h"
 #include "util/base/words.h"
 #include "util/toolchain/instrumented.h"
+#include "util/toolchain/linker.h"
 
 /* These are in the scratch folder. GCC's code writes to the first through links in the second. */
 #define COUNTS "counts"
@@ -99,6 +100,23 @@ void instrumented__generate(struct rewrite *rewrite, const struct texts *keys, c
 	texts__add(&rewrite->before, "-fprofile-generate=%s",
 		   rewrite__is(rewrite, COMPILER_GCC) ? links.str : counts.str);
 	rewrite__add_step(rewrite, BUILD_INSTRUMENTED, 0);
+}
+
+struct path instrumented__add_stub(struct rewrite *rewrite, const char *program, const char *work)
+{
+	struct path object = path__format("%s/stub-%d.o", work, getpid());
+	struct texts flags = {};
+	bool is_built;
+
+	texts__add(&flags, "-c");
+	texts__add(&flags, "-fprofile-generate=%s/" COUNTS, work);
+	is_built = rewrite__is(rewrite, COMPILER_CLANG) &&
+		   linker__build_stub(rewrite->call, program, &flags, object.str);
+	texts__exit(&flags);
+	if (!is_built)
+		return (struct path){};
+	texts__add(&rewrite->before, "%s", object.str);
+	return object;
 }
 
 static void list_counts(const char *work, struct texts *paths)

@@ -16,6 +16,12 @@
 
 /* Have the call's code write its counts into @work when it runs. A mere link takes no @keys. */
 void instrumented__generate(struct rewrite *rewrite, const struct texts *keys, const char *work);
+/*
+ * Only instrumented code tells Clang's runtime where to write. A binary with none would write
+ * default.profraw into the current folder. So add a little such code to a link by @program, and
+ * return the object's path, or else an empty one.
+ */
+struct path instrumented__add_stub(struct rewrite *rewrite, const char *program, const char *work);
 /* Remove the counts so far, such as those of tools that the build has run. */
 void instrumented__reset(const char *work);
 /* Write the counts to the file @path. @program is the compiler. */

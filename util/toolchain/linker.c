@@ -60,6 +60,9 @@ static const struct {
 };
 
 #define MOLD_CHOICE "-fuse-ld=mold"
+/* It has code and data, since lld refuses a script that names a section which is not there. */
+#define STUB \
+	"__attribute__((used)) static int data = 1;\n__attribute__((used)) static void code(void) {}\n"
 
 const char *linker__choice_for(struct elf_file *file)
 {
@@ -103,22 +106,34 @@ static void call__begin_link(const struct call *call, const char *program, struc
 	}
 }
 
-bool linker__accepts(const struct call *call, const char *program, const struct texts *flags,
-		     const char *work)
+bool linker__build_stub(const struct call *call, const char *program, const struct texts *flags,
+			const char *output)
 {
-	struct path output = path__format("%s/trial-%d", work, getpid());
+	struct path source = path__format("%s.c", output);
 	struct texts argv = {};
 	int ret;
 
 	call__begin_link(call, program, &argv);
 	words__append(&argv, flags);
-	words__add(&argv, WORDS("-shared", "-nostdlib", "-x", "c", "/dev/null", "-o", output.str));
-	ret = command__succeed(&(struct command){ (const char **)words__argv(&argv),
-						  .log = "/dev/null" },
-			       program, NULL);
-	unlink(output.str);
+	words__add(&argv,
+		   WORDS("-fPIC", "-shared", "-nostdlib", "-x", "c", source.str, "-o", output));
+	ret = output__write_text(source.str, STUB, NULL) ?:
+		      command__succeed(&(struct command){ (const char **)words__argv(&argv),
+							  .log = "/dev/null" },
+				       program, NULL);
+	unlink(source.str);
 	texts__exit(&argv);
 	return !ret;
+}
+
+bool linker__accepts(const struct call *call, const char *program, const struct texts *flags,
+		     const char *work)
+{
+	struct path output = path__format("%s/trial-%d", work, getpid());
+	bool accepts = linker__build_stub(call, program, flags, output.str);
+
+	unlink(output.str);
+	return accepts;
 }
 
 enum linker linker__identify(const struct call *call, const char *program, const char *work)

@@ -23,6 +23,9 @@ struct elf_file;
  * a @program, go by the call's options, and take GNU ld for the default.
  */
 enum linker linker__identify(const struct call *call, const char *program, const char *work);
+/* Have them build @output, with @flags, from a tiny source that exports nothing. False if that fails. */
+bool linker__build_stub(const struct call *call, const char *program, const struct texts *flags,
+			const char *output);
 /* Whether that compiler and linker can link with @flags. They may lack a plug-in, for one. */
 bool linker__accepts(const struct call *call, const char *program, const struct texts *flags,
 		     const char *work);

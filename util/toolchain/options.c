@@ -9,7 +9,8 @@
 static const struct driver_option options[] = {
 	{ WORDS("-B", "-target", "-specs", "--config"),
 	  .sets = OPTION_TAKES_VALUE | OPTION_SELECTS_LINKER },
-	{ WORDS("-fuse-ld=*", "--ld-path=*", "-B?*", "--target=*", "-specs=*", "--config=*"),
+	{ WORDS("-fuse-ld=*", "--ld-path=*", "-B?*", "--target=*", "-specs=*", "--config=*", "-m32",
+		"-mx32"),
 	  .sets = OPTION_SELECTS_LINKER },
 	/* These shape the machine code, but an LTO link that lacks them ignores them. Some are hardening. */
 	{ WORDS("-fzero-call-used-regs=*", "-fhardened", "-fstack-check*", "-fstack-limit*",

@@ -3,6 +3,8 @@
 #include "arch/code.h"
 
 #define INSN_SIZE 4
+#define DSB_SY 0xd5033f9f
+#define SB 0xd50330ff
 
 /* An instruction matches if its @mask bits equal @value. Its offset has @bits bits from @shift. */
 static const struct form {
@@ -32,6 +34,7 @@ static bool decode(const u8 *code, size_t size, u64 addr, struct code_insn *insn
 		return false;
 	word = code[0] | code[1] << 8 | code[2] << 16 | (u32)code[3] << 24;
 	*insn = (struct code_insn){ .size = INSN_SIZE, .flow = INSN_PLAIN, .cost = 1 };
+	insn->stops_speculation = word == DSB_SY || word == SB;
 
 	for (const struct form *form = forms; form < forms + ARRAY_SIZE(forms); form++) {
 		if ((word & form->mask) != form->value)

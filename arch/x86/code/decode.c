@@ -64,6 +64,7 @@ bool x86__decode(const u8 *code, size_t size, u64 addr, struct code_insn *insn)
 		.size = decoded.length,
 		.flow = flow_of(&decoded),
 		.data = data_of(&decoded, addr + decoded.length),
+		.stops_speculation = decoded.mnemonic == ZYDIS_MNEMONIC_INT3,
 		.cost = cost_of(&decoded),
 	};
 	if (insn->flow != INSN_PLAIN && decoded.raw.imm[0].is_relative)

@@ -268,18 +268,13 @@ static bool job__is_as_recorded(const struct job *job, size_t profile, bool any_
 /* Write the list of blocks at *@path again, for the bitcode that the call reads. */
 static int job__rename_blocks(const struct job *job, struct path *path, struct error *err)
 {
-	struct output out;
 	char *text;
 	int ret = job__read_layout(job, path->str, ' ', &text, err);
 
 	if (ret)
 		return ret;
 	*path = path__format("%s/blocks-%d", job->resolver->work, getpid());
-	ret = output__open(&out, path->str, err);
-	if (!ret) {
-		fputs(text, out.fp);
-		ret = output__commit(&out, err);
-	}
+	ret = output__write_text(path->str, text, err);
 	free(text);
 	return ret;
 }
@@ -350,6 +345,11 @@ static void job__add_lto(struct job *job)
 			linker__accepts(job->call, job->program, &flags, job->resolver->work);
 	if (out->adds_lto) {
 		words__append(&out->rewrite.before, &flags);
+		/* GCC would otherwise name its LTO sections at random, so that no two archives are alike. */
+		if (job->toolchain->compiler == COMPILER_GCC && !job->call->links &&
+		    job->keys.nr == 1 && *job->keys.v[0])
+			texts__add(&out->rewrite.before, "-frandom-seed=%s:%s", job->keys.v[0],
+				   basename(job->call->output ?: ""));
 		out->call_with_lto = *job->call;
 		out->call_with_lto.properties |= OPTION_LTO;
 		job->call = out->rewrite.call = &out->call_with_lto;
@@ -380,6 +380,17 @@ static bool job__instruments(const struct job *job)
 	const struct variant *recorded = job->resolver->recorded;
 
 	return recorded && recorded->stage == STAGE_INSTRUMENTED;
+}
+
+/* Any link may have instrumented objects, and then needs the library that writes their counts. */
+static void job__instrument_link(struct job *job)
+{
+	struct rewrite *rewrite = &job->out->rewrite;
+	struct path stub = instrumented__add_stub(rewrite, job->program, job->resolver->work);
+
+	if (*stub.str)
+		texts__add(&job->out->names, "%s", stub.str);
+	instrumented__generate(rewrite, &job->keys, job->resolver->work);
 }
 
 /* Use the counts of instrumented PGO if they fit, and else the sampled @profiles. */
@@ -497,9 +508,8 @@ int resolver__resolve(const struct resolver *resolver, const char *program,
 		takes_no_profile = false;
 	if (!takes_no_profile && resolver->result->variant)
 		ret = job__use_result(&job, err);
-	/* Any link may have instrumented objects, and then needs the library that writes their counts. */
 	if (job__instruments(&job) && call->links)
-		instrumented__generate(rewrite, &job.keys, resolver->work);
+		job__instrument_link(&job);
 	texts__exit(&job.keys);
 	rewrite->is_for_symbols = resolver->for_symbols;
 	if (!ret && resolver->for_symbols && !resolver->recorded)

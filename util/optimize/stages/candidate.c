@@ -289,18 +289,12 @@ static int inherit_order(const char *name, const struct result *existing, const 
 {
 	bool is_bolt = existing->layout->layout == LAYOUT_BOLT;
 	struct path order = path__format("%s%s", name, is_bolt ? BOLT_SUFFIX : ORDER_SUFFIX);
-	struct output out;
 	int ret = path__copy(result__path(from, order.str).str,
 			     path__format("%s/%s", to, order.str).str, err);
 
 	if (ret || existing->layout->layout != LAYOUT_BLOCKS)
 		return ret;
-	order = path__format("%s/%s" BLOCKS_SUFFIX, to, name);
-	ret = output__open(&out, order.str, err);
-	if (ret)
-		return ret;
-	fputs("v1\n", out.fp);
-	return output__commit(&out, err);
+	return output__write_text(path__format("%s/%s" BLOCKS_SUFFIX, to, name).str, "v1\n", err);
 }
 
 int candidate__inherit(const char *folder, const struct result *existing, const char *from,

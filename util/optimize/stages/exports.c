@@ -4,6 +4,14 @@
 #include "util/optimize/stages/exports.h"
 #include "util/symbol/elf-file.h"
 
+/*
+ * Weak symbols come and go with inlining, so only the strong ones must stay. LTO may make a weak one
+ * strong, which the dynamic linker does not tell apart.
+ */
+struct interface {
+	struct strtab strong, all;
+};
+
 /* Add the symbols that the binary at @path defines for others, as far as asked. */
 static void list_exports(const char *path, bool with_data, bool with_weak, struct strtab *names)
 {
@@ -32,9 +40,40 @@ static void list_exports(const char *path, bool with_data, bool with_weak, struc
 }
 
 /* A program's exported data includes copies of the libraries' variables that it happens to use. */
-static void list_interface(const char *path, struct strtab *names)
+static void interface__read(struct interface *interface, const char *path)
 {
-	list_exports(path, is_library(path), false, names);
+	list_exports(path, is_library(path), false, &interface->strong);
+	list_exports(path, is_library(path), true, &interface->all);
+}
+
+static void interface__exit(struct interface *interface)
+{
+	strtab__exit(&interface->strong);
+	strtab__exit(&interface->all);
+}
+
+/* Return a strong name of @a that @b lacks, or NULL. */
+static const char *interface__find_extra(const struct interface *a, const struct interface *b)
+{
+	vec__for_each(&a->strong.strings, name)
+		if (!strtab__find(&b->all, *name))
+			return *name;
+	return NULL;
+}
+
+/* Append the @names to @list, and then an empty text. */
+static void add_group(struct texts *list, const struct strtab *names)
+{
+	vec__for_each(&names->strings, name)
+		texts__add(list, "%s", *name);
+	vec__push(list, xstrdup(""));
+}
+
+/* Read the group that follows index *@at, and leave that at its end. */
+static void take_group(const struct texts *list, size_t *at, struct strtab *names)
+{
+	while (++*at < list->nr && *list->v[*at])
+		strtab__intern(names, list->v[*at]);
 }
 
 static void list_linked(const struct journal *calls, struct texts *paths)
@@ -44,7 +83,7 @@ static void list_linked(const struct journal *calls, struct texts *paths)
 			texts__add_once(paths, "%s", call->output.v[0]);
 }
 
-/* The file lists each binary's absolute path, its symbols, and an empty text. */
+/* The file lists each binary's absolute path, its strong symbols, and all of them. */
 int exports__save(const struct journal *calls, const char *path, struct error *err)
 {
 	struct texts binaries = {}, list = {};
@@ -52,30 +91,20 @@ int exports__save(const struct journal *calls, const char *path, struct error *e
 
 	list_linked(calls, &binaries);
 	vec__for_each(&binaries, binary) {
-		struct strtab names = {};
+		struct interface interface = {};
 
-		list_interface(*binary, &names);
-		if (names.strings.nr) {
+		interface__read(&interface, *binary);
+		if (interface.strong.strings.nr) {
 			texts__add(&list, "%s", *binary);
-			vec__for_each(&names.strings, name)
-				texts__add(&list, "%s", *name);
-			vec__push(&list, xstrdup(""));
+			add_group(&list, &interface.strong);
+			add_group(&list, &interface.all);
 		}
-		strtab__exit(&names);
+		interface__exit(&interface);
 	}
 	ret = path__write_list(path, &list, err);
 	texts__exit(&binaries);
 	texts__exit(&list);
 	return ret;
-}
-
-/* Return a name that @a has and @b lacks, or NULL. */
-static const char *find_extra(const struct strtab *a, const struct strtab *b)
-{
-	vec__for_each(&a->strings, name)
-		if (!strtab__find(b, *name))
-			return *name;
-	return NULL;
 }
 
 int exports__compare(const char *path, struct error *err)
@@ -85,19 +114,19 @@ int exports__compare(const char *path, struct error *err)
 
 	for (size_t at = 0; !ret && at < list.nr; at++) {
 		const char *binary = list.v[at], *lost, *added;
-		struct strtab then = {}, now = {};
+		struct interface then = {}, now = {};
 
-		while (++at < list.nr && *list.v[at])
-			strtab__intern(&then, list.v[at]);
-		list_interface(binary, &now);
-		lost = find_extra(&then, &now);
-		added = find_extra(&now, &then);
+		take_group(&list, &at, &then.strong);
+		take_group(&list, &at, &then.all);
+		interface__read(&now, binary);
+		lost = interface__find_extra(&then, &now);
+		added = interface__find_extra(&now, &then);
 		if (lost || added)
 			ret = error__set(err, -ECHILD,
 					 "%s %s the symbol %s, unlike the plain build's", binary,
 					 lost ? "does not export" : "exports", lost ?: added);
-		strtab__exit(&then);
-		strtab__exit(&now);
+		interface__exit(&then);
+		interface__exit(&now);
 	}
 	texts__exit(&list);
 	return ret;
