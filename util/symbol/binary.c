@@ -247,19 +247,24 @@ static void read_symbols(struct binary *binary)
 	size_symbols(binary);
 }
 
-void binary__load(struct binary *binary)
+void binary__load_as_found(struct binary *binary)
 {
 	if (binary->loaded)
 		return;
-	if (!binary->debug_file) {
+	read_symbols(binary);
+	binary__read_patch_sites(binary);
+	binary->loaded = true;
+}
+
+void binary__load(struct binary *binary)
+{
+	if (!binary->loaded && !binary->debug_file) {
 		binary->debug_file = locate__debug_file(binary);
 		if (binary->debug_file)
 			pr_debug("%s: debug information is in %s", binary->path,
 				 binary->debug_file->path);
 	}
-	read_symbols(binary);
-	binary__read_patch_sites(binary);
-	binary->loaded = true;
+	binary__load_as_found(binary);
 }
 
 bool binary__has_debuginfo(const struct binary *binary, struct error *err)

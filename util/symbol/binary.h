@@ -84,6 +84,8 @@ void binary__close(struct binary *binary);
  * neither symbols nor debug information loads too.
  */
 void binary__load(struct binary *binary);
+/* The same with no search for a debug file, which may ask a debuginfod server. */
+void binary__load_as_found(struct binary *binary);
 /*
  * After binary__load(), return whether there is DWARF. If not, @err, which may be NULL, says to add
  * -g.

@@ -3,14 +3,10 @@
 #include <glob.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <linux/kernel.h>
-#include "arch/arch.h"
-#include "arch/code.h"
 #include "util/base/command.h"
 #include "util/base/file.h"
 #include "util/base/output.h"
 #include "util/base/words.h"
-#include "util/symbol/binary.h"
 #include "util/symbol/elf-file.h"
 #include "util/toolchain/bolt.h"
 
@@ -124,50 +120,12 @@ static bool has_indirect_functions(const struct elf_file *file)
 	return false;
 }
 
-/* A trap after a return may be a block of its own, unless it ends the function. */
-static bool function__has_speculation_guard(const struct elf_symbol *function,
-					    const struct binary *binary)
-{
-	const struct arch_code_ops *ops = arch__by_elf_machine(binary->machine)->code;
-	struct code_insn last = {}, insn;
-	size_t size = 0;
-	const u8 *code = binary__code(binary, function->address, &size);
-
-	size = code && ops && ops->decode ? min_t(u64, size, function->size) : 0;
-	for (size_t at = 0;
-	     at < size && ops->decode(code + at, size - at, function->address + at, &insn);
-	     at += insn.size) {
-		/* On arm64 the guard may be two instructions. */
-		bool is_at_end = at + 2 * insn.size >= size;
-
-		if (insn.stops_speculation && ((last.flow == INSN_JUMP && !last.target) ||
-					       (last.flow == INSN_RETURN && is_at_end)))
-			return true;
-		last = insn;
-	}
-	return false;
-}
-
-static bool has_speculation_guards(const char *path)
-{
-	struct binary *binary;
-	bool found = false;
-
-	if (binary__open(path, NULL, &binary, NULL))
-		return false;
-	binary__load(binary);
-	vec__for_each(&binary->symbols, function)
-		found = found || function__has_speculation_guard(function, binary);
-	binary__close(binary);
-	return found;
-}
-
 /*
  * Refuse the kinds of binary that BOLT breaks without a word. It reorders the relocations that lazy
  * binding knows by number, leaves packed ones pointing at the old code, and a static program's
- * unwinder does not find the new code. It drops guards against speculation, as dead code.
+ * unwinder does not find the new code.
  */
-static int check_suits(const struct elf_file *file, const char *path, struct error *err)
+static int check_suits(const struct elf_file *file, struct error *err)
 {
 	const char *kind = NULL;
 	GElf_Phdr stack;
@@ -182,8 +140,6 @@ static int check_suits(const struct elf_file *file, const char *path, struct err
 		kind = "has packed relocations, or relocations in its code";
 	else if (has_indirect_functions(file))
 		kind = "has indirect functions (ifunc or target_clones)";
-	else if (has_speculation_guards(path))
-		kind = "is hardened with -mharden-sls";
 	return kind ? error__set(err, -ECHILD, "BOLT may break a binary that %s", kind) : 0;
 }
 
@@ -196,7 +152,7 @@ int bolt__store_profile(const char *binary, const struct texts *flags, const cha
 
 	if (ret)
 		return ret;
-	ret = check_suits(file, binary, err);
+	ret = check_suits(file, err);
 	elf_file__close(file);
 	if (ret)
 		return ret;
@@ -240,7 +196,7 @@ int bolt__optimize(const char *binary, const char *profile, const char *work, st
 
 	if (ret)
 		return ret;
-	ret = check_suits(file, binary, err);
+	ret = check_suits(file, err);
 	find_header(file, PT_GNU_STACK, 0, &stack);
 	/* Code that is aligned to huge pages would have 512 times fewer random addresses. */
 	words__add(&arguments,

@@ -5,6 +5,7 @@
 #include <linux/string.h>
 #include "util/base/file.h"
 #include "util/base/words.h"
+#include "util/convert/bolt/guards.h"
 #include "util/optimize/intercept/bundled.h"
 #include "util/optimize/intercept/go.h"
 #include "util/optimize/intercept/launcher.h"
@@ -220,8 +221,9 @@ static void launcher__finish_stages(struct launcher *launcher)
 	if (resolution->omission)
 		texts__add(&entry->omission, "%s", resolution->omission);
 	else if (*resolution->bolt_profile.str &&
-		 bolt__optimize(entry->output.v[0], resolution->bolt_profile.str,
-				launcher->header->work, &why))
+		 (bolt__check_guards(entry->output.v[0], &why) ||
+		  bolt__optimize(entry->output.v[0], resolution->bolt_profile.str,
+				 launcher->header->work, &why)))
 		texts__add(&entry->omission, "%s", why.msg);
 }
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "util/convert/bolt/guards.h"
 #include "util/convert/emit.h"
 #include "util/optimize/drift/move.h"
 #include "util/optimize/stages/stacking.h"
@@ -56,7 +57,8 @@ static int trained__write_for_bolt(const struct trained *trained, struct trainin
 	struct convert_options opts = { .output = counts.str,
 					.format = output_format__find("bolt") };
 	struct converted written;
-	int ret = training__convert(training, trained, opts, &written, err);
+	int ret = bolt__check_guards(trained->binary->path, err) ?:
+			  training__convert(training, trained, opts, &written, err);
 
 	if (ret)
 		return ret;
