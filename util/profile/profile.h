@@ -57,6 +57,9 @@ struct profile_target {
 	u64 count;
 };
 
+/* A part of a line is cold if the line ran over this many times as often. */
+#define PROFILE_COLD_RATIO 8
+
 struct profile_line {
 	struct profile_loc loc;
 	u64 count;
@@ -182,6 +185,16 @@ static inline void profile__add_attributes(struct profile *profile, struct profi
 {
 	func->attributes |= attributes;
 	profile->preinlined |= !!(attributes & PROFILE_SHOULD_INLINE);
+}
+
+/* Return the sum of the counts of the line's targets. */
+static inline u64 profile_line__calls(const struct profile_line *line)
+{
+	u64 calls = 0;
+
+	vec__for_each(&line->targets, target)
+		calls = count__add(calls, (*target)->count);
+	return calls;
 }
 
 /* These sum the line counts of @func, without and with the calls that are inlined into it. */

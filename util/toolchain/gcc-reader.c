@@ -71,12 +71,12 @@ static void copy_targets(struct adapter *adapter, struct profile_line *to,
 
 /*
  * Given one count for all the blocks of a mixed line, the reader takes its rare branches for certain.
- * Without a count it keeps its own guesses, which are far better. A line that makes calls keeps its
- * count, since only hot calls are inlined.
+ * Without a count it keeps its own guesses, which are far better. A line whose hot part makes calls
+ * keeps its count, since only hot calls are inlined.
  */
 static bool is_misleading(const struct profile_line *line)
 {
-	return line->is_mixed && !line->targets.nr;
+	return line->is_mixed && profile_line__calls(line) < line->count / PROFILE_COLD_RATIO;
 }
 
 /* A function with no count at all would pass for one that never ran. */

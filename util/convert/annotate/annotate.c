@@ -80,10 +80,8 @@ static void raise_to_targets(struct profile *profile)
 {
 	profile__for_each_func(profile, func) {
 		vec__for_each(&func->lines, line) {
-			u64 calls = 0;
+			u64 calls = profile_line__calls(*line);
 
-			vec__for_each(&(*line)->targets, target)
-				calls = count__add(calls, (*target)->count);
 			if (calls > (*line)->count)
 				(*line)->count = calls;
 		}

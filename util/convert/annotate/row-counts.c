@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "util/convert/annotate/row-counts.h"
 
-/* A line is mixed if over a quarter of its code ran less than an eighth as often as the line. */
+/* A line is mixed if over a quarter of its code is cold. */
 #define COLD_SHARE 4
-#define COLD_RATIO 8
 
 static int compare_copies(const struct row_count *x, const struct row_count *y)
 {
@@ -48,7 +47,7 @@ static bool is_mixed(const struct row_count *start, const struct row_count *end,
 
 	for (const struct row_count *row = start; row < end; row++) {
 		bytes += row->size;
-		if (count__mul(row->count, COLD_RATIO) < count)
+		if (count__mul(row->count, PROFILE_COLD_RATIO) < count)
 			cold_bytes += row->size;
 	}
 	return cold_bytes * COLD_SHARE > bytes;
