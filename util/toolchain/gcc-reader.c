@@ -79,20 +79,25 @@ static bool is_misleading(const struct profile_line *line)
 	return line->is_mixed && profile_line__calls(line) < line->count / PROFILE_COLD_RATIO;
 }
 
-/* A function with no count at all would pass for one that never ran. */
-static bool has_sound_count(const struct profile_func *func)
+/*
+ * Return the largest count that may be left out of @func. Some other line must be nearly as hot, or
+ * the function would pass for a cold one.
+ */
+static u64 most_left_out(const struct profile_func *func)
 {
+	u64 most = 0;
+
 	vec__for_each(&func->lines, line)
-		if ((*line)->count && !is_misleading(*line))
-			return true;
-	return false;
+		if ((*line)->count > most && !is_misleading(*line))
+			most = (*line)->count;
+	return count__mul(most, PROFILE_COLD_RATIO);
 }
 
 /* Where discriminators are dropped, a line takes the largest of their counts. @from is sorted. */
 static void copy_lines(struct adapter *adapter, struct profile_func *to,
 		       const struct profile_func *from)
 {
-	bool leaves_out = adapter->gcc->one_count_per_line && has_sound_count(from);
+	u64 limit = adapter->gcc->one_count_per_line ? most_left_out(from) : 0;
 	struct profile_line *last = NULL;
 	u64 added = 0;
 
@@ -100,7 +105,7 @@ static void copy_lines(struct adapter *adapter, struct profile_func *to,
 		struct profile_loc loc = (*each)->loc;
 		struct profile_line *line;
 
-		if (leaves_out && is_misleading(*each))
+		if (is_misleading(*each) && (*each)->count <= limit)
 			continue;
 		if (adapter->gcc->one_count_per_line)
 			loc.discriminator = 0;
