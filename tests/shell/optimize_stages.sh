@@ -255,6 +255,35 @@ instrumented_by_clang() {
 	same "$(cat default.profraw)" mine
 }
 
+# With a profile and -flto, GCC 12 crashes on the constructor in lambda.cc.
+lto_spares_a_file() {
+	need g++
+	staged_project lambda
+	cat >lambda.cc <<-'EOF'
+		#warning shown
+		static volatile unsigned int sink;
+		struct Holder { template <class F> Holder(F &&f) { sink = f(sink); } };
+		extern "C" unsigned int hold(unsigned int state)
+		{
+			for (int i = 0; i < 100000; i++)
+				Holder holder([](unsigned int x) { return x * 3 + 1; });
+			return state;
+		}
+	EOF
+	sed -i 's/^int main/unsigned int hold(unsigned int);\n&/; s/main_work(state))/main_work(hold(state)))/' main.c
+	local command='g++ -O2 -c lambda.cc && gcc -O2 -c main.c library.c && gcc -O2 -o app main.o library.o lambda.o -ldl'
+	stack --build "$command"
+	recipe profile+lto
+	has_lto
+	build 0 sh -c "$command"
+	same "$(grep -c 'warning: #warning shown' err)" 1
+	lacks err 'bug report'
+
+	echo 'int wrong = undeclared;' >>lambda.cc
+	build 1 sh -c "$command"
+	same "$(grep -c 'error: .*undeclared' err)" 1
+}
+
 # GCC's LTO makes it a strong one.
 lto_with_a_weak_export() {
 	staged_project weak
@@ -284,6 +313,7 @@ test_case 'LTO by Clang leaves an archive that GCC can link' lto clang-19 gcc pr
 test_case 'LTO needs a test, and must win' lto_needs_a_test_and_a_gain
 test_case 'LTO must not change what is exported' lto_keeps_exports
 test_case 'but a weak symbol may become strong' lto_with_a_weak_export
+test_case 'a file on which GCC crashes with LTO is compiled without' lto_spares_a_file
 test_case 'a library calls itself directly, unless it is interposed' direct_calls
 test_case "GCC's counts apply in another folder, and give way after an edit" instrumented_by_gcc
 test_case "Clang's counts stay out of the project's folder" instrumented_by_clang

@@ -102,6 +102,11 @@ const struct driver_option *driver_option__find(const char *word)
 	return &unknown;
 }
 
+bool input__is_cxx(const char *path)
+{
+	return word__matches(path, WORDS(CXX_FILES));
+}
+
 enum input_kind input__kind(const char *path, const char *language)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(inputs); i++) {

@@ -55,6 +55,8 @@ enum input_kind {
 
 /* What the file @path is, after the option "-x @language". The default language is "none". */
 enum input_kind input__kind(const char *path, const char *language);
+/* Whether the suffix of @path is one for C++. */
+bool input__is_cxx(const char *path);
 /* Whether code for @target, a triple or the name of a cross compiler, cannot be a Linux program. */
 bool target__is_foreign(const char *target);
 enum strip {

@@ -14,6 +14,7 @@ static const struct compiler_release releases[] = {
 		.inlines_by_symbol = true,
 		.abstract_structors = true,
 		.cuts_names_at_dot = true,
+		.crashes_on_cxx_lto = true,
 		.loses_lto_inlining = true,
 	},
 	{
@@ -25,6 +26,7 @@ static const struct compiler_release releases[] = {
 		.inlines_by_symbol = true,
 		.abstract_structors = true,
 		.cuts_names_at_dot = true,
+		.crashes_on_cxx_lto = true,
 		.loses_lto_inlining = true,
 	},
 	{
@@ -36,6 +38,7 @@ static const struct compiler_release releases[] = {
 		.inlines_by_symbol = true,
 		.abstract_structors = true,
 		.cuts_names_at_dot = true,
+		.crashes_on_cxx_lto = true,
 		.loses_lto_inlining = true,
 	},
 	{

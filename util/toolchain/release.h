@@ -38,6 +38,7 @@ struct compiler_release {
 	bool abstract_structors; /* It knows an inlined constructor by its abstract name, with C4. */
 	bool cuts_names_at_dot; /* It drops any suffix, and knows no source files. */
 	bool zero_is_unknown; /* It guesses the count of a block that has 0. */
+	bool crashes_on_cxx_lto; /* With -flto, it may crash on an inlined constructor that takes a lambda. */
 	bool loses_lto_inlining; /* It loses the counts of calls that the link inlined. */
 };
 

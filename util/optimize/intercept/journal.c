@@ -136,11 +136,10 @@ bool journal__has_lto(const struct journal *journal)
 
 bool journal__is_mostly_cxx(const struct journal *journal)
 {
-	const char *const *names = WORDS("*.cc", "*.cpp", "*.cxx", "*.c++", "*.C", "*.cppm");
 	long lead = 0;
 
 	vec__for_each(journal, call)
 		vec__for_each(&call->sources, source)
-			lead += word__matches(*source, names) ? 1 : -1;
+			lead += input__is_cxx(*source) ? 1 : -1;
 	return lead > 0;
 }

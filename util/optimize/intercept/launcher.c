@@ -188,6 +188,36 @@ static bool launcher__is_cacheable(const struct launcher *launcher)
 	return !call->links;
 }
 
+/* Whether the call compiles C++ with a profile and LTO, by a GCC that may crash on those, and could do without LTO. */
+static bool launcher__may_crash(const struct launcher *launcher)
+{
+	const struct rewrite *rewrite = &launcher->resolution.rewrite;
+	const struct call *call = rewrite->call;
+
+	if (!rewrite->has_profile || !call__has(call, OPTION_LTO) ||
+	    (call->links && call->objects.nr) ||
+	    !toolchain__release(rewrite->toolchain)->crashes_on_cxx_lto)
+		return false;
+	vec__for_each(&call->sources, source)
+		if (input__is_cxx(*source))
+			return true;
+	return false;
+}
+
+/* A file that fails with LTO is compiled again without. If it has an error of its own, that run shows it. */
+static int launcher__run_or_spare_lto(const struct launcher *launcher, const char *program,
+				      struct texts *argv, struct error *err)
+{
+	if (launcher__may_crash(launcher)) {
+		int ret = run_on_trial(program, (const char **)words__argv(argv), err);
+
+		if (ret <= 0)
+			return ret;
+		texts__add(argv, "-fno-lto");
+	}
+	return run_to_end(program, (const char **)words__argv(argv), err);
+}
+
 /* Run @program with @argv, and with our LTO see to the objects that it writes or reads. */
 static int launcher__run_compiler(struct launcher *launcher, const char *program,
 				  struct texts *argv, struct error *err)
@@ -201,7 +231,7 @@ static int launcher__run_compiler(struct launcher *launcher, const char *program
 	if (hides && call->links)
 		ret = fat_lto__reveal(argv, &launcher->entry.objects, copies.str, err);
 	if (!ret)
-		ret = run_to_end(program, (const char **)words__argv(argv), err);
+		ret = launcher__run_or_spare_lto(launcher, program, argv, err);
 	if (hides && call->links)
 		path__remove_folder(copies.str);
 	if (!ret && hides && !call->links)

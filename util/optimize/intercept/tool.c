@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -70,4 +73,22 @@ int run_to_end(const char *program, const char *const *argv, struct error *err)
 	signal(WTERMSIG(status), SIG_DFL);
 	raise(WTERMSIG(status));
 	return 128 + WTERMSIG(status);
+}
+
+int run_on_trial(const char *program, const char *const *argv, struct error *err)
+{
+	int shown = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO);
+	int held = memfd_create("stderr", MFD_CLOEXEC), ret;
+	char text[4096];
+	ssize_t got;
+
+	if (shown < 0 || held < 0 || dup2(held, STDERR_FILENO) < 0)
+		return error__errno(err, "cannot hold the messages of %s: %m", program);
+	ret = run_to_end(program, argv, err);
+	dup2(shown, STDERR_FILENO);
+	for (off_t at = 0; !ret && (got = pread(held, text, sizeof(text), at)) > 0; at += got)
+		fwrite(text, 1, got, stderr);
+	close(held);
+	close(shown);
+	return ret;
 }

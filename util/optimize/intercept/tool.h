@@ -28,5 +28,7 @@ void tool__init(struct tool *tool, const char *program, const char *const *argv)
 int become(const char *program, const char *const *argv, struct error *err);
 /* Run @program and return its exit status, or -errno. If a signal kills it, that kills us too. */
 int run_to_end(const char *program, const char *const *argv, struct error *err);
+/* The same, but show its standard error only if it succeeds. */
+int run_on_trial(const char *program, const char *const *argv, struct error *err);
 
 #endif
