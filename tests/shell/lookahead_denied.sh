@@ -50,19 +50,16 @@ forking_thread() {
 test_case 'also one that may be in the middle of a fork' forking_thread
 
 no_samples() {
-	run 0 ./deny perf_event_open perf-autofdo record -q --no-profile --method lookahead -p "$1" --duration 0.1
+	sleep 30 &
+	run 0 ./deny perf_event_open perf-autofdo record -q --no-profile --method lookahead -p $! --duration 0.1
+	kill $!
 	run 0 perf-autofdo inspect
 	lacks out 'cut short'
 	lacks err 'cut short'
 	perf report -f --header-only >header
 	has header '^# cmdline'
 }
-with_sleeper() {
-	sleep 30 &
-	trap 'kill $!' EXIT
-	no_samples $!
-}
-test_case 'a recording with no samples is a whole file' with_sleeper
+test_case 'a recording with no samples is a whole file' no_samples
 
 # A thread blocks all signals until it first runs, which must not pass for its own choice.
 new_threads() {

@@ -42,8 +42,10 @@ static void list_exports(const char *path, bool with_data, bool with_weak, struc
 /* A program's exported data includes copies of the libraries' variables that it happens to use. */
 static void interface__read(struct interface *interface, const char *path)
 {
-	list_exports(path, is_library(path), false, &interface->strong);
-	list_exports(path, is_library(path), true, &interface->all);
+	bool with_data = is_library(path);
+
+	list_exports(path, with_data, false, &interface->strong);
+	list_exports(path, with_data, true, &interface->all);
 }
 
 static void interface__exit(struct interface *interface)
