@@ -54,11 +54,11 @@ static void interface__exit(struct interface *interface)
 	strtab__exit(&interface->all);
 }
 
-/* Return a strong name of @a that @b lacks, or NULL. */
-static const char *interface__find_extra(const struct interface *a, const struct interface *b)
+/* Return one of @names that @others lack, or NULL. */
+static const char *find_extra(const struct strtab *names, const struct strtab *others)
 {
-	vec__for_each(&a->strong.strings, name)
-		if (!strtab__find(&b->all, *name))
+	vec__for_each(&names->strings, name)
+		if (!strtab__find(others, *name))
 			return *name;
 	return NULL;
 }
@@ -121,8 +121,8 @@ int exports__compare(const char *path, struct error *err)
 		take_group(&list, &at, &then.strong);
 		take_group(&list, &at, &then.all);
 		interface__read(&now, binary);
-		lost = interface__find_extra(&then, &now);
-		added = interface__find_extra(&now, &then);
+		lost = find_extra(&then.strong, &now.strong);
+		added = find_extra(&now.strong, &then.all);
 		if (lost || added)
 			ret = error__set(err, -ECHILD,
 					 "%s %s the symbol %s, unlike the plain build's", binary,
