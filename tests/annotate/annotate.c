@@ -155,6 +155,10 @@ static void assert_flags(enum compiler compiler, unsigned int release, bool prob
 #define CLANG_PROBES \
 	" -fpseudo-probe-for-profiling -Xclang=-mllvm -Xclang=-hot-callsite-threshold=750"
 #define CLANG_STALE " -Xclang=-mllvm -Xclang=-min-functions-for-staleness-error=999999999"
+#define CLANG_BY_LINE                                                  \
+	" -Xclang=-mllvm -Xclang=-inline-enable-cost-benefit-analysis" \
+	" -Xclang=-mllvm -Xclang=-profile-summary-cutoff-hot=999000"
+#define CLANG_GOTOS " -Xclang=-mllvm -Xclang=-tail-dup-pred-size=1000"
 #define GCC_INLINING " --param=max-inline-insns-auto=40 --param=inline-heuristics-hint-percent=300"
 
 /* Each range of releases in compilers.txt, at both ends. */
@@ -171,14 +175,17 @@ static int test__flags(void)
 	assert_flags(COMPILER_GCC, 99, false, GCC_INLINING " -fprofile-partial-training");
 	assert_flags(COMPILER_CLANG, 15, false, " -grecord-command-line");
 	for (unsigned int release = 16; release <= 30; release++) {
+		if (release == 19)
+			continue;
 		assert_flags(COMPILER_CLANG, release, false,
-			     " -Xclang=-mllvm -Xclang=-inline-enable-cost-benefit-analysis"
-			     " -Xclang=-mllvm -Xclang=-profile-summary-cutoff-hot=999000"
-			     " -grecord-command-line");
+			     CLANG_BY_LINE " -grecord-command-line");
 		assert_flags(COMPILER_CLANG, release, true,
 			     release < 19 ? CLANG_PROBES " -grecord-command-line" :
 					    CLANG_PROBES CLANG_STALE " -grecord-command-line");
 	}
+	assert_flags(COMPILER_CLANG, 19, false, CLANG_BY_LINE CLANG_GOTOS " -grecord-command-line");
+	assert_flags(COMPILER_CLANG, 19, true,
+		     CLANG_PROBES CLANG_STALE CLANG_GOTOS " -grecord-command-line");
 	return TEST_OK;
 }
 

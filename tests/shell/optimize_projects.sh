@@ -68,6 +68,14 @@ clang_with_lto() {
 	has err 'plugin-opt=-hot-callsite-threshold=750'
 }
 
+# That lld lacks some of the options which Clang 19 gets.
+clang_with_an_older_lld() {
+	need clang-19 ld.lld-14
+	project 'older lld' Makefile
+	optimize 0 app './app 400' --build "make CC=clang-19 LDFLAGS=--ld-path=$(command -v ld.lld-14)"
+	kept probes
+}
+
 # The flags that depend on the program reach the result.
 clang_with_cxx() {
 	need clang++-19
@@ -203,6 +211,7 @@ test_case 'Autotools, with libtool' autotools_with_libtool
 test_case 'GCC with -flto' gcc_with_lto
 test_case 'Clang with -flto' clang_with_lto -flto bfd
 test_case 'Clang with ThinLTO' clang_with_lto -flto=thin lld
+test_case 'Clang with an older lld' clang_with_an_older_lld
 test_case 'Clang with C++ and a coroutine' clang_with_cxx
 test_case 'Cargo, with the hot code in a dependency' cargo_with_dependency
 test_case 'go build, stripped' go_build

@@ -117,6 +117,15 @@ lto_keeps_exports() {
 	recipe profile
 	has err "the build 'lto' is dropped: .*app does not export the symbol renamed"
 	has <(nm -D app) ' T renamed$'
+
+	rm -r autofdo seen
+	for binding in globl weak; do
+		printf '.%s marked\n.type marked, %%function\nmarked:\n' $binding | as --noexecstack -o $binding.o
+	done
+	stack --build 'gcc -O2 -c main.c library.c && gcc -O2 -rdynamic -o app main.o library.o -ldl \
+		$(if readelf -SW library.o | grep -q lto_; then echo weak.o; else echo globl.o; fi)'
+	recipe profile
+	has err "the build 'lto' is dropped: .*app does not export the symbol marked"
 }
 
 direct_calls() {
@@ -255,6 +264,34 @@ instrumented_by_clang() {
 	same "$(cat default.profraw)" mine
 }
 
+# Each handler of an interpreter gets its own jump, whichever counts it is built with.
+computed_gotos_of_clang_19() {
+	need clang-19
+	[ "$(uname -m)" = x86_64 ] || skip 'reads x86 code'
+	staged_project gotos
+	{
+		echo "unsigned int dispatch(unsigned int state) { static void *const ops[] = { $(printf '&&op%d, ' {0..31}) &&end };"
+		echo 'unsigned char code[90001], *pc = code; for (int i = 0; i < 90000; i++) code[i] = (state + i / 3) % 32;'
+		echo 'code[90000] = 32; goto *ops[*pc++];'
+		for op in {0..31}; do
+			echo "op$op: state = state * (69069 + 8 * $op) ^ $op; goto *ops[*pc++];"
+		done
+		echo 'end: return state; }'
+	} >>library.c
+	sed -i 's/^int main/unsigned int dispatch(unsigned int);\n&/; s/main_work(state))/main_work(dispatch(state)))/' main.c
+	jumps() { objdump -d app | grep -cE 'jmp +\*[(%]'; }
+	make CC=clang-19
+	holds "$(jumps) < 8"
+	optimize 0 app './app 300' --bench 'sh bench' --build 'make CC=clang-19'
+	holds "$(jumps) >= 32"
+
+	rm -r autofdo seen
+	without_bolt 0 perf-autofdo optimize --json --effort full --train './app 300' --train-time 1 \
+		--race-time 0.1 --metric higher --bench 'sh bench' --test './app 1' --build 'make CC=clang-19'
+	has <(jq -r .recipe out) '^probes\+lto\+instrumented'
+	holds "$(jumps) >= 32"
+}
+
 # With a profile and -flto, GCC 12 crashes on the constructor in lambda.cc.
 lto_spares_a_file() {
 	need g++
@@ -275,6 +312,8 @@ lto_spares_a_file() {
 	stack --build "$command"
 	recipe profile+lto
 	has_lto
+	[ "$(g++ -dumpversion)" != 12 ] || lacks <(readelf -SW lambda.o) '\.lto_'
+	has <(readelf -SW main.o) '\.lto_'
 	build 0 sh -c "$command"
 	same "$(grep -c 'warning: #warning shown' err)" 1
 	lacks err 'bug report'
@@ -317,6 +356,7 @@ test_case 'a file on which GCC crashes with LTO is compiled without' lto_spares_
 test_case 'a library calls itself directly, unless it is interposed' direct_calls
 test_case "GCC's counts apply in another folder, and give way after an edit" instrumented_by_gcc
 test_case "Clang's counts stay out of the project's folder" instrumented_by_clang
+test_case "Clang 19's computed gotos stay apart" computed_gotos_of_clang_19
 test_case 'every stage with GCC' full gcc \
 	'["profile beaten","lto beaten","instrumented beaten","inlining beaten","bolt kept"]'
 test_case 'every stage with Clang' full clang-19 \

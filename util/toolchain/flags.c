@@ -91,6 +91,11 @@ static const struct flag table[] = {
 	{ CLANG(19, LATEST), USE, "-min-functions-for-staleness-error=999999999", TRAIT_PROBES, 0, XCLANG },
 	/* In that graph the names of a coroutine's helpers hide its own, so it gets no counts. */
 	{ CLANG(19, LATEST), USE, "-use-profiled-call-graph=false", TRAIT_COROUTINES, 0, XCLANG },
+	/*
+	 * Unlike the releases before and after it, Clang 19 merges an interpreter's computed gotos
+	 * into one jump. Copying them back would renumber the flow-sensitive discriminators.
+	 */
+	{ CLANG(19, 19), USE | BUILD_COUNTED, "-tail-dup-pred-size=1000", 0, TRAIT_FLOW_SENSITIVE, XCLANG },
 	{ CLANG(0, LATEST), BOTH, FLAG_UNIQUE_NAMES, .when = TRAIT_UNIQUE_NAMES },
 	{ CLANG(0, LATEST), BOTH, FLAG_PLAIN_NAMES, .when = TRAIT_PLAIN_NAMES },
 	{ CLANG(0, LATEST), BOTH, "-enable-fs-discriminator", TRAIT_FLOW_SENSITIVE, 0, MLLVM },

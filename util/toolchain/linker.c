@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <unistd.h>
+#include <linux/string.h>
 #include "util/base/command.h"
 #include "util/base/file.h"
 #include "util/base/output.h"
@@ -134,6 +135,21 @@ bool linker__accepts(const struct call *call, const char *program, const struct 
 
 	unlink(output.str);
 	return accepts;
+}
+
+void linker__drop_refused_options(const struct call *call, const char *program, struct texts *flags,
+				  const char *work)
+{
+	struct texts options = {}, others = {};
+
+	vec__for_each(flags, flag)
+		texts__add(strstarts(*flag, FLAG_LTO_OPTION) ? &options : &others, "%s", *flag);
+	if (options.nr && !(program && linker__accepts(call, program, &options, work))) {
+		texts__exit(flags);
+		words__append(flags, &others);
+	}
+	texts__exit(&options);
+	texts__exit(&others);
 }
 
 enum linker linker__identify(const struct call *call, const char *program, const char *work)

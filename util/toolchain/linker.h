@@ -29,6 +29,12 @@ bool linker__build_stub(const struct call *call, const char *program, const stru
 /* Whether that compiler and linker can link with @flags. They may lack a plug-in, for one. */
 bool linker__accepts(const struct call *call, const char *program, const struct texts *flags,
 		     const char *work);
+/*
+ * Take LLVM's options out of @flags, unless the linker is seen to accept them. An lld that is older than
+ * Clang lacks some, and still serves a project without LTO.
+ */
+void linker__drop_refused_options(const struct call *call, const char *program, struct texts *flags,
+				  const char *work);
 /* The option that selects the linker which made @file, or NULL for GNU ld. */
 const char *linker__choice_for(struct elf_file *file);
 

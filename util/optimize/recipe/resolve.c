@@ -406,9 +406,13 @@ static int job__use_counts(struct job *job, u64 profiles, struct error *err)
 	     !job__is_as_recorded(job, __builtin_ctzll(profiles), false)) ||
 	    !instrumented__unpack(rewrite, &job->keys, all.str, job->resolver->work, &counts))
 		return job__use_profiles(job, profiles, err);
-	if (!call__compiles(job->call) &&
-	    (job->toolchain->compiler == COMPILER_CLANG || !rewrite__takes_profile(rewrite)))
+	if (!rewrite__takes_profile(rewrite))
 		return 0;
+	/* Clang's bitcode holds its counts, so its link needs only the options. */
+	if (!call__compiles(job->call) && job->toolchain->compiler == COMPILER_CLANG) {
+		rewrite__add_step(rewrite, BUILD_COUNTED, 0);
+		return 0;
+	}
 	ret = job__name_file(job, counts.str, &name, err);
 	if (!ret)
 		instrumented__use(rewrite, name.str);
@@ -431,6 +435,9 @@ static int job__use_stages(struct job *job, u64 profiles, struct error *err)
 	/* These come last, as they override some of the profile's flags. */
 	if (traits & ~TRAIT_LTO)
 		rewrite__add_step(&job->out->rewrite, BUILD_STAGED, traits & ~TRAIT_LTO);
+	if (!call__has(job->call, OPTION_LTO))
+		linker__drop_refused_options(job->call, job->program, &job->out->rewrite.before,
+					     job->resolver->work);
 	return ret;
 }
 
