@@ -221,6 +221,37 @@ a_middle_stage_loses() {
 	cmp app winner
 }
 
+# uneven_third_build FACTOR: that build scores as the second does, times an awk expression of the number of its run, n.
+uneven_third_build() {
+	echo 0 >runs
+	cat >uneven <<-EOF
+		score=\$(sh bench)
+		sleep 0.02
+		[ "\$score" = 1.331 ] || exec echo "\$score"
+		echo \$((\$(cat runs) + 1)) >runs
+		awk -v n="\$(cat runs)" 'BEGIN { print 1.21 * ($1) }'
+	EOF
+}
+
+# Ten pairs cannot outweigh the two that it loses, but thirteen do.
+a_race_of_stages_goes_on() {
+	staged_project 'goes on'
+	uneven_third_build 'n == 3 || n == 4 ? 0.99 : 1.03'
+	stack --bench 'sh uneven'
+	recipe profile+lto
+	has err "'lto' is 1.030 times as fast as 'profile' .*from 13 pairs"
+}
+
+an_undecided_stage_stays_under_the_next() {
+	staged_project 'undecided stage'
+	uneven_third_build 'n % 2 ? 0.98 : 1.05'
+	without_bolt 0 perf-autofdo optimize --json --effort full --train './app 300' --train-time 1 \
+		--race-time 0.1 --metric higher --bench 'sh uneven' --test ./app
+	same "$(jq -c '[.variants[1, 2] | [.recipe, .against]]' out)" \
+		'[["profile+lto","profile"],["profile+lto+instrumented","profile"]]'
+	same "$(jq -r '.variants[1].verdict' out)" undecided
+}
+
 # omits_bolt REASON SETTING...: with those settings of make's, `build` leaves the binary as it was linked.
 omits_bolt() {
 	rm -f app ./*.o
@@ -362,6 +393,8 @@ test_case 'every stage with GCC' full gcc \
 test_case 'every stage with Clang' full clang-19 \
 	'["probes beaten","lto beaten","instrumented beaten","propeller beaten","bolt kept"]'
 test_case 'the stages go on after one that loses, and build repeats the winner' a_middle_stage_loses
+test_case 'a promising stage gets a longer race' a_race_of_stages_goes_on
+test_case 'a stage whose gain is undecided stays under the next' an_undecided_stage_stays_under_the_next
 test_case 'BOLT leaves alone the binaries that it would break' bolt_spares_what_it_breaks
 test_case 'BOLT takes a link by lld' bolt_after_lld
 test_case "Propeller after our LTO, with GNU ld" propeller_on_our_lto

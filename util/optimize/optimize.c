@@ -27,7 +27,7 @@ struct optimization {
 	struct judged *existing; /* The result that is in the user's folder, if it still works. */
 	struct path adapted; /* The folder for that, as `build` would apply it. */
 	struct judged *leader; /* The best new build, and at the end the best of all. */
-	/* A stage adds to this build. It is the best one without a layout, or else the first. */
+	/* A stage adds to this build. It seems the best one without a layout, or else is the first. */
 	struct judged *base;
 	unsigned int nr_tried;
 	bool is_damaged; /* The folder has a result that cannot be read. */
@@ -152,6 +152,24 @@ static int optimization__make(struct optimization *run, struct judged *judged, b
 	return ret;
 }
 
+/*
+ * A stage that seems to gain, but too little to tell, stays under the next ones. Their sum must then
+ * beat the leader.
+ */
+static bool optimization__builds_on(const struct optimization *run, const struct judged *judged)
+{
+	const struct attempt *attempt = &judged->attempt;
+
+	if (judged->variant->layout || attempt->verdict == VERDICT_FAILED)
+		return false;
+	if (!run->base || run->leader == judged)
+		return true;
+	return attempt->verdict == VERDICT_UNDECIDED &&
+	       attempt->speedup.value > 1 + RACE_NEGLIGIBLE &&
+	       (run->base == run->leader ||
+		attempt->speedup.value > run->base->attempt.speedup.value);
+}
+
 static int optimization__try(struct optimization *run, const struct variant *variant,
 			     struct error *err)
 {
@@ -176,8 +194,7 @@ static int optimization__try(struct optimization *run, const struct variant *var
 	} else {
 		ret = selection__challenge(&run->space, &run->leader, judged, err);
 	}
-	if (!variant->layout && judged->attempt.verdict != VERDICT_FAILED &&
-	    (!run->base || run->leader == judged))
+	if (optimization__builds_on(run, judged))
 		run->base = judged;
 	return ret;
 }

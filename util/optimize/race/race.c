@@ -29,7 +29,7 @@ struct series {
 	struct benchmarked *builds[2]; /* The baseline and the candidate. */
 	struct mirror mirrors[2]; /* Runs in turns use only the first. */
 	double ratios[INTERVAL_MAX_PAIRS];
-	size_t nr;
+	size_t nr, next_look;
 	u8 first; /* Its lowest bit is the index of the build that went first in the last pair. */
 	u64 start;
 };
@@ -143,25 +143,45 @@ static bool series__has_begun(const struct series *series)
 	       (series->nr >= FEWEST_SELECTING && series__seconds(series) > FIRST_LOOK_SECONDS);
 }
 
-int race__select(struct race *race, struct benchmarked *baseline, struct benchmarked *candidate,
-		 struct interval *speedup, struct error *err)
+/* Run pairs until the interval is clear, or the series has taken @limit seconds and @fewest pairs. */
+static int series__select(struct series *series, double limit, size_t fewest,
+			  struct interval *speedup, struct error *err)
 {
-	size_t next_look = 0;
-	struct series series;
-	int ret = series__init(&series, race, baseline, candidate, err);
+	while (series->nr < INTERVAL_MAX_PAIRS) {
+		int ret = series__run_pair(series, limit - series__seconds(series), err);
+		bool is_over = series->nr == INTERVAL_MAX_PAIRS ||
+			       (series->nr >= fewest && series__seconds(series) > limit);
 
-	while (!ret) {
-		bool is_over;
-
-		ret = series__run_pair(&series, race->limit - series__seconds(&series), err);
-		is_over = series.nr == INTERVAL_MAX_PAIRS || series__seconds(&series) > race->limit;
-		if (ret || !series__has_begun(&series) || (series.nr < next_look && !is_over))
+		if (ret)
+			return ret;
+		if (!series__has_begun(series) || (series->nr < series->next_look && !is_over))
 			continue;
-		next_look = series.nr < FIRST_LOOK ? FIRST_LOOK : series.nr + series.nr / 2;
-		interval__estimate(speedup, series.ratios, series.nr, SELECTION_CONFIDENCE);
+		series->next_look = series->nr < FIRST_LOOK ? FIRST_LOOK : series->nr * 3 / 2;
+		interval__estimate(speedup, series->ratios, series->nr, SELECTION_CONFIDENCE);
 		if (is_over || is_clear(speedup))
 			break;
 	}
+	return 0;
+}
+
+bool race__is_promising(const struct interval *speedup)
+{
+	return speedup->value > 1 &&
+	       (interval__is_faster(speedup) || speedup->high >= 1 + RACE_NEGLIGIBLE);
+}
+
+int race__select(struct race *race, struct benchmarked *baseline, struct benchmarked *candidate,
+		 bool decides, struct interval *speedup, struct error *err)
+{
+	struct series series;
+	int ret = series__init(&series, race, baseline, candidate, err);
+
+	if (!ret)
+		ret = series__select(&series, race->limit, 0, speedup, err);
+	/* One long series finds a smaller gain than two short ones would. */
+	if (!ret && decides && race__is_promising(speedup) && !interval__is_faster(speedup))
+		ret = series__select(&series, 2 * race->limit, FEWEST_SELECTING + FEWEST_CONFIRMING,
+				     speedup, err);
 	series__exit(&series);
 	return ret;
 }

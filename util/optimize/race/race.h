@@ -34,10 +34,12 @@ struct race {
 
 /*
  * The speed-up of @candidate over @baseline: run until it is clear whether that is worth confirming,
- * or to the limit.
+ * or to the limit. If this race @decides by itself, it also takes the time that confirming would.
  */
 int race__select(struct race *race, struct benchmarked *baseline, struct benchmarked *candidate,
-		 struct interval *speedup, struct error *err);
+		 bool decides, struct interval *speedup, struct error *err);
+/* Whether such a @speedup is worth confirming. */
+bool race__is_promising(const struct interval *speedup);
 /*
  * The same from fresh runs. Their number is fixed beforehand, by what *@speedup holds from an earlier
  * race, so that the new interval holds with RACE_CONFIDENCE.

@@ -43,6 +43,12 @@ static int judged__check_behaviour(struct judged *judged, struct workspace *spac
 	return ret;
 }
 
+/* The runs that chose a build flatter it, so they give no figure and replace no result. */
+static bool judged__yields_to_fresh_runs(const struct judged *baseline)
+{
+	return !baseline->variant || baseline->is_existing;
+}
+
 /*
  * Race @candidate against @baseline: to choose, or with @confirms in fresh runs.
  * The verdict is VERDICT_KEPT if it is faster. -ECHILD means that race.bench.failed is at fault.
@@ -64,9 +70,13 @@ static int selection__race(struct workspace *space, struct judged *baseline,
 				     judged__name(candidate), judged__name(baseline));
 		ret = race__confirm(race, &baseline->subject, &candidate->subject, speedup, err);
 	} else {
+		bool decides = !judged__yields_to_fresh_runs(baseline);
+
 		space->request->tell(STEP_RACE, "Racing '%s' against '%s' (at most about %g s)",
-				     judged__name(candidate), judged__name(baseline), race->limit);
-		ret = race__select(race, &baseline->subject, &candidate->subject, speedup, err);
+				     judged__name(candidate), judged__name(baseline),
+				     race->limit * (1 + decides));
+		ret = race__select(race, &baseline->subject, &candidate->subject, decides, speedup,
+				   err);
 	}
 	if (!ret)
 		ret = judged__check_behaviour(candidate, space, err);
@@ -93,15 +103,12 @@ static bool judged__has_same_programs(const struct judged *a, const struct judge
 static int selection__compare(struct workspace *space, struct judged *leader,
 			      struct judged *candidate, struct error *err)
 {
-	const struct attempt *attempt = &candidate->attempt;
 	int ret = selection__race(space, leader, candidate, false, err);
 
-	if (ret || attempt->speedup.value <= 1 || attempt->verdict == VERDICT_NOT_FASTER)
-		return ret;
-	/* The runs that chose a build flatter it, so they give no figure and replace no result. */
-	if (leader == space->plain || leader->is_existing || attempt->verdict != VERDICT_KEPT)
-		return selection__race(space, leader, candidate, true, err);
-	return 0;
+	if (!ret && judged__yields_to_fresh_runs(leader) &&
+	    race__is_promising(&candidate->attempt.speedup))
+		ret = selection__race(space, leader, candidate, true, err);
+	return ret;
 }
 
 static void selection__fall_back(struct workspace *space, struct judged **leader)
