@@ -42,6 +42,11 @@ static void stages__note_training(struct stages *stages)
 						     basename(trained->ran_as), trained->samples,
 						     training->runs,
 						     training->runs == 1 ? "" : "s");
+		else if (trained->binary && trained->samples < FEWEST_SAMPLES)
+			stages->space->request->tell(STEP_TRAINING,
+						     "%s: %" PRIu64
+						     " samples, too few for a profile",
+						     basename(trained->ran_as), trained->samples);
 		all += trained->samples;
 		foreign += trained->binary ? 0 : trained->samples;
 		if (!trained->binary && !stages->top_foreign)
