@@ -145,11 +145,14 @@ direct_calls() {
 
 instrumented_by_gcc() {
 	staged_project 'counted gcc'
+	echo 'int untrained(int x) { return x / 7; }' >>library.c
 	stack --variant instrumented --build 'make CFLAGS="-g -fdump-ipa-profile"'
 	recipe profile+instrumented
 	has err 'From samples alone, .* was .profile., at about 1.100'
 	has library.c.*.profile 'Profile feedback for function is available'
 	same "$(find . -name '*.gcda')" ''
+	# Code that is compiled for speed multiplies instead.
+	lacks <(objdump -d --disassemble=untrained app) '[is]div'
 	same_code_elsewhere make
 
 	# An edited file goes back to the sampled profile, which follows edits.

@@ -130,6 +130,8 @@ static const struct flag table[] = {
 	/* Otherwise a static function is known by the path of its source, which differs between checkouts. */
 	{ GCC(0, LATEST), COUNTING, .text = "--param=profile-func-internal-id=1" },
 	{ CLANG(0, LATEST), COUNTING, "-static-func-full-module-prefix=false", .form = XCLANG },
+	/* Without this, whatever the training did not run is compiled for size. */
+	{ GCC(0, LATEST), BUILD_COUNTED, .text = "-fprofile-partial-training" },
 	/* Threads lose some counts. */
 	{ GCC(0, LATEST), BUILD_COUNTED, .text = "-fprofile-correction" },
 	{ GCC(0, LATEST), BUILD_COUNTED, .text = "-Wno-coverage-mismatch" },
