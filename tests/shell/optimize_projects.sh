@@ -155,6 +155,14 @@ server_is_profiled() {
 	is_hot library.o library_work
 }
 
+# Whether its samples are enough depends on the machine's method, but the user is told either way.
+brief_program_is_named() {
+	project brief
+	optimize 0 app '[ -e once ] || { ./brief 25; touch once; }; ./app 400' \
+		--build 'gcc -O2 -o app main.c library.c -ldl && gcc -O1 -o brief main.c library.c -ldl'
+	has err 'brief: ([0-9]|[1-4][0-9]) samples, too few for a profile|brief: ([5-9].|[0-9]{3,}) samples in'
+}
+
 bundled_library_is_rebuilt() {
 	project bundled
 	cat >Makefile <<-'EOF'
@@ -209,6 +217,7 @@ test_case 'CMake, with a library and a C++ plug-in' cmake_with_libraries
 test_case 'Meson, configured with ccache and a long compiler name' configured_meson_with_ccache
 test_case 'Autotools, with libtool' autotools_with_libtool
 test_case 'GCC with -flto' gcc_with_lto
+test_case 'a program that ran briefly is named' brief_program_is_named
 test_case 'Clang with -flto' clang_with_lto -flto bfd
 test_case 'Clang with ThinLTO' clang_with_lto -flto=thin lld
 test_case 'Clang with an older lld' clang_with_an_older_lld
