@@ -245,14 +245,13 @@ a_race_of_stages_goes_on() {
 	has err "'lto' is 1.030 times as fast as 'profile' .*from 13 pairs"
 }
 
-an_undecided_stage_stays_under_the_next() {
-	staged_project 'undecided stage'
-	uneven_third_build 'n % 2 ? 0.98 : 1.05'
+# third_build_stays FACTOR VERDICT NEXT_RECIPE OPTION...
+third_build_stays() {
+	staged_project "stays $2"
+	uneven_third_build "$1"
 	without_bolt 0 perf-autofdo optimize --json --effort full --train './app 300' --train-time 1 \
-		--race-time 0.1 --metric higher --bench 'sh uneven' --test ./app
-	same "$(jq -c '[.variants[1, 2] | [.recipe, .against]]' out)" \
-		'[["profile+lto","profile"],["profile+lto+instrumented","profile"]]'
-	same "$(jq -r '.variants[1].verdict' out)" undecided
+		--race-time 0.1 --metric higher --bench 'sh uneven' "${@:4}"
+	same "$(jq -r '.variants | [.[1].verdict, .[2].recipe, .[2].against] | join(", ")' out)" "$2, $3, profile"
 }
 
 # omits_bolt REASON SETTING...: with those settings of make's, `build` leaves the binary as it was linked.
@@ -397,7 +396,10 @@ test_case 'every stage with Clang' full clang-19 \
 	'["probes beaten","lto beaten","instrumented beaten","propeller beaten","bolt kept"]'
 test_case 'the stages go on after one that loses, and build repeats the winner' a_middle_stage_loses
 test_case 'a promising stage gets a longer race' a_race_of_stages_goes_on
-test_case 'a stage whose gain is undecided stays under the next' an_undecided_stage_stays_under_the_next
+test_case 'a stage whose gain is undecided stays under the next' \
+	third_build_stays 'n % 2 ? 0.98 : 1.05' undecided profile+instrumented+inlining
+test_case 'LTO that only ties is tried again with exact counts' \
+	third_build_stays 1 'not faster' profile+lto+instrumented --test ./app
 test_case 'BOLT leaves alone the binaries that it would break' bolt_spares_what_it_breaks
 test_case 'BOLT takes a link by lld' bolt_after_lld
 test_case "Propeller after our LTO, with GNU ld" propeller_on_our_lto

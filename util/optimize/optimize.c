@@ -124,10 +124,10 @@ static bool build__has_profile(const struct build *build)
 }
 
 /* Returns with *@is_own_fault set if the failure says nothing about the other variants. */
-static int optimization__make(struct optimization *run, struct judged *judged, bool *is_own_fault,
-			      struct error *err)
+static int optimization__make(struct optimization *run, struct judged *judged,
+			      const struct judged *base, bool *is_own_fault, struct error *err)
 {
-	int ret = stages__run(&run->stages, judged, run->base, err);
+	int ret = stages__run(&run->stages, judged, base, err);
 
 	/* The first variant has shown that the commands work. */
 	*is_own_fault = (ret == -ECHILD && run->nr_tried) ||
@@ -170,17 +170,36 @@ static bool optimization__builds_on(const struct optimization *run, const struct
 		attempt->speedup.value > run->base->attempt.speedup.value);
 }
 
+/* LTO may gain nothing with samples and yet much with exact counts, so a tie gets that second chance. */
+static struct judged *optimization__base(const struct optimization *run,
+					 const struct variant *stage)
+{
+	if (stage->stage != STAGE_INSTRUMENTED || run->base->variant->stage)
+		return run->base;
+	vec__for_each(&run->space.builds, each) {
+		struct judged *judged = *each;
+		enum verdict verdict = judged->attempt.verdict;
+
+		if (judged->variant && judged->variant->stage == STAGE_LTO &&
+		    !judged->is_existing &&
+		    (verdict == VERDICT_UNDECIDED || verdict == VERDICT_NOT_FASTER))
+			return judged;
+	}
+	return run->base;
+}
+
 static int optimization__try(struct optimization *run, const struct variant *variant,
 			     struct error *err)
 {
+	const struct judged *base = optimization__base(run, variant);
 	bool is_stage = variant__is_stage(variant), is_own_fault = false;
-	struct path key = path__format("%s%s%s", is_stage ? run->base->attempt.recipe : "",
+	struct path key = path__format("%s%s%s", is_stage ? base->attempt.recipe : "",
 				       is_stage ? "+" : "", variant->name);
 	struct judged *judged = workspace__add(&run->space, variant, key.str);
 	int ret = 0;
 
 	if (!workspace__load(&run->space, judged))
-		ret = optimization__make(run, judged, &is_own_fault, err);
+		ret = optimization__make(run, judged, base, &is_own_fault, err);
 	run->nr_tried++;
 	if (is_own_fault) {
 		workspace__drop(&run->space, judged, err);
@@ -324,7 +343,8 @@ static int optimization__try_variants(struct optimization *run, struct error *er
 			request->tell(
 				STEP_RECORDED,
 				"Stage %zu of %zu: adding '%s' to '%s' (about %.0f min left in all)",
-				i, plan.nr - 1, variant->name, run->base->attempt.recipe,
+				i, plan.nr - 1, variant->name,
+				optimization__base(run, variant)->attempt.recipe,
 				ceil(minutes / i * (plan.nr - i)));
 		ret = optimization__try(run, variant, err);
 	}
@@ -381,7 +401,7 @@ static int optimization__adopt(struct optimization *run, struct error *err)
 		return ret;
 	run->leader = workspace__add(space, variant, variant->name);
 	run->leader->attempt.verdict = VERDICT_KEPT;
-	return optimization__make(run, run->leader, &is_own_fault, err);
+	return optimization__make(run, run->leader, NULL, &is_own_fault, err);
 }
 
 /* Name the time in the benchmark and the training that no profile of the project can shorten. */
