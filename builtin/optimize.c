@@ -8,6 +8,7 @@
 #include "util/optimize/optimize.h"
 #include "util/optimize/project.h"
 #include "util/optimize/recipe/result.h"
+#include "util/optimize/stages/lineup.h"
 
 #define MAX_SECONDS 1e6
 
@@ -236,7 +237,7 @@ static void print_plan(const struct optimize_request *request, bool as_json)
 		texts__add(&steps, "Race the two builds (metric: %s), for at most %g s: %s",
 			   metric_names[request->metric], request->race_limit, request->bench);
 	variants__for_each(variant)
-		if (request->bench && optimize__may_try_stage(request, variant))
+		if (request->bench && request__may_try_stage(request, variant))
 			texts__add(
 				&steps,
 				"If the stage '%s' suits the project, build with it and race again",

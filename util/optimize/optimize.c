@@ -7,28 +7,23 @@
 #include "util/optimize/drift/adapt.h"
 #include "util/optimize/optimize.h"
 #include "util/optimize/recipe/result.h"
-#include "util/optimize/stages/exports.h"
+#include "util/optimize/stages/lineup.h"
 #include "util/optimize/stages/selection.h"
 #include "util/optimize/stages/stages.h"
 #include "util/optimize/stages/via-export.h"
-#include "util/toolchain/bolt.h"
 
 /* Time that a profile cannot help is named as a cause if it has at least this share. */
 #define TELLING_SHARE 0.3
-
-typedef VEC(const struct variant *) variant_list;
 
 struct optimization {
 	const struct optimize_request *request;
 	struct workspace space;
 	struct stages stages;
+	struct lineup lineup;
 	u64 start;
-	VEC(struct toolchain) toolchains;
 	struct judged *existing; /* The result that is in the user's folder, if it still works. */
 	struct path adapted; /* The folder for that, as `build` would apply it. */
 	struct judged *leader; /* The best new build, and at the end the best of all. */
-	/* A stage adds to this build. It seems the best one without a layout, or else is the first. */
-	struct judged *base;
 	unsigned int nr_tried;
 	bool is_damaged; /* The folder has a result that cannot be read. */
 };
@@ -42,28 +37,6 @@ static void judged__name_recipe(struct judged *judged)
 		judged->attempt.recipe = result__describe(&result);
 	}
 	result__exit(&result);
-}
-
-static int optimization__list_toolchains(struct optimization *run, struct error *err)
-{
-	const struct journal *calls = &run->space.plain->subject.build.journal;
-
-	if (run->request->export) {
-		int ret = via_export__identify(&run->space, err);
-
-		vec__push(&run->toolchains, run->space.exported_for);
-		return ret;
-	}
-	vec__for_each(calls, call) {
-		bool is_known = !journal_entry__compiles(call) ||
-				call->outcome != RESOLVED_NOT_SAMPLED;
-
-		vec__for_each(&run->toolchains, known)
-			is_known |= toolchain__same(known, &call->toolchain);
-		if (!is_known)
-			vec__push(&run->toolchains, call->toolchain);
-	}
-	return journal__check_optimizes(calls, err);
 }
 
 static int optimization__add_existing(struct optimization *run, struct error *err)
@@ -152,46 +125,10 @@ static int optimization__make(struct optimization *run, struct judged *judged,
 	return ret;
 }
 
-/*
- * A stage that seems to gain, but too little to tell, stays under the next ones. Their sum must then
- * beat the leader.
- */
-static bool optimization__builds_on(const struct optimization *run, const struct judged *judged)
-{
-	const struct attempt *attempt = &judged->attempt;
-
-	if (judged->variant->layout || attempt->verdict == VERDICT_FAILED)
-		return false;
-	if (!run->base || run->leader == judged)
-		return true;
-	return attempt->verdict == VERDICT_UNDECIDED &&
-	       attempt->speedup.value > 1 + RACE_NEGLIGIBLE &&
-	       (run->base == run->leader ||
-		attempt->speedup.value > run->base->attempt.speedup.value);
-}
-
-/* LTO may gain nothing with samples and yet much with exact counts, so a tie gets that second chance. */
-static struct judged *optimization__base(const struct optimization *run,
-					 const struct variant *stage)
-{
-	if (stage->stage != STAGE_INSTRUMENTED || run->base->variant->stage)
-		return run->base;
-	vec__for_each(&run->space.builds, each) {
-		struct judged *judged = *each;
-		enum verdict verdict = judged->attempt.verdict;
-
-		if (judged->variant && judged->variant->stage == STAGE_LTO &&
-		    !judged->is_existing &&
-		    (verdict == VERDICT_UNDECIDED || verdict == VERDICT_NOT_FASTER))
-			return judged;
-	}
-	return run->base;
-}
-
 static int optimization__try(struct optimization *run, const struct variant *variant,
 			     struct error *err)
 {
-	const struct judged *base = optimization__base(run, variant);
+	const struct judged *base = lineup__base_for(&run->lineup, variant);
 	bool is_stage = variant__is_stage(variant), is_own_fault = false;
 	struct path key = path__format("%s%s%s", is_stage ? base->attempt.recipe : "",
 				       is_stage ? "+" : "", variant->name);
@@ -213,121 +150,23 @@ static int optimization__try(struct optimization *run, const struct variant *var
 	} else {
 		ret = selection__challenge(&run->space, &run->leader, judged, err);
 	}
-	if (optimization__builds_on(run, judged))
-		run->base = judged;
+	lineup__update_base(&run->lineup, judged, run->leader);
 	return ret;
-}
-
-/* Fail, with the reason, if @variant cannot be tried on this project or with these commands. */
-static int optimization__check_suits(const struct optimization *run, const struct variant *variant,
-				     struct error *err)
-{
-	const struct optimize_request *request = run->request;
-	const struct benchmarked *plain = &run->space.plain->subject;
-
-	if (!variant__suits(variant, run->toolchains.v, run->toolchains.nr))
-		return error__set(err, -ENOENT, "it does not suit this project's compilers");
-	if (variant__is_stage(variant) && request->export)
-		return error__set(err, -ENOENT, "it cannot be tried with --export");
-	if (variant__needs_training(variant) && !request->train)
-		return error__set(err, -ENOENT, "it needs a training");
-	if (variant->stage == STAGE_LTO && journal__has_lto(&plain->build.journal))
-		return error__set(err, -ENOENT, "the project has it already");
-	if (variant->stage == STAGE_DIRECT_CALLS) {
-		int ret = exports__check_interposition(&plain->snapshot, &plain->build.journal,
-						       err);
-
-		if (ret)
-			return ret;
-	}
-	if (variant->needs_test && !request->test)
-		return error__set(err, -EINVAL,
-				  "it needs a --test to show that the program still works");
-	if (variant->layout == LAYOUT_BOLT && !*bolt__find().str)
-		return error__set(err, -EINVAL, "llvm-bolt is not installed");
-	return 0;
-}
-
-static bool request__wants_stage(const struct optimize_request *request,
-				 const struct variant *stage)
-{
-	return request->only ? stage == request->only : request->tries_all || stage->is_quick;
-}
-
-bool optimize__may_try_stage(const struct optimize_request *request, const struct variant *stage)
-{
-	return variant__is_stage(stage) && request__wants_stage(request, stage) &&
-	       !request->export && (request->train || !variant__needs_training(stage)) &&
-	       (request->test || !stage->needs_test);
-}
-
-/* Whether the options ask for @variant. A stage that is named adds to the usual first variant. */
-static bool optimization__wants(const struct optimization *run, const struct variant *variant)
-{
-	const struct optimize_request *request = run->request;
-
-	if (variant__is_stage(variant))
-		return request__wants_stage(request, variant);
-	if (!request->train)
-		return variant == run->stages.production.variant;
-	if (request->only && !variant__is_stage(request->only))
-		return variant == request->only;
-	return !variant->for_cxx ||
-	       journal__is_mostly_cxx(&run->space.plain->subject.build.journal);
-}
-
-/* List the first variant that suits, and then the stages. */
-static void optimization__plan(const struct optimization *run, variant_list *plan)
-{
-	variants__for_each(variant) {
-		bool is_stage = variant__is_stage(variant);
-		struct error why;
-		int ret;
-
-		if ((plan->nr && !is_stage) || !optimization__wants(run, variant))
-			continue;
-		/* A profile from production has its variant already, and keeps the result's stages. */
-		if (variant->stage & run->stages.production.existing.stages)
-			continue;
-		ret = is_stage || run->request->train ?
-			      optimization__check_suits(run, variant, &why) :
-			      0;
-		if (!ret)
-			vec__push(plan, variant);
-		else if (ret != -ENOENT)
-			messages__note(run->request->messages,
-				       "The stage '%s' is not tried, as %s.", variant->name,
-				       why.msg);
-	}
-}
-
-/* Whether @stage could add nothing after those that have been tried. */
-static bool optimization__is_pointless(const struct optimization *run, const struct variant *stage)
-{
-	const struct judged *last = run->space.builds.v[run->space.builds.nr - 1];
-
-	/* With instrumented counts, Clang weighs each call's benefit and ignores the limit. */
-	if (stage->stage == STAGE_INLINING)
-		return run->base->variant->stage == STAGE_INSTRUMENTED && run->toolchains.nr == 1 &&
-		       run->toolchains.v->compiler == COMPILER_CLANG;
-	/* BOLT orders the functions too. */
-	return stage->layout == LAYOUT_FUNCTIONS && last->variant->layout == LAYOUT_BOLT &&
-	       last->attempt.verdict != VERDICT_FAILED;
 }
 
 static int optimization__try_variants(struct optimization *run, struct error *err)
 {
 	const struct optimize_request *request = run->request;
 	u64 start = clock__now();
-	variant_list plan = {};
+	struct lineup *lineup = &run->lineup;
 	int ret = 0;
 
-	optimization__plan(run, &plan);
-	for (size_t i = 0; !ret && i < plan.nr && (!i || run->base); i++) {
+	lineup__list_variants(lineup);
+	for (size_t i = 0; !ret && i < lineup->variants.nr && (!i || lineup->base); i++) {
 		double minutes = (double)(clock__now() - start) / NSEC_PER_SEC / 60;
-		const struct variant *variant = plan.v[i];
+		const struct variant *variant = lineup->variants.v[i];
 
-		if (i && optimization__is_pointless(run, variant)) {
+		if (i && lineup__is_pointless(lineup, variant)) {
 			messages__note(
 				request->messages,
 				"The stage '%s' is not tried, as it could add nothing to those before it.",
@@ -343,12 +182,11 @@ static int optimization__try_variants(struct optimization *run, struct error *er
 			request->tell(
 				STEP_RECORDED,
 				"Stage %zu of %zu: adding '%s' to '%s' (about %.0f min left in all)",
-				i, plan.nr - 1, variant->name,
-				optimization__base(run, variant)->attempt.recipe,
-				ceil(minutes / i * (plan.nr - i)));
+				i, lineup->variants.nr - 1, variant->name,
+				lineup__base_for(lineup, variant)->attempt.recipe,
+				ceil(minutes / i * (lineup->variants.nr - i)));
 		ret = optimization__try(run, variant, err);
 	}
-	vec__exit(&plan);
 	return ret;
 }
 
@@ -372,10 +210,10 @@ static int optimization__select(struct optimization *run, struct error *err)
 	int ret = checks_first ? workspace__check(space, STEP_PLAIN, space->plain, err) : 0;
 
 	if (!ret)
-		ret = optimization__list_toolchains(run, err);
+		ret = lineup__list_toolchains(&run->lineup, err);
 	if (!ret && !space->is_resumed && !checks_first)
 		ret = workspace__check(space, STEP_PLAIN, space->plain, err);
-	if (!ret && request->only && optimization__check_suits(run, request->only, &why))
+	if (!ret && request->only && lineup__check_suits(&run->lineup, request->only, &why))
 		ret = error__set(err, -EINVAL,
 				 "the variant '%s' cannot be tried, as %s; leave --variant out",
 				 request->only->name, why.msg);
@@ -529,6 +367,7 @@ int optimize__run(const struct optimize_request *request, struct outcome *outcom
 	run->request = request;
 	run->start = clock__now();
 	run->stages.space = &run->space;
+	run->lineup = (struct lineup){ &run->space, .production = &run->stages.production };
 	outcome->metric = request->metric;
 
 	outcome->is_unmeasured = !request->bench;
@@ -557,7 +396,7 @@ int optimize__run(const struct optimize_request *request, struct outcome *outcom
 			request->messages,
 			"the training or the benchmark left a process running, which was ended; have it stop what it starts");
 	workspace__exit(&run->space, !ret && outcome__is_undecided(outcome));
-	vec__exit(&run->toolchains);
+	lineup__exit(&run->lineup);
 	free(run);
 	return ret;
 }

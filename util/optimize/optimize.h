@@ -18,7 +18,5 @@ int optimize__check_folder(const char *folder, struct error *err);
  */
 int optimize__run(const struct optimize_request *request, struct outcome *outcome,
 		  struct error *err);
-/* Whether the options let optimize__run() try @stage. The project may still not suit it. */
-bool optimize__may_try_stage(const struct optimize_request *request, const struct variant *stage);
 
 #endif
