@@ -10,9 +10,14 @@ need_long
 need llvm-bolt-19
 need_perf_events
 
-# executions FUNCTION: as BOLT's own control-flow graph has them.
+# graph FUNCTION: BOLT's control-flow graph of it, from ./out. A sample may also fall in the code
+# that starts or ends the program, so the checks name the functions that they mean.
+graph() {
+	sed -n "/^Binary Function \"$1[/\"(]/,/^End of Function/p" out
+}
+
 executions() {
-	sed -n "/^Binary Function \"$1[/\"(]/,/^}/s/^ *Exec Count *: //p" out | sed -n 1p
+	graph "$1" | sed -n 's/^ *Exec Count *: //p' | sed -n 1p
 }
 
 for layout in -no-pie -pie; do
@@ -24,7 +29,7 @@ for layout in -no-pie -pie; do
 		run 0 perf-autofdo convert --format bolt --json
 		mapfile -t flags < <(jq -r '.profiles[0].flags[]' out)
 		run 0 llvm-bolt-19 loop -o loop.opt "${flags[@]}" --print-cfg
-		has out '[23] out of [0-9]+ functions in the binary .* have non-empty execution profile'
+		holds "$(executions common) > 0 && $(executions rare) > 0"
 		has out 'basic block reordering modified layout of'
 		lacks out 'invalid \(possibly stale\) profile'
 		./loop.opt 100
@@ -51,9 +56,9 @@ lay_out() {
 	lacks out 'invalid \(possibly stale\) profile'
 }
 
-# edges: each count of the graphs in ./out as a share of them all, in BOLT's order.
+# edges: each count in the graph of main() as a share of them all, in BOLT's order.
 edges() {
-	grep '^  Successors:' out | grep -Eo 'count: [0-9]+' |
+	graph main | grep '^  Successors:' | grep -Eo 'count: [0-9]+' |
 		awk '{ count[NR] = $2; sum += $2 } END { for (i = 1; i <= NR; i++) print count[i] / sum }'
 }
 
