@@ -130,11 +130,16 @@ static int series__run_pair(struct series *series, double seconds_left, struct e
 	return 0;
 }
 
+bool race__rules_out_gain(const struct interval *speedup)
+{
+	return speedup->high < 1 + RACE_NEGLIGIBLE;
+}
+
 /* With too few pairs for its confidence, the interval spans them all, so they must all agree. */
 static bool is_clear(const struct interval *speedup)
 {
 	return interval__is_faster(speedup) || speedup->low > 1 + RACE_NEGLIGIBLE ||
-	       speedup->high < 1 + RACE_NEGLIGIBLE;
+	       race__rules_out_gain(speedup);
 }
 
 static bool series__has_begun(const struct series *series)
@@ -167,7 +172,7 @@ static int series__select(struct series *series, double limit, size_t fewest,
 bool race__is_promising(const struct interval *speedup)
 {
 	return speedup->value > 1 &&
-	       (interval__is_faster(speedup) || speedup->high >= 1 + RACE_NEGLIGIBLE);
+	       (interval__is_faster(speedup) || !race__rules_out_gain(speedup));
 }
 
 int race__select(struct race *race, struct benchmarked *baseline, struct benchmarked *candidate,

@@ -38,7 +38,9 @@ struct race {
  */
 int race__select(struct race *race, struct benchmarked *baseline, struct benchmarked *candidate,
 		 bool decides, struct interval *speedup, struct error *err);
-/* Whether such a @speedup is worth confirming. */
+/* Whether even the high end of @speedup is a negligible gain. */
+bool race__rules_out_gain(const struct interval *speedup);
+/* Whether @speedup is worth confirming. */
 bool race__is_promising(const struct interval *speedup);
 /*
  * The same from fresh runs. Their number is fixed beforehand, by what *@speedup holds from an earlier

@@ -13,7 +13,7 @@ static enum verdict interval__verdict(const struct interval *speedup)
 		return VERDICT_KEPT;
 	if (interval__is_slower(speedup) && speedup->value < 1 - RACE_NEGLIGIBLE)
 		return VERDICT_SLOWER;
-	return speedup->high < 1 + RACE_NEGLIGIBLE ? VERDICT_NOT_FASTER : VERDICT_UNDECIDED;
+	return race__rules_out_gain(speedup) ? VERDICT_NOT_FASTER : VERDICT_UNDECIDED;
 }
 
 /* An interval shrinks with the root of the time, and must come well within the gain. */
