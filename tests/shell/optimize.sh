@@ -148,6 +148,8 @@ failures_say_why() {
 	fails 'the training failed with exit status 4' --train 'echo no input; exit 4'
 	has err '^no input$'
 	fails 'next to no time' --train true --train-time 0.1
+	lacks err 'A profile needs'
+	fails 'A profile needs 50 samples, and app got [1-4]?[0-9] in .* --train-time' --train './app 5; sleep 0.2' --train-time 0.1
 	make -s
 	cmp app "$TMP/the project/plain.copy"
 }

@@ -126,6 +126,12 @@ lto_keeps_exports() {
 		$(if readelf -SW library.o | grep -q lto_; then echo weak.o; else echo globl.o; fi)'
 	recipe profile
 	has err "the build 'lto' is dropped: .*app does not export the symbol marked"
+
+	# A weak symbol may become strong, as GCC makes those of inline functions.
+	rm -r autofdo seen
+	stack --build 'gcc -O2 -c main.c library.c && gcc -O2 -rdynamic -o app main.o library.o -ldl \
+		$(if readelf -SW library.o | grep -q lto_; then echo globl.o; else echo weak.o; fi)'
+	recipe profile+lto
 }
 
 direct_calls() {
@@ -158,9 +164,19 @@ instrumented_by_gcc() {
 	# An edited file goes back to the sampled profile, which follows edits.
 	sed -i 's/^unsigned int library_work/int added(void) { return 1; }\n&/' library.c
 	rm ./*.o
-	build 0 make CFLAGS=-g
+	run 3 as_user perf-autofdo build --strict -- make CFLAGS=-g
+	has err 'cannot use instrumented counts in an edited file, so code with [1-9][0-9]\.[0-9]% of the counts'
+	lacks err 'still apply'
 	has <(readelf --debug-dump=info library.o) fauto-profile
 	has <(readelf --debug-dump=info main.o) fprofile-use
+
+	# New counts take the place of those even if they only tie. The samples alone would lose.
+	cat >tying <<-'EOF'
+		readelf --debug-dump=info app >producers
+		if grep -q fprofile-use producers; then echo 3; elif grep -q fauto-profile producers; then echo 2; else echo 1; fi
+	EOF
+	stack --variant instrumented --build 'make CFLAGS=-g' --bench 'sh tying'
+	run 0 as_user perf-autofdo build --strict -- make CFLAGS=-g
 }
 
 # without_bolt STATUS COMMAND...: with a PATH that has all else.
@@ -356,14 +372,86 @@ lto_spares_a_file() {
 	same "$(grep -c 'error: .*undeclared' err)" 1
 }
 
-# GCC's LTO makes it a strong one.
-lto_with_a_weak_export() {
-	staged_project weak
-	echo '__attribute__((weak)) int hook(void) { return 1; }' >>library.c
-	stack --build 'gcc -O2 -fPIC -shared -o libwork.so library.c && gcc -O2 -o app main.c ./libwork.so -ldl' \
-		--bench 'sh bench libwork.so'
+# weak_library FOLDER: ./user overrides a weak function that the library calls, and prints which of the two ran.
+weak_library() {
+	staged_project "$1"
+	echo '__attribute__((weak)) int hook(void) { return 1; } int ask(void) { return hook(); }' >hook.c
+	echo 'unsigned int library_work(unsigned int); int tiny(void);
+		unsigned int outer(unsigned int state) { for (int i = 0; i < 100000; i++) state = state * 7 + tiny(); return library_work(state); }' >outer.c
+	sed -i 's/library_work/outer/; s/^int main/unsigned int outer(unsigned int);\n&/' main.c
+	cat >Makefile <<-'EOF'
+		app: main.c libwork.so; gcc -O2 -o $@ main.c ./libwork.so -ldl
+		libwork.so: library.o outer.o libhook.a; gcc -O2 $(MORE) -shared -o $@ library.o outer.o -u ask libhook.a
+		libhook.a: hook.o; ar rc $@ $^
+		%.o: %.c; gcc -O2 -fPIC $(MORE) -c $<
+	EOF
+	make -s
+	echo 'int printf(const char *, ...), ask(void); int hook(void) { return 2; } int main(void) { printf("%d", ask()); }' |
+		gcc -o user -x c - -x none ./libwork.so
+}
+
+# The third build, with LTO alone, loses.
+lto_with_direct_calls() {
+	weak_library weak
+	echo 3 >loser
+	without_bolt 0 perf-autofdo optimize --json --effort full --train './app 300' --train-time 1 \
+		--race-time 0.1 --metric higher --bench './app >/dev/null; sh bench libwork.so' --test ./app
+	has <(jq -r .recipe out) '^profile\+lto\+direct-calls'
+	lacks <(objdump -d libwork.so) 'call.*<tiny'
+	has <(nm -D libwork.so) ' W hook$'
+	same "$(./user)" 2
+
+	build 0 gcc -O2 -fPIC -shared -o libwork.so library.c outer.c hook.c
+	same "$(./user)" 2
+
+	run 0 perf-autofdo export -o pgo
+	has err "'direct-calls' is left out"
+	run 0 sh -ec '. pgo/env.sh; make -B MORE="$CFLAGS"'
+	has <(readelf -SW hook.o) gnu.lto_
+	same "$(./user)" 2
+
+	rm ./*.o
+	run 3 as_user perf-autofdo build --strict -- make MORE=-flto
+	has err "libwork.so lacks a stage of the result: with the project's own -flto"
+	same "$(./user)" 2
+}
+
+lto_with_the_projects_direct_calls() {
+	weak_library 'own direct'
+	stack --build 'make MORE=-fno-semantic-interposition' --bench 'sh bench libwork.so'
 	recipe profile+lto
-	has <(nm -D libwork.so) ' hook$'
+	same "$(./user)" 2
+}
+
+# omits_lto COMPILER LINKER_OPTION...: those linkers accept fat objects, but do no LTO with them.
+omits_lto() {
+	local option
+	need "$1" ld.lld-14 ld.lld-19 ld.mold
+	staged_project "omitted $1"
+	stack --build "make CC=$1"
+	has_lto
+	for option in "${@:2}"; do
+		rm app
+		run 3 as_user perf-autofdo build --strict -- make CC="$1" LDFLAGS="$option"
+		has err 'app lacks a stage of the result: its linker does no LTO'
+		run 1 has_lto
+	done
+	rm -r autofdo seen app
+	stack --build "make CC=$1 LDFLAGS=$2"
+	has err "the build 'lto' is dropped: .*its linker does no LTO"
+}
+
+# The winner scores less at the end than in the race that chose it, and the later builds a little less still.
+the_table_adds_up() {
+	staged_project table
+	cat >fading <<-'EOF'
+		score=$(sh bench)
+		[ "$(wc -l <seen)" -ge 4 ] || exec echo "$score"
+		case $score in 1.1) echo 1.1 ;; 1.331) echo 1.3 ;; *) echo 1.29 ;; esac
+	EOF
+	without_bolt 0 perf-autofdo optimize --json --effort full --train './app 300' --train-time 1 \
+		--race-time 0.1 --metric higher --bench 'sh fading' --build "make CFLAGS='-g -grecord-gcc-switches'"
+	same "$(jq -c '[.variants[1, 2] | [.verdict, (.over_plain * 1000 | round)]]' out)" '[["kept",1182],["slower",1173]]'
 }
 
 propeller_on_our_lto() {
@@ -384,7 +472,10 @@ test_case 'LTO by GCC leaves an archive that another GCC can link' lto_of_gcc
 test_case 'LTO by Clang leaves an archive that GCC can link' lto clang-19 gcc probes
 test_case 'LTO needs a test, and must win' lto_needs_a_test_and_a_gain
 test_case 'LTO must not change what is exported' lto_keeps_exports
-test_case 'but a weak symbol may become strong' lto_with_a_weak_export
+test_case 'LTO is tried again with direct calls, and a weak function can still be overridden' lto_with_direct_calls
+test_case "also if the project's own flags make the calls direct" lto_with_the_projects_direct_calls
+test_case 'a linker that does no LTO for GCC is named' omits_lto gcc -fuse-ld=lld
+test_case 'and one that does none for Clang' omits_lto clang-19 -fuse-ld=mold --ld-path=/usr/bin/ld.lld-{14,19}
 test_case 'a file on which GCC crashes with LTO is compiled without' lto_spares_a_file
 test_case 'a library calls itself directly, unless it is interposed' direct_calls
 test_case "GCC's counts apply in another folder, and give way after an edit" instrumented_by_gcc
@@ -395,6 +486,7 @@ test_case 'every stage with GCC' full gcc \
 test_case 'every stage with Clang' full clang-19 \
 	'["probes beaten","lto beaten","instrumented beaten","propeller beaten","bolt kept"]'
 test_case 'the stages go on after one that loses, and build repeats the winner' a_middle_stage_loses
+test_case "the losers' figures follow the winner's last one" the_table_adds_up
 test_case 'a promising stage gets a longer race' a_race_of_stages_goes_on
 test_case 'a stage whose gain is undecided stays under the next' \
 	third_build_stays 'n % 2 ? 0.98 : 1.05' undecided profile+instrumented+inlining

@@ -35,10 +35,22 @@ with_make() {
 		same "$(code app)" "$(code "$first/app")"
 	done
 	[ "$(code app)" != "$plain" ]
+
+	# This Makefile ignores the variable.
+	sed -i 's/^override CFLAGS +=/CFLAGS =/' Makefile
+	run 0 bash -euo pipefail -c '. pgo/env.sh; make -B'
+	same "$(code app)" "$(code "$first/app")"
+
+	[[ $CC = clang* ]] || return 0
+	for setting in 'unset CC' CC=clang-14; do
+		run 0 sh -ec "$setting"'; . pgo/env.sh; echo "flags: ${LDFLAGS-}"'
+		same "$(cat out)" 'flags: '
+		has err 'get no profile, as it is for Clang 19'
+	done
 }
 
 other_compiler_gets_nothing() {
-	printf '#!/bin/sh\necho 99\n' >future-gcc
+	printf '#!/bin/sh\necho "#define __GNUC__ 99"\n' >future-gcc
 	run 0 env CC='sh future-gcc' sh -ec '. ./gcc-moved/pgo/env.sh; echo "flags: ${CFLAGS-}"'
 	same "$(cat out)" 'flags: '
 	has err 'get no profile, as it is for GCC'

@@ -41,7 +41,7 @@ static void judged__name_recipe(struct judged *judged)
 
 static int optimization__add_existing(struct optimization *run, struct error *err)
 {
-	const char *folder = run->request->folder;
+	const char *folder = run->request->folder, *root = run->space.builder.scratch.root.str;
 	struct result result = {};
 	struct judged *existing;
 	struct loss loss = {};
@@ -53,10 +53,10 @@ static int optimization__add_existing(struct optimization *run, struct error *er
 
 	if (!ret)
 		ret = result__stamp(&result, folder, &stamp, err) ?:
-			      result__weigh(&result, folder, run->space.builder.scratch.root.str,
-					    NULL, &loss, err);
-	has_drifted = loss__matters(&loss) ||
-		      result__find_renaming(&result, run->space.builder.scratch.root.str);
+			      result__weigh(&result, folder, root, NULL, &loss, err);
+	has_drifted = loss__matters(&loss) || result__find_renaming(&result, root) ||
+		      (result__has_counts_of_gcc(&result) &&
+		       result__has_edited_file(&result, root));
 	loss__exit(&loss);
 	result__exit(&result);
 	run->is_damaged = ret && path__exists(path__format("%s/" MANIFEST, folder).str);
@@ -74,8 +74,7 @@ static int optimization__add_existing(struct optimization *run, struct error *er
 	judged__name_recipe(existing);
 	is_built = workspace__load(&run->space, existing);
 	run->adapted = path__format("%s/" ADAPTED_RESULT, run->space.builder.scratch.cache.str);
-	ret = result__adapt(&existing->subject.build.result, run->space.builder.scratch.root.str,
-			    run->adapted.str, err);
+	ret = result__adapt(&existing->subject.build.result, root, run->adapted.str, err);
 	if (!ret && !is_built) {
 		ret = workspace__put_in_tree(&run->space, STEP_PLAIN, existing, err);
 		if (!ret)
@@ -332,7 +331,9 @@ static void optimization__restore_plain(struct optimization *run)
 		run->request->tell(STEP_PLAIN, "Interrupted. Ctrl-C again skips this last step.");
 		command__resume();
 	} else if (!command__interrupted()) {
-		run->request->tell(STEP_PLAIN, "That failed. The plain build is put back first.");
+		run->request->tell(
+			STEP_PLAIN,
+			"Back to the plain build, after the failure that is described below.");
 	}
 	space->builder.watches_inputs = false;
 	if (command__interrupted() || workspace__put_in_tree(space, STEP_PLAIN, space->plain, NULL))

@@ -5,6 +5,7 @@
 #include "util/base/output.h"
 #include "util/base/path.h"
 #include "util/base/words.h"
+#include "util/symbol/elf-file.h"
 #include "util/toolchain/fat-lto.h"
 
 /* These have one length, so that no offset in an object or an archive changes. */
@@ -12,9 +13,41 @@
 #define HIDDEN_PREFIX ".off.lto_"
 #define INPUT_MAX_BYTES (4ULL << 30)
 
-/* Rename the sections of @elf, which is an object or an archive in memory. Returns how many. */
-static size_t rename_sections(Elf *elf, const char *from, const char *to)
+struct renaming {
+	const char *from, *to;
+	bool spares_weak; /* An object that exports a weak symbol stays as it is. */
+};
+
+/* Inline functions and templates do not count. They are in groups, and all their copies are alike. */
+static bool is_weak_export(Elf *elf, const GElf_Sym *symbol)
 {
+	GElf_Shdr section;
+
+	return GELF_ST_BIND(symbol->st_info) == STB_WEAK && symbol->st_shndx != SHN_UNDEF &&
+	       GELF_ST_VISIBILITY(symbol->st_other) == STV_DEFAULT &&
+	       gelf_getshdr(elf_getscn(elf, symbol->st_shndx), &section) &&
+	       !(section.sh_flags & SHF_GROUP);
+}
+
+static bool has_weak_export(Elf *elf)
+{
+	GElf_Shdr table;
+	GElf_Sym symbol;
+
+	elf__for_each_section(elf, scn, &table) {
+		for (int i = 0;
+		     table.sh_type == SHT_SYMTAB && gelf_getsym(elf_getdata(scn, NULL), i, &symbol);
+		     i++)
+			if (is_weak_export(elf, &symbol))
+				return true;
+	}
+	return false;
+}
+
+/* Rename the sections of @elf, which is an object or an archive in memory. Returns how many. */
+static size_t rename_sections(Elf *elf, const struct renaming *renaming)
+{
+	const char *from = renaming->from, *to = renaming->to;
 	Elf_Cmd next = ELF_C_READ_MMAP;
 	size_t nr = 0, index, size;
 	GElf_Shdr names;
@@ -22,14 +55,15 @@ static size_t rename_sections(Elf *elf, const char *from, const char *to)
 	char *at;
 
 	while (elf_kind(elf) == ELF_K_AR && (member = elf_begin(-1, next, elf))) {
-		nr += rename_sections(member, from, to);
+		nr += rename_sections(member, renaming);
 		next = elf_next(member);
 		elf_end(member);
 	}
 	at = elf_rawfile(elf, &size);
 	if (elf_kind(elf) != ELF_K_ELF || elf_getshdrstrndx(elf, &index) ||
 	    !gelf_getshdr(elf_getscn(elf, index), &names) || names.sh_offset > size ||
-	    names.sh_size > size - names.sh_offset)
+	    names.sh_size > size - names.sh_offset ||
+	    (renaming->spares_weak && has_weak_export(elf)))
 		return nr;
 	at += names.sh_offset;
 	for (char *end = at + names.sh_size; (at = memmem(at, end - at, from, strlen(from))); nr++)
@@ -38,7 +72,7 @@ static size_t rename_sections(Elf *elf, const char *from, const char *to)
 }
 
 /* Write the file at @path to @copy with its sections renamed, if it has any to rename. */
-static int copy_renamed(const char *path, const char *copy, const char *from, const char *to,
+static int copy_renamed(const char *path, const char *copy, const struct renaming *renaming,
 			struct error *err)
 {
 	struct path folder = path__format("%s", copy);
@@ -53,7 +87,7 @@ static int copy_renamed(const char *path, const char *copy, const char *from, co
 		return ret;
 	elf_version(EV_CURRENT);
 	elf = elf_memory(data, size);
-	has_any = rename_sections(elf, from, to);
+	has_any = rename_sections(elf, renaming);
 	elf_end(elf);
 	if (has_any && *copy == '/') {
 		path__go_up(&folder);
@@ -69,6 +103,7 @@ static int copy_renamed(const char *path, const char *copy, const char *from, co
 
 int fat_lto__hide(const struct call *call, struct error *err)
 {
+	const struct renaming hiding = { TRUE_PREFIX, .to = HIDDEN_PREFIX };
 	int ret = 0;
 
 	vec__for_each(&call->sources, source) {
@@ -76,7 +111,7 @@ int fat_lto__hide(const struct call *call, struct error *err)
 
 		/* The file is replaced, as a compiler cache may hold a hard link to it. */
 		if (!ret && path__exists(object.str))
-			ret = copy_renamed(object.str, object.str, TRUE_PREFIX, HIDDEN_PREFIX, err);
+			ret = copy_renamed(object.str, object.str, &hiding, err);
 	}
 	return ret;
 }
@@ -113,9 +148,10 @@ static void name_copies(const struct texts *given, const char *folder, struct te
 	}
 }
 
-int fat_lto__reveal(struct texts *argv, const struct texts *inputs, const char *folder,
-		    struct error *err)
+int fat_lto__reveal(struct texts *argv, const struct texts *inputs, bool is_shared,
+		    const char *folder, struct error *err)
 {
+	const struct renaming revealing = { HIDDEN_PREFIX, TRUE_PREFIX, .spares_weak = is_shared };
 	struct texts words = {};
 	struct call given = {};
 	int ret = path__make_folder(folder, err);
@@ -123,7 +159,7 @@ int fat_lto__reveal(struct texts *argv, const struct texts *inputs, const char *
 	vec__for_each(inputs, input)
 		if (!ret)
 			ret = copy_renamed(*input, path__format("%s%s", folder, *input).str,
-					   HIDDEN_PREFIX, TRUE_PREFIX, err);
+					   &revealing, err);
 	if (!ret)
 		ret = call__expand(&given, COMPILER_GCC, (const char **)words__argv(argv) + 1, err);
 	if (!ret) {

@@ -16,8 +16,11 @@ int fat_lto__hide(const struct call *call, struct error *err);
 /*
  * Copy those of the link's @inputs that have such sections into the new @folder, and have its
  * command line @argv name the copies. The paths in @inputs are absolute.
+ *
+ * GCC's LTO makes weak symbols strong, and may then inline a function that a program overrides. So
+ * in a library (@is_shared), an object that exports such a symbol is linked by its machine code.
  */
-int fat_lto__reveal(struct texts *argv, const struct texts *inputs, const char *folder,
-		    struct error *err);
+int fat_lto__reveal(struct texts *argv, const struct texts *inputs, bool is_shared,
+		    const char *folder, struct error *err);
 
 #endif

@@ -64,6 +64,10 @@ static const struct {
 /* It has code and data, since lld refuses a script that names a section which is not there. */
 #define STUB \
 	"__attribute__((used)) static int data = 1;\n__attribute__((used)) static void code(void) {}\n"
+/* Only a link with LTO removes this function. */
+#define UNCALLED "uncalled_function"
+#define LTO_STUB "__attribute__((visibility(\"hidden\"))) void " UNCALLED "(void) {}\n"
+#define STUB_MAX_BYTES (64 << 20)
 
 const char *linker__choice_for(struct elf_file *file)
 {
@@ -107,8 +111,8 @@ static void call__begin_link(const struct call *call, const char *program, struc
 	}
 }
 
-bool linker__build_stub(const struct call *call, const char *program, const struct texts *flags,
-			const char *output)
+static bool build_source(const struct call *call, const char *program, const struct texts *flags,
+			 const char *text, const char *output)
 {
 	struct path source = path__format("%s.c", output);
 	struct texts argv = {};
@@ -118,13 +122,19 @@ bool linker__build_stub(const struct call *call, const char *program, const stru
 	words__append(&argv, flags);
 	words__add(&argv,
 		   WORDS("-fPIC", "-shared", "-nostdlib", "-x", "c", source.str, "-o", output));
-	ret = output__write_text(source.str, STUB, NULL) ?:
+	ret = output__write_text(source.str, text, NULL) ?:
 		      command__succeed(&(struct command){ (const char **)words__argv(&argv),
 							  .log = "/dev/null" },
 				       program, NULL);
 	unlink(source.str);
 	texts__exit(&argv);
 	return !ret;
+}
+
+bool linker__build_stub(const struct call *call, const char *program, const struct texts *flags,
+			const char *output)
+{
+	return build_source(call, program, flags, STUB, output);
 }
 
 bool linker__accepts(const struct call *call, const char *program, const struct texts *flags,
@@ -135,6 +145,27 @@ bool linker__accepts(const struct call *call, const char *program, const struct 
 
 	unlink(output.str);
 	return accepts;
+}
+
+bool linker__does_lto(const struct call *call, const char *program, const struct texts *flags,
+		      const char *work)
+{
+	struct path output = path__format("%s/trial-%d", work, getpid());
+	struct texts optimizing = {};
+	bool does = false;
+	size_t size;
+	char *data;
+
+	words__append(&optimizing, flags);
+	texts__add(&optimizing, "-O2");
+	if (build_source(call, program, &optimizing, LTO_STUB, output.str) &&
+	    !file__read(output.str, STUB_MAX_BYTES, &data, &size, NULL)) {
+		does = !memmem(data, size, UNCALLED, strlen(UNCALLED));
+		free(data);
+	}
+	unlink(output.str);
+	texts__exit(&optimizing);
+	return does;
 }
 
 void linker__drop_refused_options(const struct call *call, const char *program, struct texts *flags,

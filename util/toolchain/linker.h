@@ -26,9 +26,12 @@ enum linker linker__identify(const struct call *call, const char *program, const
 /* Have them build @output, with @flags, from a tiny source that exports nothing. False if that fails. */
 bool linker__build_stub(const struct call *call, const char *program, const struct texts *flags,
 			const char *output);
-/* Whether that compiler and linker can link with @flags. They may lack a plug-in, for one. */
+/* Whether that compiler and linker can link with @flags. */
 bool linker__accepts(const struct call *call, const char *program, const struct texts *flags,
 		     const char *work);
+/* Whether they do LTO with @flags. Some linkers accept fat objects, but take their machine code. */
+bool linker__does_lto(const struct call *call, const char *program, const struct texts *flags,
+		      const char *work);
 /*
  * Take LLVM's options out of @flags, unless the linker is seen to accept them. An lld that is older than
  * Clang lacks some, and still serves a project without LTO.

@@ -46,6 +46,7 @@ static const struct driver_option options[] = {
 	{ WORDS("-g", "-g[1-3]", "-ggdb", "-ggdb[1-3]", "-gdwarf", "-gdwarf-[2-5]", "-glldb",
 		"-gmlt", "-gline-tables-only", "-gfull", "--debug"),
 	  .sets = OPTION_DEBUG_INFO },
+	{ WORDS("-shared", "--shared"), .sets = OPTION_SHARED },
 	{ WORDS("-flto", "-flto=*"), .sets = OPTION_LTO },
 	{ WORDS("-fno-lto"), OPTION_NO_LTO, OPTION_LTO },
 	{ WORDS("-funroll*"), .sets = OPTION_UNROLLS },

@@ -32,6 +32,7 @@ enum option_property {
 	OPTION_DECIDES_SAMPLES = 1 << 17, /* It names a sample profile, or forbids one. */
 	OPTION_DEBUG_INFO = 1 << 18,
 	OPTION_NO_LTO = 1 << 19, /* We may not add LTO to the call. */
+	OPTION_SHARED = 1 << 20,
 };
 
 #define OPTION_OWN_PROFILE \

@@ -45,6 +45,21 @@ static struct path result__path_beside(const struct result *result, const char *
 			    suffix);
 }
 
+bool result__has_counts_of_gcc(const struct result *result)
+{
+	return (result->stages & STAGE_INSTRUMENTED) && result->profiles.nr &&
+	       result->profiles.v->toolchain.compiler == COMPILER_GCC;
+}
+
+bool result__has_edited_file(const struct result *result, const char *root)
+{
+	vec__for_each(&result->entries, entry)
+		if (entry->kind != ENTRY_LINK && entry->profiles &&
+		    result_entry__has_drifted(entry, path__format("%s/%s", root, entry->key).str))
+			return true;
+	return false;
+}
+
 int result__read_anchored(const struct result *result, const char *folder, size_t index,
 			  struct anchored_profile *anchored, struct error *err)
 {

@@ -18,6 +18,10 @@ size_t result__count_files(const struct result *result, const char *root);
 struct path result__find_root(const struct result *result, const char *folder);
 /* The key of a file below @root whose change may have renamed the profiled functions, or NULL. */
 const char *result__find_renaming(const struct result *result, const char *root);
+/* Whether it has GCC's instrumented counts, which fit no file that has been edited. */
+bool result__has_counts_of_gcc(const struct result *result);
+/* Whether a profiled file below @root has another text now. */
+bool result__has_edited_file(const struct result *result, const char *root);
 /* Read the profile @index of @result with its lines. Call anchored_profile__exit() either way. */
 int result__read_anchored(const struct result *result, const char *folder, size_t index,
 			  struct anchored_profile *anchored, struct error *err);

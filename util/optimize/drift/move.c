@@ -171,8 +171,14 @@ void anchored_profile__weigh(const struct anchored_profile *anchored, struct los
 {
 	struct weigher weigher = { anchored, .loss = loss };
 
-	vec__for_each(&anchored->profile.funcs, func)
+	vec__for_each(&anchored->profile.funcs, func) {
+		const struct function_fate *fate =
+			anchored_profile__fate(anchored, anchored_profile__text(anchored, *func));
+
 		weigher__add(&weigher, *func);
+		if (fate && !fate->key && !profile_func__is_stand_in(*func))
+			loss->absent += profile_func__sum(*func);
+	}
 	hashmap__for_each(&weigher.lost, entry) {
 		vec__push(&loss->functions,
 			  { xstrdup((const char *)(uintptr_t)entry->a), entry->val });

@@ -30,6 +30,7 @@ struct loss {
 	double total;
 	double lost; /* These counts no longer reach the code that they were taken in. */
 	double rewritten; /* This weighs each function by the share of its lines that are gone. */
+	double absent; /* These are in functions that were not found, or in code that those inline. */
 	double moved; /* These apply, but on other lines of their function. */
 	VEC(struct lost_function) functions; /* Those that lost most are first. */
 };

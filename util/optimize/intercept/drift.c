@@ -51,6 +51,38 @@ static void list_unbuilt(struct strtab *unbuilt, const struct result *result,
 			strtab__intern(unbuilt, entry->key);
 }
 
+/*
+ * Weigh the files of @adapted that GCC compiles without the instrumented counts of @result: new and
+ * changed ones, and all those of a binary whose headers have changed.
+ */
+static int drift__weigh_uncounted(struct drift *drift, const struct result *result,
+				  const struct result *adapted, const char *folder,
+				  const char *root, struct error *err)
+{
+	struct strtab counted = {}, uncounted = {};
+	struct loss loss = {};
+	u64 with_new_header = 0;
+	int ret = 0;
+
+	vec__for_each(&result->entries, entry)
+		if (entry->kind == ENTRY_INCLUDE && texts__has(&drift->changed, entry->key))
+			with_new_header |= entry->profiles;
+	vec__for_each(&result->entries, entry)
+		if (!(entry->profiles & with_new_header) &&
+		    !texts__has(&drift->changed, entry->key))
+			strtab__intern(&counted, entry->key);
+	vec__for_each(&adapted->entries, entry)
+		if (!strtab__find(&counted, entry->key))
+			strtab__intern(&uncounted, entry->key);
+	if (uncounted.strings.nr)
+		ret = result__weigh(result, folder, root, &uncounted, &loss, err);
+	drift->uncounted = loss__share(&loss, loss.absent);
+	loss__exit(&loss);
+	strtab__exit(&counted);
+	strtab__exit(&uncounted);
+	return ret;
+}
+
 static int drift__weigh(struct drift *drift, const struct result *result, const char *folder,
 			const struct build *build, const char *root, struct error *err)
 {
@@ -62,6 +94,9 @@ static int drift__weigh(struct drift *drift, const struct result *result, const 
 		list_unbuilt(&unbuilt, &adapted, &build->census);
 		ret = result__weigh(result, folder, root, &unbuilt, &drift->loss, err);
 	}
+	/* Clang checks each function's control flow, as it does for the sampled profile. */
+	if (!ret && result__has_counts_of_gcc(result))
+		ret = drift__weigh_uncounted(drift, result, &adapted, folder, root, err);
 	strtab__exit(&unbuilt);
 	result__exit(&adapted);
 	return ret;
@@ -107,7 +142,8 @@ int drift__measure(struct drift *drift, const struct result *result, const char 
 
 bool drift__matters(const struct drift *drift)
 {
-	return loss__matters(&drift->loss) || drift->unweighed.nr || drift->unlisted;
+	return loss__matters(&drift->loss) || drift->uncounted >= LOSS_THAT_MATTERS ||
+	       drift->unweighed.nr || drift->unlisted;
 }
 
 void drift__tell(const struct drift *drift, struct messages *messages)
@@ -124,7 +160,12 @@ void drift__tell(const struct drift *drift, struct messages *messages)
 			drift->is_profile_used ? "It was used, but the gain has not been measured" :
 						 "It was not used");
 	loss__warn(loss, messages);
-	if ((loss->lost || loss->moved) && !loss__matters(loss))
+	if (drift->uncounted >= LOSS_THAT_MATTERS)
+		messages__warn(
+			messages,
+			"the source has drifted: GCC cannot use instrumented counts in an edited file, so code with %.1f%% of the counts is built from the samples instead; " RENEW,
+			100 * drift->uncounted);
+	else if ((loss->lost || loss->moved) && !loss__matters(loss))
 		messages__note(messages,
 			       "After the edits, %.1f%% of the profile's counts still apply.",
 			       100 - 100 * loss__share(loss, loss->lost));

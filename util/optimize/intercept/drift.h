@@ -10,6 +10,8 @@
 /* A zero-initialized one has not moved. */
 struct drift {
 	struct loss loss; /* Of the profiles that have the hashes of their lines. */
+	/* The share of the counts in files that GCC's instrumented counts no longer fit. */
+	double uncounted;
 	struct texts changed; /* The profiled files that have another text now. */
 	/* These cannot be weighed, as in a result of release 0.2.0, and so always matter. */
 	struct texts unweighed; /* Some of ->changed. */

@@ -229,7 +229,8 @@ static int launcher__run_compiler(struct launcher *launcher, const char *program
 	int ret = 0;
 
 	if (hides && call->links)
-		ret = fat_lto__reveal(argv, &launcher->entry.objects, copies.str, err);
+		ret = fat_lto__reveal(argv, &launcher->entry.objects,
+				      call__has(call, OPTION_SHARED), copies.str, err);
 	if (!ret)
 		ret = launcher__run_or_spare_lto(launcher, program, argv, err);
 	if (hides && call->links)

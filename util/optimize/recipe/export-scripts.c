@@ -38,19 +38,29 @@ static const char shell_start[] =
 	"	fi\n";
 
 /*
- * Setting a variable would replace the default that a Makefile gives it with "?=". It then stays
- * unset, and GNU make is told to append our flags for every target.
+ * Setting a variable would replace the default that a Makefile gives it with "?=", so it then stays
+ * unset. Setting it is not enough if the Makefile assigns it, unless configure writes that. In both
+ * cases GNU make is told to append our flags for every target.
  */
 static const char shell_add[] =
+	"# autofdo_find_in_makefiles VARIABLE OPERATOR UNLESS\n"
+	"autofdo_find_in_makefiles() {\n"
+	"	find . -maxdepth 1 \\( -name '*[Mm]akefile*' -o -name '*.mk' \\) -exec cat {} + 2>/dev/null |\n"
+	"		grep -E \"^(export)?[[:space:]]*$1[[:space:]]*$2\" | grep -v \"$3\" >/dev/null\n"
+	"}\n"
+	"autofdo_tell_make() {\n"
+	"	export \"AUTOFDO_$1=$2\" GNUMAKEFLAGS=\"${GNUMAKEFLAGS-} --eval=%:private\\\\ $1+=\\$\\$(AUTOFDO_$1)\"\n"
+	"}\n"
 	"# autofdo_add VARIABLE FLAGS DEFAULT: the project's flags stay last, so that they win.\n"
 	"autofdo_add() {\n"
-	"	if eval \"[ -z \\\"\\${$1+set}\\\" ]\" &&\n"
-	"		find . -maxdepth 1 \\( -name '*[Mm]akefile*' -o -name '*.mk' \\) -exec cat {} + 2>/dev/null |\n"
-	"		grep -Eq \"^(export)?[[:space:]]*$1[[:space:]]*[?]=\"; then\n"
+	"	if eval \"[ -z \\\"\\${$1+set}\\\" ]\" && autofdo_find_in_makefiles \"$1\" '[?]=' '^$'; then\n"
 	"		echo \"env.sh: $1 keeps the Makefile's default, so only GNU make gets its flags\" >&2\n"
-	"		export \"AUTOFDO_$1=$2\" GNUMAKEFLAGS=\"${GNUMAKEFLAGS-} --eval=%:private\\\\ $1+=\\$\\$(AUTOFDO_$1)\"\n"
-	"	else\n"
-	"		eval \"export $1=\\\"\\$2\\${$1-\\$3}\\\"\"\n"
+	"		autofdo_tell_make \"$1\" \"$2\"\n"
+	"		return\n"
+	"	fi\n"
+	"	eval \"export $1=\\\"\\$2\\${$1-\\$3}\\\"\"\n"
+	"	if [ ! -e configure ] && autofdo_find_in_makefiles \"$1\" ':*=' \"[({@]$1[)}@]\"; then\n"
+	"		autofdo_tell_make \"$1\" \"$2\"\n"
 	"	fi\n"
 	"}\n";
 
@@ -69,13 +79,10 @@ static void print_shell_c(const struct export_flags *c, FILE *fp)
 	/* Once CFLAGS is set, Autoconf and many Makefiles no longer add their own -O2. */
 	const char *level = c->first->options.nr ? c->first->options.v[0] : "-O2";
 
-	if (export_flags__for_gcc(c))
-		fprintf(fp,
-			"\tif [ \"$(eval \"${CC:-gcc}\" -dumpversion | cut -d. -f1)\" = %u ]; then\n",
-			toolchain->release);
-	else
-		fputs("\tif [ -z \"${CC:-}\" ] || eval \"$CC\" --version | grep -q clang; then\n",
-		      fp);
+	/* Clang claims to be GCC 4, for which there are no profiles. */
+	fprintf(fp,
+		"\tif eval \"${CC:-gcc}\" -dM -E -x c /dev/null | grep -x '#define %s %u' >/dev/null; then\n",
+		export_flags__for_gcc(c) ? "__GNUC__" : "__clang_major__", toolchain->release);
 	fputs("\t\tautofdo_flags=\"", fp);
 	print_flags(fp, &c->compile, "", "$autofdo", " ");
 	fputs("\"\n", fp);

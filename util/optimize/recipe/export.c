@@ -356,10 +356,16 @@ static void result__keep_exportable(struct result *result, struct messages *mess
 		result->layout = NULL;
 		result->laid_out = 0;
 	}
-	if ((result->stages & STAGE_LTO) && result->profiles.v->toolchain.compiler == COMPILER_GCC)
+	if (!(result->stages & STAGE_LTO) || result->profiles.v->toolchain.compiler != COMPILER_GCC)
+		return;
+	messages__warn(
+		messages,
+		"with these flags a static library holds GCC's LTO sections, which other releases of GCC refuse; before you ship one, run: strip -R '.gnu.lto_*' -R '.gnu.debuglto_*' -g LIBRARY");
+	if (result->stages & STAGE_DIRECT_CALLS)
 		messages__warn(
 			messages,
-			"with these flags a static library holds GCC's LTO sections, which other releases of GCC refuse; before you ship one, run: strip -R '.gnu.lto_*' -R '.gnu.debuglto_*' -g LIBRARY");
+			"'direct-calls' is left out, as with GCC's LTO programs could then not override a library's weak functions; if yours have none, add -fno-semantic-interposition");
+	result->stages &= ~STAGE_DIRECT_CALLS;
 }
 
 static int exporter__adapt(struct exporter *exporter, struct error *err)

@@ -333,6 +333,11 @@ static int job__prepare_for_bolt(struct job *job, const char *profile, struct er
 	return 0;
 }
 
+static bool job__is_by_gcc_with(const struct job *job, unsigned int property)
+{
+	return job->toolchain->compiler == COMPILER_GCC && call__has(job->call, property);
+}
+
 static void job__add_lto(struct job *job)
 {
 	struct resolution *out = job->out;
@@ -340,9 +345,12 @@ static void job__add_lto(struct job *job)
 
 	if (call__has(job->call, OPTION_LTO | OPTION_NO_LTO) || job->call->has_intermediates)
 		return;
+	/* A library that is compiled and linked in one call has no objects in which to look for weak symbols. */
+	if (job__is_by_gcc_with(job, OPTION_SHARED) && job->call->links && job->call->sources.nr)
+		return;
 	flags__add(&flags, job->toolchain, BUILD_STAGED, TRAIT_LTO);
 	out->adds_lto = !job->call->links || !job->program ||
-			linker__accepts(job->call, job->program, &flags, job->resolver->work);
+			linker__does_lto(job->call, job->program, &flags, job->resolver->work);
 	if (out->adds_lto) {
 		words__append(&out->rewrite.before, &flags);
 		/* GCC would otherwise name its LTO sections at random, so that no two archives are alike. */
@@ -355,7 +363,9 @@ static void job__add_lto(struct job *job)
 		job->call = out->rewrite.call = &out->call_with_lto;
 	} else {
 		out->omission =
-			"the linker cannot do LTO, for which it needs the compiler's plug-in or lld";
+			job->toolchain->compiler == COMPILER_GCC ?
+				"its linker does no LTO; GCC needs GNU ld, gold or mold for that" :
+				"its linker does no LTO; Clang needs -fuse-ld=lld of its own release, or GNU ld or gold with its plug-in";
 	}
 	texts__exit(&flags);
 }
@@ -424,6 +434,13 @@ static int job__use_stages(struct job *job, u64 profiles, struct error *err)
 	unsigned int traits = 0, stages = job__stages(job, &traits);
 	int ret = 0;
 
+	/* Together, these two would have a library ignore a program's own definition of a weak symbol. */
+	if ((traits & TRAIT_DIRECT_CALLS) && job__is_by_gcc_with(job, OPTION_LTO)) {
+		traits &= ~TRAIT_DIRECT_CALLS;
+		if (job->call->links && call__has(job->call, OPTION_SHARED))
+			job->out->omission =
+				"with the project's own -flto, direct calls would keep programs from overriding its weak symbols";
+	}
 	if ((stages & STAGE_LTO) && !job__instruments(job))
 		job__add_lto(job);
 	if (job__instruments(job) && !job->call->links)

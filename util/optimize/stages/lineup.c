@@ -140,18 +140,28 @@ static bool lineup__builds_on(const struct lineup *lineup, const struct judged *
 		attempt->speedup.value > lineup->base->attempt.speedup.value);
 }
 
-/* LTO may gain nothing with samples and yet much with exact counts, so a tie gets that second chance. */
+/*
+ * Whether LTO gets a second chance under @stage, after that @verdict. It may gain nothing with samples,
+ * and yet much with exact counts. In a shared library it inlines little until the calls are direct.
+ */
+static bool may_rescue_lto(const struct variant *stage, enum verdict verdict)
+{
+	bool has_tied = verdict == VERDICT_UNDECIDED || verdict == VERDICT_NOT_FASTER;
+
+	if (stage->stage == STAGE_DIRECT_CALLS)
+		return has_tied || verdict == VERDICT_SLOWER;
+	return has_tied && stage->stage == STAGE_INSTRUMENTED;
+}
+
 struct judged *lineup__base_for(const struct lineup *lineup, const struct variant *stage)
 {
-	if (stage->stage != STAGE_INSTRUMENTED || lineup->base->variant->stage)
+	if (!stage->stage || lineup->base->variant->stage)
 		return lineup->base;
 	vec__for_each(&lineup->space->builds, each) {
 		struct judged *judged = *each;
-		enum verdict verdict = judged->attempt.verdict;
 
 		if (judged->variant && judged->variant->stage == STAGE_LTO &&
-		    !judged->is_existing &&
-		    (verdict == VERDICT_UNDECIDED || verdict == VERDICT_NOT_FASTER))
+		    !judged->is_existing && may_rescue_lto(stage, judged->attempt.verdict))
 			return judged;
 	}
 	return lineup->base;

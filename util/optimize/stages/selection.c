@@ -49,6 +49,18 @@ static bool judged__yields_to_fresh_runs(const struct judged *baseline)
 	return !baseline->variant || baseline->is_existing;
 }
 
+/* Set the speed-up of @judged over the plain build, and with it that of the builds that were raced against it. */
+static void selection__set_overall(struct workspace *space, struct judged *judged, double overall)
+{
+	judged->attempt.overall = overall;
+	vec__for_each(&space->builds, each) {
+		struct attempt *other = &(*each)->attempt;
+
+		if (other->against && !strcmp(other->against, judged__name(judged)))
+			other->overall = overall * other->speedup.value;
+	}
+}
+
 /*
  * Race @candidate against @baseline: to choose, or with @confirms in fresh runs.
  * The verdict is VERDICT_KEPT if it is faster. -ECHILD means that race.bench.failed is at fault.
@@ -85,7 +97,9 @@ static int selection__race(struct workspace *space, struct judged *baseline,
 	if (ret)
 		return ret;
 	attempt->against = judged__name(baseline);
-	attempt->overall = baseline->attempt.overall * speedup->value ?: attempt->overall;
+	if (baseline->attempt.overall)
+		selection__set_overall(space, candidate,
+				       baseline->attempt.overall * speedup->value);
 	attempt->verdict = interval__verdict(speedup);
 	attempt->seconds_to_settle = seconds_to_settle(race, speedup);
 	space->request->tell(confirms ? STEP_CONFIRM : STEP_RACE,

@@ -45,8 +45,9 @@ static void stages__note_training(struct stages *stages)
 		else if (trained->binary && trained->samples < FEWEST_SAMPLES)
 			stages->space->request->tell(STEP_TRAINING,
 						     "%s: %" PRIu64
-						     " samples, too few for a profile",
-						     basename(trained->ran_as), trained->samples);
+						     " sample%s, too few for a profile",
+						     basename(trained->ran_as), trained->samples,
+						     trained->samples == 1 ? "" : "s");
 		all += trained->samples;
 		foreign += trained->binary ? 0 : trained->samples;
 		if (!trained->binary && !stages->top_foreign)

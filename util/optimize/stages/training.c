@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <ctype.h>
+#include <inttypes.h>
 #include <math.h>
 #include <unistd.h>
 #include "util/base/clock.h"
@@ -271,6 +272,27 @@ static int training__write_one(struct training *training, struct trained *traine
 	return 0;
 }
 
+static int training__explain_no_profile(const struct training *training, struct error *err)
+{
+	error__format(err, -ENODATA,
+		      "the training spent next to no time in the optimized code of this build");
+	match__list_binaries(&training->conversion.totals, err);
+	vec__for_each(&training->binaries, trained) {
+		if (!trained->binary)
+			continue;
+		error__append(err,
+			      ". A profile needs %d samples, and %s got %" PRIu64
+			      " in %.1f s; a larger --train-time gives more",
+			      FEWEST_SAMPLES, basename(trained->ran_as), trained->samples,
+			      training->seconds);
+		break;
+	}
+	error__append(
+		err,
+		". Give a --train that starts the programs that were built, a server too, and keeps them busy");
+	return -ENODATA;
+}
+
 static int training__write(struct training *training, struct error *err)
 {
 	const struct trained *first = NULL;
@@ -295,15 +317,7 @@ static int training__write(struct training *training, struct error *err)
 				       trained->ran_as, err->msg);
 		nr += !ret;
 	}
-	if (nr)
-		return 0;
-	error__format(err, -ENODATA,
-		      "the training spent next to no time in the optimized code of this build");
-	match__list_binaries(&training->conversion.totals, err);
-	error__append(
-		err,
-		". Give a --train that starts the programs that were built, a server too, and keeps them busy");
-	return -ENODATA;
+	return nr ? 0 : training__explain_no_profile(training, err);
 }
 
 int training__run_instrumented(struct training *training, struct error *err)
