@@ -31,6 +31,13 @@ void elf_file__close(struct elf_file *file);
 	for (Elf_Scn *scn = elf_nextscn(elf, NULL); scn && gelf_getshdr(scn, shdr); \
 	     scn = elf_nextscn(elf, scn))
 
+/* Fills *@sym for each symbol in the tables of that section @type, and *@shdr with its table's header. */
+#define elf__for_each_symbol(elf, type, shdr, sym)                                   \
+	elf__for_each_section(elf, table__, shdr)                                    \
+		for (int i__ = 0; (shdr)->sh_type == (type) &&                       \
+				  gelf_getsym(elf_getdata(table__, NULL), i__, sym); \
+		     i__++)
+
 /* "" if the name cannot be read. */
 const char *elf__section_name(Elf *elf, const GElf_Shdr *shdr);
 bool elf_file__has_section(const struct elf_file *file, const char *name);

@@ -111,12 +111,9 @@ static bool has_indirect_functions(const struct elf_file *file)
 	GElf_Shdr section;
 	GElf_Sym symbol;
 
-	elf__for_each_section(file->elf, scn, &section)
-		for (int i = 0; section.sh_type == SHT_SYMTAB &&
-				gelf_getsym(elf_getdata(scn, NULL), i, &symbol);
-		     i++)
-			if (symbol.st_shndx && GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC)
-				return true;
+	elf__for_each_symbol(file->elf, SHT_SYMTAB, &section, &symbol)
+		if (symbol.st_shndx && GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC)
+			return true;
 	return false;
 }
 

@@ -34,13 +34,9 @@ static bool has_weak_export(Elf *elf)
 	GElf_Shdr table;
 	GElf_Sym symbol;
 
-	elf__for_each_section(elf, scn, &table) {
-		for (int i = 0;
-		     table.sh_type == SHT_SYMTAB && gelf_getsym(elf_getdata(scn, NULL), i, &symbol);
-		     i++)
-			if (is_weak_export(elf, &symbol))
-				return true;
-	}
+	elf__for_each_symbol(elf, SHT_SYMTAB, &table, &symbol)
+		if (is_weak_export(elf, &symbol))
+			return true;
 	return false;
 }
 

@@ -133,6 +133,8 @@ static void weigher__add(struct weigher *weigher, const struct profile_func *fun
 
 	if (profile_func__is_stand_in(func))
 		return;
+	if (!func->caller && fate && !fate->key)
+		loss->absent += profile_func__sum(func);
 	vec__for_each(&func->lines, each) {
 		const struct profile_line *line = *each;
 		struct line_fate now = function_fate__line(by_line ? fate : NULL, line->loc.offset);
@@ -171,14 +173,8 @@ void anchored_profile__weigh(const struct anchored_profile *anchored, struct los
 {
 	struct weigher weigher = { anchored, .loss = loss };
 
-	vec__for_each(&anchored->profile.funcs, func) {
-		const struct function_fate *fate =
-			anchored_profile__fate(anchored, anchored_profile__text(anchored, *func));
-
+	vec__for_each(&anchored->profile.funcs, func)
 		weigher__add(&weigher, *func);
-		if (fate && !fate->key && !profile_func__is_stand_in(*func))
-			loss->absent += profile_func__sum(*func);
-	}
 	hashmap__for_each(&weigher.lost, entry) {
 		vec__push(&loss->functions,
 			  { xstrdup((const char *)(uintptr_t)entry->a), entry->val });

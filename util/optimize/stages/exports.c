@@ -21,20 +21,14 @@ static void list_exports(const char *path, bool with_data, bool with_weak, struc
 
 	if (elf_file__open(path, &file, NULL))
 		return;
-	elf__for_each_section(file->elf, scn, &section) {
-		for (int i = 0; section.sh_type == SHT_DYNSYM &&
-				gelf_getsym(elf_getdata(scn, NULL), i, &symbol);
-		     i++) {
-			const char *name = elf_strptr(file->elf, section.sh_link, symbol.st_name);
-			int type = GELF_ST_TYPE(symbol.st_info),
-			    bind = GELF_ST_BIND(symbol.st_info);
+	elf__for_each_symbol(file->elf, SHT_DYNSYM, &section, &symbol) {
+		const char *name = elf_strptr(file->elf, section.sh_link, symbol.st_name);
+		int type = GELF_ST_TYPE(symbol.st_info), bind = GELF_ST_BIND(symbol.st_info);
 
-			if (name && symbol.st_shndx &&
-			    !word__matches(name, WORDS("_init", "_fini")) &&
-			    (bind == STB_GLOBAL || (with_weak && bind == STB_WEAK)) &&
-			    (with_data || type == STT_FUNC || type == STT_GNU_IFUNC))
-				strtab__intern(names, name);
-		}
+		if (name && symbol.st_shndx && !word__matches(name, WORDS("_init", "_fini")) &&
+		    (bind == STB_GLOBAL || (with_weak && bind == STB_WEAK)) &&
+		    (with_data || type == STT_FUNC || type == STT_GNU_IFUNC))
+			strtab__intern(names, name);
 	}
 	elf_file__close(file);
 }
